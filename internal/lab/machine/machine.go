@@ -1,0 +1,192 @@
+// Package machine simulates a server: its power, its one-time boot override and
+// an installer that knows only Foreman's public routes.
+package machine
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Device is what the firmware boots from.
+type Device string
+
+// NoOverride leaves the choice to the machine's own boot order.
+const (
+	NoOverride Device = ""
+	Network    Device = "network"
+	ISO        Device = "iso"
+	Disk       Device = "disk"
+)
+
+// Override is the boot device that a BMC has asked for.
+type Override struct {
+	Device     Device
+	UEFI       bool
+	Persistent bool
+}
+
+// Config describes one machine.
+type Config struct {
+	Name, MAC, Serial, UUID string
+	// NetworkFirst makes the network the first entry of the boot order, as on a VM.
+	NetworkFirst bool
+	// InstallTime is how long an install takes. Negative means until FinishInstall.
+	InstallTime time.Duration
+	// Foreman is where the installer fetches its template and reports back.
+	Foreman Foreman
+	Log     *Log
+}
+
+// Machine is one simulated server. It starts off and blank.
+type Machine struct {
+	Config
+
+	mu             sync.Mutex
+	on             bool
+	override       Override
+	lastBoot       Override
+	media          string
+	offDelay       time.Duration
+	ignoreShutdown bool
+	nextFailure    string
+	install        *install
+	pendingOff     *time.Timer
+}
+
+// New returns a machine that is off.
+func New(config Config) *Machine { return &Machine{Config: config} }
+
+// IsOn reports whether the machine has power.
+func (m *Machine) IsOn() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.on
+}
+
+// PowerOn starts a machine that is off. What it boots is decided on return.
+func (m *Machine) PowerOn() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.on {
+		m.on = true
+		m.Log.add(m.Name, PowerOn)
+		m.boot()
+	}
+}
+
+// PowerOff cuts the power, after the delay of SetOffDelay.
+func (m *Machine) PowerOff() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.beginOff()
+}
+
+// Shutdown is a press of the power button, which the OS may ignore.
+func (m *Machine) Shutdown() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.ignoreShutdown {
+		m.beginOff()
+	}
+}
+
+// Reset restarts a running machine without a change of power.
+func (m *Machine) Reset() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.on {
+		m.abortInstall()
+		m.boot()
+	}
+}
+
+// Close ends whatever the machine has under way, and logs nothing.
+func (m *Machine) Close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.abortInstall()
+	if m.pendingOff != nil {
+		m.pendingOff.Stop()
+	}
+}
+
+// SetOverride stores a boot override. The next boot uses it up unless it is persistent.
+func (m *Machine) SetOverride(override Override) { m.with(func() { m.override = override }) }
+
+// Override is the stored boot override.
+func (m *Machine) Override() (override Override) {
+	m.with(func() { override = m.override })
+	return override
+}
+
+// LastBoot is the override that the latest boot used.
+func (m *Machine) LastBoot() (override Override) {
+	m.with(func() { override = m.lastBoot })
+	return override
+}
+
+// SetMedia puts an image in the virtual drive, or empties it with "".
+func (m *Machine) SetMedia(url string) { m.with(func() { m.media = url }) }
+
+// Media is the image in the virtual drive.
+func (m *Machine) Media() (url string) {
+	m.with(func() { url = m.media })
+	return url
+}
+
+// SetOffDelay makes the machine slow to power off.
+func (m *Machine) SetOffDelay(delay time.Duration) { m.with(func() { m.offDelay = delay }) }
+
+// IgnoreShutdown makes the OS deaf to the power button.
+func (m *Machine) IgnoreShutdown(ignore bool) { m.with(func() { m.ignoreShutdown = ignore }) }
+
+// SetInstallTime changes Config.InstallTime for installs that start later.
+func (m *Machine) SetInstallTime(duration time.Duration) { m.with(func() { m.InstallTime = duration }) }
+
+// FailNextInstall makes the next install to end report this failure to Foreman.
+func (m *Machine) FailNextInstall(log string) { m.with(func() { m.nextFailure = log }) }
+
+func (m *Machine) with(action func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	action()
+}
+
+func (m *Machine) beginOff() {
+	switch {
+	case !m.on || m.pendingOff != nil:
+	case m.offDelay == 0:
+		m.cutPower()
+	default:
+		m.pendingOff = time.AfterFunc(m.offDelay, func() { m.with(m.cutPower) })
+	}
+}
+
+func (m *Machine) cutPower() {
+	m.on, m.pendingOff = false, nil
+	m.abortInstall()
+	m.Log.add(m.Name, PowerOff)
+}
+
+func (m *Machine) boot() {
+	m.lastBoot = m.override
+	if !m.override.Persistent {
+		m.override = Override{}
+	}
+	switch device := m.lastBoot.Device; {
+	case device == Network, device == NoOverride && m.NetworkFirst:
+		m.Log.add(m.Name, BootNetwork)
+	case device == ISO && m.media != "":
+		m.Log.add(m.Name, BootISO)
+	default:
+		m.Log.add(m.Name, BootDisk)
+		return
+	}
+	token, armed := m.Foreman.fetchToken(context.Background(), m.MAC)
+	if !armed {
+		m.Log.add(m.Name, BootDisk)
+		return
+	}
+	m.startInstall(token)
+}

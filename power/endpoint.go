@@ -1,0 +1,49 @@
+package power
+
+import (
+	"crypto/x509"
+	"net/url"
+	"time"
+)
+
+// Privilege is the level that an IPMI session asks for.
+type Privilege string
+
+// AnyPrivilege lets the driver choose the level.
+const (
+	AnyPrivilege  Privilege = ""
+	Operator      Privilege = "operator"
+	Administrator Privilege = "administrator"
+)
+
+// DefaultTimeout is how long a driver waits for a silent BMC.
+const DefaultTimeout = 20 * time.Second
+
+// Endpoint is all that a driver needs to reach one BMC.
+type Endpoint struct {
+	Address  Address
+	Username string
+	Password string
+	// Timeout bounds one login, read or command against a BMC that does not
+	// answer, resends included. Zero means DefaultTimeout.
+	Timeout time.Duration
+
+	// IPMI only.
+	CipherSuite int // 3 or 17; zero tries 17, then 3
+	Privilege   Privilege
+
+	// Redfish only.
+	RootCAs     *x509.CertPool // nil means the system's
+	Fingerprint []byte         // SHA-256 of the certificate; replaces every other check
+	Insecure    bool
+	LegacyTLS   bool     // also allow TLS 1.0 and 1.1, and RSA key exchange
+	Proxy       *url.URL // http, https or socks5; the environment's is never used
+}
+
+// Patience is Timeout, or its default.
+func (e Endpoint) Patience() time.Duration {
+	if e.Timeout == 0 {
+		return DefaultTimeout
+	}
+	return e.Timeout
+}
