@@ -1,0 +1,61 @@
+package foreman
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// Status is what a Foreman says about itself.
+type Status struct {
+	// Version may end in a suffix such as -develop or -rc1.
+	Version    string `json:"version"`
+	APIVersion int    `json:"api_version"`
+}
+
+// AtLeast reports whether the server is of that release or a later one.
+func (s Status) AtLeast(major, minor int) bool {
+	var own [2]int
+	_, _ = fmt.Sscanf(s.Version, "%d.%d", &own[0], &own[1]) // an unreadable version counts as 0.0
+	return slices.Compare(own[:], []int{major, minor}) >= 0
+}
+
+// Plugin is an installed plugin.
+type Plugin struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+// Status asks the server once, and remembers the answer.
+func (c *Client) Status(ctx context.Context) (Status, error) {
+	return c.status.get(func() (Status, error) {
+		status, err := get[Status](ctx, c, route("status"), nil)
+		if err == nil && status.APIVersion != 2 {
+			err = fmt.Errorf("%w: Foreman %s speaks version %d", ErrNotForeman, status.Version, status.APIVersion)
+		}
+		return status, err
+	})
+}
+
+// Plugins asks the server once, and remembers the answer.
+func (c *Client) Plugins(ctx context.Context) ([]Plugin, error) {
+	return c.plugins.get(func() ([]Plugin, error) { return list[Plugin](ctx, c, route("plugins"), nil) })
+}
+
+// remembered keeps the first answer that is not an error.
+type remembered[Value any] struct {
+	mu    sync.Mutex
+	value Value
+	known bool
+}
+
+func (r *remembered[Value]) get(ask func() (Value, error)) (value Value, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.known {
+		r.value, err = ask()
+		r.known = err == nil
+	}
+	return r.value, err
+}

@@ -1,0 +1,37 @@
+// Package provider holds the schemas, plans and diagnostics of the Terraform provider.
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+)
+
+// New returns the provider's constructor.
+func New(version string) func() provider.Provider {
+	return func() provider.Provider { return &foremanProvider{version: version} }
+}
+
+type foremanProvider struct{ version string }
+
+func (p *foremanProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "foreman", p.version
+}
+
+func (p *foremanProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	configured := configureSite(ctx, req.Config, p.version, &resp.Diagnostics)
+	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = configured, configured, configured
+	resp.ListResourceData, resp.ActionData = configured, configured
+}
+
+func (p *foremanProvider) Resources(context.Context) []func() resource.Resource {
+	var resources []func() resource.Resource
+	return resources
+}
+
+func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataSource {
+	var dataSources []func() datasource.DataSource
+	return dataSources
+}

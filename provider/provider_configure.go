@@ -1,0 +1,68 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"terraform-provider-foreman/foreman"
+)
+
+const (
+	envURL      = "FOREMAN_SERVER_URL"
+	envUsername = "FOREMAN_USERNAME"
+	envPassword = "FOREMAN_PASSWORD"
+)
+
+func configureSite(ctx context.Context, config tfsdk.Config, version string, diags *diag.Diagnostics) *site {
+	if !config.Raw.IsFullyKnown() {
+		return &site{unknown: true}
+	}
+	var model providerModel
+	if diags.Append(config.Get(ctx, &model)...); diags.HasError() {
+		return nil
+	}
+	return &site{foreman: model.foremanClient(version, diags), organizationID: model.OrganizationID, locationID: model.LocationID}
+}
+
+func (m providerModel) foremanClient(version string, diags *diag.Diagnostics) *foreman.Client {
+	address := cmp.Or(m.URL.ValueString(), os.Getenv(envURL))
+	if address == "" {
+		return nil
+	}
+	base, err := foreman.ParseURL(address)
+	if err != nil {
+		diags.AddAttributeError(path.Root("url"), "Invalid "+envURL, sentence(err.Error()))
+		return nil
+	}
+	config := foreman.Config{
+		URL:           base,
+		Username:      cmp.Or(m.Username.ValueString(), os.Getenv(envUsername)),
+		Password:      cmp.Or(m.Password.ValueString(), os.Getenv(envPassword)),
+		RootCAs:       validated(m.CACertificate, parseCertificates),
+		Insecure:      m.Insecure.ValueBool(),
+		Proxy:         validated(m.Proxy, parseProxy),
+		Timeout:       validated(m.RequestTimeout, parseDuration),
+		MaxConcurrent: int(m.MaxConcurrentRequests.ValueInt64()),
+		UserAgent:     "terraform-provider-foreman/" + version,
+		Observe:       logRequest,
+	}
+	// An anonymous request counts towards Foreman's lock-out, so none is sent.
+	if config.Username == "" {
+		diags.AddAttributeError(path.Root("username"), "Foreman's user name is not set", "Set username in the provider block, or "+envUsername+" in the environment.")
+	}
+	if config.Password == "" {
+		diags.AddAttributeError(path.Root("password"), "Foreman's password is not set", "Set password in the provider block, or "+envPassword+" in the environment.")
+	}
+	return foreman.New(config)
+}
+
+func logRequest(ctx context.Context, method, path string, status int, took time.Duration) {
+	tflog.Debug(ctx, "Foreman request", map[string]any{"method": method, "path": path, "status": status, "duration": took.String()})
+}
