@@ -1,0 +1,88 @@
+package redfishbmc
+
+import (
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"time"
+)
+
+// Authority signs the certificates of any number of BMCs.
+type Authority struct{ root *tls.Certificate }
+
+// NewAuthority makes a certificate authority that nobody trusts yet.
+func NewAuthority() (*Authority, error) {
+	root, err := certify(&x509.Certificate{
+		Subject: pkix.Name{CommonName: "Lab BMC authority"},
+		IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+	}, nil, quickKey)
+	if err != nil {
+		return nil, err
+	}
+	return &Authority{root: root}, nil
+}
+
+// PEM is what goes into bmc.ca_certificate.
+func (a *Authority) PEM() string {
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.root.Leaf.Raw}))
+}
+
+// Issue makes a certificate for 127.0.0.1, for Config.Certificate.
+func (a *Authority) Issue() (*tls.Certificate, error) { return certify(loopback(), a.root, quickKey) }
+
+func loopback() *x509.Certificate {
+	return &x509.Certificate{
+		Subject:     pkix.Name{CommonName: "Lab BMC"},
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+}
+
+func quickKey() (crypto.Signer, error) { return ecdsa.GenerateKey(elliptic.P256(), rand.Reader) }
+func rsaKey() (crypto.Signer, error)   { return rsa.GenerateKey(rand.Reader, 2048) }
+
+// certify gives the template a new key and has it signed by issuer, or by itself.
+func certify(template *x509.Certificate, issuer *tls.Certificate, newKey func() (crypto.Signer, error)) (*tls.Certificate, error) {
+	key, err := newKey()
+	if err != nil {
+		return nil, err
+	}
+	if issuer == nil {
+		issuer = &tls.Certificate{Leaf: template, PrivateKey: key}
+	}
+	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
+	der, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, key.Public(), issuer.PrivateKey)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := x509.ParseCertificate(der)
+	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
+}
+
+// serverTLS is nil for a BMC that speaks plain HTTP.
+func (c Config) serverTLS() (_ *tls.Config, err error) {
+	if !c.TLS && c.Certificate == nil {
+		return nil, nil
+	}
+	config, newKey := &tls.Config{}, quickKey
+	if c.Quirks.RSAKeyExchangeOnly {
+		config.MaxVersion, config.CipherSuites, newKey = tls.VersionTLS12, []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA}, rsaKey
+	}
+	if c.Quirks.TLS10Only {
+		config.MinVersion, config.MaxVersion = tls.VersionTLS10, tls.VersionTLS10
+	}
+	if c.Certificate == nil {
+		if c.Certificate, err = certify(loopback(), nil, newKey); err != nil {
+			return nil, err
+		}
+	}
+	config.Certificates = []tls.Certificate{*c.Certificate}
+	return config, nil
+}
