@@ -1,0 +1,237 @@
+package ipmi
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/bougou/go-ipmi/pkg/crypto"
+	"github.com/bougou/go-ipmi/pkg/protocol"
+	"github.com/bougou/go-ipmi/pkg/rmcpplus"
+	"github.com/bougou/go-ipmi/pkg/types"
+
+	"terraform-provider-foreman/power"
+)
+
+// Each copy of a step waits twice as long as the one before. After the last, the
+// login starts again, since the BMC may have forgotten it.
+const (
+	stepTries      = 3
+	challengeTries = 4 // BMCs are slowest when they look up the account
+)
+
+// statusUnspecified is not in the specification, but BMCs send it.
+const statusUnspecified types.RmcpStatusCode = 0xff
+
+// handshake is one attempt at the three exchanges that start a session: Open
+// Session, RAKP 1 and 2, RAKP 3 and 4.
+type handshake struct {
+	link             *link
+	suite            suite
+	level            types.PrivilegeLevel
+	username         string
+	password         []byte
+	consoleID, bmcID uint32
+	tag              uint8
+}
+
+func newHandshake(link *link, endpoint power.Endpoint, suite suite, level types.PrivilegeLevel) *handshake {
+	random := crypto.RandomBytes(5)
+	return &handshake{
+		link: link, suite: suite, level: level,
+		username: endpoint.Username, password: crypto.PadPassword20([]byte(endpoint.Password)),
+		consoleID: binary.LittleEndian.Uint32(random) | 1, // never zero
+		tag:       random[4],
+	}
+}
+
+// step sends copies of a message, each under a new tag, until accept takes a reply.
+// A cancellation lets the first copy have its reply, which tells what there is to undo.
+func (h *handshake) step(ctx context.Context, kind types.PayloadType, message []byte, tries int, accept func([]byte) bool) error {
+	for try := range tries {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		waiting := ctx
+		if try == 0 {
+			waiting = context.WithoutCancel(ctx)
+		}
+		h.tag++
+		message[0] = h.tag
+		err := h.link.exchange(waiting, protocol.BuildRMCPPlusPacket(uint8(kind), 0, 0, 0, message), h.link.interval<<try, accept)
+		if !errors.Is(err, errSilent) {
+			return err
+		}
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	return errSilent
+}
+
+// replyTo returns the status and the payload of a reply to one of the latest
+// copies. Refusals can be as short as two bytes, with no session id.
+func (h *handshake) replyTo(copies uint8, kind types.PayloadType, datagram []byte) (types.RmcpStatusCode, []byte, bool) {
+	payload, ok := loginPayload(kind, datagram)
+	if !ok || h.tag-payload[0] >= copies {
+		return 0, nil, false
+	}
+	status := types.RmcpStatusCode(payload[1])
+	if status == types.RmcpStatusCodeNoErrors {
+		ok = len(payload) >= 8 && binary.LittleEndian.Uint32(payload[4:]) == h.consoleID
+	}
+	return status, payload, ok
+}
+
+// open names the level outright, because some BMCs mishandle "the highest available".
+func (h *handshake) open(ctx context.Context) error {
+	request := rmcpplus.OpenSessionRequest{RequestedMaximumPrivilegeLevel: h.level, RemoteConsoleSessionID: h.consoleID}
+	request.AuthenticationPayload, request.IntegrityPayload, request.ConfidentialityPayload =
+		rmcpplus.NewAlgorithmPayloads(h.suite.auth, h.suite.integrity, types.CryptAlg_AES_CBC_128)
+	var (
+		status   types.RmcpStatusCode
+		response rmcpplus.OpenSessionResponse
+		before   = h.tag
+	)
+	err := h.step(ctx, types.PayloadTypeRmcpOpenSessionRequest, request.Pack(), stepTries, func(datagram []byte) (ok bool) {
+		var payload []byte
+		status, payload, ok = h.replyTo(h.tag-before, types.PayloadTypeRmcpOpenSessionResponse, datagram)
+		return ok && (status != types.RmcpStatusCodeNoErrors || response.Unpack(payload) == nil)
+	})
+	if err != nil {
+		return err
+	}
+	if status != types.RmcpStatusCodeNoErrors {
+		if err := passingFailure(status); err != nil {
+			return err
+		}
+		return errSuiteRefused
+	}
+	h.bmcID = response.ManagedSystemSessionID
+	if response.AuthAlg != request.AuthAlg || response.IntegrityAlg != request.IntegrityAlg || response.CryptAlg != request.CryptAlg {
+		h.abandon(types.RmcpStatusCodeNoCipherSuiteMatch)
+		return errSuiteRefused
+	}
+	return nil
+}
+
+// authenticate leaves nothing open on the BMC when it fails.
+func (h *handshake) authenticate(ctx context.Context) (*session, error) {
+	ours := rmcpplus.RAKPMessage1{
+		ManagedSystemSessionID: h.bmcID, RemoteConsoleRandomNumber: [16]byte(crypto.RandomBytes(16)),
+		NameOnlyLookup: true, RequestedMaximumPrivilegeLevel: h.level,
+		UsernameLength: uint8(len(h.username)), Username: []byte(h.username),
+	}
+	theirs, err := h.challenge(ctx, ours)
+	if err != nil {
+		return nil, err
+	}
+	ourRandom, theirRandom := ours.RemoteConsoleRandomNumber[:], theirs.ManagedSystemRandomNumber[:]
+	expected := must(crypto.RAKP2AuthCode(h.suite.auth, h.consoleID, h.bmcID, ourRandom, theirRandom, theirs.ManagedSystemGUID[:], ours.Role(), h.username, h.password))
+	if !crypto.Equal(expected, theirs.KeyExchangeAuthenticationCode) {
+		h.abandon(types.RmcpStatusCodeInvalidIntegrityCheckValue)
+		return nil, fmt.Errorf("%w: the user name or the password is wrong; it was tried only once, because BMCs lock accounts", power.ErrLogin)
+	}
+	sik := must(crypto.DeriveSIK(h.suite.auth, ourRandom, theirRandom, ours.Role(), h.username, h.password))
+	opened := &session{
+		link: h.link, consoleID: h.consoleID, bmcID: h.bmcID, lastHeard: time.Now(),
+		keys: keys{suite: h.suite, k1: must(crypto.DeriveK1(h.suite.auth, sik)), k2: must(crypto.DeriveK2(h.suite.auth, sik))},
+	}
+	proof := must(crypto.RAKP3AuthCode(h.suite.auth, theirRandom, h.consoleID, ours.Role(), h.username, h.password))
+	confirmation := must(crypto.RAKP4ICV(h.suite.auth, ourRandom, h.bmcID, theirs.ManagedSystemGUID[:], sik))
+	if err := h.prove(ctx, opened, proof, confirmation); err != nil {
+		return nil, err
+	}
+	return opened, nil
+}
+
+// challenge takes only the reply to the latest copy, because each copy may change the BMC's random number.
+func (h *handshake) challenge(ctx context.Context, ours rmcpplus.RAKPMessage1) (rmcpplus.RAKPMessage2, error) {
+	theirs := rmcpplus.RAKPMessage2{AuthAlg: h.suite.auth}
+	var status types.RmcpStatusCode
+	err := h.step(ctx, types.PayloadTypeRAKPMessage1, ours.Pack(), challengeTries, func(datagram []byte) (ok bool) {
+		var payload []byte
+		status, payload, ok = h.replyTo(1, types.PayloadTypeRAKPMessage2, datagram)
+		return ok && (status != types.RmcpStatusCodeNoErrors || theirs.Unpack(payload) == nil)
+	})
+	if err == nil && status != types.RmcpStatusCodeNoErrors {
+		err = h.failure(status, fmt.Errorf("%w (%s): the user name is unknown, or the account is locked, disabled for IPMI over LAN or below %s level",
+			power.ErrLogin, status, levelName(h.level)))
+	}
+	if err != nil {
+		h.abandon(types.RmcpStatusCodeNoResToCreateSess)
+	}
+	return theirs, err
+}
+
+func (h *handshake) prove(ctx context.Context, opened *session, proof, confirmation []byte) error {
+	request := rmcpplus.RAKPMessage3{ManagedSystemSessionID: h.bmcID, KeyExchangeAuthenticationCode: proof}
+	var (
+		status    types.RmcpStatusCode
+		confirmed bool
+		before    = h.tag
+	)
+	err := h.step(ctx, types.PayloadTypeRAKPMessage3, request.Pack(), stepTries, func(datagram []byte) (ok bool) {
+		// ipmi_sim answers a second copy inside the session, which confirms the keys as well.
+		if _, confirmed = opened.keys.signed(datagram); confirmed {
+			status = types.RmcpStatusCodeNoErrors
+			return true
+		}
+		var payload []byte
+		if status, payload, ok = h.replyTo(h.tag-before, types.PayloadTypeRAKPMessage4, datagram); !ok || status != types.RmcpStatusCodeNoErrors {
+			return ok
+		}
+		response := rmcpplus.RAKPMessage4{AuthAlg: h.suite.auth}
+		ok = response.Unpack(payload) == nil
+		confirmed = crypto.Equal(confirmation, response.IntegrityCheckValue)
+		return ok
+	})
+	switch {
+	case err != nil:
+	case status != types.RmcpStatusCodeNoErrors:
+		err = h.failure(status, errProofRejected)
+	case !confirmed:
+		err = fmt.Errorf("%w: the password is right, but the BMC also wants its own key (Kg); set that key to all zeros, or use Redfish", power.ErrUnsupported)
+	default:
+		return nil
+	}
+	// The BMC may have started the session all the same.
+	if !opened.end(1) {
+		h.abandon(types.RmcpStatusCodeNoResToCreateSess)
+	}
+	return err
+}
+
+// failure words the status of a RAKP message.
+func (h *handshake) failure(status types.RmcpStatusCode, otherwise error) error {
+	if status == types.RmcpStatusCodeInvalidRole || status == types.RmcpStatusCodeUnauthorizedRoleOfPriLevel {
+		return levelRefused(h.level)
+	}
+	if err := passingFailure(status); err != nil {
+		return err
+	}
+	return otherwise
+}
+
+// passingFailure is nil for a status that another attempt would meet again.
+func passingFailure(status types.RmcpStatusCode) error {
+	switch status {
+	case types.RmcpStatusCodeNoResToCreateSess, types.RmcpStatusCodeNoResToCreateSessAtRole:
+		return errNoSlot
+	case types.RmcpStatusCodeInvalidSessionID, types.RmcpStatusCodeInactiveSessionID, statusUnspecified:
+		return errLoginDropped
+	default:
+		return nil
+	}
+}
+
+// abandon frees the slot of a login that will not be completed. The BMC need not answer.
+func (h *handshake) abandon(reason types.RmcpStatusCode) {
+	request := rmcpplus.RAKPMessage3{RmcpStatusCode: reason, ManagedSystemSessionID: h.bmcID}
+	_ = h.step(context.Background(), types.PayloadTypeRAKPMessage3, request.Pack(), 1, func(datagram []byte) bool {
+		_, _, ok := h.replyTo(1, types.PayloadTypeRAKPMessage4, datagram)
+		return ok
+	})
+}

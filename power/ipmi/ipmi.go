@@ -1,0 +1,226 @@
+// Package ipmi drives a BMC over IPMI 2.0 on LAN (RMCP+).
+//
+// The messages and the cryptography are go-ipmi's. The session layer is this
+// package's own, because go-ipmi's client resends power commands, does not check
+// the integrity of replies, and can panic on one in a goroutine of its own.
+//
+// A session ends with each change that it carries. Many BMCs do not drop a
+// duplicated datagram, but all ignore one whose session is gone, so a copy that
+// the network held back cannot undo a later command.
+package ipmi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/bougou/go-ipmi/pkg/bmc"
+	"github.com/bougou/go-ipmi/pkg/types"
+
+	"terraform-provider-foreman/power"
+)
+
+const (
+	// A session that ignores this many copies of a request is taken to have lapsed.
+	triesBeforeNewSession = 8
+	// BMCs ignore a session once 15 datagrams in a row have been lost.
+	triesInNewSession = 13
+	// "Unspecified error" may pass, but is more often for good.
+	triesOnUnspecifiedError = 3
+)
+
+type controller struct {
+	endpoint power.Endpoint
+	link     *link
+	suites   []suite // those not yet refused, the next to try first
+	level    types.PrivilegeLevel
+	mayRaise bool // whether level may still go up to administrator
+	oldIPMI  bool // the BMC says that it speaks only IPMI 1.5
+
+	session  *session
+	unclosed []*session // their close was never acknowledged
+	// lapsing is an override that the BMC will forget after a minute without a power command.
+	lapsing *power.Boot
+	closed  bool
+}
+
+// Open logs in to the BMC. With power.AnyPrivilege it asks for operator level,
+// and for administrator level only once a command has been refused for lack of it.
+func Open(ctx context.Context, endpoint power.Endpoint) (power.Controller, error) {
+	c, err := newController(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := c.patient(ctx)
+	defer cancel()
+	if c.link, err = dial(ctx, endpoint); err != nil {
+		return nil, err
+	}
+	if err = c.greet(ctx); err == nil {
+		err = c.login(ctx)
+	}
+	if err != nil {
+		_ = c.Close() // the login's error says more
+		return nil, err
+	}
+	return c, nil
+}
+
+func newController(endpoint power.Endpoint) (*controller, error) {
+	c := &controller{endpoint: endpoint, level: types.PrivilegeLevelOperator}
+	switch endpoint.CipherSuite {
+	case 0:
+		c.suites = []suite{suite17, suite3}
+	case suite17.id:
+		c.suites = []suite{suite17}
+	case suite3.id:
+		c.suites = []suite{suite3}
+	default:
+		return nil, fmt.Errorf("cipher suite %d is not supported: choose 17 or 3, or leave it unset to try both", endpoint.CipherSuite)
+	}
+	switch endpoint.Privilege {
+	case power.AnyPrivilege:
+		c.mayRaise = true
+	case power.Operator:
+	case power.Administrator:
+		c.level = types.PrivilegeLevelAdministrator
+	default:
+		return nil, fmt.Errorf("privilege %q is not supported: choose %s or %s", endpoint.Privilege, power.Operator, power.Administrator)
+	}
+	if len(endpoint.Username) > bmc.MaxUserNameLen {
+		return nil, fmt.Errorf("IPMI takes a user name of at most %d bytes: use another account, or Redfish", bmc.MaxUserNameLen)
+	}
+	if len(endpoint.Password) > bmc.MaxPasswordLen {
+		return nil, fmt.Errorf("IPMI takes a password of at most %d bytes: set a shorter one on the BMC, or use Redfish", bmc.MaxPasswordLen)
+	}
+	return c, nil
+}
+
+// Close does not report a logout that went unanswered: a lost acknowledgement
+// looks the same, and the BMC drops an idle session by itself.
+func (c *controller) Close() error {
+	if c.closed {
+		return nil
+	}
+	c.closed = true
+	c.closeOldSessions()
+	c.endSession()
+	return c.link.conn.Close()
+}
+
+func (c *controller) patient(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, c.endpoint.Patience(), errSilent)
+}
+
+// read makes a request that is safe to repeat, until it has an answer.
+func (c *controller) read(ctx context.Context, request types.Request, response types.Response) error {
+	ctx, cancel := c.patient(ctx)
+	defer cancel()
+	tries, unspecified := triesBeforeNewSession, 0
+	return retry(ctx, func() (bool, error) {
+		if err := c.ensureSession(ctx); err != nil {
+			return false, err
+		}
+		data, err := c.session.ask(ctx, request, tries)
+		switch {
+		case err == nil:
+			if err := response.Unpack(data); err != nil {
+				return false, fmt.Errorf("the BMC's answer to %s is malformed (%w): update its firmware, or use Redfish", request.Command().Name, err)
+			}
+			return false, nil
+		case errors.Is(err, errSilent):
+			tries = triesInNewSession
+			return true, err
+		case hasCode(err, types.CodeUnspecifiedError):
+			unspecified++
+			return unspecified < triesOnUnspecifiedError, err
+		default:
+			return isTransient(err) || c.raisePrivilege(ctx, err), err
+		}
+	})
+}
+
+func (c *controller) ensureSession(ctx context.Context) error {
+	if c.closed {
+		return net.ErrClosed
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if c.session != nil && c.session.usable() {
+		return nil
+	}
+	c.endSession()
+	if err := c.login(ctx); err != nil {
+		return err
+	}
+	c.closeOldSessions()
+	return nil
+}
+
+// endSession spends little time on a session that has probably lapsed.
+func (c *controller) endSession() {
+	if c.session != nil && c.session.lapsed() {
+		c.logout(1)
+	} else {
+		c.logout(closeTries)
+	}
+}
+
+// endAfterChange tries in full even if the change went unanswered, because then
+// it may still be on its way.
+func (c *controller) endAfterChange() { c.logout(closeTries) }
+
+func (c *controller) logout(tries int) {
+	if c.session != nil && !c.session.end(tries) {
+		c.unclosed = append(c.unclosed, c.session)
+	}
+	c.session = nil
+}
+
+// closeOldSessions makes a last attempt on sessions that were given up while the BMC was out of reach.
+func (c *controller) closeOldSessions() {
+	for _, old := range c.unclosed {
+		old.end(1)
+	}
+	c.unclosed = nil
+}
+
+// raisePrivilege reports whether cause was a lack of privilege that a new login has cured.
+func (c *controller) raisePrivilege(ctx context.Context, cause error) bool {
+	if !c.mayRaise || !hasCode(cause, types.CodeInsufficientPrivilege) {
+		return false
+	}
+	c.endSession()
+	c.mayRaise, c.level = false, types.PrivilegeLevelAdministrator
+	if c.login(ctx) != nil {
+		c.level = types.PrivilegeLevelOperator
+		return false
+	}
+	return true
+}
+
+// retry repeats attempt, with growing pauses, while it asks for that and ctx lasts.
+func retry(ctx context.Context, attempt func() (again bool, err error)) error {
+	var previous error
+	for pause := 25 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		again, err := attempt()
+		if previous != nil && errors.Is(err, errSilent) && ctx.Err() != nil {
+			return previous // time ran out in mid-attempt, which says nothing about the BMC
+		}
+		if !again {
+			return err
+		}
+		previous = err
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			if cause := context.Cause(ctx); !errors.Is(cause, errSilent) {
+				return cause
+			}
+			return err
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package ipmi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"terraform-provider-foreman/power"
+)
+
+// link is the socket. It is read only by the goroutine that waits for a reply.
+type link struct {
+	conn net.Conn
+	// interval is how long a reply may take before it is taken for lost.
+	interval time.Duration
+	// disturbed is set once a datagram has gone missing or come unasked.
+	disturbed bool
+	buffer    [1024]byte
+}
+
+func dial(ctx context.Context, endpoint power.Endpoint) (*link, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "udp", endpoint.Address.HostPort())
+	if err != nil {
+		if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, errSilent) {
+			return nil, cause
+		}
+		return nil, unreachable(err)
+	}
+	return &link{conn: conn, interval: min(max(endpoint.Patience()/40, 100*time.Millisecond), time.Second)}, nil
+}
+
+// exchange sends one datagram and waits for one that accept takes, dropping all others.
+func (l *link) exchange(ctx context.Context, datagram []byte, wait time.Duration, accept func([]byte) bool) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if _, err := l.conn.Write(datagram); err != nil {
+		return unreachable(err)
+	}
+	defer context.AfterFunc(ctx, func() { _ = l.conn.SetReadDeadline(time.Now()) })()
+	for deadline := time.Now().Add(wait); time.Now().Before(deadline); {
+		// In this order, so that the new deadline cannot hide a cancellation.
+		if err := l.conn.SetReadDeadline(deadline); err != nil {
+			return unreachable(err)
+		}
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		size, err := l.conn.Read(l.buffer[:])
+		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			return unreachable(err)
+		}
+		if err == nil && accept(l.buffer[:size:size]) {
+			return nil
+		}
+		l.disturbed = true
+	}
+	return errSilent
+}
+
+// unreachable words a failure of the socket, such as a closed port or an unknown name.
+func unreachable(err error) error {
+	if operation, ok := errors.AsType[*net.OpError](err); ok {
+		err = operation.Err // leaves out the local port
+	}
+	return fmt.Errorf("%w (%w): %s", power.ErrUnreachable, err, reachAdvice)
+}

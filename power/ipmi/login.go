@@ -1,0 +1,135 @@
+package ipmi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/bougou/go-ipmi/pkg/command/app"
+	"github.com/bougou/go-ipmi/pkg/types"
+
+	"terraform-provider-foreman/power"
+)
+
+// A BMC that has shown that it holds the same password can still reject our
+// proof, when a duplicated datagram has made it change its challenge.
+const triesOnRejectedProof = 3
+
+var (
+	errSuiteRefused  = errors.New("the cipher suite was refused")
+	errProofRejected = errors.New("the BMC did not complete the login, although the password is right: check that the account is enabled for IPMI over LAN and not locked, and that the network does not duplicate datagrams")
+	errLoginDropped  = errors.New("the BMC keeps dropping the login halfway: try again later, or restart the BMC")
+	errNoSlot        = errors.New("the BMC has no free session: wait a minute for idle ones to lapse, or stop the other tools that poll it")
+	errOldIPMI       = fmt.Errorf("%w: it speaks only IPMI 1.5, which has no encryption; update its firmware, or use Redfish", power.ErrUnsupported)
+)
+
+// greet asks the one question that needs no session. Repeating it costs the BMC
+// nothing, so it finds out whether anyone is there, and how slowly they answer,
+// before a repeated login step could use up session slots.
+func (c *controller) greet(ctx context.Context) error {
+	request := &app.GetChannelAuthenticationCapabilitiesRequest{
+		IPMIv20Extended: true, ChannelNumber: types.ChannelNumberSelf, MaximumPrivilegeLevel: c.level,
+	}
+	var sent [requestNumbers]time.Time
+	accept := func(datagram []byte) bool {
+		message, _ := unpackSessionless(datagram)
+		answer, ok := unpackReply(request.Command(), message)
+		if !ok || sent[answer.number].IsZero() {
+			return false
+		}
+		c.link.interval = max(c.link.interval, 3*time.Since(sent[answer.number])/2)
+		c.oldIPMI = !offersIPMI2(answer)
+		return true
+	}
+	for number := uint8(0); ; number = (number + 1) % requestNumbers {
+		sent[number] = time.Now()
+		err := c.link.exchange(ctx, packSessionless(packRequest(number, request)), c.link.interval, accept)
+		if !errors.Is(err, errSilent) || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// offersIPMI2 gives the benefit of the doubt.
+func offersIPMI2(capabilities reply) bool {
+	const hasExtendedData, connectsWithIPMI2 = 0x80, 0x02
+	if capabilities.code != types.CodeOK || len(capabilities.data) < 4 {
+		return capabilities.code != types.CodeRequestDataFieldInvalid
+	}
+	return capabilities.data[1]&hasExtendedData != 0 && capabilities.data[3]&connectsWithIPMI2 != 0
+}
+
+func (c *controller) login(ctx context.Context) error {
+	rejections := 0
+	return retry(ctx, func() (bool, error) {
+		err := c.loginOnce(ctx)
+		switch {
+		case errors.Is(err, errProofRejected):
+			if rejections++; rejections < triesOnRejectedProof {
+				return true, err
+			}
+			if !c.link.disturbed {
+				err = fmt.Errorf("%w: %w", power.ErrLogin, err)
+			}
+			return false, err
+		case errors.Is(err, errSilent) && c.oldIPMI:
+			return false, errOldIPMI
+		default:
+			return errors.Is(err, errSilent) || errors.Is(err, errNoSlot) || errors.Is(err, errLoginDropped) ||
+				isTransient(err) || hasCode(err, types.CodeUnspecifiedError), err
+		}
+	})
+}
+
+// loginOnce moves on to another suite only before the password has been used.
+func (c *controller) loginOnce(ctx context.Context) error {
+	for {
+		attempt := newHandshake(c.link, c.endpoint, c.suites[0], c.level)
+		err := attempt.open(ctx)
+		switch {
+		case err == nil:
+			return c.authenticate(ctx, attempt)
+		case !errors.Is(err, errSuiteRefused):
+			// Some BMCs meet a suite that they lack with silence, or with "no resources".
+			c.suites = slices.Concat(c.suites[1:], c.suites[:1])
+			return err
+		case len(c.suites) > 1:
+			c.suites = c.suites[1:]
+		case c.endpoint.CipherSuite != 0:
+			return fmt.Errorf("%w: it refuses cipher suite %d; leave the cipher suite unset to try both 17 and 3", power.ErrUnsupported, c.endpoint.CipherSuite)
+		default:
+			return fmt.Errorf("%w: it refuses cipher suites 17 and 3, and no weaker one is ever tried; allow one of them at %s level in its settings, or use Redfish",
+				power.ErrUnsupported, levelName(c.level))
+		}
+	}
+}
+
+func (c *controller) authenticate(ctx context.Context, attempt *handshake) error {
+	opened, err := attempt.authenticate(ctx)
+	if err != nil {
+		return err
+	}
+	c.session = opened
+	// A session starts at user level, whatever it was opened for.
+	_, err = opened.ask(ctx, &app.SetSessionPrivilegeLevelRequest{PrivilegeLevel: c.level}, triesBeforeNewSession)
+	if err != nil {
+		c.endSession()
+	}
+	if hasCode(err, types.CodeSetSessionPrivilegeLevelLevelNotAvailable, types.CodeSetSessionPrivilegeLevelExceedsLimit, types.CodeInsufficientPrivilege) {
+		return levelRefused(c.level)
+	}
+	return err
+}
+
+func levelName(level types.PrivilegeLevel) power.Privilege {
+	if level == types.PrivilegeLevelAdministrator {
+		return power.Administrator
+	}
+	return power.Operator
+}
+
+func levelRefused(level types.PrivilegeLevel) error {
+	return fmt.Errorf("%w: the account may not use IPMI over LAN at %s level; raise its privilege on the BMC, or change the privilege setting", power.ErrLogin, levelName(level))
+}

@@ -1,0 +1,88 @@
+package ipmi
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/bougou/go-ipmi/pkg/command/app"
+	"github.com/bougou/go-ipmi/pkg/types"
+)
+
+const (
+	// The specification lets a session idle for 60 s, and ipmi_sim for 30 s.
+	idleLimit = 20 * time.Second
+	// A BMC acknowledges only the first close that reaches it, so a lost
+	// acknowledgement costs all the tries.
+	closeTries = 6
+	closeLimit = 3 * time.Second
+	// Request numbers kept back for a power command and the closes.
+	spareNumbers = 4
+)
+
+type session struct {
+	link             *link
+	keys             keys
+	consoleID, bmcID uint32
+
+	datagrams uint32
+	requests  uint8
+	lastHeard time.Time
+	silent    bool
+}
+
+func (s *session) lapsed() bool { return s.silent || time.Since(s.lastHeard) > idleLimit }
+
+// usable is false before request numbers would be used again, so that no
+// delayed reply can pass for the answer to a later request.
+func (s *session) usable() bool {
+	return !s.lapsed() && s.requests < requestNumbers-spareNumbers
+}
+
+// ask sends up to tries copies of a request, and returns the data of the first reply.
+func (s *session) ask(ctx context.Context, request types.Request, tries int) ([]byte, error) {
+	return s.askWaiting(ctx, request, tries, s.link.interval)
+}
+
+func (s *session) askWaiting(ctx context.Context, request types.Request, tries int, wait time.Duration) ([]byte, error) {
+	s.requests++
+	number, command := s.requests%requestNumbers, request.Command()
+	var answer reply
+	accept := func(datagram []byte) bool {
+		message, ok := s.keys.unseal(s.consoleID, datagram)
+		if ok {
+			answer, ok = unpackReply(command, message)
+		}
+		return ok && answer.number == number
+	}
+	err := errSilent
+	for ; tries > 0 && errors.Is(err, errSilent) && ctx.Err() == nil; tries-- {
+		s.datagrams++
+		err = s.link.exchange(ctx, s.keys.seal(s.bmcID, s.datagrams, packRequest(number, request)), wait, accept)
+	}
+	if err != nil {
+		if cause := context.Cause(ctx); cause != nil {
+			return nil, cause
+		}
+		s.silent = true
+		return nil, err
+	}
+	s.lastHeard, s.silent = time.Now(), false
+	if answer.code != types.CodeOK {
+		return nil, refusal{command, answer.code}
+	}
+	return answer.data, nil
+}
+
+// end logs out, whatever has been cancelled, and reports whether the BMC acknowledged it.
+func (s *session) end(tries int) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+	defer cancel()
+	for range triesOnUnspecifiedError {
+		_, err := s.ask(ctx, &app.CloseSessionRequest{SessionID: s.bmcID}, tries)
+		if !isTransient(err) && !hasCode(err, types.CodeUnspecifiedError) {
+			return err == nil
+		}
+	}
+	return false
+}
