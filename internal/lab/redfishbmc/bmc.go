@@ -58,6 +58,7 @@ type BMC struct {
 	drives    []*drive
 	tasks     []*task
 	revision  int // of every resource; any write moves it on
+	patched   bool
 }
 
 // Start serves a BMC until Close.

@@ -151,7 +151,8 @@ func (b *BMC) patch(r request) response {
 	if b.resources[r.path] == nil {
 		return notFound
 	}
-	if b.quirks.ETags == ETagChangesOnce && b.revision == 0 {
+	if b.quirks.ETags == ETagChangesOnce && !b.patched {
+		b.patched = true
 		b.revision++
 	}
 	tag, sent := r.Header["If-Match"]

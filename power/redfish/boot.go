@@ -1,0 +1,223 @@
+package redfish
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/stmcginnis/gofish/redfish"
+
+	"terraform-provider-foreman/power"
+)
+
+// usbCD is Supermicro's name for the virtual drive. There, Cd is a real one.
+const usbCD redfish.BootSourceOverrideTarget = "UsbCd"
+
+var modes = map[power.Firmware]redfish.BootSourceOverrideMode{
+	power.UEFI:   redfish.UEFIBootSourceOverrideMode,
+	power.Legacy: redfish.LegacyBootSourceOverrideMode,
+}
+
+// override is the part of Boot that may be written: some BMCs refuse the rest,
+// even unchanged. An empty field is left out.
+type override struct {
+	Enabled redfish.BootSourceOverrideEnabled `json:"BootSourceOverrideEnabled,omitempty"`
+	Target  redfish.BootSourceOverrideTarget  `json:"BootSourceOverrideTarget,omitempty"`
+	Mode    redfish.BootSourceOverrideMode    `json:"BootSourceOverrideMode,omitempty"`
+}
+
+var noOverride = override{Enabled: redfish.DisabledBootSourceOverrideEnabled, Target: redfish.NoneBootSourceOverrideTarget}
+
+// idle judges both fields, as BMCs at rest show Once with None, or Disabled with Pxe.
+func (o override) idle() bool {
+	return o.Enabled == noOverride.Enabled || o.Target == noOverride.Target || o.Target == ""
+}
+
+func (o override) satisfies(want override) bool {
+	sameMode := want.Mode == "" || o.Mode == want.Mode
+	return sameMode && (want.idle() && o.idle() || o.Enabled == want.Enabled && o.Target == want.Target)
+}
+
+func (o override) String() string {
+	return strings.Join(strings.Fields(fmt.Sprint(o.Target, " ", o.Enabled, " ", o.Mode)), ", ")
+}
+
+// bootState is a system and its settings object, which is empty if it has none.
+// A field that the settings object has is written there, and decides the next boot.
+type bootState struct{ system, settings *system }
+
+func (c *controller) readBoot(ctx context.Context) (bootState, error) {
+	current, err := c.readSystem(ctx)
+	if err != nil {
+		return bootState{}, err
+	}
+	state := bootState{system: current, settings: &system{}}
+	if link := current.Settings.SettingsObject.String(); link != "" {
+		if err := c.get(ctx, link, state.settings); err != nil && !absent(err) {
+			return bootState{}, err
+		}
+	}
+	return state, nil
+}
+
+func (s bootState) next() override {
+	pending, current := s.settings.Boot, s.system.Boot
+	return override{
+		Enabled: redfish.BootSourceOverrideEnabled(cmp.Or(pending.Enabled.text, current.Enabled.text)),
+		Target:  redfish.BootSourceOverrideTarget(cmp.Or(pending.Target.text, current.Target.text)),
+		Mode:    redfish.BootSourceOverrideMode(cmp.Or(pending.Mode.text, current.Mode.text)),
+	}
+}
+
+// plan returns the override that gives the boot, with the present mode unless
+// another is asked for, or else what the BMC lacks.
+func (c *controller) plan(state bootState, boot power.Boot) (override, error) {
+	want := noOverride
+	want.Mode = state.next().Mode
+	if boot.Device == power.NoOverride {
+		return want, nil
+	}
+	pending, current := state.settings.Boot, state.system.Boot
+	if !pending.Target.present && !current.Target.present {
+		return want, fmt.Errorf(`%w: it has no boot override. Put the device first in the machine's own boot order, and use boot = "default"`, power.ErrUnsupported)
+	}
+	targets := slices.Concat(pending.Targets, current.Targets, current.OldTargets)
+	want.Enabled, want.Target = redfish.OnceBootSourceOverrideEnabled, redfish.PxeBootSourceOverrideTarget
+	if boot.Device == power.ISO {
+		want.Target = redfish.CdBootSourceOverrideTarget
+		if slices.Contains(targets, string(usbCD)) {
+			want.Target = usbCD
+		}
+	}
+	// Continuous is never a substitute for Once: the machine would install again and again.
+	err := cmp.Or(
+		c.offers("boot target", string(want.Target), targets),
+		c.offers("kind of boot override", string(want.Enabled), slices.Concat(pending.Enableds, current.Enableds)),
+	)
+	mode := modes[boot.Firmware]
+	if err != nil || mode == "" || mode == want.Mode {
+		return want, err
+	}
+	if !pending.Mode.present && !current.Mode.present {
+		return want, fmt.Errorf("%w: it cannot choose between UEFI and legacy boot. Leave the firmware unset, and the machine boots in its own mode", power.ErrUnsupported)
+	}
+	want.Mode = mode
+	return want, c.offers("boot mode", string(mode), slices.Concat(pending.Modes, current.Modes))
+}
+
+// offers takes a BMC that lists nothing to offer everything.
+func (c *controller) offers(what, value string, offered []string) error {
+	if len(offered) == 0 || slices.Contains(offered, value) {
+		return nil
+	}
+	slices.Sort(offered)
+	return fmt.Errorf("%w: it has no %s %s, only %s", power.ErrUnsupported, what, value, c.quote(strings.Join(slices.Compact(offered), ", ")))
+}
+
+func (c *controller) CheckBoot(ctx context.Context, boot power.Boot) error {
+	state, err := c.readBoot(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := c.plan(state, boot); err != nil || boot.Device != power.ISO {
+		return err
+	}
+	_, err = c.drives(ctx)
+	return err
+}
+
+func (c *controller) SetNextBoot(ctx context.Context, boot power.Boot) error {
+	state, err := c.readBoot(ctx)
+	if err != nil {
+		return err
+	}
+	want, err := c.plan(state, boot)
+	if err != nil || want.idle() && state.next().idle() {
+		return err
+	}
+	var firstRefusal error
+	for _, body := range bodies(state, want) {
+		err := c.writeBoot(ctx, state, body)
+		if refusalIn(err).is(http.StatusBadRequest) && !refusalIn(err).notReady() {
+			firstRefusal = cmp.Or(firstRefusal, err)
+			continue
+		}
+		if wasNotDone(err) {
+			return fmt.Errorf("setting the boot override: %w", err)
+		}
+		var readErr error
+		if state, readErr = c.awaitBoot(ctx, want); readErr == nil && state.next().satisfies(want) {
+			return nil
+		}
+		if err = cmp.Or(err, readErr); err != nil {
+			return fmt.Errorf("setting the boot override: %w", err)
+		}
+	}
+	if state.next().satisfies(want) {
+		return nil // it refused to write what it already had
+	}
+	if firstRefusal != nil {
+		return fmt.Errorf("the boot override (%s) was not taken in any form: %w", want, firstRefusal)
+	}
+	return fmt.Errorf("the BMC accepted the boot override (%s) but shows (%s). Check for a pending job or a lockdown mode on the BMC", want, c.quote(state.next().String()))
+}
+
+// bodies lists the ways to ask for an override, as no one suits every BMC. An
+// unchanged mode is left out at first: iLO refuses it and it troubles iDRAC, but
+// AMI demands it. Others refuse an unchanged Enabled.
+func bodies(state bootState, want override) []override {
+	usual := want
+	if want.Mode == state.next().Mode {
+		usual.Mode = ""
+	}
+	all := []override{usual, want}
+	if strings.EqualFold(state.system.Manufacturer.text, "Supermicro") {
+		// It resets a mode that is left out, and advertises nothing that says so.
+		slices.Reverse(all)
+	}
+	if want.idle() || want.Enabled == state.next().Enabled {
+		all = append(all, override{Target: want.Target, Mode: usual.Mode})
+	}
+	if want.idle() {
+		all = append(all, override{Enabled: want.Enabled})
+	}
+	return slices.Compact(all)
+}
+
+func (c *controller) writeBoot(ctx context.Context, state bootState, body override) error {
+	var pending override
+	has := state.settings.Boot
+	if has.Enabled.present {
+		pending.Enabled, body.Enabled = body.Enabled, ""
+	}
+	if has.Target.present {
+		pending.Target, body.Target = body.Target, ""
+	}
+	if has.Mode.present {
+		pending.Mode, body.Mode = body.Mode, ""
+	}
+	write := func(to *system, part override) error {
+		if part == (override{}) {
+			return nil
+		}
+		return c.patch(ctx, to.resource, struct{ Boot override }{part})
+	}
+	if err := write(state.settings, pending); err != nil {
+		return err
+	}
+	return write(state.system, body)
+}
+
+// awaitBoot gives the BMC a moment to show an override, and returns what it showed last.
+func (c *controller) awaitBoot(ctx context.Context, want override) (bootState, error) {
+	wait := newWait(c.endpoint.Patience())
+	for try := 1; ; try++ {
+		state, err := c.readBoot(ctx)
+		if err != nil || state.next().satisfies(want) || try == readTries || !wait.pause(ctx, reply{}) {
+			return state, err
+		}
+	}
+}

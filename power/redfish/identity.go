@@ -1,0 +1,62 @@
+package redfish
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"terraform-provider-foreman/power"
+)
+
+// Identity leaves out what the BMC lacks, but fails on what it could not read:
+// half a list of MACs would make the right machine look like another.
+func (c *controller) Identity(ctx context.Context) (power.Identity, error) {
+	current, err := c.readSystem(ctx)
+	if err != nil {
+		return power.Identity{}, err
+	}
+	identity := power.Identity{
+		Manufacturer: power.Meaningful(current.Manufacturer.text),
+		Model:        power.Meaningful(current.Model.text),
+		Serial:       power.Meaningful(current.SerialNumber.text),
+	}
+	if parsed, err := uuid.Parse(strings.TrimSpace(current.UUID.text)); err == nil {
+		identity.UUID = power.Meaningful(parsed.String())
+	}
+	for firmware, mode := range modes {
+		if current.Boot.Mode.text == string(mode) {
+			identity.Firmware = firmware
+		}
+	}
+	nics, err := getAll[ethernetInterface](ctx, c.client, current.EthernetInterfaces)
+	if err != nil && !absent(err) {
+		return power.Identity{}, fmt.Errorf("reading the network interfaces: %w", err)
+	}
+	identity.MACs = macsOf(nics)
+	bmc, err := c.readManager(ctx, current)
+	if err != nil && !absent(err) {
+		return power.Identity{}, fmt.Errorf("reading the BMC's firmware version: %w", err)
+	}
+	identity.BMCFirmware = power.Meaningful(bmc.FirmwareVersion.text)
+	return identity, nil
+}
+
+func macsOf(nics []ethernetInterface) []string {
+	var macs []string
+	for _, nic := range nics {
+		if nic.Links.HostInterface != "" {
+			continue // the USB link between the machine and its BMC, which is on no network
+		}
+		for _, text := range []string{nic.MACAddress, nic.PermanentMACAddress} {
+			if mac, err := net.ParseMAC(power.Meaningful(text)); err == nil && len(mac) == 6 {
+				macs = append(macs, mac.String())
+			}
+		}
+	}
+	slices.Sort(macs)
+	return slices.Compact(macs)
+}
