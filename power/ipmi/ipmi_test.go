@@ -1,187 +1,19 @@
 package ipmi_test
 
 import (
-	"context"
-	"errors"
-	"reflect"
-	"slices"
-	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
-	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/internal/lab/fault"
 	"terraform-provider-foreman/internal/lab/ipmibmc"
-	"terraform-provider-foreman/internal/lab/ipmisim"
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/power"
-	"terraform-provider-foreman/power/ipmi"
 )
-
-const (
-	username = "admin"
-	password = "s3cret-marker"
-	serial   = "SN-0042"
-	uuid     = "4c4c4544-0042-3510-8051-b4c04f4e3332"
-
-	// brisk is the longest time-out that still has the shortest resend interval.
-	brisk = 4 * time.Second
-	// brief is for tests that have to sit it out.
-	brief = time.Second
-)
-
-var network = power.Boot{Device: power.Network}
-
-// rig is a machine with its BMC. Behind ipmi_sim, bmc and tap are nil.
-type rig struct {
-	t        testing.TB
-	machine  *machine.Machine
-	bmc      *ipmibmc.BMC
-	tap      *fault.Tap
-	endpoint power.Endpoint
-}
-
-func newRig(t testing.TB) *rig {
-	r := &rig{t: t, machine: machine.New(machine.Config{Name: "node01", Serial: serial, UUID: uuid, Log: new(machine.Log)})}
-	r.endpoint = power.Endpoint{Username: username, Password: password, Timeout: brisk}
-	t.Cleanup(r.machine.Close)
-	return r
-}
-
-func embedded(t testing.TB, quirks ipmibmc.Quirks) *rig {
-	t.Helper()
-	r := newRig(t)
-	r.tap = new(fault.Tap)
-	var err error
-	r.bmc, err = ipmibmc.Start(ipmibmc.Config{Machine: r.machine, Username: username, Password: password, Tap: r.tap, Quirks: quirks})
-	check(t, err)
-	t.Cleanup(r.bmc.Close)
-	r.point(r.bmc.Address())
-	return r
-}
-
-func plain(t testing.TB) *rig { return embedded(t, ipmibmc.Quirks{}) }
-
-func simulated(t testing.TB) *rig {
-	t.Helper()
-	if err := ipmisim.Available(); err != nil {
-		acctest.SkipForMissingTool(t, err.Error())
-	}
-	r := newRig(t)
-	sim, err := ipmisim.Start(ipmisim.Config{Machine: r.machine, Username: username, Password: password, Dir: t.TempDir()})
-	check(t, err)
-	t.Cleanup(sim.Close)
-	r.point(sim.Address())
-	return r
-}
-
-func onBothBMCs(t *testing.T, test func(*testing.T, *rig)) {
-	t.Parallel()
-	for name, start := range map[string]func(testing.TB) *rig{"embedded": plain, "ipmi_sim": simulated} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, start(t))
-		})
-	}
-}
-
-func (r *rig) point(address string) {
-	r.t.Helper()
-	var err error
-	r.endpoint.Address, err = power.ParseAddress(address)
-	check(r.t, err)
-}
-
-func (r *rig) open() power.Controller {
-	r.t.Helper()
-	controller, err := ipmi.Open(r.t.Context(), r.endpoint)
-	check(r.t, err)
-	r.t.Cleanup(func() { check(r.t, controller.Close()) })
-	return controller
-}
-
-func (r *rig) failToOpen() error {
-	r.t.Helper()
-	controller, err := ipmi.Open(r.t.Context(), r.endpoint)
-	if err == nil {
-		check(r.t, controller.Close())
-		r.t.Fatal("the login succeeded")
-	}
-	return err
-}
-
-// bootFromNetwork does what an install does, and checks that the machine followed.
-func (r *rig) bootFromNetwork(boot power.Boot) {
-	r.t.Helper()
-	controller := r.open()
-	check(r.t, controller.SetNextBoot(r.t.Context(), boot))
-	check(r.t, controller.PowerOn(r.t.Context()))
-	check(r.t, controller.Close())
-	r.wantEvents(machine.PowerOn, machine.BootNetwork, machine.BootDisk) // no Foreman arms it
-}
-
-func (r *rig) wantEvents(want ...machine.Kind) {
-	r.t.Helper()
-	if got := r.machine.Log.Of(r.machine.Name); !slices.Equal(got, want) {
-		r.t.Fatalf("the machine did %v, want %v", got, want)
-	}
-}
-
-func (r *rig) count(path string) int {
-	return len(slices.DeleteFunc(r.tap.Requests(), func(request fault.Request) bool { return !strings.HasPrefix(request.Path, path) }))
-}
-
-// breakFirst gives a fault to the first requests whose path starts with path.
-func (r *rig) breakFirst(times int32, path string, kind fault.Fault) {
-	var seen atomic.Int32
-	r.tap.Inject(func(request fault.Request) fault.Fault {
-		if strings.HasPrefix(request.Path, path) && seen.Add(1) <= times {
-			return kind
-		}
-		return fault.None
-	})
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-// wantError checks which of the causes that callers tell apart an error has, and its words.
-func wantError(t testing.TB, err error, words string, causes ...error) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), password) {
-		t.Fatalf("got error %v, want one that says %q and not the password", err, words)
-	}
-	for _, cause := range []error{power.ErrNotCarriedOut, power.ErrUnreachable, power.ErrLogin, power.ErrUnsupported, context.Canceled} {
-		if want := slices.Contains(causes, cause); errors.Is(err, cause) != want {
-			t.Fatalf("%v: wraps %q is %t, want %t", err, cause, !want, want)
-		}
-	}
-}
-
-func wantState(t testing.TB, controller power.Controller, want power.State) {
-	t.Helper()
-	state, err := controller.State(t.Context())
-	check(t, err)
-	equal(t, "state", state, want)
-}
 
 func TestPowerAndBoot(t *testing.T) {
 	onBothBMCs(t, func(t *testing.T, r *rig) {
 		controller, ctx := r.open(), t.Context()
 		wantState(t, controller, power.Off)
-		check(t, controller.SetNextBoot(ctx, network))
+		check(t, controller.SetNextBoot(ctx, pxe))
 		check(t, controller.PowerOn(ctx))
 		wantState(t, controller, power.On)
 		check(t, controller.Shutdown(ctx))
@@ -216,5 +48,32 @@ func TestLongPollingOutlastsTheRequestNumbers(t *testing.T) {
 		if r.bmc != nil && r.count("rakp-3") < 3 {
 			t.Fatal("a session was kept while its request numbers came round again")
 		}
+	})
+}
+
+func TestIdentityOfAwkwardBMCs(t *testing.T) {
+	t.Parallel()
+	type awkward struct {
+		quirks       ipmibmc.Quirks
+		serial, uuid string
+	}
+	each(t, map[string]awkward{
+		"none":        {quirks: ipmibmc.Quirks{NoIdentity: true}},
+		"short reads": {ipmibmc.Quirks{MaxFRURead: 8}, serial, uuid},
+		"busy":        {ipmibmc.Quirks{Busy: []uint8{0x81}}, serial, uuid},
+	}, func(t *testing.T, test awkward) {
+		identity, err := embedded(t, test.quirks).open().Identity(t.Context())
+		check(t, err)
+		equal(t, "serial and UUID", []string{identity.Serial, identity.UUID}, []string{test.serial, test.uuid})
+	})
+}
+
+func TestAFailedReadIsNotAnEmptyIdentity(t *testing.T) {
+	t.Parallel()
+	each(t, map[string]string{"inventory": "read-fru-data", "GUID": "get-system-guid"}, func(t *testing.T, path string) {
+		r := plain(t)
+		r.breakFirst(1000, path, fault.ServerError)
+		_, err := r.open().Identity(t.Context())
+		wantError(t, err, "0xff")
 	})
 }

@@ -17,6 +17,9 @@ import (
 // proof, when a duplicated datagram has made it change its challenge.
 const triesOnRejectedProof = 3
 
+// longestInterval keeps one stalled greeting from slowing all that follows.
+const longestInterval = 3 * time.Second
+
 var (
 	errSuiteRefused  = errors.New("the cipher suite was refused")
 	errProofRejected = errors.New("the BMC did not complete the login, although the password is right: check that the account is enabled for IPMI over LAN and not locked, and that the network does not duplicate datagrams")
@@ -39,7 +42,7 @@ func (c *controller) greet(ctx context.Context) error {
 		if !ok || sent[answer.number].IsZero() {
 			return false
 		}
-		c.link.interval = max(c.link.interval, 3*time.Since(sent[answer.number])/2)
+		c.link.interval = min(max(c.link.interval, 3*time.Since(sent[answer.number])/2), longestInterval)
 		c.oldIPMI = !offersIPMI2(answer)
 		return true
 	}

@@ -76,6 +76,8 @@ type Quirks struct {
 	DropsEFIBit bool
 	// IgnoresBootFlags acknowledges boot flags and drops them.
 	IgnoresBootFlags bool
+	// ShowsUsedUpNetworkBoot starts with the flags that a past network boot leaves behind.
+	ShowsUsedUpNetworkBoot bool
 	// BootFlagsTimeOut stores boot flags and answers "timeout".
 	BootFlagsTimeOut bool
 
@@ -121,6 +123,9 @@ func Start(config Config) (*BMC, error) {
 		return nil, err
 	}
 	b := &BMC{config: config, state: state, served: make(chan struct{}), busyAnswers: map[string]int{}}
+	if config.Quirks.ShowsUsedUpNetworkBoot {
+		b.boot.flags[1] = uint8(types.BootDeviceSelectorForcePXE) << 2
+	}
 	b.socket = &socket{UDPConn: conn, bmc: b}
 	b.server = server.NewServer(state, b.socket, server.WithHandlerRegistry(b.commands()), server.WithV15Disabled())
 	go func() {

@@ -1,0 +1,96 @@
+package ipmi_test
+
+import (
+	"testing"
+
+	"terraform-provider-foreman/internal/lab/ipmibmc"
+	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/power"
+)
+
+func TestBootMode(t *testing.T) {
+	t.Parallel()
+	type mode struct {
+		asked            power.Firmware
+		wasUEFI, getUEFI bool
+	}
+	each(t, map[string]mode{
+		"UEFI":         {power.UEFI, false, true},
+		"legacy":       {power.Legacy, true, false},
+		"stays UEFI":   {power.AnyFirmware, true, true},
+		"stays legacy": {power.AnyFirmware, false, false},
+	}, func(t *testing.T, test mode) {
+		r := plain(t)
+		r.machine.SetOverride(machine.Override{Device: machine.Disk, UEFI: test.wasUEFI, Persistent: true})
+		r.bootFromNetwork(power.Boot{Device: power.Network, Firmware: test.asked})
+		equal(t, "boot", r.machine.LastBoot(), machine.Override{Device: machine.Network, UEFI: test.getUEFI})
+	})
+}
+
+func TestAMachineThatNeedsTheEFIBit(t *testing.T) {
+	t.Parallel()
+	embedded(t, ipmibmc.Quirks{NeedsEFIBit: true}).bootFromNetwork(power.Boot{Device: power.Network, Firmware: power.UEFI})
+}
+
+func TestAnOverrideCanBeSetTwiceAndWithdrawn(t *testing.T) {
+	onBothBMCs(t, func(t *testing.T, r *rig) {
+		controller := r.open()
+		for range 2 {
+			check(t, controller.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}))
+			equal(t, "device", r.machine.Override().Device, machine.Network)
+		}
+		check(t, controller.SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
+		equal(t, "override", r.machine.Override(), machine.Override{})
+	})
+}
+
+func TestAnOverrideOutlastsAMinute(t *testing.T) {
+	t.Parallel()
+	each(t, map[string]bool{"kept by the BMC": false, "set again": true}, func(t *testing.T, lapses bool) {
+		r := embedded(t, ipmibmc.Quirks{RefusesToKeepBootFlags: lapses})
+		controller := r.open()
+		check(t, controller.SetNextBoot(t.Context(), pxe))
+		r.bmc.SkipMinute()
+		equal(t, "lapsed", r.machine.Override() == machine.Override{}, lapses)
+		check(t, controller.PowerOn(t.Context()))
+		check(t, controller.ForceOff(t.Context()))
+		check(t, controller.PowerOn(t.Context()))
+		r.wantEvents(machine.PowerOn, machine.BootNetwork, machine.BootDisk, machine.PowerOff, machine.PowerOn, machine.BootDisk)
+	})
+}
+
+func TestAnOverrideThatIsNotStoredAsAskedIsAnError(t *testing.T) {
+	t.Parallel()
+	type mishap struct {
+		quirks ipmibmc.Quirks
+		words  string
+		cause  error
+	}
+	each(t, map[string]mishap{
+		"dropped":        {ipmibmc.Quirks{IgnoresBootFlags: true}, "does not show it", nil},
+		"made permanent": {ipmibmc.Quirks{ForcesPersistence: true}, "permanent", power.ErrUnsupported},
+		"made legacy":    {ipmibmc.Quirks{DropsEFIBit: true}, "boot mode uefi", power.ErrUnsupported},
+	}, func(t *testing.T, test mishap) {
+		r := embedded(t, test.quirks)
+		wantError(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}), test.words, test.cause)
+		equal(t, "override", r.machine.Override(), machine.Override{})
+	})
+}
+
+func TestAUsedUpOverrideDoesNotPassForANewOne(t *testing.T) {
+	t.Parallel()
+	r := embedded(t, ipmibmc.Quirks{IgnoresBootFlags: true, ShowsUsedUpNetworkBoot: true})
+	wantError(t, r.open().SetNextBoot(t.Context(), pxe), "does not show it")
+}
+
+func TestISOIsRefusedWithNothingWritten(t *testing.T) {
+	t.Parallel()
+	r := plain(t)
+	controller := r.open()
+	checker, ok := controller.(power.BootChecker)
+	equal(t, "is a BootChecker", ok, true)
+	check(t, checker.CheckBoot(t.Context(), pxe))
+	wantError(t, checker.CheckBoot(t.Context(), power.Boot{Device: power.ISO}), "Redfish", power.ErrUnsupported)
+	wantError(t, controller.SetNextBoot(t.Context(), power.Boot{Device: power.ISO}), "Redfish", power.ErrUnsupported)
+	equal(t, "writes", len(r.tap.Writes()), 0)
+}

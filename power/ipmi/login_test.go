@@ -1,0 +1,265 @@
+package ipmi_test
+
+import (
+	"context"
+	"net"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/internal/lab/fault"
+	"terraform-provider-foreman/internal/lab/ipmibmc"
+	"terraform-provider-foreman/internal/lab/relay"
+	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/ipmi"
+)
+
+func TestBMCsThatWorkWithNoSetting(t *testing.T) {
+	t.Parallel()
+	each(t, map[string]ipmibmc.Quirks{
+		"only suite 3":                    {Suites: []int{3}},
+		"only suite 17":                   {Suites: []int{17}},
+		"silent about suite 17":           {Suites: []int{3}, IgnoresOtherSuites: true},
+		"silent about its suites":         {IgnoresSuiteQuery: true},
+		"one session slot":                {MaxSessions: 1},
+		"slower than the resend interval": {MaxSessions: 1, Latency: 150 * time.Millisecond},
+		"operator account":                {OperatorOnly: true},
+		"commands need an administrator":  {NeedsAdministrator: true},
+		"one level for the whole login":   {NeedsOneLevel: true, OperatorOnly: true},
+		"locks at the first failure":      {LockAfter: 1},
+		"busy, full and starting up":      {Busy: []uint8{0xc0, 0xc4, 0xd2}},
+		"no persistent boot device":       {RefusesPersistence: true},
+		"boot flags always lapse":         {RefusesToKeepBootFlags: true},
+		"times out on boot flags":         {BootFlagsTimeOut: true},
+		"drops the EFI bit":               {DropsEFIBit: true},
+	}, func(t *testing.T, quirks ipmibmc.Quirks) {
+		r := embedded(t, quirks)
+		r.bootFromNetwork(pxe)
+		equal(t, "failed logins", r.bmc.FailedLogins(), 0)
+		acctest.Eventually(t, "no session is open", func() bool { return r.bmc.OpenSessions() == 0 })
+	})
+}
+
+func TestLoginsThatCannotWork(t *testing.T) {
+	t.Parallel()
+	type refusal struct {
+		quirks    ipmibmc.Quirks
+		suite     int
+		privilege power.Privilege
+		words     string
+		cause     error
+	}
+	each(t, map[string]refusal{
+		"17 pinned, 3 offered": {quirks: ipmibmc.Quirks{Suites: []int{3}}, suite: 17, words: "refuses cipher suite 17", cause: power.ErrUnsupported},
+		"3 pinned, 17 offered": {quirks: ipmibmc.Quirks{Suites: []int{17}}, suite: 3, words: "refuses cipher suite 3", cause: power.ErrUnsupported},
+		"only weak suites":     {quirks: ipmibmc.Quirks{Suites: []int{0, 1, 2}}, words: "no weaker one", cause: power.ErrUnsupported},
+		"only IPMI 1.5":        {quirks: ipmibmc.Quirks{OnlyIPMI15: true}, words: "only IPMI 1.5", cause: power.ErrUnsupported},
+		"a BMC key":            {quirks: ipmibmc.Quirks{Key: "another secret"}, words: "(Kg)", cause: power.ErrUnsupported},
+		"level too high":       {quirks: ipmibmc.Quirks{OperatorOnly: true}, privilege: power.Administrator, words: "at administrator level", cause: power.ErrLogin},
+		"unknown suite":        {suite: 1, words: "choose 17 or 3"},
+		"unknown level":        {privilege: "root", words: "choose operator or administrator"},
+	}, func(t *testing.T, test refusal) {
+		r := embedded(t, test.quirks)
+		r.endpoint.CipherSuite, r.endpoint.Privilege = test.suite, test.privilege
+		wantError(t, r.failToOpen(), test.words, test.cause)
+		acctest.Eventually(t, "no session is open", func() bool { return r.bmc.OpenSessions() == 0 })
+	})
+}
+
+func TestSuite17IsPreferredAndAPinIsKept(t *testing.T) {
+	t.Parallel()
+	const algorithmAt = 28 // of authentication, in an Open Session datagram
+	type choice struct {
+		pin       int
+		algorithm byte
+	}
+	each(t, map[string]choice{"no pin": {0, 3}, "17": {17, 3}, "3": {3, 1}}, func(t *testing.T, test choice) {
+		r := plain(t)
+		r.endpoint.CipherSuite = test.pin
+		asked := make(chan byte, 100)
+		r.through(func(datagram relay.Datagram) {
+			if datagram.Data[5] == 0x10 {
+				asked <- datagram.Data[algorithmAt]
+			}
+			datagram.Deliver(datagram.Data)
+		})
+		r.open()
+		equal(t, "algorithm", <-asked, test.algorithm)
+	})
+}
+
+func TestABMCCannotSwapInAWeakerSuite(t *testing.T) {
+	t.Parallel()
+	r := plain(t)
+	r.through(func(datagram relay.Datagram) {
+		if datagram.Data[5] == 0x11 {
+			datagram.Data[48] = 0 // no encryption
+		}
+		datagram.Deliver(datagram.Data)
+	})
+	wantError(t, r.failToOpen(), "no weaker one", power.ErrUnsupported)
+	equal(t, "uses of the password", r.count("rakp-1"), 0)
+}
+
+func TestWrongCredentialsAreTriedOnce(t *testing.T) {
+	onBothBMCs(t, func(t *testing.T, r *rig) {
+		right := r.endpoint
+		r.endpoint.Password = "wrong"
+		wantError(t, r.failToOpen(), "password is wrong", power.ErrLogin)
+		r.endpoint = right
+		r.endpoint.Username = "nobody"
+		wantError(t, r.failToOpen(), "user name", power.ErrLogin)
+		if r.bmc != nil {
+			acctest.Eventually(t, "both failures are counted", func() bool { return r.bmc.FailedLogins() >= 2 })
+			equal(t, "failed logins", r.bmc.FailedLogins(), 2)
+		}
+		r.endpoint = right
+		wantState(t, r.open(), power.Off)
+	})
+}
+
+// ipmi_sim has 63 slots, and keeps an unfinished login for half a minute.
+func TestFailedLoginsFreeTheirSlots(t *testing.T) {
+	t.Parallel()
+	r := simulated(t)
+	r.endpoint.Password = "wrong"
+	for range 70 {
+		wantError(t, r.failToOpen(), "password is wrong", power.ErrLogin)
+	}
+}
+
+func TestCredentialsAreNeverCutShort(t *testing.T) {
+	t.Parallel()
+	r := plain(t)
+	longest := strings.Repeat("p", 20)
+	r.bmc.SetPassword(longest)
+	r.endpoint.Password = longest + "p"
+	wantError(t, r.failToOpen(), "at most 20 bytes")
+	r.endpoint.Username, r.endpoint.Password = strings.Repeat("u", 17), longest
+	wantError(t, r.failToOpen(), "at most 16 bytes")
+	equal(t, "requests", r.count(""), 0)
+	r.endpoint.Username = username
+	wantState(t, r.open(), power.Off)
+}
+
+func TestALockedAccountIsNotTriedAgain(t *testing.T) {
+	t.Parallel()
+	r := embedded(t, ipmibmc.Quirks{LockAfter: 1})
+	r.endpoint.Timeout, r.endpoint.Password = time.Minute, "wrong"
+	wantError(t, r.failToOpen(), "password is wrong", power.ErrLogin)
+	r.endpoint.Password = password
+	wantError(t, r.failToOpen(), "locked", power.ErrLogin)
+	equal(t, "failed logins", r.bmc.FailedLogins(), 2)
+	r.bmc.SkipMinute()
+	wantState(t, r.open(), power.Off)
+}
+
+func TestAPasswordChangedBetweenSessionsStopsTheCommand(t *testing.T) {
+	t.Parallel()
+	r := plain(t)
+	controller := r.open()
+	check(t, controller.PowerOn(t.Context()))
+	r.bmc.SetPassword("rotated")
+	wantError(t, controller.ForceOff(t.Context()), "password is wrong", power.ErrLogin, power.ErrNotCarriedOut)
+}
+
+func TestAFullBMCIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	r := embedded(t, ipmibmc.Quirks{MaxSessions: 1})
+	holder := r.open()
+	r.endpoint.Timeout = brief
+	wantError(t, r.failToOpen(), "no free session")
+
+	r.endpoint.Timeout = time.Minute
+	r.tap.Reset()
+	opened := make(chan error)
+	go func() {
+		controller, err := ipmi.Open(t.Context(), r.endpoint)
+		if err == nil {
+			err = controller.Close()
+		}
+		opened <- err
+	}()
+	acctest.Eventually(t, "the login has been turned away", func() bool { return r.count("open-session") > 1 })
+	check(t, holder.Close())
+	check(t, <-opened)
+}
+
+func TestNoAnswer(t *testing.T) {
+	t.Parallel()
+	r := plain(t)
+	r.endpoint.Timeout = brief
+	r.bmc.SetSilent(true)
+	wantError(t, r.failToOpen(), "IPMI over LAN", power.ErrUnreachable)
+}
+
+func TestAClosedPortFailsAtOnce(t *testing.T) {
+	t.Parallel()
+	// A socket that is connected elsewhere keeps the port from other tests, and refuses as a closed port does.
+	r := plain(t)
+	holder, err := net.Dial("udp", r.endpoint.Address.HostPort())
+	check(t, err)
+	defer func() { check(t, holder.Close()) }()
+	r.point("ipmi://" + holder.LocalAddr().String())
+	r.endpoint.Timeout = time.Hour
+	wantError(t, r.failToOpen(), "IPMI over LAN", power.ErrUnreachable)
+}
+
+func TestAnInterruptAtAnyStepOfALoginLeavesNothingOpen(t *testing.T) {
+	t.Parallel()
+	steps := map[string]string{}
+	for _, step := range []string{"get-channel-authentication", "open-session", "rakp-1", "rakp-3", "set-session-privilege"} {
+		steps[step] = step
+	}
+	each(t, steps, func(t *testing.T, step string) {
+		r := plain(t)
+		r.endpoint.Timeout = time.Minute
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		r.tap.Inject(func(request fault.Request) fault.Fault {
+			if strings.HasPrefix(request.Path, step) {
+				cancel()
+			}
+			return fault.None
+		})
+		// The last reply can overtake the interrupt.
+		if controller, err := ipmi.Open(ctx, r.endpoint); err == nil {
+			check(t, controller.Close())
+		} else {
+			wantError(t, err, "canceled", context.Canceled)
+		}
+		equal(t, "interrupted", ctx.Err(), context.Canceled)
+		equal(t, "used slots", r.bmc.UsedSlots(), 0)
+	})
+}
+
+// It is not parallel, because it counts what the whole process holds.
+func TestNothingIsLeftInTheProcess(t *testing.T) {
+	held := func() int {
+		descriptors, _ := os.ReadDir("/dev/fd") // none where the system does not list them
+		return len(descriptors) + runtime.NumGoroutine()
+	}
+	r := plain(t)
+	before := held()
+	for range 20 {
+		r.endpoint.Password = password
+		controller := r.open()
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		wantError(t, controller.PowerOn(ctx), "canceled", context.Canceled, power.ErrNotCarriedOut)
+		check(t, controller.Close())
+		_, err := controller.State(t.Context())
+		wantError(t, err, "closed")
+		r.endpoint.Password = "wrong"
+		wantError(t, r.failToOpen(), "password is wrong", power.ErrLogin)
+	}
+	// Checked at once too, because the garbage collector would close a forgotten socket.
+	if after := held(); after >= before+20 {
+		t.Fatalf("the process holds %d descriptors and goroutines, up from %d", after, before)
+	}
+	acctest.Eventually(t, "all is released", func() bool { return held() <= before+1 && r.bmc.OpenSessions() == 0 })
+	r.wantEvents()
+}

@@ -1,0 +1,223 @@
+package ipmi_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/internal/lab/ipmibmc"
+	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/internal/lab/relay"
+	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/ipmi"
+)
+
+var storm = relay.Weather{Loss: 0.2, Duplicate: 0.1, Delay: 0.1, MaxDelay: 300 * time.Millisecond}
+
+// A BMC that follows the specification must carry out no power command twice. No
+// client can keep the others from acting on a copy that follows at once, which
+// changes nothing; there, no copy may ever change the machine.
+func TestBadNetwork(t *testing.T) {
+	t.Parallel()
+	const machines = 200
+	operations := 5
+	if acctest.Soaking() {
+		operations = 50
+	}
+	seeds := map[string]uint64{}
+	for seed := range uint64(machines) {
+		seeds[fmt.Sprint("seed ", seed)] = seed
+	}
+	var done, failed atomic.Int32
+	each(t, seeds, func(t *testing.T, seed uint64) {
+		var r *rig
+		if seed%10 == 9 {
+			r = simulated(t)
+		} else {
+			r = embedded(t, ipmibmc.Quirks{AcceptsDuplicates: seed%2 == 1})
+		}
+		r.through(storm.Network(seed))
+		run := stormRun{rig: r, random: rand.New(rand.NewPCG(seed, 1)), dropsDuplicates: seed%2 == 0}
+		for range operations {
+			done.Add(1)
+			if err := run.operate(); errors.Is(err, power.ErrLogin) || errors.Is(err, power.ErrUnsupported) {
+				t.Errorf("the network was mistaken for something else: %v", err)
+			} else if err != nil {
+				failed.Add(1)
+			}
+		}
+		run.finish()
+	})
+	// Two operations in five are power commands, and one in five of those never arrives.
+	t.Logf("%d of %d operations reported a failure", failed.Load(), done.Load())
+	if failed.Load() > done.Load()/3 {
+		t.Error("too many failures for the checks on success to mean much")
+	}
+}
+
+type stormRun struct {
+	*rig
+	random          *rand.Rand
+	dropsDuplicates bool
+	controller      power.Controller
+
+	// What the machine was like when the last operation ended.
+	events   int
+	override machine.Override
+}
+
+func (s *stormRun) operate() (err error) {
+	ctx := s.t.Context()
+	if s.controller == nil {
+		if s.controller, err = ipmi.Open(ctx, s.endpoint); err != nil {
+			return err
+		}
+	}
+	s.wantUntouched()
+	defer func() { s.events, s.override = len(s.machine.Log.Events()), s.machine.Override() }()
+	on := s.machine.IsOn()
+	switch choice := s.random.IntN(10); {
+	case choice < 4 && !on:
+		return s.switchPower(s.controller.PowerOn, machine.PowerOn)
+	case choice < 2:
+		return s.switchPower(s.controller.ForceOff, machine.PowerOff)
+	case choice < 4:
+		return s.switchPower(s.controller.Shutdown, machine.PowerOff)
+	case choice < 7:
+		boot, want := pxe, machine.Network
+		if s.override.Device == machine.Network {
+			boot, want = power.Boot{Device: power.NoOverride}, machine.NoOverride
+		}
+		if err = s.controller.SetNextBoot(ctx, boot); err == nil {
+			equal(s.t, "boot device after success", s.machine.Override().Device, want)
+		}
+	case choice < 9:
+		var state power.State
+		if state, err = s.controller.State(ctx); err == nil {
+			equal(s.t, "reported as on", state == power.On, on)
+		}
+	default:
+		var identity power.Identity
+		if identity, err = s.controller.Identity(ctx); err == nil {
+			equal(s.t, "serial and UUID", []string{identity.Serial, identity.UUID}, []string{serial, uuid})
+		}
+	}
+	equal(s.t, "events", len(s.machine.Log.Events()), s.events)
+	return err
+}
+
+func (s *stormRun) switchPower(command func(context.Context) error, effect machine.Kind) error {
+	if s.dropsDuplicates {
+		s.tap.Reset()
+	}
+	before := s.machine.Log.Count(s.machine.Name, effect)
+	err := command(s.t.Context())
+	changes := s.machine.Log.Count(s.machine.Name, effect) - before
+	if changes > 1 || err == nil && changes == 0 || errors.Is(err, power.ErrNotCarriedOut) && changes > 0 {
+		s.t.Errorf("%s happened %d times, and the driver said: %v", effect, changes, err)
+	}
+	if s.dropsDuplicates && s.count("chassis-control") > 1 {
+		s.t.Errorf("the BMC was given the command for %s %d times", effect, s.count("chassis-control"))
+	}
+	return err
+}
+
+func (s *stormRun) wantUntouched() {
+	equal(s.t, "events between operations", len(s.machine.Log.Events()), s.events)
+	equal(s.t, "override between operations", s.machine.Override(), s.override)
+}
+
+func (s *stormRun) finish() {
+	if s.controller != nil {
+		check(s.t, s.controller.Close())
+	}
+	time.Sleep(storm.MaxDelay) // for the stragglers
+	s.wantUntouched()
+}
+
+func TestDatagramsThatComeAgainLaterChangeNothing(t *testing.T) {
+	t.Parallel()
+	lax := func(t testing.TB) *rig { return embedded(t, ipmibmc.Quirks{AcceptsDuplicates: true}) }
+	each(t, map[string]func(testing.TB) *rig{"embedded": lax, "ipmi_sim": simulated}, func(t *testing.T, start func(testing.TB) *rig) {
+		r := start(t)
+		var (
+			mu   sync.Mutex
+			past []relay.Datagram
+		)
+		r.through(func(datagram relay.Datagram) {
+			mu.Lock()
+			defer mu.Unlock()
+			if datagram.ToServer && datagram.Data[5] == 0xc0 { // sealed
+				past = append(past, datagram)
+			}
+			datagram.Deliver(datagram.Data)
+		})
+		controller := r.open()
+		replay := func() {
+			mu.Lock()
+			for _, datagram := range past {
+				datagram.Deliver(datagram.Data)
+			}
+			mu.Unlock()
+			_, err := controller.Identity(t.Context()) // gives the BMC time to act on them
+			check(t, err)
+		}
+		r.machine.PowerOn()
+		check(t, controller.ForceOff(t.Context()))
+		check(t, controller.SetNextBoot(t.Context(), pxe))
+		r.machine.PowerOn()
+		replay()
+		r.wantEvents(machine.PowerOn, machine.BootDisk, machine.PowerOff, machine.PowerOn, machine.BootNetwork, machine.BootDisk)
+		equal(t, "override", r.machine.Override(), machine.Override{})
+	})
+}
+
+func TestStaleAndDamagedRepliesAreIgnored(t *testing.T) {
+	onBothBMCs(t, func(t *testing.T, r *rig) {
+		const sealed = 0xc0
+		random := rand.New(rand.NewPCG(1, 1))
+		var past [][]byte
+		r.through(func(datagram relay.Datagram) {
+			if data := datagram.Data; !datagram.ToServer {
+				for _, stale := range past[max(0, len(past)-20):] {
+					datagram.Deliver(stale)
+				}
+				past = append(past, data)
+				datagram.Deliver(data[:random.IntN(len(data))])
+				for position := 4; data[5] == sealed && position < len(data); position += 3 {
+					damaged := slices.Clone(data)
+					damaged[position] ^= 1 // at 22, this would turn the completion code into a refusal
+					datagram.Deliver(damaged)
+				}
+			}
+			datagram.Deliver(datagram.Data)
+		})
+		controller := r.open()
+		for range 3 {
+			wantState(t, controller, power.Off)
+			r.machine.PowerOn()
+			wantState(t, controller, power.On)
+			check(t, controller.ForceOff(t.Context()))
+		}
+	})
+}
+
+func TestALostLastStepOfALoginIsOvercome(t *testing.T) {
+	onBothBMCs(t, func(t *testing.T, r *rig) {
+		const rakp4 = 0x15
+		var lost atomic.Bool
+		r.through(func(datagram relay.Datagram) {
+			if datagram.Data[5] != rakp4 || !lost.CompareAndSwap(false, true) {
+				datagram.Deliver(datagram.Data)
+			}
+		})
+		wantState(t, r.open(), power.Off)
+	})
+}

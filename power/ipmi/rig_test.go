@@ -1,0 +1,195 @@
+package ipmi_test
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/internal/lab/fault"
+	"terraform-provider-foreman/internal/lab/ipmibmc"
+	"terraform-provider-foreman/internal/lab/ipmisim"
+	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/internal/lab/relay"
+	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/ipmi"
+)
+
+const (
+	username = "admin"
+	password = "s3cret-marker"
+	serial   = "SN-0042"
+	uuid     = "4c4c4544-0042-3510-8051-b4c04f4e3332"
+
+	// brisk is the longest time-out that still has the shortest resend interval.
+	brisk = 4 * time.Second
+	// brief is for tests that have to sit it out.
+	brief = time.Second
+)
+
+var pxe = power.Boot{Device: power.Network}
+
+// rig is a machine with its BMC. Behind ipmi_sim, bmc and tap are nil.
+type rig struct {
+	t        testing.TB
+	machine  *machine.Machine
+	bmc      *ipmibmc.BMC
+	tap      *fault.Tap
+	endpoint power.Endpoint
+}
+
+func newRig(t testing.TB) *rig {
+	r := &rig{t: t, machine: machine.New(machine.Config{Name: "node01", Serial: serial, UUID: uuid, Log: new(machine.Log)})}
+	r.endpoint = power.Endpoint{Username: username, Password: password, Timeout: brisk}
+	t.Cleanup(r.machine.Close)
+	return r
+}
+
+func embedded(t testing.TB, quirks ipmibmc.Quirks) *rig {
+	t.Helper()
+	r := newRig(t)
+	r.tap = new(fault.Tap)
+	var err error
+	r.bmc, err = ipmibmc.Start(ipmibmc.Config{Machine: r.machine, Username: username, Password: password, Tap: r.tap, Quirks: quirks})
+	check(t, err)
+	t.Cleanup(r.bmc.Close)
+	r.point(r.bmc.Address())
+	return r
+}
+
+func plain(t testing.TB) *rig { return embedded(t, ipmibmc.Quirks{}) }
+
+func simulated(t testing.TB) *rig {
+	t.Helper()
+	if err := ipmisim.Available(); err != nil {
+		acctest.SkipForMissingTool(t, err.Error())
+	}
+	r := newRig(t)
+	sim, err := ipmisim.Start(ipmisim.Config{Machine: r.machine, Username: username, Password: password, Dir: t.TempDir()})
+	check(t, err)
+	t.Cleanup(sim.Close)
+	r.point(sim.Address())
+	return r
+}
+
+func onBothBMCs(t *testing.T, test func(*testing.T, *rig)) {
+	t.Parallel()
+	each(t, map[string]func(testing.TB) *rig{"embedded": plain, "ipmi_sim": simulated}, func(t *testing.T, start func(testing.TB) *rig) {
+		test(t, start(t))
+	})
+}
+
+// each runs all cases at once. They mostly wait, so the limit on parallel tests would only slow them.
+func each[Case any](t *testing.T, cases map[string]Case, test func(*testing.T, Case)) {
+	var running sync.WaitGroup
+	for name, one := range cases {
+		running.Go(func() { t.Run(name, func(t *testing.T) { test(t, one) }) })
+	}
+	running.Wait()
+}
+
+// through puts a network between the driver and the BMC.
+func (r *rig) through(network relay.Network) {
+	r.t.Helper()
+	between, err := relay.Start(r.endpoint.Address.HostPort(), network)
+	check(r.t, err)
+	r.t.Cleanup(between.Close)
+	r.point("ipmi://" + between.HostPort())
+}
+
+func (r *rig) point(address string) {
+	r.t.Helper()
+	var err error
+	r.endpoint.Address, err = power.ParseAddress(address)
+	check(r.t, err)
+}
+
+func (r *rig) open() power.Controller {
+	r.t.Helper()
+	controller, err := ipmi.Open(r.t.Context(), r.endpoint)
+	check(r.t, err)
+	r.t.Cleanup(func() { check(r.t, controller.Close()) })
+	return controller
+}
+
+func (r *rig) failToOpen() error {
+	r.t.Helper()
+	controller, err := ipmi.Open(r.t.Context(), r.endpoint)
+	if err == nil {
+		check(r.t, controller.Close())
+		r.t.Fatal("the login succeeded")
+	}
+	return err
+}
+
+// bootFromNetwork does what an install does, and checks that the machine followed.
+func (r *rig) bootFromNetwork(boot power.Boot) {
+	r.t.Helper()
+	controller := r.open()
+	check(r.t, controller.SetNextBoot(r.t.Context(), boot))
+	check(r.t, controller.PowerOn(r.t.Context()))
+	check(r.t, controller.Close())
+	r.wantEvents(machine.PowerOn, machine.BootNetwork, machine.BootDisk) // no Foreman arms it
+}
+
+func (r *rig) wantEvents(want ...machine.Kind) {
+	r.t.Helper()
+	if got := r.machine.Log.Of(r.machine.Name); !slices.Equal(got, want) {
+		r.t.Fatalf("the machine did %v, want %v", got, want)
+	}
+}
+
+func (r *rig) count(path string) int {
+	return len(slices.DeleteFunc(r.tap.Requests(), func(request fault.Request) bool { return !strings.HasPrefix(request.Path, path) }))
+}
+
+// breakFirst gives a fault to the first requests whose path starts with path.
+func (r *rig) breakFirst(times int32, path string, kind fault.Fault) {
+	var seen atomic.Int32
+	r.tap.Inject(func(request fault.Request) fault.Fault {
+		if strings.HasPrefix(request.Path, path) && seen.Add(1) <= times {
+			return kind
+		}
+		return fault.None
+	})
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Fatalf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+// wantError checks which of the causes that callers tell apart an error has, and its words.
+func wantError(t testing.TB, err error, words string, causes ...error) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), password) {
+		t.Fatalf("got error %v, want one that says %q and not the password", err, words)
+	}
+	for _, cause := range []error{power.ErrNotCarriedOut, power.ErrUnreachable, power.ErrLogin, power.ErrUnsupported, context.Canceled} {
+		if want := slices.Contains(causes, cause); errors.Is(err, cause) != want {
+			t.Fatalf("%v: wraps %q is %t, want %t", err, cause, !want, want)
+		}
+	}
+}
+
+func wantState(t testing.TB, controller power.Controller, want power.State) {
+	t.Helper()
+	state, err := controller.State(t.Context())
+	check(t, err)
+	equal(t, "state", state, want)
+}
