@@ -63,6 +63,9 @@ type Client struct {
 	seen    hostCache
 	status  remembered[Status]
 	plugins remembered[[]Plugin]
+
+	addresses addressSearches
+	claims    hostClaims
 }
 
 // New returns a client. It sends nothing until it is used.

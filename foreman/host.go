@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // BuildStatus is Foreman's own view of a host's build.
@@ -28,15 +29,58 @@ const (
 	ProvisionImage ProvisionMethod = "image"
 )
 
-// Host is a host record. Callers share it, and must not change it.
+// Host is a host record. Callers share it, and must not change it: to edit one, Clone it.
+//
+// A write tag marks what CreateHost and UpdateHost send, and how it is cleared: see changedFields.
 type Host struct {
-	ID   ID     `json:"id"`
-	Name string `json:"name"`
+	ID ID `json:"id"`
+	// Name is read with its domain, and may be written without.
+	Name    string `json:"name" write:"zero"`
+	Comment string `json:"comment" write:"zero"`
+	Enabled bool   `json:"enabled" write:"zero"`
+	Managed bool   `json:"managed" write:"zero"`
 
-	Managed           bool            `json:"managed"`
-	ProvisionMethod   ProvisionMethod `json:"provision_method"`
-	ComputeResourceID ID              `json:"compute_resource_id"`
-	UUID              string          `json:"uuid"`
+	OrganizationID ID     `json:"organization_id" write:"null"`
+	LocationID     ID     `json:"location_id" write:"null"`
+	HostgroupID    ID     `json:"hostgroup_id" write:"null"`
+	HostgroupTitle string `json:"hostgroup_title"`
+	OwnerID        ID     `json:"owner_id" write:"null"`
+	OwnerType      string `json:"owner_type" write:"null"`
+	ModelID        ID     `json:"model_id" write:"null"`
+	RealmID        ID     `json:"realm_id" write:"null"`
+
+	ArchitectureID    ID     `json:"architecture_id" write:"null"`
+	OperatingSystemID ID     `json:"operatingsystem_id" write:"null"`
+	MediumID          ID     `json:"medium_id" write:"null"`
+	PartitionTableID  ID     `json:"ptable_id" write:"null"`
+	Disk              string `json:"disk" write:"null"`
+	PXELoader         string `json:"pxe_loader" write:"null"`
+	// RootPassword is never read. An empty one hands it back to the host group.
+	RootPassword *string `json:"-" write:"null,root_pass"`
+
+	// These are the primary interface's.
+	DomainID   ID     `json:"domain_id" write:"null"`
+	DomainName string `json:"domain_name"`
+	SubnetID   ID     `json:"subnet_id" write:"null"`
+	Subnet6ID  ID     `json:"subnet6_id" write:"null"`
+	MAC        string `json:"mac"`
+	IP         string `json:"ip"`
+	IP6        string `json:"ip6"`
+
+	ProvisionMethod   ProvisionMethod `json:"provision_method" write:"null"`
+	ComputeResourceID ID              `json:"compute_resource_id" write:"null"`
+	ComputeProfileID  ID              `json:"compute_profile_id" write:"null"`
+	ImageID           ID              `json:"image_id" write:"null"`
+	UUID              string          `json:"uuid" write:"null"`
+	Hypervisor        Hypervisor      `json:"compute_resource_provider"`
+	// VM is what a create asks of the hypervisor. To read it, see Client.VM.
+	VM VMAttributes `json:"-" write:"null,compute_attributes"`
+
+	PuppetProxyID   ID        `json:"puppet_proxy_id" write:"null"`
+	PuppetCAProxyID ID        `json:"puppet_ca_proxy_id" write:"null"`
+	EnvironmentID   ID        `json:"environment_id" write:"null"`
+	PuppetClassIDs  MemberIDs `json:"puppetclasses" write:"list,puppetclass_ids"`
+	ConfigGroupIDs  MemberIDs `json:"config_groups" write:"list,config_group_ids"`
 
 	Build       bool        `json:"build"`
 	BuildStatus BuildStatus `json:"build_status"`
@@ -44,8 +88,7 @@ type Host struct {
 	InstalledAt Time        `json:"installed_at"`
 	LastReport  Time        `json:"last_report"`
 	// LastFacts is when facts were last uploaded.
-	LastFacts Time   `json:"last_compile"`
-	PXELoader string `json:"pxe_loader"`
+	LastFacts Time `json:"last_compile"`
 
 	Interfaces []Interface `json:"interfaces"`
 	// Parameters are the host's own. They read as empty without view_params.
@@ -66,16 +109,68 @@ const (
 // Interface is one network interface of a host.
 type Interface struct {
 	ID         ID            `json:"id"`
-	Identifier string        `json:"identifier"`
-	Type       InterfaceType `json:"type"`
-	MAC        string        `json:"mac"`
-	IP         string        `json:"ip"`
-	IP6        string        `json:"ip6"`
-	Primary    bool          `json:"primary"`
-	Provision  bool          `json:"provision"`
-	Virtual    bool          `json:"virtual"`
+	Identifier string        `json:"identifier" write:"null"`
+	Type       InterfaceType `json:"type" write:"null"`
+	MAC        string        `json:"mac" write:"null"`
+	// An address that is written as empty is drawn from the subnet.
+	IP         string `json:"ip" write:"null"`
+	IP6        string `json:"ip6" write:"null"`
+	SubnetID   ID     `json:"subnet_id" write:"null"`
+	Subnet6ID  ID     `json:"subnet6_id" write:"null"`
+	MTU        int64  `json:"mtu"`
+	Name       string `json:"name" write:"zero"`
+	DomainID   ID     `json:"domain_id" write:"null"`
+	DomainName string `json:"domain_name"`
+	Primary    bool   `json:"primary" write:"zero"`
+	Provision  bool   `json:"provision" write:"zero"`
+	Managed    bool   `json:"managed" write:"zero"`
+
+	Virtual         bool    `json:"virtual" write:"zero"`
+	Tag             string  `json:"tag" write:"zero"`
+	AttachedTo      string  `json:"attached_to" write:"zero"`
+	AttachedDevices Devices `json:"attached_devices" write:"list"`
+	Mode            string  `json:"mode" write:"zero"`
+	BondOptions     string  `json:"bond_options" write:"zero"`
+
 	// Provider is the protocol of a BMC: IPMI, Redfish or SSH.
-	Provider string `json:"provider"`
+	Provider string `json:"provider" write:"null"`
+	Username string `json:"username" write:"zero"`
+	// Password and VM are never read.
+	Password *string           `json:"-" write:"null,password"`
+	VM       map[string]string `json:"-" write:"null,compute_attributes"`
+}
+
+// Physical reports whether the interface is a NIC: no BMC, bond, bridge or VLAN.
+func (i Interface) Physical() bool { return !i.Virtual && i.Type != TypeBMC }
+
+// Clone returns a copy whose fields and interfaces may be changed.
+func (h *Host) Clone() *Host {
+	clone := *h
+	clone.Interfaces = slices.Clone(h.Interfaces)
+	return &clone
+}
+
+// ShortName is the name up to its first dot.
+func (h *Host) ShortName() string {
+	short, _, _ := strings.Cut(h.Name, ".")
+	return short
+}
+
+// FindInterface returns the first interface that matches, or nil.
+func (h *Host) FindInterface(matches func(Interface) bool) *Interface {
+	if index := slices.IndexFunc(h.Interfaces, matches); index >= 0 {
+		return &h.Interfaces[index]
+	}
+	return nil
+}
+
+// PrimaryInterface returns the interface that bears the host's name, or nil.
+func (h *Host) PrimaryInterface() *Interface {
+	return h.FindInterface(func(nic Interface) bool { return nic.Primary })
+}
+
+func (h *Host) interfaceByID(id ID) *Interface {
+	return h.FindInterface(func(nic Interface) bool { return id != 0 && nic.ID == id })
 }
 
 // IsVM reports whether the host has a VM on one of Foreman's compute resources.

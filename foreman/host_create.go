@@ -1,0 +1,250 @@
+package foreman
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// CreationStamp is the host parameter that is reserved for telling which request made a record.
+const CreationStamp = "terraform_created"
+
+const (
+	// How long a create that may still be running is looked for, and after an interrupt.
+	lateCreateLimit     = 30 * time.Second
+	interruptedLimit    = 5 * time.Second
+	lateCreateInterval  = 500 * time.Millisecond
+	maxAddressConflicts = 5
+)
+
+// ErrNameHeld means that Foreman calls a name taken, yet shows no host that has it.
+var ErrNameHeld = errors.New("Foreman says that the name is taken, but shows no host that has it")
+
+// HostExistsError is a create that met somebody else's record of the machine.
+type HostExistsError struct {
+	Holders []Ref
+	// MAC is what the records share, if it is not the name.
+	MAC string
+}
+
+func (e *HostExistsError) Error() string {
+	if e.MAC != "" {
+		return fmt.Sprintf("the MAC address %s already belongs to %s", e.MAC, describeHosts(e.Holders))
+	}
+	return "the name is already taken by " + describeHosts(e.Holders)
+}
+
+// NewHost is a host to be created.
+type NewHost struct {
+	Host       *Host
+	Parameters []ParameterInput
+	// Origin tells this caller from others who might send the same host. It is only stored hashed.
+	Origin string
+}
+
+// Creation is how a host came to be.
+type Creation struct {
+	Host *Host
+	// Stamp is to be given to DeleteHost.
+	Stamp string
+	// Doubt is the failure of a request that made the host all the same.
+	Doubt error
+	// Resumed is true if the record was left by an earlier try of the same
+	// request. Its passwords and hidden values are those of that try.
+	Resumed bool
+	AddressCheck
+}
+
+// hostClaims keeps one client from giving a record to two of its callers.
+type hostClaims struct {
+	// Deletes share mu, and taking a record over holds it alone.
+	mu     sync.RWMutex
+	stamps sync.Map
+}
+
+// CreateHost makes exactly one record, with addresses that no other host has.
+// If the error comes with a Host, that record exists.
+func (c *Client) CreateHost(ctx context.Context, input NewHost) (Creation, error) {
+	body := newHostBody(input.Host)
+	stamp := requestDigest(input, body) + " " + rand.Text()[:12]
+	c.claims.stamps.Store(stamp, true)
+	body["host_parameters_attributes"] = append(slices.Clone(input.Parameters), ParameterInput{Name: CreationStamp, Value: stamp})
+
+	created, err := c.createOnce(ctx, input.Host, body, stamp)
+	if err != nil {
+		return Creation{}, err
+	}
+	created.Stamp = stamp
+	created.Host, created.AddressCheck, err = c.settleAddresses(ctx, input.Host, created.Host)
+	return created, err
+}
+
+func newHostBody(host *Host) hostBody {
+	body := changedFields(Host{Managed: true, Enabled: true}, *host)
+	// Without its type, a host that is saved beside another may be stored with none, and lost for good.
+	body["type"], body["managed"] = "Host::Managed", host.Managed
+	if host.ImageID != 0 {
+		// The user data has a token only if the host is in build mode as it is cloned.
+		body["build"] = true
+	}
+	var interfaces []hostBody
+	for _, nic := range host.Interfaces {
+		interfaces = append(interfaces, newInterfaceBody(nic))
+	}
+	if len(interfaces) > 0 {
+		body["interfaces_attributes"] = interfaces
+	}
+	return body
+}
+
+// requestDigest is the same for every try of one request, and says nothing about its secrets.
+func requestDigest(input NewHost, body hostBody) string {
+	public := maps.Clone(body)
+	public["origin"] = input.Origin
+	public["parameters"] = slices.DeleteFunc(slices.Clone(input.Parameters), func(parameter ParameterInput) bool { return parameter.Hidden })
+	delete(public, "root_pass")
+	delete(public, "compute_attributes") // free-form, so it may hold a password
+	var interfaces []hostBody
+	for _, nic := range input.Host.Interfaces {
+		nic.Password = nil
+		interfaces = append(interfaces, newInterfaceBody(nic))
+	}
+	public["interfaces_attributes"] = interfaces
+	encoded, _ := json.Marshal(public) // it holds only plain values
+	digest := sha256.Sum256(encoded)
+	return fmt.Sprintf("%x", digest[:16])
+}
+
+func (c *Client) createOnce(ctx context.Context, wanted *Host, body hostBody, stamp string) (Creation, error) {
+	holders, mac, err := c.hostsWithMACs(ctx, wanted)
+	if err != nil {
+		return Creation{}, err
+	}
+	if created, others, err := c.claimHost(ctx, holders, stamp); created.Host != nil || err != nil {
+		return created, err
+	} else if len(others) > 0 {
+		return Creation{}, &HostExistsError{Holders: others, MAC: mac}
+	}
+
+	host, err := c.postHost(ctx, wanted, body)
+	switch {
+	case err == nil:
+		return Creation{Host: host}, nil
+	case InDoubt(err):
+		return c.awaitHost(ctx, wanted.Name, stamp, err)
+	case !slices.Contains(refusals(err, "name"), "has already been taken"):
+		return Creation{}, err
+	}
+	if holders, err = c.hostsNamed(ctx, wanted.Name); err != nil {
+		return Creation{}, err
+	}
+	created, others, err := c.claimHost(ctx, holders, stamp)
+	switch {
+	case created.Host != nil || err != nil:
+		return created, err
+	case len(others) > 0:
+		return Creation{}, &HostExistsError{Holders: others}
+	case len(holders) > 0:
+		return Creation{}, errors.New("the name belonged to a host that has been deleted meanwhile: apply again")
+	}
+	return Creation{}, ErrNameHeld
+}
+
+// postHost sends a create again only after a plain refusal that another draw can cure.
+func (c *Client) postHost(ctx context.Context, wanted *Host, body hostBody) (*Host, error) {
+	c.addresses.addCreating(1)
+	defer c.addresses.addCreating(-1)
+	req := hostRequest(http.MethodPost, route("hosts"), body)
+	if wanted.VM != nil || wanted.ComputeResourceID != 0 {
+		req.timeout = hypervisorTimeout(ctx)
+	}
+	for attempt := 1; ; attempt++ {
+		host, err := c.hostCall(ctx, 0, req)
+		if attempt == maxAddressConflicts || !drewReservedAddress(err, wanted) {
+			return host, blameReference(err, body)
+		}
+	}
+}
+
+// drewReservedAddress reports whether the DHCP server refused an address that Foreman chose itself.
+func drewReservedAddress(err error, wanted *Host) bool {
+	records := conflictingRecords(err)
+	return len(records) > 0 && !slices.ContainsFunc(records, func(record string) bool {
+		return !dhcpRecord.MatchString(record) || strings.HasPrefix(record, wanted.ShortName()+".") ||
+			wanted.FindInterface(func(nic Interface) bool {
+				return nic.MAC != "" && strings.Contains(record, "-"+nic.MAC+"/") || nic.IP != "" && strings.HasSuffix(record, "/"+nic.IP)
+			}) != nil
+	})
+}
+
+// awaitHost looks for the record of a create that failed in doubt, even after an interrupt.
+func (c *Client) awaitHost(interruptible context.Context, name, stamp string, doubt error) (Creation, error) {
+	start := time.Now()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(interruptible), afterWriteLimit)
+	defer cancel()
+	for {
+		holders, err := c.hostsNamed(ctx, name)
+		if err != nil {
+			return Creation{}, doubt
+		}
+		created, _, err := c.claimHost(ctx, holders, stamp)
+		if created.Host != nil {
+			created.Doubt = doubt
+			return created, nil
+		}
+		limit := min(lateCreateLimit, max(c.config.Timeout, interruptedLimit))
+		if interruptible.Err() != nil {
+			limit = interruptedLimit
+		}
+		if err != nil || !MayStillRun(doubt) || time.Since(start) > limit {
+			return Creation{}, doubt
+		}
+		time.Sleep(lateCreateInterval)
+	}
+}
+
+// claimHost picks the record that this request made, or takes over one that an
+// earlier try of it left and that has not been put to use. It returns the others
+// that still exist.
+func (c *Client) claimHost(ctx context.Context, refs []Ref, stamp string) (created Creation, others []Ref, err error) {
+	if len(refs) == 0 {
+		return Creation{}, nil, nil
+	}
+	c.claims.mu.Lock()
+	defer c.claims.mu.Unlock()
+	hosts, err := c.peekHosts(ctx, refs)
+	if err != nil {
+		return Creation{}, nil, err
+	}
+	digest, _, _ := strings.Cut(stamp, " ")
+	for _, host := range hosts {
+		found, _ := host.Parameter(CreationStamp)
+		_, madeHere := c.claims.stamps.Load(found.Text())
+		_, marked := host.Parameter(BuildMarker)
+		// A clone installs as it is created, so its install time is part of the request.
+		unused := !marked && (host.InstalledAt.IsZero() || host.ImageID != 0)
+		switch {
+		case found.Text() == stamp:
+			c.seen.entry(host.ID).store(host, nil)
+			return Creation{Host: host}, nil, nil
+		case strings.HasPrefix(found.Text(), digest+" ") && unused && !madeHere:
+			// The new stamp keeps whoever may hold the old one from deleting the record.
+			if _, err := c.UpdateHostParameter(ctx, host.ID, found.ID, ParameterInput{Name: CreationStamp, Value: stamp}); err != nil {
+				return Creation{}, nil, err
+			}
+			host, err = c.Host(ctx, host.ID)
+			return Creation{Host: host, Resumed: true}, nil, err
+		}
+		others = append(others, Ref{host.ID, host.Name})
+	}
+	return Creation{}, others, nil
+}

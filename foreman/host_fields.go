@@ -1,0 +1,124 @@
+package foreman
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MemberIDs is a list that Foreman shows as records and takes as ids. It is kept sorted.
+type MemberIDs []ID
+
+// UnmarshalJSON reads a list of records.
+func (ids *MemberIDs) UnmarshalJSON(data []byte) error {
+	var members []Ref
+	err := json.Unmarshal(data, &members)
+	for _, member := range members {
+		*ids = append(*ids, member.ID)
+	}
+	slices.Sort(*ids)
+	return err
+}
+
+// Devices are the identifiers of the members of a bond or a bridge.
+type Devices []string
+
+// UnmarshalJSON reads them as Foreman shows them, in one string.
+func (d *Devices) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) != nil {
+		return json.Unmarshal(data, (*[]string)(d))
+	}
+	if text != "" {
+		*d = strings.Fields(strings.ReplaceAll(text, ",", " "))
+	}
+	return nil
+}
+
+// hostBody is the JSON object that writes a host or one of its interfaces.
+type hostBody map[string]any
+
+// changedFields returns the fields with a write tag in which to differs from
+// from. The tag says how a zero value is sent: as "null", as it is ("zero", for
+// the columns in which null is a 500) or as an empty "list". After a comma comes
+// the key, if it is not the one that is read.
+func changedFields[Record Host | Interface](from, to Record) hostBody {
+	body := hostBody{}
+	before, after := reflect.ValueOf(from), reflect.ValueOf(to)
+	for field, value := range after.Fields() {
+		empty, key, _ := strings.Cut(field.Tag.Get("write"), ",")
+		if empty == "" || reflect.DeepEqual(before.FieldByIndex(field.Index).Interface(), value.Interface()) {
+			continue
+		}
+		key = cmp.Or(key, field.Tag.Get("json"))
+		switch {
+		case value.IsZero() && empty == "null":
+			body[key] = nil
+		case value.IsZero() && empty == "list":
+			body[key] = []string{}
+		default:
+			body[key] = value.Interface()
+		}
+	}
+	return body
+}
+
+// newInterfaceBody always has the type: one that an update adds without is of no usable type.
+func newInterfaceBody(nic Interface) hostBody {
+	nic.Type = cmp.Or(nic.Type, TypeInterface)
+	return changedFields(Interface{Managed: true}, nic)
+}
+
+// hostRequest wraps a body, with the Puppet plugin's keys where it wants them.
+func hostRequest(method, path string, fields hostBody) request {
+	body, puppet := hostBody{}, hostBody{}
+	for key, value := range fields {
+		switch key {
+		case "environment_id", "puppetclass_ids", "config_group_ids":
+			puppet[key], body["puppet_attributes"] = value, puppet
+		default:
+			body[key] = value
+		}
+	}
+	return request{method: method, path: path, body: map[string]hostBody{"host": body}}
+}
+
+var missingReference = regexp.MustCompile(`Key \((\w+_id)\)=\((\d+)\) is not present in table`)
+
+// blameReference turns Foreman's two answers to an id that does not exist, a
+// 500 and "host not found", into what they mean: a refusal of one field.
+func blameReference(err error, body hostBody) error {
+	failure, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	var field, id string
+	if match := missingReference.FindStringSubmatch(failure.Message); match != nil && failure.Status == http.StatusInternalServerError {
+		field, id = match[1], match[2]
+	} else if group, sent := body["hostgroup_id"].(ID); sent && errors.Is(err, ErrNotFound) {
+		field, id = "hostgroup_id", group.String()
+	} else {
+		return err
+	}
+	reason := "names no record that this account can see (" + id + ")"
+	return &Error{
+		Method: failure.Method, Path: failure.Path, Status: failure.Status, Cause: ErrInvalid,
+		Message: field + " " + reason, Fields: map[string][]string{field: {reason}},
+	}
+}
+
+// refusals returns what Foreman said about the fields of a write that it refused.
+func refusals(err error, fields ...string) []string {
+	var messages []string
+	if failure, ok := errors.AsType[*Error](err); ok {
+		for _, field := range fields {
+			messages = append(messages, failure.Fields[field]...)
+		}
+	}
+	return messages
+}
