@@ -1,0 +1,99 @@
+package redfish_test
+
+import (
+	"testing"
+
+	"terraform-provider-foreman/internal/lab/fault"
+	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/internal/lab/redfishbmc"
+	"terraform-provider-foreman/power"
+)
+
+func TestTheModeChangesWhenAsked(t *testing.T) {
+	t.Parallel()
+	for _, dialect := range []quirks{
+		{}, {NeedsAllBootFields: true}, {ResetsOmittedBootFields: true, Manufacturer: "Supermicro"},
+		{Settings: redfishbmc.OverrideInSettings}, {Settings: redfishbmc.ModeInSettings, ETags: redfishbmc.ETagRequired},
+	} {
+		r := startWith(t, dialect)
+		d := r.open()
+		for _, firmware := range []power.Firmware{power.Legacy, power.UEFI} {
+			must(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: firmware}))
+			equal(t, "override", r.machine.Override(), machine.Override{Device: machine.Network, UEFI: firmware == power.UEFI})
+		}
+	}
+}
+
+func TestAModeThatCannotBeWrittenMayStillBeAskedForUnchanged(t *testing.T) {
+	t.Parallel()
+	r := startWith(t, quirks{RejectsMode: true})
+	d := r.open()
+	wantError(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.Legacy}), "BootSourceOverrideMode is read-only")
+	equal(t, "override", r.machine.Override(), machine.Override{})
+	must(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}))
+	equal(t, "override", r.machine.Override(), machine.Override{Device: machine.Network, UEFI: true})
+}
+
+func TestSupermicroKeepsItsModeThroughout(t *testing.T) {
+	t.Parallel()
+	r := startWith(t, quirks{ResetsOmittedBootFields: true, Manufacturer: "Supermicro"})
+	must(t, r.open().SetNextBoot(t.Context(), networkBoot))
+	equal(t, "writes", len(r.tap.Writes()), 1)
+	equal(t, "override", r.machine.Override(), machine.Override{Device: machine.Network, UEFI: true})
+}
+
+func TestAnOverrideIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	for _, dialect := range []quirks{{}, {NeedsAllBootFields: true}, {RejectsMode: true}, {Settings: redfishbmc.OverrideInSettings}} {
+		r := startWith(t, dialect)
+		r.machine.SetOverride(machine.Override{Device: machine.Network, Persistent: true})
+		must(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
+		equal(t, "override", r.machine.Override(), machine.Override{})
+	}
+}
+
+func TestNoOverrideIsNotWrittenOverNone(t *testing.T) {
+	t.Parallel()
+	for _, dialect := range []quirks{{}, {RestsAtOnce: true}, {RestsAtPxe: true}, {NoBootOverride: true}} {
+		r := startWith(t, dialect)
+		must(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
+		equal(t, "writes", len(r.tap.Writes()), 0)
+	}
+}
+
+func TestWhatIsLackingIsNamedBeforeAnyWrite(t *testing.T) {
+	t.Parallel()
+	iso := power.Boot{Device: power.ISO}
+	for _, test := range []struct {
+		quirks quirks
+		boot   power.Boot
+		text   string
+	}{
+		{quirks{NoBootOverride: true}, networkBoot, "no boot override"},
+		{quirks{BootTargets: []string{"None", "Hdd"}}, networkBoot, "no boot target Pxe, only Hdd, None"},
+		{quirks{BootTargets: []string{"None", "Pxe"}, OldTargetList: true}, iso, "no boot target Cd, only None, Pxe"},
+		{quirks{Media: redfishbmc.NoMedia}, iso, "no virtual CD"},
+		{quirks{Unlicensed: []string{"VirtualMedia"}}, iso, "without a licence"},
+	} {
+		r := startWith(t, test.quirks)
+		wantError(t, r.open().CheckBoot(t.Context(), test.boot), test.text, power.ErrUnsupported)
+		equal(t, "writes", len(r.tap.Writes()), 0)
+	}
+}
+
+func TestADroppedOverrideIsAnError(t *testing.T) {
+	t.Parallel()
+	r := startWith(t, quirks{DropsBootWrites: true, RestsAtPxe: true})
+	wantError(t, r.open().SetNextBoot(t.Context(), networkBoot), "(Pxe, Once, UEFI) but shows (Pxe, Disabled, UEFI)")
+}
+
+func TestAFailedOverrideIsCheckedAndNotRepeated(t *testing.T) {
+	t.Parallel()
+	for with, done := range map[fault.Fault]bool{fault.ReplyLost: true, fault.DoneButError: true, fault.ServerError: false} {
+		r := startWith(t, quirks{})
+		r.breakWrites(with)
+		err := r.open().SetNextBoot(t.Context(), networkBoot)
+		equal(t, "success after "+string(with), err == nil, done)
+		equal(t, "writes", len(r.tap.Writes()), 1)
+	}
+}

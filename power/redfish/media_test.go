@@ -1,0 +1,124 @@
+package redfish_test
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"terraform-provider-foreman/internal/lab/fault"
+	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/internal/lab/redfishbmc"
+	"terraform-provider-foreman/power"
+)
+
+const (
+	image       = "https://images.example.net/os.iso"
+	secretImage = "https://mirror:mirror-secret@images.example.net/os.iso?signature=signed-secret"
+)
+
+// isoCycle boots an image that takes the place of another, and ejects it.
+func (r *rig) isoCycle(d driver, url string) {
+	r.Helper()
+	ctx, iso, other := r.Context(), power.Boot{Device: power.ISO}, "http://images.example.net/old.iso"
+	must(r, d.CheckBoot(ctx, iso))
+	must(r, d.InsertMedia(ctx, other))
+	must(r, d.InsertMedia(ctx, url))
+	must(r, d.EjectMedia(ctx, other))
+	equal(r, "the image", r.machine.Media(), url)
+	must(r, d.SetNextBoot(ctx, iso))
+	must(r, d.PowerOn(ctx))
+	equal(r, "boots from the image", r.machine.Log.Count("node", machine.BootISO), 1)
+	must(r, d.EjectMedia(ctx, url))
+	equal(r, "the image", r.machine.Media(), "")
+	must(r, d.EjectMedia(ctx, url))
+}
+
+func TestEveryDialectBootsAnImage(t *testing.T) {
+	t.Parallel()
+	for name, quirks := range map[string]quirks{
+		"under the manager":  {},
+		"under the system":   {Media: redfishbmc.MediaUnderSystem},
+		"under both":         {Media: redfishbmc.MediaUnderBoth},
+		"Managers link":      {ManagersLink: true},
+		"by PATCH":           {MediaByPatch: true, ETags: redfishbmc.ETagRequired},
+		"UsbCd":              {UsbCd: true},
+		"dead drives":        {DeadDrives: true},
+		"first drive only":   {FirstDriveOnly: true},
+		"rejects flags":      {RejectsMediaFlags: true},
+		"needs the protocol": {NeedsTransferProtocol: true},
+		"needs credentials":  {NeedsMediaCredentials: true},
+		"hides secrets":      {HidesImageSecrets: true},
+		"eject needs a body": {EjectNeedsBody: true},
+		"slow eject":         {SlowEject: 2},
+		"tasks":              {Tasks: redfishbmc.TaskMonitor},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := startWith(t, quirks)
+			r.isoCycle(r.open(), secretImage)
+			for _, write := range r.tap.Writes() {
+				equal(t, "the BMC's password is in "+write.Body, strings.Contains(write.Body, password), false)
+			}
+		})
+	}
+}
+
+func TestAnImageThatIsOnlyStillShownIsMountedAgain(t *testing.T) {
+	t.Parallel()
+	r := startWith(t, quirks{SlowEject: 2})
+	d := r.open()
+	must(t, d.InsertMedia(t.Context(), image))
+	eject, err := http.NewRequestWithContext(t.Context(), http.MethodPost,
+		"http://"+r.endpoint.Address.HostPort()+"/redfish/v1/Managers/1/VirtualMedia/CD1/Actions/VirtualMedia.EjectMedia", nil)
+	must(t, err)
+	eject.SetBasicAuth("admin", password)
+	response, err := http.DefaultClient.Do(eject)
+	must(t, err)
+	must(t, response.Body.Close())
+	equal(t, "the image after another's eject", r.machine.Media(), "")
+
+	must(t, d.InsertMedia(t.Context(), image))
+	equal(t, "the image", r.machine.Media(), image)
+}
+
+func TestAFailedMountIsCheckedAndNotRepeated(t *testing.T) {
+	t.Parallel()
+	for with, done := range map[fault.Fault]bool{fault.ReplyLost: true, fault.DoneButError: true, fault.ServerError: false, fault.Refused: false} {
+		r := startWith(t, quirks{FirstDriveOnly: true})
+		r.breakWrites(with)
+		err := r.open().InsertMedia(t.Context(), image)
+		equal(t, "success after "+string(with), err == nil, done)
+		equal(t, "writes", len(r.tap.Writes()), 1)
+	}
+}
+
+func TestAnEjectThatDidNotHappenIsAnError(t *testing.T) {
+	t.Parallel()
+	r := startWith(t, quirks{})
+	d := r.open()
+	must(t, d.InsertMedia(t.Context(), image))
+	r.breakWrites(fault.Refused)
+	wantError(t, d.EjectMedia(t.Context(), image), "Eject it in the BMC's console", power.ErrUnreachable)
+}
+
+func TestErrorsKeepTheSecretsOfAnImage(t *testing.T) {
+	t.Parallel()
+	echo := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			w.WriteHeader(http.StatusBadRequest)
+			_, _ = io.WriteString(w, `{"error":{"message":"mirror-secret\u001b and signed-secret are no good, `+password+`"}}`)
+			return
+		}
+		// One object that serves as collection, system and drive.
+		replyWith(`{"Members":[{"@odata.id":"/x"}],"VirtualMedia":{"@odata.id":"/x"},"Actions":{"#VirtualMedia.InsertMedia":{"target":"/x"}}}`)(w, r)
+	})
+	for text, err := range map[string]error{
+		"take no ? or =":                      startWith(t, quirks{RejectsImageQuery: true}).open().InsertMedia(t.Context(), secretImage),
+		"(hidden)  and (hidden) are no good,": open(t, echo).InsertMedia(t.Context(), secretImage),
+		"not a URL":                           open(t, echo).InsertMedia(t.Context(), "https://mirror:mirror-secret@%/"),
+	} {
+		wantError(t, err, text)
+		equal(t, "a secret is in "+err.Error(), strings.Contains(err.Error(), "-secret"), false)
+	}
+}

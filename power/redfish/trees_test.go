@@ -1,0 +1,119 @@
+package redfish_test
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/internal/lab/redfishbmc"
+	"terraform-provider-foreman/power"
+)
+
+// What sets a captured tree apart. One that is not listed must do everything.
+var trees = map[string]struct {
+	system                      string // for a BMC that has several
+	macs                        int
+	noBoot, noShutdown, noMedia string
+}{
+	"dell-m640-idrac9-3.34":   {},
+	"dell-r750-idrac9-7.10":   {macs: 4},
+	"dell-r820-idrac7-2.65":   {noMedia: "no virtual CD"},
+	"gigabyte-h262-ami-12.84": {macs: 2},
+	"hpe-bl460c-ilo5-1.45":    {macs: 2},
+	"hpe-cray-ex425":          {system: "Node0", macs: 1, noBoot: "no boot override", noMedia: "no boot override", noShutdown: "offers ForceOff, On, Off"},
+	"hpe-dl360g12-ilo7-1.14":  {macs: 2},
+	"hpe-dl380a-ilo6-1.66":    {macs: 2},
+	"hpe-dl385-ilo5-2.72":     {macs: 7},
+	"intel-s2600bp-1.93":      {noMedia: "no virtual CD"},
+	"lenovo-sr670v2-xcc-2.83": {macs: 4},
+	"nvidia-dgx-h100":         {macs: 5, noMedia: "no virtual CD"},
+	"nvidia-gb200":            {},
+	"openbmc-2.15":            {noMedia: "no virtual CD"},
+	"supermicro-sys510t":      {noMedia: "no virtual CD"},
+	"supermicro-sys821ge":     {macs: 11},
+	"supermicro-x10sdv":       {macs: 4, noMedia: "no virtual CD"},
+}
+
+func TestTreesOfRealBMCs(t *testing.T) {
+	t.Parallel()
+	data := os.Getenv("FOREMAN_TEST_DATA")
+	if data == "" {
+		t.Skip("set FOREMAN_TEST_DATA to a folder whose redfish/ holds trees in DMTF's mockup form")
+	}
+	roots, err := filepath.Glob(filepath.Join(data, "redfish", "*", "redfish"))
+	if len(roots) == 0 {
+		t.Fatalf("no trees in %s/redfish (%v)", data, err)
+	}
+	for _, root := range roots {
+		folder := filepath.Dir(root)
+		want, listed := trees[filepath.Base(folder)]
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			t.Parallel()
+			ctx := t.Context()
+			r := start(t, redfishbmc.Config{Tree: os.DirFS(folder)})
+			if want.system != "" {
+				r.endpoint = endpointAt(t, r.bmc.Address()+"/redfish/v1/Systems/"+want.system)
+				_, err := status(t, endpointAt(t, r.bmc.Address()))
+				wantError(t, err, r.endpoint.Address.String())
+			}
+			d := r.open()
+			identity, err := d.Identity(ctx)
+			must(t, err)
+			equal(t, "the machine is described", cmp.Or(identity.Serial, identity.UUID, identity.BMCFirmware) != "", true)
+			if listed {
+				equal(t, "MACs", len(identity.MACs), want.macs)
+			}
+
+			r.wantState(d, power.Off)
+			lacks(t, cmp.Or(d.CheckBoot(ctx, networkBoot), d.SetNextBoot(ctx, networkBoot)), want.noBoot)
+			must(t, d.PowerOn(ctx))
+			r.wantState(d, power.On)
+			equal(t, "booted from the network", r.machine.Log.Count("node", machine.BootNetwork) == 1, want.noBoot == "")
+			equal(t, "the override left behind", r.machine.Override(), machine.Override{})
+			lacks(t, d.Shutdown(ctx), want.noShutdown, power.ErrNotCarriedOut)
+			equal(t, "shut down", !r.machine.IsOn(), want.noShutdown == "")
+			r.machine.PowerOn()
+			must(t, d.ForceOff(ctx))
+			r.wantState(d, power.Off)
+
+			if lacks(t, d.CheckBoot(ctx, power.Boot{Device: power.ISO}), want.noMedia); want.noMedia == "" {
+				r.isoCycle(d, image)
+			}
+		})
+	}
+}
+
+// lacks wants success if text is empty, and otherwise ErrUnsupported with that text.
+func lacks(t *testing.T, err error, text string, otherCauses ...error) {
+	t.Helper()
+	if text == "" {
+		must(t, err)
+	} else {
+		wantError(t, err, text, append(otherCauses, power.ErrUnsupported)...)
+	}
+}
+
+// DMTF's server is an independent reader of our requests, but it keeps no power
+// state, so this shows only that they are understood.
+func TestDMTFMockupServer(t *testing.T) {
+	address := os.Getenv("FOREMAN_TEST_REDFISH_MOCKUP")
+	if address == "" {
+		t.Skip("set FOREMAN_TEST_REDFISH_MOCKUP to the address of DMTF's Redfish-Mockup-Server, such as redfish+http://127.0.0.1:8000")
+	}
+	endpoint := endpointAt(t, address)
+	endpoint.Insecure = true
+	d := open(t, endpoint)
+	state, err := d.State(t.Context())
+	must(t, err)
+	equal(t, "the power state is known", state != power.Unknown, true)
+	identity, err := d.Identity(t.Context())
+	must(t, err)
+	t.Logf("%s: %s, %+v", d.SystemPath(), state, identity)
+	must(t, d.SetNextBoot(t.Context(), networkBoot))
+	must(t, d.PowerOn(t.Context()))
+	must(t, d.Shutdown(t.Context()))
+	must(t, d.ForceOff(t.Context()))
+	must(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
+}
