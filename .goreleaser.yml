@@ -1,0 +1,26 @@
+# "make dist" runs this, and sets VERSION. The file names are those that
+# registries and the CLIs' local mirrors expect.
+version: 2
+project_name: terraform-provider-foreman
+snapshot:
+  version_template: "{{ .Env.VERSION }}"
+builds:
+  - binary: "{{ .ProjectName }}_v{{ .Version }}"
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+archives:
+  - formats: [zip]
+    name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    files:
+      - src: LICENSE
+        info:
+          mtime: "{{ .CommitDate }}"
+checksum:
+  name_template: "{{ .ProjectName }}_{{ .Version }}_SHA256SUMS"
+  extra_files:
+    - glob: terraform-registry-manifest.json
+      name_template: "{{ .ProjectName }}_{{ .Version }}_manifest.json"

@@ -1,0 +1,57 @@
+export VERSION := 0.1.0
+
+# One set of build flags everywhere, so that no dependency is compiled twice.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
+
+PROVIDER := terraform-provider-foreman
+INSTALL_DIR = $(HOME)/.terraform.d/plugins/terraform.local/metal/foreman/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
+
+# Narrow a run with, say: make test PACKAGES=./provider TESTFLAGS='-run TestAccRack'
+PACKAGES := ./...
+TESTFLAGS :=
+# The CLI's tests spend much of their time waiting, so more run at once than there are cores.
+GO_TEST = cli=$$(scripts/tool cli) && TF_ACC_TERRAFORM_PATH=$$cli FOREMAN_TEST_BIN="$(CURDIR)/bin" \
+	go test -count=1 -vet=off -parallel=6
+
+.PHONY: build provider test soak bench demo docs lint install dist clean help
+
+build: provider ## Build bin/terraform-provider-foreman and bin/lab
+	go build -ldflags '-s -w' -o bin/lab ./lab
+
+provider:
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/$(PROVIDER) .
+
+test: build ## Run every test, those through the real CLI included
+	$(GO_TEST) -timeout=20m $(TESTFLAGS) $(PACKAGES)
+
+soak: build ## Run every test, with the long variants
+	export FOREMAN_SOAK=1 && $(GO_TEST) -timeout=4h $(TESTFLAGS) $(PACKAGES)
+
+bench: build ## Run the benchmarks
+	$(GO_TEST) -timeout=2h -run='^$$' -bench=. $(TESTFLAGS) $(PACKAGES)
+
+demo: build ## Install a simulated rack, then reinstall one of its machines
+	@scripts/demo
+
+docs: provider ## Generate docs/ from the schema, templates/ and examples/
+	scripts/docs
+
+lint: ## Check the Go code, and the layout of the HCL
+	linter=$$(scripts/tool golangci-lint) && "$$linter" run ./...
+	cli=$$(scripts/tool cli) && "$$cli" fmt -check -diff -recursive examples && "$$cli" fmt -check -diff -recursive modules
+
+install: provider ## Put the provider where Terraform and OpenTofu find it
+	mkdir -p "$(INSTALL_DIR)"
+	install bin/$(PROVIDER) "$(INSTALL_DIR)/$(PROVIDER)_v$(VERSION)"
+	@echo 'Installed. Where an earlier build of $(VERSION) was used, delete .terraform.lock.hcl and run "init" again.'
+
+dist: ## Build the release zips and their checksums in dist/
+	goreleaser=$$(scripts/tool goreleaser) && "$$goreleaser" release --snapshot --clean
+	cp terraform-registry-manifest.json dist/$(PROVIDER)_$(VERSION)_manifest.json
+
+clean: ## Remove what was built or downloaded
+	rm -rf bin dist .tools
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-8s %s\n", $$1, $$2 }' Makefile
