@@ -1,0 +1,128 @@
+package foreman
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Record is an entry of the catalog, such as a domain, under Foreman's own keys.
+// As the body of a write it holds only what is to change.
+type Record map[string]json.RawMessage
+
+// Member returns one value of a record. One that is absent, null or of another
+// type gives the zero value.
+func Member[Value any](record Record, key string) (value Value) {
+	_ = json.Unmarshal(record[key], &value)
+	return value
+}
+
+// ID is the record's number.
+func (r Record) ID() ID { return Member[ID](r, "id") }
+
+// Collection is where the records of one kind live.
+type Collection struct {
+	// Route is the collection's part of a path, and Wrapper the key around a write.
+	Route, Wrapper string
+	// Owner is set for a collection that is nested under a record.
+	Owner *Owner
+}
+
+// Owner is the record under which a collection is nested.
+type Owner struct {
+	Collection
+	ID ID
+}
+
+// Under returns the collection as one record of another holds it.
+func (c Collection) Under(owner Collection, id ID) Collection {
+	c.Owner = &Owner{Collection: owner, ID: id}
+	return c
+}
+
+func (c Collection) parts(rest ...string) []string {
+	own := append([]string{c.Route}, rest...)
+	if c.Owner == nil {
+		return own
+	}
+	return append(c.Owner.parts(c.Owner.ID.String()), own...)
+}
+
+// Record reads one record, with no scope. ErrNotFound means that it is gone, alone
+// or with its owner, or is hidden from this account.
+func (c *Client) Record(ctx context.Context, in Collection, id ID) (Record, error) {
+	record, err := get[Record](ctx, c, route(in.parts(id.String())...), nil)
+	failure, failed := errors.AsType[*Error](err)
+	switch {
+	case failed && failure.Status == http.StatusNotFound && errors.Is(err, ErrInvalid) && in.Owner != nil:
+		// A missing owner is reported in other words. Only its own route proves it.
+		if _, ownerErr := c.Record(ctx, in.Owner.Collection, in.Owner.ID); errors.Is(ownerErr, ErrNotFound) {
+			return nil, ownerErr
+		}
+	case err == nil && record.ID() != id:
+		// Some routes try the id in a path as a name first.
+		return nil, fmt.Errorf("Foreman answers for %s %d with record %d: if that one is named %q, rename it", in.Wrapper, id, record.ID(), id.String())
+	}
+	return record, err
+}
+
+// Records lists the index rows whose search fields equal the given texts. Rows
+// lack the lists that Record has.
+func (c *Client) Records(ctx context.Context, in Collection, fields map[string]string) ([]Record, error) {
+	query := url.Values{}
+	if len(fields) > 0 {
+		query.Set("search", Search(fields))
+	}
+	return list[Record](ctx, c, route(in.parts()...), query)
+}
+
+// Search is the search that Records sends for those fields.
+func Search(fields map[string]string) string {
+	var terms []string
+	for _, field := range slices.Sorted(maps.Keys(fields)) {
+		terms = append(terms, equals(field, fields[field]))
+	}
+	return strings.Join(terms, " and ")
+}
+
+// CreateRecord adds a record. The replies to writes are not returned: some lack
+// keys, and some hold passwords.
+func (c *Client) CreateRecord(ctx context.Context, in Collection, values Record) (ID, error) {
+	req := request{method: http.MethodPost, path: route(in.parts()...), body: map[string]Record{in.Wrapper: values}}
+	created, err := call[Record](ctx, c, req)
+	if err == nil && created.ID() == 0 {
+		err = &Error{Method: req.method, Path: req.path, Status: http.StatusOK, Cause: ErrNotForeman, Message: "it holds no id", inDoubt: true}
+	}
+	return created.ID(), err
+}
+
+// UpdateRecord changes the given values and no others.
+func (c *Client) UpdateRecord(ctx context.Context, in Collection, id ID, changes Record) error {
+	_, err := call[json.RawMessage](ctx, c, request{method: http.MethodPut, path: route(in.parts(id.String())...), body: map[string]Record{in.Wrapper: changes}})
+	return err
+}
+
+// DeleteRecord deletes a record, and succeeds only if it is then gone.
+func (c *Client) DeleteRecord(ctx context.Context, in Collection, id ID) error {
+	req := request{method: http.MethodDelete, path: route(in.parts(id.String())...)}
+	_, err := call[json.RawMessage](ctx, c, req)
+	if err != nil && !InDoubt(err) && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	switch _, readErr := c.Record(ctx, in, id); {
+	case errors.Is(readErr, ErrNotFound):
+		return nil
+	case err != nil:
+		return err
+	case readErr != nil:
+		return readErr
+	default:
+		return &Error{Method: req.method, Path: req.path, Status: http.StatusOK, Cause: ErrIgnored, Message: "the record is still there"}
+	}
+}
