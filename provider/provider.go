@@ -28,10 +28,12 @@ func (p *foremanProvider) Configure(ctx context.Context, req provider.ConfigureR
 
 func (p *foremanProvider) Resources(context.Context) []func() resource.Resource {
 	var resources []func() resource.Resource
+	resources = append(resources, catalogResources()...)
 	return resources
 }
 
 func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataSource {
 	var dataSources []func() datasource.DataSource
+	dataSources = append(dataSources, catalogDataSources()...)
 	return dataSources
 }
