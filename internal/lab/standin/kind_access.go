@@ -1,0 +1,110 @@
+package standin
+
+import (
+	"slices"
+	"strings"
+)
+
+func init() {
+	declare(kind{
+		route: "users", name: "user", taxable: true, links: words("roles usergroups"),
+		columns: words("login firstname lastname mail mail_enabled admin auth_source_id disabled timezone locale last_login_on " +
+			"description password lower_login default_organization_id default_location_id"),
+		defaults: object{"mail_enabled": false, "admin": false, "disabled": false},
+		hidden:   words("password lower_login default_organization_id default_location_id"),
+		readOnly: words("last_login_on lower_login"), verbatim: words("password"),
+		required: words("login auth_source_id"), brief: words("id login description"),
+		prepare: func(_ *call, draft, _ *record, _ object) *reply {
+			draft.set("lower_login", strings.ToLower(draft.text("login")))
+			return nil
+		},
+		validate: func(c *call, draft, _ *record, found *problems) {
+			found.addIf(c.taken(draft, "lower_login"), "login", "already exists")
+		},
+		index: func(c *call, user *record, view object) {
+			view.with(object{
+				"auth_source_name": "Internal", "ssh_keys": []object{}, "effective_admin": c.effectiveAdmin(user),
+				"default_organization": c.briefOrNull(c.related(user, "default_organization_id")),
+				"default_location":     c.briefOrNull(c.related(user, "default_location_id")),
+			})
+		},
+		show: func(c *call, user *record, view object) {
+			view["cached_usergroups"], view["mail_notifications"] = view["usergroups"], []object{}
+			view["auth_source_internal"] = object{"id": internalAuthSourceID, "type": "AuthSourceInternal", "name": "Internal"}
+		},
+		row: func(_ *call, user *record, row object) {
+			row.with(object{
+				"password": nil, "password_hash": bcryptLookalike, "password_salt": bcryptLookalike[:29],
+				"avatar_hash": nil, "name": fullName(user),
+			})
+		},
+	})
+	declare(kind{
+		route: "usergroups", name: "usergroup", links: words("users roles"),
+		columns: words("name admin"), defaults: object{"admin": false},
+		required: words("name"), unique: words("name"), notNull: words("admin"),
+		show: emptyLists("external_usergroups", "usergroups"),
+	})
+	declare(kind{
+		route: "roles", name: "role", taxable: true, children: words("filters"),
+		columns: words("name builtin description origin cloned_from_id"), defaults: object{"builtin": 0},
+		readOnly: words("builtin origin cloned_from_id"), required: words("name"), unique: words("name"),
+		brief: words("id name description origin"),
+	})
+	declare(kind{
+		route: "filters", name: "filter", taxable: true, links: words("permissions"),
+		columns: words("search role_id"), hidden: words("role_id"), required: words("role_id"), ownedBy: words("role_id"),
+		brief: words("id resource_type"), unsorted: true,
+		index: func(c *call, filter *record, view object) {
+			resource := first(c.linked(filter, "permissions"), func(*record) bool { return true }).get("resource_type")
+			view.with(object{
+				"resource_type": resource, "resource_type_label": resource, "unlimited?": blank(filter.get("search")),
+				"override?": false, "role": c.briefOrNull(c.related(filter, "role_id")),
+			})
+		},
+	})
+	declare(kind{
+		route: "permissions", name: "permission", actions: words("index show"), permission: noLogin,
+		columns: words("name resource_type"), brief: words("id name resource_type"), untimed: true, unsorted: true,
+	})
+	declare(kind{
+		route: "auth_source_internals", name: "auth_source_internal", actions: words("index show"), permission: "authenticators",
+		columns: words("name"),
+	})
+	declare(kind{
+		route: "personal_access_tokens", name: "personal_access_token", actions: words("index show create destroy"),
+		paths:   []string{"/api/users/:user_id/personal_access_tokens"},
+		columns: words("name expires_at last_used_at user_id revoked"), defaults: object{"revoked": false},
+		hidden: words("revoked"), readOnly: words("last_used_at revoked"), required: words("name"), ownedBy: words("user_id"),
+		index: func(c *call, token *record, view object) {
+			view.without("user_name").with(object{"active?": c.tokenActive(token), "revoked?": token.flag("revoked")})
+		},
+		saved: func(c *call, token *record, _ bool) *reply {
+			token.set("secret", c.randomHex())
+			return created(c.showView(token).with(object{"token_value": token.get("secret")}))
+		},
+		destroy: func(c *call, token *record) *reply {
+			token.set("revoked", true)
+			return success(c.rawRow(token).with(object{"token": bcryptLookalike}))
+		},
+	})
+	handle("GET /api/permissions/current_permissions", anyUser, (*call).listOwnPermissions)
+}
+
+// bcryptLookalike fills the places where a real server shows a stored hash.
+const bcryptLookalike = "$2a$09$standinstandinstandinsstandinstandinstandinstandinsta"
+
+func fullName(user *record) string {
+	if name := strings.TrimSpace(user.text("firstname") + " " + user.text("lastname")); name != "" {
+		return name
+	}
+	return user.label()
+}
+
+func (c *call) listOwnPermissions() *reply {
+	filters := c.filters()
+	own := filtered(c.all("permissions"), func(permission *record) bool {
+		return c.isAdmin() || slices.ContainsFunc(filters, func(filter *record) bool { return c.isLinked(filter, permission) })
+	})
+	return c.listViews(mapped(own, c.indexView))
+}

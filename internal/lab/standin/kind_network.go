@@ -1,0 +1,107 @@
+package standin
+
+import (
+	"cmp"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+func init() {
+	declare(kind{
+		route: "domains", name: "domain", taxable: true,
+		columns: words("name fullname dns_id"), required: words("name"), unique: words("name"),
+		parameters: &parameterLevel{"domain_parameters_attributes", "domain", 30},
+		prepare: func(_ *call, draft, _ *record, _ object) *reply {
+			draft.set("name", strings.Trim(draft.text("name"), "."))
+			return nil
+		},
+		show: func(c *call, r *record, view object) {
+			view["subnets"] = mapped(c.linked(r, "subnets"), c.briefView)
+			view["interfaces"] = mapped(c.interfacesUsing(r), briefInterface)
+		},
+		destroy: func(c *call, r *record) *reply { return usedBy(r, c.linked(r, "subnets")) },
+	})
+	declare(kind{
+		route: "subnets", name: "subnet", taxable: true, links: words("domains"),
+		columns: words("name network network_type mask priority vlanid mtu gateway dns_primary dns_secondary from to ipam " +
+			"boot_mode nic_delay description externalipam_group dhcp_id tftp_id httpboot_id externalipam_id dns_id template_id bmc_id"),
+		defaults: object{"network_type": "IPv4", "mtu": 1500, "ipam": "None", "boot_mode": "DHCP"},
+		integers: words("priority vlanid mtu nic_delay"), hidden: words("externalipam_group"),
+		required: words("network mask name"), unique: words("name"), brief: words("id name description network_address"),
+		parameters: &parameterLevel{"subnet_parameters_attributes", "subnet", 40},
+		prepare:    prepareSubnet,
+		validate:   validateSubnet,
+		index: func(_ *call, r *record, view object) {
+			view["cidr"], view["network_address"] = networkOf(r).Bits(), networkOf(r).String()
+		},
+		show: func(c *call, r *record, view object) {
+			view["interfaces"] = mapped(c.interfacesUsing(r), briefInterface)
+		},
+		row: func(_ *call, r *record, row object) {
+			row["to_label"] = r.label() + " (" + networkOf(r).String() + ")"
+			row["type"] = "Subnet::" + capitalize(strings.ToLower(r.text("network_type")))
+			delete(row, "network_type")
+		},
+		destroy: func(c *call, r *record) *reply { return usedBy(r, c.linked(r, "domains")) },
+	})
+	declare(kind{
+		route: "smart_proxies", name: "smart_proxy", taxable: true,
+		columns: words("name url"), required: words("name url"), unique: words("name url"), brief: words("id name url"),
+		prepare: func(_ *call, draft, _ *record, _ object) *reply {
+			draft.set("url", strings.TrimSuffix(draft.text("url"), "/"))
+			return nil
+		},
+		saved: func(c *call, r *record, _ bool) *reply { return c.askFeatures(r) },
+		index: func(_ *call, _ *record, view object) { view["features"] = featureViews() },
+		show:  countHosts,
+		row:   func(_ *call, _ *record, row object) { row["expired_logs"] = "0" },
+	})
+	declare(kind{
+		route: "realms", name: "realm", taxable: true,
+		columns: words("name realm_type realm_proxy_id"), required: words("name realm_type realm_proxy_id"), unique: words("name"),
+	})
+}
+
+func prepareSubnet(_ *call, draft, _ *record, in object) *reply {
+	bits := 32
+	if draft.text("network_type") == "IPv6" {
+		bits = 128
+	}
+	if mask := net.CIDRMask(asInt(in["cidr"]), bits); !blank(in["cidr"]) && mask != nil {
+		draft.set("mask", net.IP(mask).String())
+	}
+	if address, valid := parseIP(draft.text("network")); valid {
+		draft.set("network", address.String())
+	}
+	return nil
+}
+
+func validateSubnet(_ *call, draft, old *record, found *problems) {
+	_, validNetwork := parseIP(draft.text("network"))
+	found.addIf(!validNetwork && !blank(draft.get("network")), "network", isInvalid)
+	found.addIf(blank(draft.get("mask")), "cidr", isBlank)
+	found.addIf(maskBits(draft) < 0, "mask", isInvalid)
+	found.addIf(!slices.Contains(words("IPv4 IPv6"), draft.text("network_type")), "network_type", isNotListed)
+	found.addIf(old != nil && draft.differs(old, "network_type"), "type", "can't be updated after subnet is saved")
+}
+
+func maskBits(subnet *record) int {
+	mask, _ := parseIP(subnet.text("mask")) // a bad mask has no size
+	ones, size := net.IPMask(mask.AsSlice()).Size()
+	if size == 0 {
+		return -1
+	}
+	return ones
+}
+
+func networkOf(subnet *record) netip.Prefix {
+	address, _ := parseIP(subnet.text("network")) // checked when the subnet was saved
+	return netip.PrefixFrom(address, maskBits(subnet))
+}
+
+func briefInterface(nic *record) object {
+	return object{"id": nic.id, "name": nic.get("name"), "ip": nic.get("ip"), "mac": nic.get("mac"),
+		"identifier": nic.get("identifier"), "type": cmp.Or(nic.text("type"), baseInterface)}
+}

@@ -1,0 +1,202 @@
+package standin
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// lookup gives a record's values for a search field: none for NULL, and several
+// for an association. The field "" stands for those that a bare word searches.
+type lookup func(field string) []string
+
+// search is a parsed scoped_search query. A nil one matches everything.
+type search struct {
+	operator string
+	operands []*search
+	field    string
+	values   map[string]bool
+	pattern  *regexp.Regexp
+}
+
+var (
+	searchToken  = regexp.MustCompile(`"(?:[^"\\]|\\.)*"?|!=|<>|!~|!\^|<=|>=|==|&&|\|\||[()=~<>^,&|!]|[^\s()=~<>^,&|"]+`)
+	searchEscape = regexp.MustCompile(`\\(.)`)
+	comparisons  = words("= == != <> ~ !~ < <= > >= ^ !^")
+
+	errUnfinishedSearch = errors.New("No more tokens found!")
+)
+
+type searchParser struct{ tokens []string }
+
+func parseSearch(text string) (*search, error) {
+	parser := searchParser{searchToken.FindAllString(text, -1)}
+	if len(parser.tokens) == 0 {
+		return nil, nil
+	}
+	return parser.alternatives()
+}
+
+func (p *searchParser) next() string {
+	if len(p.tokens) == 0 {
+		return ""
+	}
+	token := p.tokens[0]
+	p.tokens = p.tokens[1:]
+	return token
+}
+
+func (p *searchParser) sees(choices ...string) bool {
+	return len(p.tokens) > 0 && slices.Contains(choices, strings.ToLower(p.tokens[0]))
+}
+
+func (p *searchParser) takes(choices ...string) bool { return p.sees(choices...) && p.next() != "" }
+
+// alternatives reads up to a closing bracket. Terms side by side are joined by "and".
+func (p *searchParser) alternatives() (*search, error) {
+	all := &search{operator: "and"}
+	either := &search{operator: "or", operands: []*search{all}}
+	for {
+		term, err := p.term()
+		if err != nil {
+			return nil, err
+		}
+		all.operands = append(all.operands, term)
+		switch {
+		case len(p.tokens) == 0 || p.takes(")"):
+			return either, nil
+		case p.takes("or", "|", "||"):
+			all = &search{operator: "and"}
+			either.operands = append(either.operands, all)
+		default:
+			p.takes("and", "&", "&&", ",")
+		}
+	}
+}
+
+func (p *searchParser) term() (*search, error) {
+	switch {
+	case len(p.tokens) == 0:
+		return nil, errUnfinishedSearch
+	case p.takes("("):
+		return p.alternatives()
+	case p.takes("not", "!"):
+		negated, err := p.term()
+		return &search{operator: "not", operands: []*search{negated}}, err
+	case p.takes("set?", "has"):
+		return &search{operator: "set", field: p.next()}, nil
+	case p.takes("null?"):
+		return &search{operator: "not", operands: []*search{{operator: "set", field: p.next()}}}, nil
+	}
+	word := unquote(p.next())
+	if !p.sees(comparisons...) {
+		return &search{operator: "~", pattern: likePattern(word)}, nil
+	}
+	term := &search{operator: p.next(), field: word, values: map[string]bool{}}
+	switch {
+	case len(p.tokens) == 0:
+		return nil, errUnfinishedSearch
+	case strings.HasSuffix(term.operator, "~"):
+		term.pattern = likePattern(unquote(p.next()))
+	case p.takes("("):
+		for len(p.tokens) > 0 && !p.takes(")") {
+			term.values[unquote(p.next())] = true
+			p.takes(",")
+		}
+	default:
+		term.values[unquote(p.next())] = true
+	}
+	return term, nil
+}
+
+func unquote(token string) string {
+	quoted, isQuoted := strings.CutPrefix(token, `"`)
+	if !isQuoted {
+		return token
+	}
+	return searchEscape.ReplaceAllString(strings.TrimSuffix(quoted, `"`), "$1")
+}
+
+// likePattern is SQL's ILIKE: a substring, unless the text has wildcards of its own.
+func likePattern(text string) *regexp.Regexp {
+	pattern := strings.NewReplacer(`\*`, ".*", "%", ".*", "_", ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(text, "?")))
+	if strings.ContainsAny(text, "*%") {
+		pattern = "^" + pattern + "$"
+	}
+	return regexp.MustCompile("(?is)" + pattern)
+}
+
+func (s *search) check(known func(field string) bool) error {
+	if s == nil {
+		return nil
+	}
+	if s.field != "" && !known(s.field) {
+		return fmt.Errorf("Field '%s' not recognized for searching!", s.field)
+	}
+	for _, operand := range s.operands {
+		if err := operand.check(known); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *search) matches(values lookup) bool {
+	if s == nil {
+		return true
+	}
+	switch s.operator {
+	case "or":
+		return slices.ContainsFunc(s.operands, func(operand *search) bool { return operand.matches(values) })
+	case "and":
+		return !slices.ContainsFunc(s.operands, func(operand *search) bool { return !operand.matches(values) })
+	case "not":
+		return !s.operands[0].matches(values)
+	}
+	return slices.ContainsFunc(values(s.field), s.accepts)
+}
+
+func (s *search) accepts(value string) bool {
+	switch s.operator {
+	case "set":
+		return true
+	case "=", "==", "^":
+		return s.values[value]
+	case "!=", "<>", "!^":
+		return !s.values[value]
+	case "~", "!~":
+		return s.pattern.MatchString(value) == (s.operator == "~")
+	}
+	for bound := range s.values {
+		switch order := compareValues(value, bound); {
+		case order < 0:
+			return s.operator[0] == '<'
+		case order > 0:
+			return s.operator[0] == '>'
+		}
+	}
+	return strings.HasSuffix(s.operator, "=")
+}
+
+// pinned returns the only values that a match can have in a field, or nil if the search leaves it open.
+func (s *search) pinned(field string) map[string]bool {
+	switch {
+	case s == nil:
+	case s.field == field && (s.operator == "=" || s.operator == "^"):
+		return s.values
+	case s.operator == "and", s.operator == "or" && len(s.operands) == 1:
+		for _, operand := range s.operands {
+			if values := operand.pinned(field); values != nil {
+				return values
+			}
+		}
+	}
+	return nil
+}
+
+// searchValues drops the NULLs.
+func searchValues(values ...any) []string {
+	return mapped(omitting(values, nil), asText)
+}
