@@ -37,6 +37,7 @@ func FuzzDatagram(f *testing.F) {
 		f.Add(protocol.BuildRMCPPlusPacket(kind, 0, 0, 0, make([]byte, 72)))
 	}
 	f.Add(protocol.BuildRMCPPlusPacket(0, 0, testSession, 1, statusReply))
+	f.Add(keys{suite: suite3, k1: make([]byte, 20), k2: testKeys(suite3).k2}.seal(testSession, 1, statusReply))
 	f.Add(keys{suite: suite3, k1: make([]byte, 20), k2: make([]byte, 20)}.seal(testSession, 1, statusReply))
 	f.Fuzz(func(t *testing.T, datagram []byte) {
 		message, _ := unpackSessionless(datagram)

@@ -19,6 +19,9 @@ import (
 	"terraform-provider-foreman/power/ipmi"
 )
 
+// sealed is the sixth byte of a datagram inside a session.
+const sealed = 0xc0
+
 var storm = relay.Weather{Loss: 0.2, Duplicate: 0.1, Delay: 0.1, MaxDelay: 300 * time.Millisecond}
 
 // A BMC that follows the specification must carry out no power command twice. No
@@ -154,7 +157,7 @@ func TestDatagramsThatComeAgainLaterChangeNothing(t *testing.T) {
 		r.through(func(datagram relay.Datagram) {
 			mu.Lock()
 			defer mu.Unlock()
-			if datagram.ToServer && datagram.Data[5] == 0xc0 { // sealed
+			if datagram.ToServer && datagram.Data[5] == sealed {
 				past = append(past, datagram)
 			}
 			datagram.Deliver(datagram.Data)
@@ -181,7 +184,8 @@ func TestDatagramsThatComeAgainLaterChangeNothing(t *testing.T) {
 
 func TestStaleAndDamagedRepliesAreIgnored(t *testing.T) {
 	onBothBMCs(t, func(t *testing.T, r *rig) {
-		const sealed = 0xc0
+		// A bit of the initialisation vector turns the same bit of the message, here "power is on".
+		const stateAt = 23
 		random := rand.New(rand.NewPCG(1, 1))
 		var past [][]byte
 		r.through(func(datagram relay.Datagram) {
@@ -191,10 +195,12 @@ func TestStaleAndDamagedRepliesAreIgnored(t *testing.T) {
 				}
 				past = append(past, data)
 				datagram.Deliver(data[:random.IntN(len(data))])
-				for position := 4; data[5] == sealed && position < len(data); position += 3 {
-					damaged := slices.Clone(data)
-					damaged[position] ^= 1 // at 22, this would turn the completion code into a refusal
-					datagram.Deliver(damaged)
+				for _, position := range []int{stateAt, random.IntN(len(data)), random.IntN(len(data))} {
+					if data[5] == sealed {
+						damaged := slices.Clone(data)
+						damaged[position] ^= 1
+						datagram.Deliver(damaged)
+					}
 				}
 			}
 			datagram.Deliver(datagram.Data)
