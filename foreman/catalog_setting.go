@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 // Setting is one of Foreman's global settings. Its values are typed JSON.
@@ -46,4 +47,15 @@ func (c *Client) SetSetting(ctx context.Context, setting Setting, text string) e
 		failure.redact([]string{text})
 	}
 	return err
+}
+
+// Text is the value of a string, or the JSON of any other type.
+func (s Setting) Text() string { return Parameter{Value: s.Value}.Text() }
+
+// DefaultText is Text for the default.
+func (s Setting) DefaultText() string { return Parameter{Value: s.Default}.Text() }
+
+// Holds reports whether writing text would leave the setting as it is.
+func (s Setting) Holds(text string) bool {
+	return Spells(text, s.Value) || Spells(strings.TrimSpace(text), s.Value)
 }

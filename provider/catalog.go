@@ -11,11 +11,11 @@ import (
 )
 
 func catalogResources() []func() resource.Resource {
-	return catalog.Resources(catalogSite)
+	return append(catalog.Resources(catalogSite), newSettingResource)
 }
 
 func catalogDataSources() []func() datasource.DataSource {
-	return catalog.DataSources(catalogSite)
+	return append(catalog.DataSources(catalogSite), newSettingDataSource, newStatusDataSource, newHostsDataSource)
 }
 
 func catalogSite(providerData any) catalog.Site {
