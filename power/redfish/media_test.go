@@ -107,7 +107,7 @@ func TestErrorsKeepTheSecretsOfAnImage(t *testing.T) {
 	echo := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
 			w.WriteHeader(http.StatusBadRequest)
-			_, _ = io.WriteString(w, `{"error":{"message":"mirror-secret\u001b and signed-secret are no good, `+password+`"}}`)
+			_, _ = io.WriteString(w, `{"error":{"message":"mirror-secret\u001b and signed-secret are no good, `+password+`, in https://x/?s=signed%2Dsecret"}}`)
 			return
 		}
 		// One object that serves as collection, system and drive.
@@ -119,6 +119,6 @@ func TestErrorsKeepTheSecretsOfAnImage(t *testing.T) {
 		"not a URL":                           open(t, echo).InsertMedia(t.Context(), "https://mirror:mirror-secret@%/"),
 	} {
 		wantError(t, err, text)
-		equal(t, "a secret is in "+err.Error(), strings.Contains(err.Error(), "-secret"), false)
+		equal(t, "a secret is in "+err.Error(), strings.Contains(err.Error(), "secret"), false)
 	}
 }

@@ -78,6 +78,7 @@ func (b builder) system(id string, simulated *machine.Machine) (systemLink, mana
 	}
 	if b.OddTypes {
 		system["SKU"], system["Model"], system["Redundancy@odata.count"] = 42, 9000, 1
+		system["VirtualMedia"], system["@Redfish.Settings"] = "none", []object{}
 		system["OperatingSystem"], system["ProcessorSummary"] = object{"@odata.id": at + "/OS"}, object{"Count": "2"}
 	}
 	switch b.Media {
