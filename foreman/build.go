@@ -2,6 +2,7 @@ package foreman
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
@@ -41,4 +42,19 @@ func (c *Client) BuiltURL(token string) string {
 		built.RawQuery = url.Values{"token": {token}}.Encode()
 	}
 	return built.String()
+}
+
+// ArmedHosts lists every host that is in build mode, with its parameters but
+// without its interfaces.
+func (c *Client) ArmedHosts(ctx context.Context) ([]*Host, error) {
+	return list[*Host](ctx, c, route("hosts"), url.Values{"search": {"build = true"}, "include[]": {"parameters"}})
+}
+
+// HasFacts reports whether a machine has uploaded facts for the host. The record
+// itself shows that only if the facts carried a time.
+func (c *Client) HasFacts(ctx context.Context, id ID) (bool, error) {
+	reply, err := get[struct {
+		Results map[string]json.RawMessage `json:"results"`
+	}](ctx, c, route("hosts", id.String(), "facts"), url.Values{"per_page": {"1"}})
+	return len(reply.Results) > 0, err
 }

@@ -85,6 +85,7 @@ type Host struct {
 	Build       bool        `json:"build"`
 	BuildStatus BuildStatus `json:"build_status"`
 	Token       string      `json:"token"`
+	CreatedAt   Time        `json:"created_at"`
 	InstalledAt Time        `json:"installed_at"`
 	LastReport  Time        `json:"last_report"`
 	// LastFacts is when facts were last uploaded.

@@ -76,6 +76,9 @@ type hostClaims struct {
 func (c *Client) CreateHost(ctx context.Context, input NewHost) (Creation, error) {
 	body := newHostBody(input.Host)
 	stamp := requestDigest(input, body) + " " + rand.Text()[:12]
+	if input.Host.UUID == "" && input.Host.ComputeResourceID != 0 {
+		stamp += vmMade
+	}
 	c.claims.stamps.Store(stamp, true)
 	body["host_parameters_attributes"] = append(slices.Clone(input.Parameters), ParameterInput{Name: CreationStamp, Value: stamp})
 

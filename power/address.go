@@ -113,6 +113,9 @@ func (a Address) HostPort() string {
 	return net.JoinHostPort(a.Host, strconv.Itoa(int(a.Port)))
 }
 
+// HasDefaultPort reports whether the port is the protocol's usual one.
+func (a Address) HasDefaultPort() bool { return a.Port == defaultPorts[a.Protocol] }
+
 // String is the canonical spelling, which leaves out a default port.
 func (a Address) String() string {
 	if a.Protocol == ViaForeman {

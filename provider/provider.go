@@ -29,6 +29,7 @@ func (p *foremanProvider) Configure(ctx context.Context, req provider.ConfigureR
 func (p *foremanProvider) Resources(context.Context) []func() resource.Resource {
 	var resources []func() resource.Resource
 	resources = append(resources, catalogResources()...)
+	resources = append(resources, newBuildTokenResource, newHostReadyResource, newPowerStateResource, newRebootResource)
 	return resources
 }
 

@@ -28,7 +28,8 @@ func configureSite(ctx context.Context, config tfsdk.Config, version string, dia
 	if diags.Append(config.Get(ctx, &model)...); diags.HasError() {
 		return nil
 	}
-	return &site{foreman: model.foremanClient(version, diags), organizationID: model.OrganizationID, locationID: model.LocationID}
+	client := model.foremanClient(version, diags)
+	return &site{foreman: client, installer: model.installer(client), organizationID: model.OrganizationID, locationID: model.LocationID}
 }
 
 func (m providerModel) foremanClient(version string, diags *diag.Diagnostics) *foreman.Client {

@@ -1,10 +1,105 @@
 package provider
 
 import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/reach"
+	"terraform-provider-foreman/power"
+)
+
+const (
+	envBMCUsername = "FOREMAN_BMC_USERNAME"
+	envBMCPassword = "FOREMAN_BMC_PASSWORD"
 )
 
 // machineSettings are the provider's settings for BMCs and installs.
-type machineSettings struct{}
+type machineSettings struct {
+	BMC            *bmcDefaults          `tfsdk:"bmc"`
+	BMCCredentials map[string]bmcAccount `tfsdk:"bmc_credentials"`
+	MaxReinstalls  types.Int64           `tfsdk:"max_reinstalls"`
+}
 
-func machineSettingsAttributes() map[string]schema.Attribute { return nil }
+type bmcAccount struct {
+	Username types.String `tfsdk:"username"`
+	Password types.String `tfsdk:"password"`
+}
+
+type bmcDefaults struct {
+	bmcAccount
+	bmcConnection
+	Proxy types.String `tfsdk:"proxy"`
+}
+
+func machineSettingsAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"bmc": schema.SingleNestedAttribute{
+			Optional:            true,
+			MarkdownDescription: "The account and the connection settings for BMCs. A resource's own `bmc` can override all but the proxy.",
+			Attributes: map[string]schema.Attribute{
+				"username": schema.StringAttribute{Optional: true, MarkdownDescription: "The BMC account. Defaults to `" + envBMCUsername + "`."},
+				"password": schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: "Its password. Defaults to `" + envBMCPassword + "`."},
+				"ca_certificate": schema.StringAttribute{
+					Optional: true, MarkdownDescription: bmcCADescription, Validators: append(parsedBy(parseCertificates), notWithInsecure{}),
+				},
+				"insecure":   schema.BoolAttribute{Optional: true, MarkdownDescription: bmcInsecureDescription},
+				"legacy_tls": schema.BoolAttribute{Optional: true, MarkdownDescription: bmcLegacyTLSDescription},
+				"timeout":    schema.StringAttribute{Optional: true, MarkdownDescription: bmcTimeoutDescription, Validators: parsedBy(parseDuration)},
+				"proxy": schema.StringAttribute{
+					Optional: true, Sensitive: true, Validators: parsedBy(parseProxy),
+					MarkdownDescription: "An `http://`, `https://` or `socks5://` proxy for Redfish. Proxy variables in the environment never apply to BMCs.",
+				},
+			},
+		},
+		"bmc_credentials": schema.MapNestedAttribute{
+			Optional:            true,
+			MarkdownDescription: "Further BMC accounts, by a name that resources give in `bmc.credentials`.",
+			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+				"username": schema.StringAttribute{Required: true, MarkdownDescription: "The BMC account."},
+				"password": schema.StringAttribute{Required: true, Sensitive: true, MarkdownDescription: "Its password."},
+			}},
+		},
+		"max_reinstalls": schema.Int64Attribute{
+			Optional:            true,
+			MarkdownDescription: "The most machines in use that one run may erase. A plan that would erase more fails, and the apply counts again. By default there is no limit.",
+			Validators:          []validator.Int64{int64validator.AtLeast(0)},
+		},
+	}
+}
+
+func (m machineSettings) installer(client *foreman.Client) *install.Installer {
+	bmc := cmp.Or(m.BMC, &bmcDefaults{})
+	machines := &reach.Machines{
+		Foreman: client,
+		Named:   map[string]reach.Credentials{},
+		Defaults: power.Endpoint{
+			Username:  cmp.Or(bmc.Username.ValueString(), os.Getenv(envBMCUsername)),
+			Password:  cmp.Or(bmc.Password.ValueString(), os.Getenv(envBMCPassword)),
+			Timeout:   validated(bmc.Timeout, parseDuration),
+			RootCAs:   validated(bmc.CACertificate, parseCertificates),
+			Insecure:  bmc.Insecure.ValueBool(),
+			LegacyTLS: bmc.LegacyTLS.ValueBool(),
+			Proxy:     validated(bmc.Proxy, parseProxy),
+		},
+	}
+	for name, account := range m.BMCCredentials {
+		machines.Named[name] = reach.Credentials{Username: account.Username.ValueString(), Password: account.Password.ValueString()}
+	}
+	installer := &install.Installer{
+		Foreman: client, Machines: machines,
+		Progress: func(ctx context.Context, message string) { tflog.Info(ctx, message) },
+	}
+	if isSet(m.MaxReinstalls) {
+		installer.MaxReinstalls = new(int(m.MaxReinstalls.ValueInt64()))
+	}
+	return installer
+}

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -9,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
 )
 
 // site is what one configured provider block gives its resources.
@@ -17,8 +19,12 @@ type site struct {
 	unknown bool
 	// foreman is nil without a URL, which resources that need only a BMC allow.
 	foreman *foreman.Client
+	// installer is the only way to a BMC, or to build mode.
+	installer *install.Installer
 	// The defaults for new records; null if the provider block has none.
 	organizationID, locationID types.Int64
+	// warned holds the notes that this run has shown.
+	warned sync.Map
 }
 
 // canAsk reports whether servers can be consulted. If not, Read keeps the prior

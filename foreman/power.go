@@ -1,0 +1,75 @@
+package foreman
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+)
+
+// PowerAction is a command of Foreman's power API. What each does differs
+// between a VM and a BMC.
+type PowerAction string
+
+// For a VM, PowerStop is a graceful request; for a BMC it cuts the power, and
+// PowerSoft is the graceful one.
+const (
+	PowerStart PowerAction = "on"
+	PowerStop  PowerAction = "off"
+	PowerCut   PowerAction = "poweroff"
+	PowerSoft  PowerAction = "soft"
+)
+
+// Running reports whether Foreman sees the host running. False is weak: it also
+// stands for a BMC proxy that fails. ConfirmedOff tells the two apart.
+func (c *Client) Running(ctx context.Context, id ID) (bool, error) {
+	// Foreman's own limit of 3 seconds is too short for many hypervisors.
+	seconds := strconv.Itoa(max(1, int(c.config.Timeout.Seconds()/2)))
+	path := route("hosts", id.String(), "power")
+	reply, err := get[struct {
+		State  string `json:"state"`
+		Reason string `json:"statusText"`
+	}](ctx, c, path, url.Values{"timeout": {seconds}})
+	if err == nil && reply.State != "on" && reply.State != "off" {
+		failure := &Error{Method: http.MethodGet, Path: path, Status: http.StatusOK, Cause: ErrServer, Message: "it cannot tell the power state: " + reply.Reason}
+		failure.redact(nil)
+		return false, failure
+	}
+	return reply.State == "on", err
+}
+
+// ConfirmedOff asks for the raw power state. That changes nothing, though it is
+// a PUT, and it fails where Running would only answer false.
+func (c *Client) ConfirmedOff(ctx context.Context, id ID) (bool, error) {
+	state, err := c.putPower(ctx, id, "status")
+	return string(state) == `"off"`, err
+}
+
+// SendPower sends one power command and does not wait for its effect.
+func (c *Client) SendPower(ctx context.Context, id ID, action PowerAction) error {
+	_, err := c.putPower(ctx, id, action)
+	return err
+}
+
+func (c *Client) putPower(ctx context.Context, id ID, action PowerAction) (json.RawMessage, error) {
+	reply, err := call[struct {
+		Power json.RawMessage `json:"power"`
+	}](ctx, c, request{method: http.MethodPut, path: route("hosts", id.String(), "power"), body: map[string]PowerAction{"power_action": action}})
+	return reply.Power, err
+}
+
+// BootFromNetwork has Foreman's BMC proxy set a network boot. Foreman offers no
+// way to read it back.
+func (c *Client) BootFromNetwork(ctx context.Context, id ID) error {
+	reply, err := call[struct {
+		Boot struct {
+			Result bool `json:"result"`
+		} `json:"boot"`
+	}](ctx, c, request{method: http.MethodPut, path: route("hosts", id.String(), "boot"), body: map[string]string{"device": "pxe"}})
+	if err == nil && !reply.Boot.Result {
+		return fmt.Errorf("%w: its BMC proxy could not set a network boot", ErrIgnored)
+	}
+	return err
+}

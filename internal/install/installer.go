@@ -1,0 +1,129 @@
+// Package install decides whether a machine is to be installed, and carries that
+// out: check, then arm, then boot. It holds every path that arms a host or sends
+// a power command.
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/keyed"
+	"terraform-provider-foreman/internal/reach"
+)
+
+// Installer serves one run: one plan, or one apply. It is safe for concurrent use.
+type Installer struct {
+	// Foreman may be nil if no request names a host.
+	Foreman  *foreman.Client
+	Machines *reach.Machines
+	// MaxReinstalls, if set, caps the machines in use that the run may erase.
+	MaxReinstalls *int
+	// Progress, if set, is told how long waits are going.
+	Progress func(ctx context.Context, message string)
+
+	hosts  keyed.Locks[foreman.ID]
+	poller poller
+
+	probing        sync.Mutex
+	canReadMarkers bool
+
+	mu      sync.Mutex
+	erasing map[foreman.ID]string
+	// applied has the request behind each build that a token of this run has stored.
+	applied  map[string]appliedBuild
+	rollouts map[string]*rollout
+}
+
+type appliedBuild struct {
+	request Request
+	marker  Marker
+}
+
+func (in *Installer) progress(ctx context.Context, format string, args ...any) {
+	if in.Progress != nil {
+		in.Progress(ctx, fmt.Sprintf(format, args...))
+	}
+}
+
+// countErasure admits one more machine in use to the run, or refuses.
+func (s *situation) countErasure(d decision) error {
+	if s.MaxReinstalls == nil || !d.installs() || d.inUse == "" {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, counted := s.erasing[s.host.ID]; counted {
+		return nil
+	}
+	if len(s.erasing) >= *s.MaxReinstalls {
+		others := ""
+		if len(s.erasing) > 0 {
+			others = ", besides " + strings.Join(slices.Sorted(maps.Values(s.erasing)), ", ")
+		}
+		return s.refuse(SettingTriggers, "Reinstalling host %s would exceed max_reinstalls", fmt.Sprintf(
+			"The provider's max_reinstalls lets one run erase %d machines that are in use, and this run would erase this one too%s. It was not touched.\n\n"+
+				"Reinstall fewer hosts in one run, or raise max_reinstalls.", *s.MaxReinstalls, others))
+	}
+	if s.erasing == nil {
+		s.erasing = map[foreman.ID]string{}
+	}
+	s.erasing[s.host.ID] = s.host.Name
+	return nil
+}
+
+func (in *Installer) remember(request Request, marker Marker) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.applied == nil {
+		in.applied = map[string]appliedBuild{}
+	}
+	in.applied[marker.BuildID] = appliedBuild{request, marker}
+}
+
+func (in *Installer) recall(buildID string) (appliedBuild, bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	build, known := in.applied[buildID]
+	return build, known
+}
+
+// failed gives an error its summary and aftermath, unless it has its own.
+func failed(err error, summary, aftermath string) error {
+	_, isRefusal := errors.AsType[*Refusal](err)
+	_, isFailure := errors.AsType[*Failure](err)
+	if err == nil || isRefusal || isFailure {
+		return err
+	}
+	return &Failure{summary, err, aftermath}
+}
+
+// outlasting returns a context that ends some time after its parent does, for
+// steps that are safer finished than abandoned.
+func outlasting(parent context.Context, extra time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() {
+		if pause(ctx, extra) == nil {
+			cancel(context.Cause(parent))
+		}
+	})
+	return ctx, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+func pause(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,122 @@
+package install
+
+import (
+	"time"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/reach"
+	"terraform-provider-foreman/power"
+)
+
+// IfInUse is what a token with no state does about a machine in use.
+type IfInUse string
+
+// Adopt writes the marker and leaves the machine alone.
+const (
+	Refuse IfInUse = "refuse"
+	Adopt  IfInUse = "adopt"
+	Erase  IfInUse = "erase"
+)
+
+// Boot is how an armed machine is started.
+type Boot string
+
+// BootDefault restarts with no override, and BootNone sends no power command.
+const (
+	BootNetwork Boot = "network"
+	BootISO     Boot = "iso"
+	BootDefault Boot = "default"
+	BootNone    Boot = "none"
+)
+
+// Request is a build token's configuration and its prior state.
+type Request struct {
+	Host           foreman.ID
+	Triggers       Digest
+	IfInUse        IfInUse
+	AllowReinstall bool
+	RecordOnly     bool
+
+	Boot     Boot
+	Firmware power.Firmware
+	ISOURL   string
+	Shutdown power.Shutdown
+	Limits   power.Limits
+	BMC      reach.Settings
+
+	Rollout Rollout
+	// Timeout bounds the token's own work, not its wait for a turn in a rollout.
+	Timeout time.Duration
+
+	// Held is nil for a token with no state.
+	Held *Held
+}
+
+func (r Request) consents(needed Consent) bool {
+	return needed == NoConsent || needed == ConsentErase && r.IfInUse == Erase || needed == ConsentReinstall && r.AllowReinstall
+}
+
+// Held is what a token's state holds.
+type Held struct {
+	Host     foreman.ID
+	Triggers Digest
+	BuildID  string
+	Memory
+}
+
+// Memory is the part of the state that users do not see. Its JSON is a stored format.
+type Memory struct {
+	// Marker is a copy, for when the one in Foreman is lost.
+	Marker *Marker `json:"marker,omitempty"`
+	// VM is the uuid of the VM that the build was for.
+	VM string `json:"vm,omitempty"`
+	// Installed stays true once the build has been seen to succeed.
+	Installed bool `json:"installed,omitempty"`
+	// Planned is the host's install time as of the last refresh, and so as the plan knew it.
+	Planned *time.Time `json:"planned,omitempty"`
+}
+
+// Build is a token's state after an apply or a refresh.
+type Build struct {
+	ID string
+	// Token is empty unless the host is armed for this build.
+	Token      string
+	Status     Status
+	ISOMounted bool
+	Memory     Memory
+}
+
+// Setting names the part of a configuration that a Refusal is about.
+type Setting string
+
+// The settings that can answer a Refusal.
+const (
+	SettingHost           Setting = "host_id"
+	SettingTriggers       Setting = "triggers"
+	SettingIfInUse        Setting = Setting(ConsentErase)
+	SettingAllowReinstall Setting = Setting(ConsentReinstall)
+	SettingBoot           Setting = "boot"
+	SettingBMC            Setting = "bmc"
+	SettingRollout        Setting = "rollout"
+	SettingWhileArmed     Setting = "allow_while_armed"
+)
+
+// Refusal is a safety rule saying no. Nothing has been changed.
+type Refusal struct {
+	Setting         Setting
+	Summary, Detail string
+}
+
+func (r *Refusal) Error() string { return r.Summary + ": " + r.Detail }
+
+// Failure is an operation on a host that went wrong.
+type Failure struct {
+	// Summary names the host and what could not be done.
+	Summary string
+	Err     error
+	// Aftermath says how the host and the machine were left.
+	Aftermath string
+}
+
+func (f *Failure) Error() string { return f.Summary + ": " + f.Err.Error() + " " + f.Aftermath }
+func (f *Failure) Unwrap() error { return f.Err }

@@ -1,0 +1,199 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/reach"
+)
+
+const progressEvery = 30 * time.Second
+
+// errNeverBuilt means that a wait with no build id found no build to wait for.
+var errNeverBuilt = errors.New("it is not in build mode, and Foreman records no install")
+
+// Outcome is how a wait ended well.
+type Outcome struct {
+	Host   *foreman.Host
+	Status Status
+	Notes  []Note
+}
+
+// wait is one wait for one build.
+type wait struct {
+	*Installer
+	id      foreman.ID
+	buildID string
+	// marker is the last one seen, which serves if another client deletes it.
+	marker *Marker
+	host   *foreman.Host
+}
+
+// Wait returns once a build has succeeded or was adopted; any other end is an
+// error. An empty buildID stands for whatever build the host has.
+func (in *Installer) Wait(ctx context.Context, id foreman.ID, buildID string) (Outcome, error) {
+	w := &wait{Installer: in, id: id, buildID: buildID}
+	applied, isOwn := in.recall(buildID)
+	if isOwn {
+		w.marker = &applied.marker
+	}
+	status, err := w.untilEnded(ctx)
+	in.poller.finish(id, status)
+	outcome := Outcome{Host: w.host, Status: status}
+	if w.host == nil {
+		return outcome, failed(err, "Cannot wait for host "+id.String(), "")
+	}
+	if err != nil {
+		return outcome, failed(err, "Cannot wait for host "+w.host.Name, "")
+	}
+	if isOwn && status.Ended() && status != StatusSuperseded && w.marker.ISO {
+		outcome.Notes = in.ejectAfterWait(ctx, applied.request)
+	}
+	return outcome, w.verdict(status)
+}
+
+func (w *wait) untilEnded(ctx context.Context) (Status, error) {
+	start := time.Now()
+	// A pending build in what the token last saw is reason enough to wait. An end is read afresh.
+	_, seenBefore := w.recall(w.buildID)
+	read := w.Foreman.Host
+	if seenBefore {
+		read = w.Foreman.RecentHost
+	}
+	for {
+		status, err := w.look(ctx, read)
+		switch {
+		case ctx.Err() != nil:
+			return w.timedOut(ctx, start)
+		case err != nil && (w.host == nil || !passing(err)):
+			return StatusUnknown, err
+		case err == nil && status != StatusPending && !seenBefore:
+			return status, nil
+		case err != nil || status == StatusPending:
+			if w.awaitChange(ctx, start) != nil {
+				return w.timedOut(ctx, start)
+			}
+		}
+		read, seenBefore = w.Foreman.Host, false
+	}
+}
+
+func (w *wait) awaitChange(ctx context.Context, start time.Time) error {
+	ticking, stop := context.WithCancel(ctx)
+	defer stop()
+	name := w.host.Name
+	go func() {
+		for pause(ticking, progressEvery) == nil {
+			w.progress(ctx, "Host %s: still installing after %s", name, time.Since(start).Round(time.Second))
+		}
+	}()
+	return w.poller.await(ctx, w.Foreman, w.id, w.marker.ClaimedAt)
+}
+
+func (w *wait) look(ctx context.Context, read func(context.Context, foreman.ID) (*foreman.Host, error)) (Status, error) {
+	host, err := read(ctx, w.id)
+	if err != nil {
+		return StatusUnknown, err
+	}
+	marker, err := markerOn(host)
+	if marker == nil && err == nil && w.marker == nil && w.buildID != "" {
+		marker, err = w.readMarker(ctx, host)
+	}
+	if err != nil {
+		return StatusUnknown, failed(err, "Cannot wait for host "+host.Name, "")
+	}
+	switch {
+	case marker != nil && w.buildID != "" && marker.BuildID != w.buildID:
+		w.host = host
+		return StatusSuperseded, nil
+	case marker != nil && (w.marker == nil || marker.BuildID != w.marker.BuildID):
+		w.marker = marker
+	case w.marker != nil:
+	case host.Build:
+		w.marker = &Marker{Phase: Claimed, InstalledAt: host.InstalledAt.Time}
+	case w.buildID != "":
+		return StatusUnknown, &Failure{"Cannot tell how the install of host " + host.Name + " ended", errors.New("its " + foreman.BuildMarker + " parameter has been deleted"),
+			"Make any edit to its foreman_build_token other than to triggers, such as to timeouts, which puts the parameter back."}
+	case host.InstalledAt.IsZero():
+		w.host = host
+		return StatusUnknown, &Failure{"Host " + host.Name + " has not been installed", errNeverBuilt,
+			"Set build_id to the id of its foreman_build_token. For a clone that never reports back, set tcp_port."}
+	default:
+		w.marker = &Marker{Phase: Booted}
+	}
+	if w.marker.Token == "" && w.marker.holdsArmed(host) {
+		w.marker.Token = digest(host.Token)
+	}
+	w.host = host
+	return w.marker.status(host), nil
+}
+
+// timedOut takes a last look, so that the error tells how things stand now.
+func (w *wait) timedOut(ctx context.Context, start time.Time) (Status, error) {
+	cause := context.Cause(ctx)
+	if errors.Is(cause, context.DeadlineExceeded) {
+		last, cancel := outlasting(ctx, finishWithin)
+		defer cancel()
+		if status, err := w.look(last, w.Foreman.Host); err == nil && status != StatusPending {
+			return status, nil
+		}
+	}
+	if w.host == nil {
+		return StatusUnknown, cause
+	}
+	seen := "it was in build mode with a valid token, and its installer had not reported back"
+	if trouble := w.poller.trouble(); trouble != nil {
+		seen += "; since then Foreman could not be asked (" + trouble.Error() + ")"
+	}
+	return StatusPending, &Failure{
+		"The install of host " + w.host.Name + " has not finished",
+		fmt.Errorf("the wait ended after %s (%w). When last seen, %s", time.Since(start).Round(time.Second), cause, seen),
+		"The host is still armed. " + armedRisk + " Look at the machine's console. Applying again waits again, and does not restart the install.",
+	}
+}
+
+func (w *wait) verdict(status Status) error {
+	name := w.host.Name
+	var failure Failure
+	switch status {
+	case StatusInstalled, StatusAdopted:
+		return nil
+	case StatusFailed:
+		failure = Failure{"The install of host " + name + " failed", errors.New("its installer reported an error to Foreman at " + formatTime(w.host.InstalledAt.Time)),
+			"Foreman's API does not give the log: it is on the host's page, under the build status. " + howToRetry}
+	case StatusExpired:
+		failure = Failure{"The build token of host " + name + " has expired", errors.New("the install took longer than Foreman's token_duration setting allows"),
+			"The host is still armed. Look at the machine's console: if the install is running, apply again once it has finished; if not, " + howToStop + ". " + howToRetry}
+	case StatusCancelled:
+		failure = Failure{"The install of host " + name + " was cancelled", errors.New("it left build mode without its installer reporting back"), howToRetry}
+	default:
+		failure = Failure{"The install of host " + name + " was superseded", errors.New("someone has started another build of it, so this one can no longer be confirmed"),
+			"Find out who did. To accept the machine as it is, change the token's triggers with record_only = true."}
+	}
+	return &failure
+}
+
+// ejectAfterWait only warns: the token's next plan finds an ISO that is left, and tries again.
+func (in *Installer) ejectAfterWait(ctx context.Context, request Request) []Note {
+	unlock, err := in.hosts.Lock(ctx, request.Host)
+	if err != nil {
+		return nil
+	}
+	defer unlock()
+	host, err := in.Foreman.RecentHost(ctx, request.Host)
+	if err != nil {
+		return nil
+	}
+	s, err := in.meet(ctx, request, host, reach.Change)
+	defer s.close()
+	if err == nil && s.marker != nil {
+		err = s.tidy(ctx)
+	}
+	if err != nil {
+		return []Note{{"The ISO of host " + host.Name + " is still mounted", err.Error()}}
+	}
+	return nil
+}

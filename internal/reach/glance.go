@@ -1,0 +1,77 @@
+package reach
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"terraform-provider-foreman/power"
+)
+
+// A refresh gives a BMC glancePatience. Once outageSize of them have been
+// silent, their network is probably down, and the rest get only outagePatience:
+// a dark rack then costs a plan half a minute, not a time-out for each machine.
+const (
+	glancePatience = 15 * time.Second
+	outagePatience = 3 * time.Second
+	outageSize     = 5
+)
+
+type silentBMCs struct {
+	count  int
+	outage chan struct{} // closed when count reaches outageSize
+}
+
+// Glance reads a machine's power state for a refresh. It also returns the
+// Redfish system path, which saves the next reader its discovery.
+func (m *Machines) Glance(ctx context.Context, route Route) (state power.State, systemPath string, err error) {
+	if route.Endpoint.Timeout == 0 {
+		route.Endpoint.Timeout = glancePatience
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if outage := m.outage(); !route.viaForeman() {
+		defer time.AfterFunc(outagePatience, func() {
+			select {
+			case <-outage:
+				cancel(power.ErrUnreachable)
+			case <-ctx.Done():
+			}
+		}).Stop()
+	}
+
+	machine, err := m.Open(ctx, route, Look)
+	switch {
+	case err == nil:
+	case errors.Is(context.Cause(ctx), power.ErrUnreachable):
+		return power.Unknown, "", fmt.Errorf("%s: %w within %s, and nor do several others", route, power.ErrUnreachable, outagePatience)
+	case errors.Is(err, power.ErrUnreachable):
+		m.noteSilence()
+		fallthrough
+	default:
+		return power.Unknown, "", err
+	}
+	defer func() { _ = machine.Close() }() // the state has been read
+	if located, ok := machine.Controller.(power.Locator); ok {
+		systemPath = located.SystemPath()
+	}
+	return machine.Power, systemPath, nil
+}
+
+func (m *Machines) outage() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.silent.outage == nil {
+		m.silent.outage = make(chan struct{})
+	}
+	return m.silent.outage
+}
+
+func (m *Machines) noteSilence() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.silent.count++; m.silent.count == outageSize {
+		close(m.silent.outage)
+	}
+}

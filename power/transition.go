@@ -1,0 +1,155 @@
+package power
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Shutdown is how a running machine is turned off.
+type Shutdown string
+
+// Only Force and GracefulThenForce ever cut the power of a running system.
+const (
+	Graceful          Shutdown = "graceful"
+	GracefulThenForce Shutdown = "graceful_then_force"
+	Force             Shutdown = "force"
+)
+
+// Limits bound the waits of a transition. A zero field takes its default.
+type Limits struct {
+	// Change is for a power-on, a forced power-off, or a state that is settling. Default: 2 minutes.
+	Change time.Duration
+	// Grace is for an operating system to shut down. Default: 10 minutes.
+	Grace time.Duration
+	// Doubt is for a power-on or forced power-off that failed, but may have been
+	// carried out. Default: DefaultTimeout.
+	Doubt time.Duration
+}
+
+func (l Limits) change() time.Duration { return cmp.Or(l.Change, 2*time.Minute) }
+func (l Limits) grace() time.Duration  { return cmp.Or(l.Grace, 10*time.Minute) }
+
+// after is how long to watch for the effect of a command that returned sendErr.
+func (l Limits) after(sendErr error) time.Duration {
+	if sendErr == nil {
+		return l.change()
+	}
+	return min(l.change(), cmp.Or(l.Doubt, DefaultTimeout))
+}
+
+// Settled returns On or Off, waiting while the machine is between the two.
+func Settled(ctx context.Context, machine Controller, limits Limits) (State, error) {
+	state, err := machine.State(ctx)
+	if err != nil || state != Unknown {
+		return state, err
+	}
+	state, err = watch(ctx, machine, limits.change(), func(state State) bool { return state != Unknown })
+	if err != nil {
+		return Unknown, fmt.Errorf("the machine reports neither on nor off: %w", err)
+	}
+	return state, nil
+}
+
+// TurnOn starts a machine unless it is on, with one command, and waits until it
+// is. Its error wraps ErrNotCarriedOut if the machine will surely stay as it was.
+func TurnOn(ctx context.Context, machine Controller, limits Limits) error {
+	state, err := Settled(ctx, machine, limits)
+	if err != nil {
+		return notCarriedOut{err}
+	}
+	if state == On {
+		return nil
+	}
+	sendErr := machine.PowerOn(ctx)
+	state, err = confirm(ctx, machine, On, sendErr, limits.after(sendErr))
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("power on: %w", err)
+	// A command that got no answer may still arrive; one that was answered will not.
+	if state == Off && !errors.Is(sendErr, ErrUnreachable) && !errors.Is(context.Cause(ctx), context.Canceled) {
+		return notCarriedOut{err}
+	}
+	return err
+}
+
+// TurnOff stops a machine unless it is off, with one command of each kind that
+// how allows, and waits until it is.
+func TurnOff(ctx context.Context, machine Controller, how Shutdown, limits Limits) error {
+	state, err := Settled(ctx, machine, limits)
+	if err != nil || state == Off {
+		return err
+	}
+	if how != Force {
+		_, err = confirm(ctx, machine, Off, machine.Shutdown(ctx), limits.grace())
+		if err == nil {
+			return nil
+		}
+		if how != GracefulThenForce || ctx.Err() != nil || errors.Is(err, ErrLogin) {
+			return fmt.Errorf("graceful shutdown: %w", err)
+		}
+	}
+	sendErr := machine.ForceOff(ctx)
+	if _, err = confirm(ctx, machine, Off, sendErr, limits.after(sendErr)); err != nil {
+		return fmt.Errorf("power off: %w", err)
+	}
+	return nil
+}
+
+// confirm judges a command by the state that follows it, whatever its reply
+// was. It returns the state that it last read.
+func confirm(ctx context.Context, machine Controller, want State, sendErr error, limit time.Duration) (State, error) {
+	if errors.Is(sendErr, ErrNotCarriedOut) {
+		// Some BMCs refuse a command because the machine has got there already.
+		if state, err := machine.State(ctx); err == nil && state == want {
+			return state, nil
+		}
+		return Unknown, sendErr
+	}
+	state, err := watch(ctx, machine, limit, func(state State) bool { return state == want })
+	if err != nil && sendErr != nil {
+		err = fmt.Errorf("%w; %w", sendErr, err)
+	}
+	return state, err
+}
+
+// watch polls, quickly at first, until reached is true. It outlasts failed
+// reads, since BMCs often go quiet while the power changes.
+func watch(ctx context.Context, machine Controller, limit time.Duration, reached func(State) bool) (State, error) {
+	start, last := time.Now(), Unknown
+	var lastErr error
+	for pause := 25 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		state, err := machine.State(ctx)
+		switch {
+		case err == nil && reached(state):
+			return state, nil
+		case err == nil:
+			last, lastErr = state, nil
+		case errors.Is(err, ErrLogin):
+			return Unknown, err
+		case ctx.Err() == nil:
+			last, lastErr = Unknown, err
+		}
+		left := limit - time.Since(start)
+		if left > 0 {
+			select {
+			case <-time.After(min(pause, left)):
+				continue
+			case <-ctx.Done():
+			}
+		}
+		seen := fmt.Errorf("%w: after %s the machine was last seen %s", ErrNotConfirmed, time.Since(start).Round(time.Second), last)
+		if cause := cmp.Or(lastErr, context.Cause(ctx)); cause != nil {
+			return last, fmt.Errorf("%w (%w)", seen, cause)
+		}
+		return last, seen
+	}
+}
+
+// notCarriedOut adds ErrNotCarriedOut to an error without changing its text.
+type notCarriedOut struct{ error }
+
+func (e notCarriedOut) Unwrap() []error { return []error{e.error, ErrNotCarriedOut} }

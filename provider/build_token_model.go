@@ -1,0 +1,102 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/power"
+)
+
+const defaultInstallTimeout = 2 * time.Hour
+
+const tokenMemory privateKey[install.Memory] = "build"
+
+type buildTokenModel struct {
+	HostID         types.Int64    `tfsdk:"host_id"`
+	Triggers       types.Map      `tfsdk:"triggers"`
+	AllowReinstall types.Bool     `tfsdk:"allow_reinstall"`
+	IfInUse        types.String   `tfsdk:"if_in_use"`
+	RecordOnly     types.Bool     `tfsdk:"record_only"`
+	Boot           types.String   `tfsdk:"boot"`
+	BootMode       types.String   `tfsdk:"boot_mode"`
+	ISOURL         types.String   `tfsdk:"iso_url"`
+	BMC            types.Object   `tfsdk:"bmc"`
+	Rollout        types.Object   `tfsdk:"rollout"`
+	Timeouts       timeouts.Value `tfsdk:"timeouts"`
+	shutdownModel
+	buildModel
+	OnApply types.String `tfsdk:"on_apply"`
+}
+
+// buildModel is what the token exports about its build.
+type buildModel struct {
+	ID         types.String `tfsdk:"id"`
+	Token      types.String `tfsdk:"token"`
+	BuiltURL   types.String `tfsdk:"built_url"`
+	Status     types.String `tfsdk:"status"`
+	ISOMounted types.Bool   `tfsdk:"iso_mounted"`
+}
+
+type rolloutModel struct {
+	Group       types.String `tfsdk:"group"`
+	MaxParallel types.Int64  `tfsdk:"max_parallel"`
+}
+
+func newBuildModel(build install.Build, client *foreman.Client) buildModel {
+	builtURL := ""
+	if build.Status == install.StatusPending {
+		builtURL = client.BuiltURL(build.Token)
+	}
+	return buildModel{
+		ID: types.StringValue(build.ID), Token: types.StringValue(build.Token), BuiltURL: types.StringValue(builtURL),
+		Status: types.StringValue(string(build.Status)), ISOMounted: types.BoolValue(build.ISOMounted),
+	}
+}
+
+// digestOf needs triggers that are known in full.
+func digestOf(ctx context.Context, triggers types.Map, diags *diag.Diagnostics) install.Digest {
+	var values map[string]*string
+	diags.Append(triggers.ElementsAs(ctx, &values, false)...)
+	return install.DigestOf(values)
+}
+
+func (m buildTokenModel) held(ctx context.Context, private privateState, diags *diag.Diagnostics) *install.Held {
+	return &install.Held{
+		Host: foreman.ID(m.HostID.ValueInt64()), Triggers: digestOf(ctx, m.Triggers, diags),
+		BuildID: m.ID.ValueString(), Memory: tokenMemory.get(ctx, private, diags),
+	}
+}
+
+func (s *site) buildRequest(ctx context.Context, m buildTokenModel, held *install.Held, timeout time.Duration, diags *diag.Diagnostics) install.Request {
+	var rollout rolloutModel
+	if isSet(m.Rollout) {
+		diags.Append(m.Rollout.As(ctx, &rollout, basetypes.ObjectAsOptions{})...)
+	}
+	bmc := bmcSettings(ctx, m.BMC, diags)
+	return install.Request{
+		Host:           foreman.ID(m.HostID.ValueInt64()),
+		Triggers:       digestOf(ctx, m.Triggers, diags),
+		IfInUse:        choice[install.IfInUse](m.IfInUse),
+		AllowReinstall: m.AllowReinstall.ValueBool(),
+		RecordOnly:     m.RecordOnly.ValueBool(),
+		Boot:           choice[install.Boot](m.Boot),
+		Firmware:       choice[power.Firmware](m.BootMode),
+		ISOURL:         validated(m.ISOURL, parseISOURL),
+		Shutdown:       choice[power.Shutdown](m.Shutdown),
+		Limits:         s.powerLimits(m.shutdownModel, bmc, timeout),
+		BMC:            bmc,
+		Rollout: install.Rollout{
+			Group: rollout.Group.ValueString(), MaxParallel: int(rollout.MaxParallel.ValueInt64()), InstallTimeout: cmp.Or(timeout, defaultInstallTimeout),
+		},
+		Timeout: m.overall(timeout),
+		Held:    held,
+	}
+}

@@ -1,0 +1,60 @@
+package provider
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/reach"
+	"terraform-provider-foreman/power"
+)
+
+// causeAttributes says which attribute to point at for a cause that has one.
+var causeAttributes = []struct {
+	cause     error
+	attribute path.Path
+}{
+	{foreman.ErrNotFound, path.Root("host_id")},
+	{reach.ErrWrongMachine, bmcPath},
+	{reach.ErrSharedBMC, bmcPath},
+	{reach.ErrNoRoute, bmcPath},
+	{reach.ErrNoCredentials, bmcPath},
+	{power.ErrUntrusted, bmcPath},
+}
+
+// report turns what an installer returned into diagnostics.
+func (s *site) report(diags *diag.Diagnostics, notes []install.Note, err error) {
+	s.warn(diags, notes...)
+	if err == nil {
+		return
+	}
+	if refusal, ok := errors.AsType[*install.Refusal](err); ok {
+		diags.AddAttributeError(path.Root(string(refusal.Setting)), refusal.Summary, refusal.Detail)
+		return
+	}
+	failure, ok := errors.AsType[*install.Failure](err)
+	if !ok {
+		failure = &install.Failure{Summary: "The operation failed", Err: err}
+	}
+	detail := strings.TrimSpace(explain(failure.Err) + "\n\n" + failure.Aftermath)
+	for _, known := range causeAttributes {
+		if errors.Is(err, known.cause) {
+			diags.AddAttributeError(known.attribute, failure.Summary, detail)
+			return
+		}
+	}
+	diags.AddError(failure.Summary, detail)
+}
+
+// warn shows each note once in a run, however many resources of a host come upon it.
+func (s *site) warn(diags *diag.Diagnostics, notes ...install.Note) {
+	for _, note := range notes {
+		if _, shown := s.warned.LoadOrStore(note, true); !shown {
+			diags.AddWarning(note.Summary, note.Detail)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/internal/install"
+)
+
+// buildTokenResource updates in place: a replacement would also fire on triggers
+// that were merely unknown. No failure stores anything, so none taints it.
+type buildTokenResource struct{ siteResource }
+
+var (
+	_ resource.ResourceWithModifyPlan     = (*buildTokenResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*buildTokenResource)(nil)
+)
+
+func newBuildTokenResource() resource.Resource { return &buildTokenResource{} }
+
+func (r *buildTokenResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_build_token"
+}
+
+func (r *buildTokenResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan buildTokenModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
+		r.apply(ctx, plan, nil, plan.Timeouts.Create, &resp.State, resp.Private, &resp.Diagnostics)
+	}
+}
+
+func (r *buildTokenResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var plan, state buildTokenModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); !resp.Diagnostics.HasError() {
+		r.apply(ctx, plan, state.held(ctx, req.Private, &resp.Diagnostics), plan.Timeouts.Update, &resp.State, resp.Private, &resp.Diagnostics)
+	}
+}
+
+func (r *buildTokenResource) apply(ctx context.Context, plan buildTokenModel, held *install.Held, timeout timeoutOf, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
+	client := r.client(diags)
+	if client == nil {
+		return
+	}
+	request := r.buildRequest(ctx, plan, held, timeout.configured(ctx, diags), diags)
+	if diags.HasError() {
+		return
+	}
+	build, notes, err := r.installer.Apply(ctx, request)
+	if r.report(diags, notes, err); err != nil {
+		return
+	}
+	// An update that keeps the build must keep what the plan said of it.
+	if plan.ID.IsUnknown() {
+		plan.buildModel = newBuildModel(build, client)
+	}
+	tokenMemory.set(ctx, private, build.Memory, diags)
+	diags.Append(state.Set(ctx, plan)...)
+}
+
+// Read never changes triggers and never drops the token, since either would ask for an install.
+func (r *buildTokenResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	diags := &resp.Diagnostics
+	var state buildTokenModel
+	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.canAsk() || r.client(diags) == nil {
+		return
+	}
+	build, notes, err := r.installer.Refresh(ctx, *state.held(ctx, req.Private, diags))
+	if r.report(diags, notes, err); diags.HasError() {
+		return
+	}
+	state.Status, state.ISOMounted = types.StringValue(string(build.Status)), types.BoolValue(build.ISOMounted)
+	state.OnApply = types.StringValue(nothingOnApply)
+	tokenMemory.set(ctx, resp.Private, build.Memory, diags)
+	diags.Append(resp.State.Set(ctx, state)...)
+}
+
+func (r *buildTokenResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	diags := &resp.Diagnostics
+	var state buildTokenModel
+	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || r.client(diags) == nil {
+		return
+	}
+	timeout := timeoutOf(state.Timeouts.Delete).configured(ctx, diags)
+	request := r.buildRequest(ctx, state, state.held(ctx, req.Private, diags), timeout, diags)
+	if !diags.HasError() {
+		notes, err := r.installer.Forget(ctx, request)
+		r.report(diags, notes, err)
+	}
+}

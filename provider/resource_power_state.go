@@ -1,0 +1,182 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/power"
+)
+
+type powerStateResource struct{ siteResource }
+
+var (
+	_ resource.ResourceWithModifyPlan     = (*powerStateResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*powerStateResource)(nil)
+)
+
+type onDestroy string
+
+const (
+	leaveOnDestroy onDestroy = "leave"
+	offOnDestroy   onDestroy = "off"
+)
+
+// discoveredSystem spares a refresh the Redfish requests that find the machine.
+const discoveredSystem privateKey[struct{ Address, Path string }] = "system"
+
+type powerStateModel struct {
+	powerTarget
+	State           types.String   `tfsdk:"state"`
+	OnDestroy       types.String   `tfsdk:"on_destroy"`
+	AllowWhileArmed types.Bool     `tfsdk:"allow_while_armed"`
+	Timeouts        timeouts.Value `tfsdk:"timeouts"`
+}
+
+func newPowerStateResource() resource.Resource { return &powerStateResource{} }
+
+func (r *powerStateResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_power_state"
+}
+
+func (r *powerStateResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	attributes := map[string]schema.Attribute{
+		"state":             schema.StringAttribute{Required: true, Validators: oneOf(power.On, power.Off), MarkdownDescription: "`on` or `off`."},
+		"on_destroy":        choiceAttribute("What destroying this resource does: `leave` the machine as it is, or turn it `off`.", leaveOnDestroy, offOnDestroy),
+		"allow_while_armed": offByDefault("Change the power even if the host is in build mode, which can start an install or cut one short."),
+		"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
+			Create: true, Update: true, Delete: true,
+			CreateDescription: powerTimeoutDescription, UpdateDescription: "The same, for an update.", DeleteDescription: "The same, for `on_destroy = \"off\"`.",
+		}),
+	}
+	maps.Copy(attributes, powerTargetAttributes())
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Keeps a machine on or off. Each plan reads the power state; a BMC that cannot be read gives a warning and blocks nothing.\n\n" +
+			"Foreman permissions, with `host_id`: `view_hosts` and `view_params`, and `power_hosts` for a VM or `foreman://`.",
+		Attributes: attributes,
+	}
+}
+
+func (r *powerStateResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	validatePowerTarget(ctx, req.Config, &resp.Diagnostics)
+}
+
+func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	var plan, state *powerStateModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() || plan == nil {
+		return
+	}
+	host := r.checkPowerTarget(ctx, plan.powerTarget, &resp.Diagnostics)
+	// Only a warning, since the same apply may first finish the install.
+	if host != nil && host.Build && !plan.AllowWhileArmed.ValueBool() && state != nil && !plan.State.Equal(state.State) {
+		r.warn(&resp.Diagnostics, install.Note{
+			Summary: "The power of host " + host.Name + " is not changed while it is armed",
+			Detail:  "If the host is still in build mode when this change is applied, the change is refused, unless allow_while_armed is set.",
+		})
+	}
+}
+
+func (r *powerStateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan powerStateModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
+		r.apply(ctx, plan, plan.Timeouts.Create, &resp.State, &resp.Diagnostics)
+	}
+}
+
+func (r *powerStateResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var plan, state powerStateModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
+		return
+	}
+	// An edit that shows no change of power or machine sends no command, and works on a dead BMC.
+	if choice[power.State](plan.State) == choice[power.State](state.State) && plan.HostID == state.HostID && plan.BMC.Equal(state.BMC) {
+		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+		return
+	}
+	r.apply(ctx, plan, plan.Timeouts.Update, &resp.State, &resp.Diagnostics)
+}
+
+func (r *powerStateResource) apply(ctx context.Context, plan powerStateModel, timeout timeoutOf, state *tfsdk.State, diags *diag.Diagnostics) {
+	notes, err := r.setPower(ctx, plan, choice[power.State](plan.State), timeout, diags)
+	if r.report(diags, notes, err); !diags.HasError() {
+		diags.Append(state.Set(ctx, plan)...)
+	}
+}
+
+func (r *powerStateResource) setPower(ctx context.Context, model powerStateModel, want power.State, timeout timeoutOf, diags *diag.Diagnostics) ([]install.Note, error) {
+	ctx, cancel, request := r.powerRequest(ctx, model.powerTarget, timeout, diags)
+	defer cancel()
+	if diags.HasError() {
+		return nil, nil
+	}
+	request.WhileArmed = model.AllowWhileArmed.ValueBool()
+	return r.installer.SetPower(ctx, request, want)
+}
+
+func (r *powerStateResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	diags := &resp.Diagnostics
+	var state powerStateModel
+	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.canAsk() {
+		return
+	}
+	ctx, cancel, request := r.powerRequest(ctx, state.powerTarget, state.Timeouts.Read, diags)
+	defer cancel()
+	if diags.HasError() {
+		return
+	}
+
+	host, route, err := r.installer.Locate(ctx, request)
+	if host != nil {
+		r.warn(diags, install.Alerts(host)...)
+	}
+	actual, known := power.Unknown, discoveredSystem.get(ctx, req.Private, diags)
+	if address := &route.Endpoint.Address; err == nil {
+		if address.String() != known.Address {
+			known.Address, known.Path = address.String(), address.SystemPath
+		}
+		address.SystemPath = known.Path
+		// A failure forgets the path, in case it was the cause.
+		actual, known.Path, err = r.installer.Machines.Glance(ctx, route)
+		if known.Path == "" {
+			known.Address = ""
+		}
+		discoveredSystem.set(ctx, resp.Private, known, diags)
+	}
+	switch {
+	case err != nil:
+		diags.AddWarning("The power of "+request.Subject(host)+" could not be read", explain(err)+"\n\nThe plan assumes that it has not changed.")
+	case actual == power.Unknown:
+		diags.AddWarning("The power of "+request.Subject(host)+" is neither on nor off", "It is probably changing. The plan assumes that it is as before.")
+	case actual != choice[power.State](state.State):
+		state.State = types.StringValue(string(actual))
+		diags.Append(resp.State.Set(ctx, state)...)
+	}
+}
+
+func (r *powerStateResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var state powerStateModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() || choice[onDestroy](state.OnDestroy) != offOnDestroy {
+		return
+	}
+	notes, err := r.setPower(ctx, state, power.Off, state.Timeouts.Delete, &resp.Diagnostics)
+	// A machine that cannot be reached any more must not keep its records alive.
+	gone := errors.Is(err, power.ErrUnreachable) || errors.Is(err, power.ErrLogin) || errors.Is(err, foreman.ErrNotFound)
+	if failure, ok := errors.AsType[*install.Failure](err); ok && gone {
+		notes, err = append(notes, install.Note{
+			Summary: failure.Summary,
+			Detail:  sentence(failure.Err.Error()) + "\n\nThe resource was removed all the same. The machine may still be on: turn it off by other means.",
+		}), nil
+	}
+	r.report(&resp.Diagnostics, notes, err)
+}
