@@ -25,10 +25,8 @@ func (c *call) classify(h *host) *reply {
 		"server_ca": "", "ssl_ca": nil,
 	}
 	c.exportPlacement(values, h)
-	for _, p := range c.allParameters(h) {
-		if c.can("view_params") {
-			values[p.name] = p.value
-		}
+	for _, p := range c.readable(c.allParameters(h)) {
+		values[p.name] = p.value
 	}
 	data := object{"classes": []string{}, "parameters": values}
 	c.exportPuppet(data, values, h)

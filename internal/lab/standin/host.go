@@ -102,14 +102,14 @@ func (c *call) allParameters(h *host) []*parameter {
 type hostTable struct {
 	sorted []*host // by name
 	byID   map[int]*host
-	// byName also has the hosts that were lost at birth, which keep their names.
+	// byName and byIP also have the hosts that were lost at birth, which keep their names and addresses.
 	byName map[string]*host
 	byMAC  map[string][]*host
-	inUse  map[netip.Addr]int
+	byIP   map[netip.Addr][]*host
 }
 
 func newHostTable() hostTable {
-	return hostTable{byID: map[int]*host{}, byName: map[string]*host{}, byMAC: map[string][]*host{}, inUse: map[netip.Addr]int{}}
+	return hostTable{byID: map[int]*host{}, byName: map[string]*host{}, byMAC: map[string][]*host{}, byIP: map[netip.Addr][]*host{}}
 }
 
 func (t *hostTable) named(name string) *host {
@@ -130,7 +130,9 @@ func (t *hostTable) store(h *host) {
 		t.drop(old)
 	}
 	t.byName[h.name()] = h
-	t.countAddresses(h, 1)
+	for _, address := range h.addresses() {
+		t.byIP[address] = append(t.byIP[address], h)
+	}
 	if h.get("type") == nil {
 		return
 	}
@@ -148,17 +150,21 @@ func (t *hostTable) drop(h *host) {
 	delete(t.byName, h.name())
 	mac := h.provision().text("mac")
 	t.byMAC[mac] = omitting(t.byMAC[mac], h)
-	t.countAddresses(h, -1)
+	for _, address := range h.addresses() {
+		t.byIP[address] = omitting(t.byIP[address], h)
+	}
 }
 
-func (t *hostTable) countAddresses(h *host, change int) {
+func (h *host) addresses() []netip.Addr {
+	var addresses []netip.Addr
 	for _, nic := range h.interfaces {
 		for _, family := range addressFamilies {
 			if address, valid := parseIP(nic.text(family.address)); valid {
-				t.inUse[address] += change
+				addresses = append(addresses, address)
 			}
 		}
 	}
+	return addresses
 }
 
 func (c *call) hostsUsing(r *record) []*host {

@@ -82,10 +82,12 @@ func (c *call) updateHost(h *host) *reply {
 	if refusal := c.saveHost(change); refusal != nil {
 		return refusal
 	}
-	// The reply still has what the save deleted from other tables.
+	// The reply has what this request loaded or made, whatever the other tables now hold.
 	change.reportedData = h.reportedData
-	if h.armed() && !change.armed() {
+	if change.disarms() {
 		change.tokens = h.tokens
+	} else if change.arms() {
+		change.tokens = filtered(change.tokens, func(t token) bool { return !slices.Contains(h.tokens, t) })
 	}
 	return success(c.hostView(change.host))
 }

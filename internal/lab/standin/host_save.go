@@ -39,7 +39,7 @@ func (c *call) fillColumns(change *hostChange) {
 	change.set("lookup_value_matcher", "fqdn="+change.name())
 	if !change.isNew() {
 		change.updated = c.now
-		change.set("grub_pass", c.rootPassword(change.host))
+		change.set("grub_pass", cmp.Or(change.get("grub_pass"), change.get("root_pass")))
 	}
 }
 

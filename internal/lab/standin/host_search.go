@@ -61,16 +61,25 @@ func (c *call) hostValues(h *host) lookup {
 	}
 }
 
-// candidates uses the indexes for a search that names its hosts.
+// candidates uses the indexes for a search that names its hosts or their addresses.
 func (t *hostTable) candidates(wanted *search) (hosts []*host, narrowed bool) {
-	ids, names := wanted.pinned("id"), wanted.pinned("name")
-	for id := range ids {
-		hosts = append(hosts, t.byID[asInt(id)])
+	for _, field := range []string{"id", "name", "ip", "ip6", "has_ip", "has_ip6"} {
+		for value := range wanted.pinned(field) {
+			hosts, narrowed = append(hosts, t.indexed(field, value)...), true
+		}
 	}
-	for name := range names {
-		hosts = append(hosts, t.named(name))
-	}
-	hosts = omitting(hosts, nil)
+	hosts = filtered(hosts, func(h *host) bool { return h != nil && t.byID[h.id] == h })
 	slices.SortFunc(hosts, func(a, b *host) int { return strings.Compare(a.name(), b.name()) })
-	return slices.Compact(hosts), ids != nil || names != nil
+	return slices.Compact(hosts), narrowed
+}
+
+func (t *hostTable) indexed(field, value string) []*host {
+	switch field {
+	case "id":
+		return []*host{t.byID[asInt(value)]}
+	case "name":
+		return []*host{t.byName[value]}
+	}
+	address, _ := parseIP(value) // no host has the zero address
+	return t.byIP[address]
 }

@@ -102,7 +102,7 @@ func (c *call) offerAddress(subnet *record, mac string) netip.Addr {
 	for _, address := range starts {
 		for ; inRange(address); address = address.Next() {
 			offer := drawnAddress{subnet.id, address}
-			if c.hosts.inUse[address] == 0 && !reserved[address] && !c.now.Before(c.addresses.heldUntil[offer]) {
+			if len(c.hosts.byIP[address]) == 0 && !reserved[address] && !c.now.Before(c.addresses.heldUntil[offer]) {
 				c.addresses.heldUntil[offer] = c.now.Add(addressHold)
 				return address
 			}

@@ -49,12 +49,20 @@ func init() {
 		route: "roles", name: "role", taxable: true, children: words("filters"),
 		columns: words("name builtin description origin cloned_from_id"), defaults: object{"builtin": 0},
 		readOnly: words("builtin origin cloned_from_id"), required: words("name"), unique: words("name"),
-		brief: words("id name description origin"),
+		brief: words("id name description origin"), untimed: true,
 	})
 	declare(kind{
 		route: "filters", name: "filter", taxable: true, links: words("permissions"),
 		columns: words("search role_id"), hidden: words("role_id"), required: words("role_id"), ownedBy: words("role_id"),
 		brief: words("id resource_type"), unsorted: true,
+		saved: func(c *call, filter *record, _ bool) *reply {
+			// Parameters lie in no organization or location, so their filters have none.
+			if slices.ContainsFunc(c.linked(filter, "permissions"), func(p *record) bool { return p.get("resource_type") == "Parameter" }) {
+				c.setLinks(filter, "organizations", nil)
+				c.setLinks(filter, "locations", nil)
+			}
+			return nil
+		},
 		index: func(c *call, filter *record, view object) {
 			resource := first(c.linked(filter, "permissions"), func(*record) bool { return true }).get("resource_type")
 			view.with(object{

@@ -51,7 +51,7 @@ func init() {
 			"/api/compute_profiles/:compute_profile_id/compute_attributes",
 			"/api/compute_resources/:compute_resource_id/compute_attributes",
 		},
-		columns: words("name compute_profile_id compute_resource_id"), readOnly: words("name"), untimed: true,
+		columns: words("name compute_profile_id compute_resource_id"), readOnly: words("name"),
 		required: words("compute_profile_id compute_resource_id"), ownedBy: words("compute_profile_id compute_resource_id"),
 		brief: words("id name compute_resource_id compute_resource_name provider_friendly_name compute_profile_id " +
 			"compute_profile_name vm_attrs attributes"),

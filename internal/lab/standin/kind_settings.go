@@ -12,6 +12,8 @@ type setting struct {
 	initial                  any
 }
 
+type changedSetting struct{ value, updated any }
+
 var (
 	settings = []setting{
 		{"bmc_credentials_accessible", "BMC credentials access", "auth", false},
@@ -41,8 +43,8 @@ func settingNamed(name string) setting {
 }
 
 func (s *Server) setting(name string) any {
-	if value, changed := s.settings[name]; changed {
-		return value
+	if stored, changed := s.settings[name]; changed {
+		return stored.value
 	}
 	return settingNamed(name).initial
 }
@@ -80,7 +82,7 @@ func (c *call) updateSetting(changed setting) *reply {
 	if err != nil {
 		return exception("malformed format string - %(")
 	}
-	c.settings[changed.name] = value
+	c.settings[changed.name] = changedSetting{value, c.now}
 	return nil
 }
 
@@ -95,6 +97,6 @@ func (c *call) settingView(shown setting) object {
 		"settings_type": typeName, "default": shown.initial, "value": value,
 		"category": shown.category, "category_name": settingCategories[shown.category],
 		"readonly": false, "config_file": nil, "encrypted": encrypted, "select_values": nil,
-		"updated_at": c.shown(c.globals.created),
+		"updated_at": c.shown(c.settings[shown.name].updated),
 	}
 }

@@ -120,12 +120,16 @@ func (c *call) setParameter(owner *record, name, valueType string, value any) {
 	c.putParameter(owner, old, edited)
 }
 
-// Without view_params a list reads as empty.
-func (c *call) parameterViews(list []*parameter) []object {
-	if !c.can("view_params") {
-		return []object{}
+// Without view_params only the global parameters show, and nothing says that others exist.
+func (c *call) readable(list []*parameter) []*parameter {
+	if c.can("view_params") {
+		return list
 	}
-	return mapped(list, c.parameterView)
+	return filtered(list, func(p *parameter) bool { return p.level == globalOwner.parameters })
+}
+
+func (c *call) parameterViews(list []*parameter) []object {
+	return mapped(c.readable(list), c.parameterView)
 }
 
 func (c *call) parameterView(p *parameter) object {

@@ -44,7 +44,7 @@ func init() {
 	declare(kind{
 		route: "puppetclasses", name: "puppetclass", class: "ForemanPuppet::Puppetclass", puppet: true, paths: paths("puppetclasses"),
 		actions: words("show create update destroy"), columns: words("name"), required: words("name"), unique: words("name"),
-		brief: words("id name module_name created_at updated_at"),
+		brief: words("id name module_name"),
 		index: func(_ *call, r *record, view object) { view["module_name"], _, _ = strings.Cut(r.label(), "::") },
 		show: func(c *call, r *record, view object) {
 			emptyLists("hostgroups", "smart_class_parameters")(c, r, view)
@@ -86,7 +86,7 @@ func (c *call) listClassesByModule() *reply {
 		modules := map[string][]object{}
 		for _, row := range rows {
 			module := asText(row["module_name"])
-			modules[module] = append(modules[module], row.without("module_name"))
+			modules[module] = append(modules[module], c.rawRow(c.find("puppetclasses", asInt(row["id"]))))
 		}
 		page["results"] = modules
 	}

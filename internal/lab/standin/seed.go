@@ -35,7 +35,6 @@ func (c *call) plant(route string, id int, columns object) *record {
 }
 
 func (c *call) seedInstallation() {
-	c.globals.created = c.now
 	c.link(
 		c.plant("organizations", organizationID, object{"name": "Example", "title": "Example"}),
 		c.plant("locations", locationID, object{"name": "Rack7", "title": "Rack7"}),

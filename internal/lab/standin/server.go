@@ -60,7 +60,7 @@ type Server struct {
 	catalog
 	hosts     hostTable
 	globals   *record
-	settings  map[string]any
+	settings  map[string]changedSetting
 	logins    logins
 	addresses addressPool
 	proxy     proxyStub
@@ -86,7 +86,7 @@ func New(options Options) *Server {
 		catalog:   newCatalog(),
 		hosts:     newHostTable(),
 		globals:   &record{kind: globalOwner},
-		settings:  map[string]any{},
+		settings:  map[string]changedSetting{},
 		logins:    newLogins(),
 		addresses: newAddressPool(),
 		proxy:     proxyStub{failing: map[Feature]bool{}},

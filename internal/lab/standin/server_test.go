@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"terraform-provider-foreman/internal/lab/machine"
 )
@@ -99,5 +100,102 @@ func TestMachineInstallsFromTheSeededLab(t *testing.T) {
 	}
 	if h := l.get(path); h["build"] != false || h["installed_at"] == nil || h["ip"] != "198.18.0.10" {
 		t.Errorf("after the install the host reads %v", h)
+	}
+}
+
+func TestNestedEditsLeaveUpdatedAt(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, Options{})
+	path := l.addHost(1, nil)
+	before := l.get(path)["updated_at"]
+	l.Advance(time.Minute)
+	l.expect(http.StatusCreated, http.MethodPost, path+"/interfaces", object{"identifier": "eth1", "mac": macOf(2)})
+	l.expect(http.StatusCreated, http.MethodPost, path+"/parameters", object{"name": "role", "value": "web"})
+	if nested, direct := l.get(path)["updated_at"], l.edit(path, object{"comment": "x"})["updated_at"]; nested != before || direct == before {
+		t.Errorf("updated_at went from %v to %v by the nested routes, and to %v by an edit", before, nested, direct)
+	}
+}
+
+func TestLockOutEnds(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, Options{})
+	for range 30 {
+		l.ServeHTTP(httptest.NewRecorder(), jsonRequest(http.MethodGet, "/api/status", nil))
+	}
+	l.expect(http.StatusUnauthorized, http.MethodGet, "/api/status", nil)
+	l.Advance(lockOutTime)
+	l.get("/api/status")
+	if checked := l.PasswordLogins(); checked != 1 {
+		t.Errorf("%d passwords were checked, want only the last", checked)
+	}
+}
+
+func TestOtherInstallations(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, Options{Version: "3.13.0-develop", WithoutPuppet: true})
+	l.expect(http.StatusNotFound, http.MethodGet, "/foreman_puppet/api/environments", nil)
+	h := l.get(l.addHost(1, object{"puppet_attributes": object{"environment_id": 1}}))
+	if version, plugins := l.get("/api/status")["version"], l.get("/api/plugins"); version != "3.13.0-develop" || asInt(plugins["total"]) != 0 || h.has("environment_id") {
+		t.Errorf("the server reports %v with %v, and a host reads %v", version, plugins, h)
+	}
+}
+
+func TestImportedPuppetClassesReachTheClassifier(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, Options{})
+	environment, classes := l.ImportPuppetClasses("production", "ntp", "motd")
+	path := l.addHost(1, object{"puppet_attributes": object{"environment_id": environment, "puppetclass_ids": classes[:1]}})
+	if got := asObject(asObject(l.get(path + "/enc")["data"])["classes"]); len(got) != 1 || !got.has("ntp") {
+		t.Errorf("the classes are %v, want ntp", got)
+	}
+}
+
+func TestIndexCostsByTheRow(t *testing.T) {
+	t.Parallel()
+	var last Work
+	l := newLab(t, Options{OnWork: func(done Work) { last = done }})
+	l.Fill(200)
+	// The bounds are those measured on the real server.
+	for query, want := range map[string]struct{ least, most time.Duration }{
+		"":                      {3 * time.Second, 4 * time.Second},
+		"&include[]=parameters": {4 * time.Second, 5200 * time.Millisecond},
+		"&thin=true":            {30 * time.Millisecond, 45 * time.Millisecond},
+	} {
+		rows := asObjects(l.get("/api/hosts?per_page=all" + query)["results"])
+		if busy := last.Busy - costLogin; len(rows) != 200 || busy < want.least || busy > want.most {
+			t.Errorf("an index%s of %d hosts is counted as %v, want %v", query, len(rows), busy, want)
+		}
+	}
+}
+
+func BenchmarkAmongManyHosts(b *testing.B) {
+	l := newLab(b, Options{})
+	l.Fill(11000)
+	path := l.addHost(1, nil)
+	for name, request := range map[string]struct {
+		method, path string
+		body         any
+	}{
+		"show":   {http.MethodGet, path, nil},
+		"edit":   {http.MethodPut, path, object{"comment": "x"}},
+		"by id":  {http.MethodGet, "/api/hosts?thin=true&search=id^(5,11001)+and+build=false", nil},
+		"by ip":  {http.MethodGet, "/api/hosts?thin=true&search=has_ip=198.18.0.10", nil},
+		"status": {http.MethodGet, "/api/status", nil},
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				sent := jsonRequest(request.method, request.path, request.body)
+				sent.SetBasicAuth("admin", "changeme")
+				l.ServeHTTP(httptest.NewRecorder(), sent)
+			}
+		})
+	}
+}
+
+func BenchmarkNew(b *testing.B) {
+	for b.Loop() {
+		if _, err := New(Options{}).SeedLab(); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

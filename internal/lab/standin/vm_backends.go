@@ -104,7 +104,7 @@ func normalizeLibvirt(attributes object) object {
 		"image_name": nil,
 		"volumes_attributes": byPosition(mapped(volumesIn(attributes), func(volume object) object {
 			return object{
-				"capacity": asInt(volume["capacity"]) * gibibyte, "allocation": asInt(volume["allocation"]) * gibibyte,
+				"capacity": asText(asInt(volume["capacity"]) * gibibyte), "allocation": asText(asInt(volume["allocation"]) * gibibyte),
 				"format_type": volume["format_type"], "pool": volume["pool_name"],
 			}
 		})),

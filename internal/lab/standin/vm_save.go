@@ -77,7 +77,7 @@ func (c *call) validateImage(change *hostChange, found *problems) {
 	}
 	switch image := c.related(change.record, "image_id"); {
 	case image.flag("user_data") && c.templateFor(change.host, "user_data") == nil:
-		link := `<a target="_blank" rel="noopener noreferrer" href="%s/edit">%s</a>`
+		link := "<a target='_blank' rel='noopener noreferrer' href='%s/edit'>%s</a>"
 		found.add("base", fmt.Sprintf("%s needs user data, but "+link+" is not associated to any provisioning template of the kind "+
 			"user_data. Please associate it with a suitable template or uncheck 'User data' for "+link+".",
 			image.label(), "/operatingsystems/"+url.PathEscape(system.text("id")+"-"+system.label()), system.label(),

@@ -1,0 +1,116 @@
+package standin
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// departure is a place where the replay does not hold the stand-in to the recording.
+type departure struct {
+	file  string
+	lines []int
+	// at is a path into the step, in which * stands for any text.
+	at     string
+	reason string
+}
+
+const (
+	wholeStep = ""
+
+	onlyOwnPermissions = "only the permissions of the stand-in's own routes are seeded"
+	isAClock           = "libvirt's test driver reports the time of day"
+)
+
+func (d departure) covers(at string) bool {
+	matched, _ := path.Match(d.at, at) // a bad pattern covers nothing
+	return matched
+}
+
+func through(first, last int) (lines []int) {
+	for line := first; line <= last; line++ {
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// departures is the whole list. One that is no longer needed fails the test.
+var departures = []departure{
+	{"listing", through(25, 27), wholeStep, "there is no GraphQL: it lacks what a client needs of a host"},
+	{"rack", through(11, 24), wholeStep, "sums of many requests: see TestRackInParallel and TestNestedEditsLeaveUpdatedAt"},
+	{"races", append([]int{18, 20, 21, 22}, append(through(10, 15), through(24, 40)...)...), wholeStep,
+		"sums of many requests, and what they left: see races_test.go"},
+	{"errors", []int{15}, "body.error", "Ruby's and Go's JSON parsers word it differently"},
+	{"rack", []int{3}, "body.operatingsystems", "the real server still held two from earlier scenarios"},
+	{"scoping", []int{9}, "body.p*", "Foreman's stock templates and partition tables are not seeded"},
+	{"scoping", []int{14, 23, 28, 34}, "body.total", onlyOwnPermissions},
+	{"marker", []int{23, 31, 33}, "body.total", onlyOwnPermissions},
+	{"build_proxy", []int{14, 18, 23}, "proxy_calls.*.form.prefix", "it ends with a digest of the medium's URL"},
+	{"vm_image", []int{13, 20, 24}, "body.cputime", isAClock},
+	{"vm_lifecycle", []int{11, 16, 18}, "body.cputime", isAClock},
+	{"vm_profile", []int{15, 17, 20}, "body.cputime", isAClock},
+}
+
+// addLeftovers restores what the real server still held from the scenarios before this one.
+func (r *replay) addLeftovers(steps []step) {
+	if len(steps) > 2 && strings.Contains(asText(steps[2].Response), "CentOS") {
+		r.sequences["operatingsystems"] = 8
+		h := r.expect(http.StatusCreated, http.MethodPost, "/api/hosts/facts", object{
+			"name": "earlier", "facts": object{"operatingsystem": "CentOS", "operatingsystemrelease": "7.9", "architecture": "x86_64"},
+		})
+		r.expect(http.StatusOK, http.MethodDelete, hostPath(h), nil)
+	}
+	for _, s := range steps {
+		firstRead := first(steps, func(other step) bool { return other.Path == s.Path }).line == s.line
+		if setting := asObject(s.Response); firstRead && setting.has("settings_type") && setting["updated_at"] != nil {
+			r.expect(http.StatusOK, http.MethodPut, s.Path, object{"value": setting["default"]})
+		}
+	}
+	if r.file == "dhcp_conflict" {
+		r.Reserve(Reservation{"stranger", "02:3c:50:f1:00:08", "192.0.2.50"})
+	}
+}
+
+// logIn restores the headers, which were not recorded, from the step's user and note.
+func (r *replay) logIn(request *http.Request, s step) {
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(s.Note, phrase) })
+	}
+	switch {
+	case s.As == "":
+		request.SetBasicAuth("admin", "changeme")
+	case s.As == "admin" && says("token"):
+		request.SetBasicAuth("admin", r.accessToken)
+	case s.As == "admin":
+		request.SetBasicAuth("admin", "wrong")
+	case s.As != "no basic auth":
+		request.SetBasicAuth(s.As, "throwaway")
+	case says("bearer token"):
+		request.Header.Set("Authorization", "Bearer "+r.accessToken)
+	case r.file == "registration":
+		request.Header.Set("Authorization", "Bearer "+r.bearer)
+	}
+	switch {
+	case says("unknown cookie"):
+		request.AddCookie(&http.Cookie{Name: sessionCookie, Value: "unknown"})
+	case says("cookie"), r.file == "lockout" && s.As == "no basic auth":
+		request.Header.Set("Cookie", r.cookie)
+	}
+}
+
+var bearerToken = regexp.MustCompile(`Bearer ([^']+)`)
+
+func (r *replay) keepCredentials(recorder *httptest.ResponseRecorder, body object) {
+	if cookie, _, set := strings.Cut(recorder.Header().Get("Set-Cookie"), ";"); set {
+		r.cookie = cookie
+	}
+	if body.has("token_value") {
+		r.accessToken = asText(body["token_value"])
+	}
+	if found := bearerToken.FindStringSubmatch(asText(body["registration_command"])); found != nil {
+		r.bearer = found[1]
+	}
+}
