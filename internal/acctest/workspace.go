@@ -1,6 +1,7 @@
 package acctest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -21,7 +22,7 @@ type Workspace struct {
 	t           testing.TB
 	environment map[string]string
 	variables   map[string]any
-	labValues   any // what lab.auto.tfvars.json holds; nil without a lab
+	lab         *Lab
 }
 
 // NewWorkspace returns an empty workspace with no lab, for tests that only
@@ -105,23 +106,31 @@ var labVariables = []string{
 // lab.Variables (var.machines, var.hostgroup, var.foreman_url and so on).
 func (w *Workspace) Write(hcl string) {
 	w.t.Helper()
+	w.WriteFile("harness.tf", preamble(hcl, w.lab))
+	w.WriteFile("main.tf", hcl)
+}
+
+func preamble(hcl string, l *Lab) string {
 	declares := func(block string) bool { return regexp.MustCompile(`(?m)^\s*` + block).MatchString(hcl) }
 	var added strings.Builder
-	if !declares(`required_providers\b`) {
+	if !declares(`(terraform\s*{\s*)?required_providers\b`) {
 		added.WriteString(requiredProviders)
 	}
-	if w.labValues != nil {
-		if !declares(`provider\s+"foreman"`) {
-			added.WriteString(labProvider)
-		}
-		for _, name := range labVariables {
-			if !declares(`variable\s+"` + name + `"`) {
-				fmt.Fprintf(&added, "variable %q { default = null }\n", name)
-			}
+	if l == nil {
+		return added.String()
+	}
+	if !declares(`provider\s+"foreman"`) {
+		added.WriteString(labProvider)
+	}
+	encoded, err := json.Marshal(l.Variables())
+	check(l.t, err)
+	values := ParseJSON(l.t, "variables", encoded).Map()
+	for _, name := range labVariables {
+		if !declares(`variable\s+"` + name + `"`) {
+			fmt.Fprintf(&added, "variable %q { default = %s }\n", name, cmp.Or(string(values[name].raw), "null"))
 		}
 	}
-	w.WriteFile("harness.tf", added.String())
-	w.WriteFile("main.tf", hcl)
+	return added.String()
 }
 
 // Writef is Write with fmt.Sprintf.
@@ -146,9 +155,6 @@ func (w *Workspace) CopyExampleFrom(checkout, folder string) {
 	w.Dir = filepath.Join(top, folder)
 	if w.copyModule(filepath.Join(checkout, folder), w.Dir) {
 		w.Run("get")
-	}
-	if w.labValues != nil {
-		w.writeJSON("lab.auto.tfvars.json", w.labValues)
 	}
 }
 

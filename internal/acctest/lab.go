@@ -1,0 +1,157 @@
+package acctest
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"sync"
+	"testing"
+
+	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/internal/lab/ipmisim"
+	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/internal/lab/standin"
+)
+
+// Lab is a lab that lasts as long as one test.
+type Lab struct {
+	*lab.Lab
+	// Admin acts on Foreman as another client would, unseen by the tap.
+	Admin Admin
+
+	t testing.TB
+}
+
+// Every lab names its machines alike, so labs take turns on a real Foreman.
+var realForemanTurn sync.Mutex
+
+func realForeman() *lab.RealForeman {
+	server := &lab.RealForeman{
+		URL: os.Getenv("FOREMAN_TEST_URL"), Hostgroup: cmp.Or(os.Getenv("FOREMAN_TEST_HOSTGROUP"), "lab"),
+		Username: os.Getenv("FOREMAN_TEST_USERNAME"), Password: os.Getenv("FOREMAN_TEST_PASSWORD"),
+	}
+	if server.URL == "" {
+		return nil
+	}
+	return server
+}
+
+// NeedsStandIn skips the test when FOREMAN_TEST_URL names a real Foreman. Asking
+// a Lab for Foreman or Seed does so too, as do the options of the stand-in.
+func NeedsStandIn(t testing.TB) {
+	t.Helper()
+	if realForeman() != nil {
+		t.Skip("needs the stand-in Foreman, and FOREMAN_TEST_URL is set")
+	}
+}
+
+// NeedsIPMISim skips the test if ipmi_sim is not installed.
+func NeedsIPMISim(t testing.TB) {
+	t.Helper()
+	if err := ipmisim.Available(); err != nil {
+		SkipForMissingTool(t, err.Error())
+	}
+}
+
+// StartLab starts a lab, and stops it when the test ends.
+func StartLab(t testing.TB, options lab.Options) *Lab {
+	t.Helper()
+	if options.BMC == lab.IPMISim {
+		NeedsIPMISim(t)
+	}
+	if options.Empty || options.OtherHosts > 0 || options.BasePath != "" || options.RealReplyTimes || options.StandIn != nil {
+		NeedsStandIn(t)
+	}
+	if options.RealForeman = realForeman(); options.RealForeman != nil {
+		realForemanTurn.Lock()
+		t.Cleanup(realForemanTurn.Unlock)
+	}
+	started, err := lab.Start(options)
+	check(t, err)
+	t.Cleanup(started.Close)
+	return (&Lab{Lab: started}).For(t)
+}
+
+// For returns the same lab, reporting its failures to a subtest.
+func (l *Lab) For(t testing.TB) *Lab {
+	return &Lab{Lab: l.Lab, Admin: Admin{t: t, lab: l.Lab}, t: t}
+}
+
+// Foreman returns the stand-in, and skips the test on a real Foreman.
+func (l *Lab) Foreman() *standin.Server {
+	l.t.Helper()
+	NeedsStandIn(l.t)
+	return l.Lab.Foreman
+}
+
+// Seed returns what the stand-in started with, and skips the test on a real Foreman.
+func (l *Lab) Seed() standin.Seed {
+	l.t.Helper()
+	NeedsStandIn(l.t)
+	return l.Lab.Seed
+}
+
+// Workspace returns a new workspace that uses the lab, after Write(hcl).
+func (l *Lab) Workspace(hcl string) *Workspace {
+	l.t.Helper()
+	w := NewWorkspace(l.t)
+	l.Connect(w)
+	w.Write(hcl)
+	return w
+}
+
+// Example returns a new workspace that uses the lab, after CopyExample(folder).
+func (l *Lab) Example(folder string) *Workspace {
+	l.t.Helper()
+	w := NewWorkspace(l.t)
+	w.CopyExample(folder)
+	l.Connect(w)
+	return w
+}
+
+// Connect gives a workspace the lab's variables.
+func (l *Lab) Connect(w *Workspace) {
+	l.t.Helper()
+	w.lab = l
+	w.writeJSON("lab.auto.tfvars.json", l.Variables())
+	if l.Lab.Foreman == nil {
+		l.t.Cleanup(func() {
+			l.Tap.Inject(nil)
+			if len(w.Addresses()) > 0 {
+				w.Destroy()
+			}
+		})
+	}
+}
+
+// Installs returns how many installs each machine has started, if any.
+func (l *Lab) Installs() map[string]int {
+	installs := map[string]int{}
+	for _, event := range l.Log.Events() {
+		if event.Kind == machine.InstallStarted {
+			installs[event.Machine]++
+		}
+	}
+	return installs
+}
+
+// ExpectInstalls fails the test unless the machines have started exactly these
+// installs. A machine that is left out must have started none.
+func (l *Lab) ExpectInstalls(want map[string]int) {
+	l.t.Helper()
+	want = maps.Clone(want)
+	maps.DeleteFunc(want, func(_ string, count int) bool { return count == 0 })
+	if got := l.Installs(); !maps.Equal(got, want) {
+		l.t.Fatalf("the machines started the installs %v, want %v", got, want)
+	}
+}
+
+// ExpectNoWrites fails the test if Foreman or a BMC is asked to change anything during the action.
+func (l *Lab) ExpectNoWrites(action func()) {
+	l.t.Helper()
+	l.Tap.Reset()
+	action()
+	if writes := l.Tap.Writes(); len(writes) > 0 {
+		l.t.Fatalf("want no writes, got %+v", writes)
+	}
+}

@@ -1,0 +1,112 @@
+package lab
+
+import (
+	"errors"
+	"os"
+	"slices"
+
+	"terraform-provider-foreman/internal/lab/ipmibmc"
+	"terraform-provider-foreman/internal/lab/ipmisim"
+	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/internal/lab/redfishbmc"
+)
+
+// BMCKind says which BMCs the machines get.
+type BMCKind string
+
+// Mixed gives odd machines, node01 first, embedded IPMI and even ones Redfish.
+const (
+	IPMI    BMCKind = "ipmi"
+	IPMISim BMCKind = "ipmi_sim"
+	Redfish BMCKind = "redfish"
+	Mixed   BMCKind = "mixed"
+)
+
+var errBMCKind = errors.New("the kind of BMC must be ipmi, ipmi_sim, redfish or mixed")
+
+// Set reads a kind from the command line.
+func (k *BMCKind) Set(text string) error {
+	if !slices.Contains([]BMCKind{IPMI, IPMISim, Redfish, Mixed}, BMCKind(text)) {
+		return errBMCKind
+	}
+	*k = BMCKind(text)
+	return nil
+}
+
+func (k BMCKind) of(number int) BMCKind {
+	switch {
+	case k != Mixed:
+		return k
+	case number%2 == 1:
+		return IPMI
+	default:
+		return Redfish
+	}
+}
+
+// BMC is a BMC of any kind.
+type BMC interface {
+	Address() string
+	Close()
+}
+
+// EmbeddedBMC is what tests can ask of every kind but ipmi_sim.
+type EmbeddedBMC interface {
+	BMC
+	OpenSessions() int
+	FailedLogins() int
+	SetPassword(password string)
+	SetSilent(silent bool)
+}
+
+// Embedded returns the node's BMC, and panics if that is ipmi_sim.
+func (n *Node) Embedded() EmbeddedBMC { return bmcAs[EmbeddedBMC](n) }
+
+// IPMI returns the node's BMC, and panics unless that is embedded IPMI.
+func (n *Node) IPMI() *ipmibmc.BMC { return bmcAs[*ipmibmc.BMC](n) }
+
+// Redfish returns the node's BMC, and panics unless that is Redfish.
+func (n *Node) Redfish() *redfishbmc.BMC { return bmcAs[*redfishbmc.BMC](n) }
+
+func bmcAs[T BMC](n *Node) T {
+	bmc, ok := n.BMC.(T)
+	if !ok {
+		panic(n.Name + " has another kind of BMC: " + n.BMC.Address())
+	}
+	return bmc
+}
+
+func (l *Lab) startBMC(kind BMCKind, server *machine.Machine, options Options) (BMC, error) {
+	switch kind {
+	case IPMI:
+		return l.startIPMI(server, options)
+	case Redfish:
+		return l.startRedfish(server, options)
+	case IPMISim:
+		return ipmisim.Start(ipmisim.Config{Machine: server, Username: BMCUsername, Password: BMCPassword, Dir: os.TempDir()})
+	default:
+		return nil, errBMCKind
+	}
+}
+
+func (l *Lab) startIPMI(server *machine.Machine, options Options) (BMC, error) {
+	config := ipmibmc.Config{Machine: server, Username: BMCUsername, Password: BMCPassword, Tap: l.Tap}
+	if options.EachIPMI != nil {
+		options.EachIPMI(&config)
+	}
+	return ipmibmc.Start(config)
+}
+
+func (l *Lab) startRedfish(server *machine.Machine, options Options) (BMC, error) {
+	config := redfishbmc.Config{Machine: server, Username: BMCUsername, Password: BMCPassword, Tap: l.Tap}
+	if l.authority != nil {
+		var err error
+		if config.Certificate, err = l.authority.Issue(); err != nil {
+			return nil, err
+		}
+	}
+	if options.EachRedfish != nil {
+		options.EachRedfish(&config)
+	}
+	return redfishbmc.Start(config)
+}

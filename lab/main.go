@@ -1,0 +1,88 @@
+// Command lab runs a simulated rack and a stand-in Foreman on loopback, until it is signalled.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"terraform-provider-foreman/internal/lab"
+)
+
+func main() {
+	options := lab.Options{BMC: lab.Mixed}
+	flag.IntVar(&options.Machines, "machines", 4, "number of machines")
+	flag.Func("bmc", "`kind` of BMC: ipmi, ipmi_sim, redfish, or mixed for ipmi and redfish in turn (default mixed)", options.BMC.Set)
+	flag.DurationVar(&options.InstallTime, "install-time", 5*time.Second, "how long an install takes")
+	flag.BoolVar(&options.RedfishTLS, "tls", false, "serve Redfish over TLS, and add bmc_ca_certificate to the variables")
+	flag.BoolVar(&options.Empty, "empty", false, "start Foreman with no host group, subnet or operating system")
+	flag.BoolVar(&options.RealReplyTimes, "real-reply-times", false, "make Foreman as slow as a real one")
+	flag.IntVar(&options.OtherHosts, "other-hosts", 0, "number of unrelated hosts that Foreman starts with")
+	dir := flag.String("dir", ".", "`folder` for lab.auto.tfvars.json and events.jsonl")
+	flag.Parse()
+
+	var err error
+	switch {
+	case flag.NArg() > 0:
+		err = fmt.Errorf("unexpected argument %q; see lab -help", flag.Arg(0))
+	case options.InstallTime < 0:
+		err = errors.New("-install-time cannot be negative")
+	default:
+		err = run(options, *dir)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "lab:", err)
+		os.Exit(1)
+	}
+}
+
+func run(options lab.Options, dir string) error {
+	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	// Scripts take the file as the sign that the lab is up, so an earlier run's must go first.
+	variablesFile := filepath.Join(dir, "lab.auto.tfvars.json")
+	if err := os.Remove(variablesFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	events, err := os.Create(filepath.Join(dir, "events.jsonl"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = events.Close() }()
+	options.Events = events
+
+	running, err := lab.Start(options)
+	if err != nil {
+		return err
+	}
+	defer running.Close()
+	if err := writeAtomically(variablesFile, running.Variables()); err != nil {
+		return err
+	}
+	fmt.Printf("Foreman is at %s, with %d machines beside it. Variables are in %s.\n", running.URL, len(running.Nodes), variablesFile)
+	<-signalled.Done()
+	return nil
+}
+
+func writeAtomically(path string, variables lab.Variables) error {
+	text, err := json.MarshalIndent(variables, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path+".new", append(text, '\n'), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
