@@ -30,11 +30,13 @@ func (p *foremanProvider) Resources(context.Context) []func() resource.Resource 
 	var resources []func() resource.Resource
 	resources = append(resources, catalogResources()...)
 	resources = append(resources, newBuildTokenResource, newHostReadyResource, newPowerStateResource, newRebootResource)
+	resources = append(resources, newHostResource)
 	return resources
 }
 
 func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataSource {
 	var dataSources []func() datasource.DataSource
 	dataSources = append(dataSources, catalogDataSources()...)
+	dataSources = append(dataSources, newHostDataSource)
 	return dataSources
 }

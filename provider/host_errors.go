@@ -1,0 +1,153 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"terraform-provider-foreman/foreman"
+)
+
+// hostAttributeError is a failure that one attribute caused.
+type hostAttributeError struct {
+	at path.Path
+	error
+}
+
+func (e *hostAttributeError) Unwrap() error { return e.error }
+
+// hostMiss is a change that Foreman accepted and does not show.
+type hostMiss struct {
+	at      path.Path
+	instead string
+}
+
+// hostHints add the next step to those of Foreman's refusals that do not say it.
+var hostHints = []struct{ key, text, hint string }{
+	{"organization_id", "blank", "Set organization_id on the host, or in the provider block."},
+	{"location_id", "blank", "Set location_id on the host, or in the provider block."},
+	{"interfaces.mac", "blank", "A managed host needs the MAC of the interface that it installs over. For a record alone, set managed = false."},
+	{"interfaces.domain", "blank", "Set domain_id, or use a host group that has a domain."},
+	{"interfaces.type", "BMC feature", "Set managed = false on the BMC interface: this provider reaches the BMC itself."},
+	{"name", "periods", "Give the short name, or set domain_id to the domain that the full name ends in."},
+	{"conflict", "already exists", "The record is another machine's, so it was not overwritten. Choose another address, or remove that record if it is stale."},
+	{"base", "already exists", "If that is the VM of an earlier host of this name, it was kept when its record was deleted. Remove it from the hypervisor, or adopt it with uuid."},
+	{"base", "was deleted", "Apply with -replace to make the host and its VM anew."},
+}
+
+// hostAttributeNames are those of Foreman's validation keys that are not an attribute's name, with or without "_id".
+var hostAttributeNames = map[string]string{
+	"root_pass": "root_password_wo", "host_parameters": "parameters", "puppetclasses": "puppet_class_ids", "config_groups": "config_group_ids",
+	"provider": "bmc_provider", "password": "password_wo", "conflict": "interfaces",
+}
+
+func (e *hostEdit) fail(verb string, err error) {
+	summary := e.summary(verb)
+	failure, _ := errors.AsType[*foreman.Error](err)
+	if exists, ok := errors.AsType[*foreman.HostExistsError](err); ok {
+		at := path.Root("name")
+		if exists.MAC != "" {
+			at = path.Root("interfaces")
+		}
+		e.diags.AddAttributeError(at, summary, fmt.Sprintf("%s Nothing was changed.\n\nIf that is this machine, import it:\n\n"+
+			"  import {\n    to = <this resource's address>\n    id = \"%d\"\n  }\n\nOtherwise correct this host, or delete that record in Foreman.",
+			sentence(err.Error()), exists.Holders[0].ID))
+	} else if errors.Is(err, foreman.ErrNameHeld) {
+		e.diags.AddAttributeError(path.Root("name"), summary, sentence(err.Error())+"\n\n"+
+			"Either that host is in an organization or location that this account cannot see, or it was lost: "+
+			"Foreman can store a host with no type when another client creates several at once. A lost host is in no search and cannot be deleted. "+
+			"An administrator can bring it back in Foreman's database, after which it can be imported or deleted:\n\n"+
+			"  UPDATE hosts SET type = 'Host::Managed' WHERE type IS NULL;")
+	} else if located, ok := errors.AsType[*hostAttributeError](err); ok {
+		e.diags.AddAttributeError(located.at, summary, explain(err))
+	} else if failure != nil && len(failure.Fields) > 0 && !errors.Is(err, foreman.ErrAddressShared) {
+		e.refused(summary, failure.Fields)
+	} else if foreman.MayStillRun(err) && e.state == nil {
+		e.diags.AddError(summary, explain(err)+"\n\nForeman may yet create the host. If it does, the next apply from this directory takes that record over.")
+	} else {
+		addError(e.diags, summary, err, nil)
+	}
+}
+
+// refused puts each of Foreman's validation messages on its attribute.
+func (e *hostEdit) refused(summary string, fields map[string][]string) {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		reasons := strings.Join(fields[key], ", and ")
+		// Foreman repeats the primary interface's messages for the host.
+		if own, nested := strings.CutPrefix(key, "interfaces."); nested && slices.Equal(fields[own], fields[key]) ||
+			key == "interfaces" && len(fields) > 1 && reasons == "some interfaces are invalid" {
+			continue
+		}
+		detail, next := sentence("Foreman says: "+strings.TrimPrefix(key+" ", "base ")+reasons), "Correct it and apply again."
+		for _, known := range hostHints {
+			if strings.TrimSuffix(known.key, "_id") == strings.TrimSuffix(key, "_id") && strings.Contains(reasons, known.text) {
+				next = known.hint
+			}
+		}
+		if at, known := e.locate(key); known {
+			e.diags.AddAttributeError(at, summary, detail+"\n\n"+next)
+		} else {
+			e.diags.AddError(summary, detail+"\n\n"+next)
+		}
+	}
+}
+
+func (e *hostEdit) locate(key string) (path.Path, bool) {
+	find := func(values hostValues, field string) string {
+		for _, name := range []string{hostAttributeNames[field], field, field + "_id"} {
+			if values[name] != nil {
+				return name
+			}
+		}
+		return ""
+	}
+	first, rest, _ := strings.Cut(strings.TrimPrefix(key, "puppet."), ".")
+	if first != "interfaces" {
+		name := find(e.config, first)
+		return path.Root(name), name != ""
+	}
+	// Foreman does not say which interface it means, so it is known only if there is one that it can be.
+	var suspects []path.Path
+	state := e.state.interfaces()
+	for identifier, nic := range e.plan.interfaces() {
+		if name := find(nic, rest); name != "" && nic.changes(state[identifier], name) {
+			suspects = append(suspects, interfacePath(identifier).AtName(name))
+		}
+	}
+	if name := find(e.config, rest); slices.Contains(sharedWithPrimary, name) && e.config.declares(name) {
+		return path.Root(name), true
+	}
+	if len(suspects) == 1 {
+		return suspects[0], true
+	}
+	return path.Root("interfaces"), true
+}
+
+func (e *hostEdit) reportMisses(verb string, missed []hostMiss) {
+	for _, miss := range missed {
+		next := "Foreman's production.log may say why."
+		switch name, _ := miss.at.Steps().LastStep(); {
+		case name.String() == "mtu":
+			next = "Foreman takes an interface's MTU from its subnet. Set it there."
+		case slices.Contains(needsPuppetPlugin, name.String()):
+			next = "Check that Foreman has the foreman_puppet plugin."
+		}
+		e.diags.AddAttributeError(miss.at, e.summary(verb), fmt.Sprintf("Foreman accepted %s, but read back %s.\n\n%s", miss.at, miss.instead, next))
+	}
+}
+
+func (e *hostEdit) reportAddresses(check foreman.AddressCheck, host *foreman.Host) {
+	if check.Unchecked != nil {
+		e.diags.AddWarning("Host "+e.name()+" may share its address with another",
+			"Foreman can give one address to two hosts that are saved at once, and the search for such a twin failed. "+
+				"Look for its addresses in Foreman with has_ip.\n\n"+explain(check.Unchecked))
+	}
+	if check.Moved && host.ImageID != 0 && e.state == nil {
+		e.diags.AddWarning("Host "+e.name()+" got another address after it was cloned",
+			"Foreman first gave it one that another host has too. A guest that uses DHCP needs a restart. If its user data sets the address, apply with -replace.")
+	}
+}

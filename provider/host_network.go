@@ -1,0 +1,238 @@
+package provider
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"terraform-provider-foreman/foreman"
+)
+
+// sharedWithPrimary are the fields that a host and its primary interface have in common.
+var sharedWithPrimary = []string{"domain_id", "subnet_id", "subnet6_id"}
+
+// planInterfaces plans each declared interface, and leaves unknown all that follows from a change.
+func (e *hostEdit) planInterfaces() {
+	config, state := e.config.interfaces(), e.state.interfaces()
+	plan := map[string]hostValues{}
+	for identifier, declared := range config {
+		if declared.declares("type") && interfaceTable.differs(declared, state[identifier], "type") {
+			delete(state, identifier)
+		}
+		plan[identifier] = maps.Clone(declared)
+		interfaceTable.plan(plan[identifier], declared, state[identifier], e.memory.declaredOn(identifier))
+	}
+
+	primaryMoves, provisionMoves := e.roleMayMove("primary", config, state), e.roleMayMove("provision", config, state)
+	primary := ""
+	for identifier, nic := range plan {
+		if primaryMoves && (state[identifier].flag("primary") || config[identifier].flag("primary") || config[identifier].unknown("primary")) {
+			interfaceTable.unsettle(nic, config[identifier], "primary", "name", "domain_id", "subnet_id", "subnet6_id")
+		}
+		if provisionMoves {
+			interfaceTable.unsettle(nic, config[identifier], "provision")
+		}
+		if !primaryMoves && state[identifier].flag("primary") {
+			primary = identifier
+		}
+	}
+	// A new key may turn out to be the primary interface under another identifier.
+	if primaryMoves || primary == "" && slices.ContainsFunc(slices.Collect(maps.Keys(plan)), func(key string) bool { return state[key] == nil }) {
+		hostTable.unsettle(e.plan, e.config, append([]string{"mac"}, sharedWithPrimary...)...)
+	}
+	if primary != "" {
+		e.planPrimary(plan[primary], config[primary], state[primary])
+	}
+	for identifier, nic := range plan {
+		planAddresses(interfaceTable, nic, config[identifier], state[identifier])
+		if interfaceTable.differs(nic, state[identifier], "subnet_id", "subnet6_id") {
+			interfaceTable.unsettle(nic, config[identifier], "mtu")
+		}
+		if interfaceTable.differs(nic, state[identifier], "name", "domain_id") {
+			interfaceTable.unsettle(nic, config[identifier], "name", "fqdn")
+		}
+		if interfaceTable.differs(nic, state[identifier], "attached_to") {
+			interfaceTable.unsettle(nic, config[identifier], "virtual", "tag")
+		}
+	}
+	planAddresses(hostTable, e.plan, e.config, e.state)
+	if hostTable.differs(e.plan, e.state, "domain_id") {
+		hostTable.unsettle(e.plan, e.config, "fqdn")
+	}
+	if primary != "" && e.plan.unknown("fqdn") {
+		interfaceTable.unsettle(plan[primary], config[primary], "fqdn")
+	}
+	e.plan.setInterfaces(plan)
+}
+
+// roleMayMove reports whether another interface may become the primary or the provision one.
+func (e *hostEdit) roleMayMove(role string, config, state map[string]hostValues) bool {
+	for identifier, declared := range config {
+		if declared.declares(role) && (declared.unknown(role) || declared.flag(role) != state[identifier].flag(role)) {
+			return true
+		}
+	}
+	for identifier, nic := range state {
+		if nic.flag(role) && config[identifier] == nil && role == "provision" && e.memory.declared(interfaceItem(identifier)) {
+			return true
+		}
+	}
+	return e.config.unknown("interfaces")
+}
+
+// planPrimary makes the host and its primary interface agree.
+func (e *hostEdit) planPrimary(nic, config, state hostValues) {
+	for _, name := range sharedWithPrimary {
+		switch {
+		case e.config.declares(name) && !config.declares(name):
+			nic[name] = e.plan[name]
+		case config.declares(name) && !e.config.declares(name):
+			e.plan[name] = nic[name]
+		case nic.unknown(name) || e.plan.unknown(name):
+			hostTable.unsettle(e.plan, e.config, name)
+			interfaceTable.unsettle(nic, config, name)
+		}
+	}
+	for _, name := range []string{"mac", "ip", "ip6"} {
+		if interfaceTable.differs(nic, state, name) {
+			hostTable.unsettle(e.plan, e.config, name)
+		}
+	}
+}
+
+// planAddresses gives up the address that a subnet handed out when the subnet changes.
+func planAddresses[Record any](fields hostFields[Record], plan, config, state hostValues) {
+	for subnet, address := range map[string]string{"subnet_id": "ip", "subnet6_id": "ip6"} {
+		if fields.differs(plan, state, subnet) {
+			fields.unsettle(plan, config, address)
+		}
+	}
+}
+
+// overlayInterfaces gives want, a copy of the stored host, the declared interfaces.
+func (e *hostEdit) overlayInterfaces(want, stored *foreman.Host) {
+	config, state, paired := e.config.interfaces(), e.state.interfaces(), e.pairInterfaces(stored)
+	var interfaces []foreman.Interface
+	claimed := map[foreman.ID]bool{}
+	for _, identifier := range slices.Sorted(maps.Keys(config)) {
+		declared, nic := config[identifier], declaredInterface(config[identifier])
+		var prior hostValues
+		if old := paired[identifier]; old != nil {
+			nic, prior, claimed[old.ID] = *old, state[old.Identifier], true
+			e.overlayInterface(&nic, declared, prior)
+		} else if !stored.IsVM() && len(declared.texts("compute_attributes")) > 0 {
+			nic.VM = declared.texts("compute_attributes")
+		}
+		nic.Identifier, nic.Password = identifier, declared.password(prior, "password")
+		if nic.Type == foreman.TypeBMC {
+			nic.Provider = cmp.Or(nic.Provider, "IPMI")
+		}
+		interfaces = append(interfaces, nic)
+	}
+	for _, old := range stored.Interfaces {
+		// One with a declared identifier is not claimed if its type is to change.
+		unwanted := e.memory.declared(interfaceItem(old.Identifier)) && state[old.Identifier].id("id") == old.ID ||
+			config[old.Identifier] != nil && paired[old.Identifier] == nil
+		lastPrimary := old.Primary && !slices.ContainsFunc(interfaces, func(nic foreman.Interface) bool { return nic.Primary })
+		if !claimed[old.ID] && (!unwanted || lastPrimary) {
+			interfaces = append(interfaces, old)
+		}
+	}
+	want.Interfaces = interfaces
+	if stored.ID == 0 {
+		chooseNewPrimary(want, config)
+		return
+	}
+	assignRoles(want, config)
+	e.overlayPrimary(want, stored, config)
+	for i := range want.Interfaces {
+		nic := &want.Interfaces[i]
+		old := stored.FindInterface(func(old foreman.Interface) bool { return old.ID == nic.ID })
+		if old != nil && old.SubnetID != nic.SubnetID && !config[nic.Identifier].declares("ip") {
+			nic.IP = ""
+		}
+		if old != nil && old.Subnet6ID != nic.Subnet6ID && !config[nic.Identifier].declares("ip6") {
+			nic.IP6 = ""
+		}
+	}
+}
+
+func (e *hostEdit) overlayInterface(nic *foreman.Interface, declared, prior hostValues) {
+	old := *nic
+	interfaceTable.overlay(nic, declared, declared, prior, e.memory.declaredOn(nic.Identifier))
+	if !declared.declares("managed") && e.memory.declaredOn(nic.Identifier)("managed") {
+		nic.Managed = true
+	}
+	if nic.Type == foreman.TypeBond {
+		nic.Mode = cmp.Or(nic.Mode, "balance-rr")
+	}
+	if nic.AttachedTo != old.AttachedTo && !declared.declares("virtual") {
+		nic.Virtual = declaredInterface(declared).Virtual
+	}
+	if nic.DomainID != old.DomainID && declared.declares("name") {
+		interfaceTable.named("name").set(nic, declared["name"])
+	}
+}
+
+// assignRoles takes a role from the interface that has it when another declares it.
+func assignRoles(want *foreman.Host, config map[string]hostValues) {
+	for _, role := range []string{"primary", "provision"} {
+		holder := want.FindInterface(func(nic foreman.Interface) bool { return config[nic.Identifier].flag(role) })
+		for i := range want.Interfaces {
+			if nic := &want.Interfaces[i]; holder != nil && nic != holder {
+				interfaceTable.named(role).set(nic, nil)
+			}
+		}
+	}
+	if primary := want.PrimaryInterface(); primary != nil && want.FindInterface(func(nic foreman.Interface) bool { return nic.Provision }) == nil {
+		primary.Provision = true
+	}
+}
+
+// chooseNewPrimary puts a new host's primary interface first, where a compute profile expects it.
+func chooseNewPrimary(want *foreman.Host, config map[string]hostValues) {
+	if len(want.Interfaces) == 0 {
+		return
+	}
+	primary := cmp.Or(
+		want.PrimaryInterface(),
+		want.FindInterface(func(nic foreman.Interface) bool { return nic.Provision && !config[nic.Identifier].declares("primary") }),
+		want.FindInterface(func(nic foreman.Interface) bool {
+			return nic.Type != foreman.TypeBMC && !config[nic.Identifier].declares("primary")
+		}),
+	)
+	first := foreman.Interface{Managed: true}
+	if primary != nil {
+		first = *primary
+	}
+	first.Primary = true
+	others := slices.DeleteFunc(want.Interfaces, func(nic foreman.Interface) bool { return nic.Identifier == first.Identifier })
+	want.Interfaces = append([]foreman.Interface{first}, others...)
+	assignRoles(want, config)
+}
+
+// overlayPrimary makes the host and its primary interface agree. What is declared outranks what is reset.
+func (e *hostEdit) overlayPrimary(want, stored *foreman.Host, config map[string]hostValues) {
+	primary, old := want.PrimaryInterface(), stored.PrimaryInterface()
+	if primary == nil || old == nil {
+		return
+	}
+	for _, name := range sharedWithPrimary {
+		onHost, onNIC := hostTable.named(name), interfaceTable.named(name)
+		switch declared := config[primary.Identifier]; {
+		case declared.declares(name):
+			onNIC.set(primary, declared[name])
+		case e.config.declares(name):
+			onNIC.set(primary, e.config[name])
+		case !onHost.holds(stored, onHost.get(want)), name == "domain_id" && primary.ID != old.ID:
+			onNIC.set(primary, onHost.get(want))
+		}
+		onHost.set(want, onNIC.get(primary))
+	}
+	if former := want.FindInterface(func(nic foreman.Interface) bool { return nic.ID == old.ID && !nic.Primary }); former != nil && !config[former.Identifier].declares("domain_id") {
+		former.DomainID = 0
+	}
+	if want.DomainID != stored.DomainID {
+		hostTable.named("name").set(want, e.config["name"])
+	}
+}

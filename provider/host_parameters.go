@@ -1,0 +1,309 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/foreman"
+)
+
+const (
+	secretParameters     = "secret_parameters_wo"
+	secretParameterNames = "secret_parameter_names"
+)
+
+// plainParameterMaps are the attributes whose entries are host parameters that can be read back.
+var plainParameterMaps = []string{"parameters", "guest_properties"}
+
+func hostParameterAttributes() map[string]schema.Attribute {
+	named := []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(parsedBy(parseHostParameterName)...)}
+	return map[string]schema.Attribute{
+		"parameters": schema.MapAttribute{
+			Optional: true, ElementType: types.StringType, Validators: named,
+			MarkdownDescription: "The host's own parameters. Write lists and objects with `jsonencode`. Others that the host has are left alone.",
+		},
+		"parameter_types": schema.MapAttribute{
+			Optional: true, ElementType: types.StringType,
+			Validators: []validator.Map{
+				mapvalidator.NoNullValues(),
+				mapvalidator.ValueStringsAre(stringvalidator.OneOf("string", "boolean", "integer", "real", "array", "hash", "yaml", "json")),
+			},
+			MarkdownDescription: "The type to which Foreman casts a parameter: `string`, `boolean`, `integer`, `real`, `array`, `hash`, `yaml` or `json`. " +
+				"A new parameter is a string by default, and one that exists keeps its type.",
+		},
+		"guest_properties": schema.MapAttribute{
+			Optional: true, ElementType: types.StringType, Validators: named,
+			MarkdownDescription: "Settings for a cloned guest: host parameters that are in place before the clone, and reach it through its user data. " +
+				"Each key must be a parameter of the host's operating system or host group, whose value is the default.",
+		},
+		secretParameters: schema.MapAttribute{
+			Optional: true, WriteOnly: true, ElementType: types.StringType, Validators: named,
+			MarkdownDescription: "Parameters whose values Foreman hides. They are never stored in state, and need Terraform or OpenTofu 1.11.",
+		},
+		secretParameters + "_version": schema.Int64Attribute{
+			Optional:            true,
+			MarkdownDescription: "Required with `" + secretParameters + "`. Its values are sent once each time this changes, and a new key's at once.",
+		},
+		secretParameterNames: schema.SetAttribute{
+			Computed: true, ElementType: types.StringType,
+			MarkdownDescription: "The keys of `" + secretParameters + "` that are in Foreman as hidden parameters.",
+		},
+	}
+}
+
+func isReservedParameter(name string) bool {
+	return name == foreman.BuildMarker || name == foreman.CreationStamp
+}
+
+func parseHostParameterName(name string) (string, error) {
+	switch {
+	case isReservedParameter(name):
+		return "", fmt.Errorf("the parameter %s is reserved: the provider keeps its own records there. Choose another name", name)
+	case name == "" || len(name) > 255 || len(strings.Fields("x"+name+"x")) > 1:
+		return "", fmt.Errorf("%q is not a parameter name: it needs 1 to 255 characters, and no white space", name)
+	}
+	return name, nil
+}
+
+// castable are the texts that Foreman can cast to the types for which that is plain to see.
+var castable = map[string]*regexp.Regexp{
+	"boolean": regexp.MustCompile(`(?i)^(true|t|yes|y|on|1|false|f|no|n|off|0)$`),
+	"integer": regexp.MustCompile(`(?i)^(-?\d+|0x[0-9a-f]+)$`),
+	"real":    regexp.MustCompile(`(?i)^([-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|0x[0-9a-f]+)$`),
+}
+
+func canCastParameter(text, kind string) bool {
+	if strings.Contains(text, "<%") {
+		return true // a template, which Foreman casts once it is rendered
+	}
+	if pattern := castable[kind]; pattern != nil {
+		return pattern.MatchString(text)
+	}
+	return kind != "json" || json.Valid([]byte(text))
+}
+
+// hostParameter is a declared parameter. In a state, a secret one has no value.
+type hostParameter struct {
+	foreman.ParameterInput
+	attribute string
+}
+
+func (p hostParameter) path() path.Path { return path.Root(p.attribute).AtMapKey(p.Name) }
+
+func (v hostValues) parameters() map[string]hostParameter {
+	parameters, kinds := map[string]hostParameter{}, v.texts("parameter_types")
+	add := func(attribute, name, value string) {
+		input := foreman.ParameterInput{Name: name, Value: value, Type: foreman.ParameterType(kinds[name]), Hidden: attribute == secretParameters}
+		parameters[name] = hostParameter{input, attribute}
+	}
+	for _, name := range valueAs[types.Set](v[secretParameterNames]).Elements() {
+		add(secretParameters, valueAs[types.String](name).ValueString(), "")
+	}
+	for _, attribute := range append([]string{secretParameters}, plainParameterMaps...) {
+		for name, value := range v.texts(attribute) {
+			add(attribute, name, value)
+		}
+	}
+	return parameters
+}
+
+func (v hostValues) setSecretNames(names []string) {
+	v[secretParameterNames] = types.SetNull(types.StringType)
+	if len(names) > 0 {
+		elements := make([]attr.Value, len(names))
+		for i, name := range slices.Sorted(slices.Values(names)) {
+			elements[i] = types.StringValue(name)
+		}
+		v[secretParameterNames] = types.SetValueMust(types.StringType, elements)
+	}
+}
+
+func (v hostValues) importParameters(host *foreman.Host) {
+	values, kinds := map[string]string{}, map[string]string{}
+	for _, stored := range host.Parameters {
+		if !stored.Hidden && !isReservedParameter(stored.Name) {
+			if values[stored.Name] = stored.Text(); stored.Type != "string" && stored.Type != "" {
+				kinds[stored.Name] = string(stored.Type)
+			}
+		}
+	}
+	v.setTexts("parameters", values)
+	v.setTexts("parameter_types", kinds)
+}
+
+func (v hostValues) refreshParameters(host *foreman.Host, memory *hostMemory) {
+	for _, attribute := range plainParameterMaps {
+		values := v.texts(attribute)
+		for name, text := range values {
+			switch stored, found := host.Parameter(name); {
+			case !found:
+				delete(values, name)
+			case !stored.Hidden && !showsText(stored, text) && memory.ParameterForms[name] != formOf(stored.Value):
+				values[name] = stored.Text()
+			}
+		}
+		v.setTexts(attribute, values)
+	}
+	kinds := v.texts("parameter_types")
+	for name := range kinds {
+		if stored, found := host.Parameter(name); found {
+			kinds[name] = string(cmp.Or(stored.Type, "string"))
+		} else {
+			delete(kinds, name)
+		}
+	}
+	v.setTexts("parameter_types", kinds)
+
+	var secrets []string
+	for name, parameter := range v.parameters() {
+		if stored, _ := host.Parameter(name); parameter.Hidden && stored.Hidden {
+			secrets = append(secrets, name)
+		}
+	}
+	v.setSecretNames(secrets)
+	memory.noteParameterForms(v, host)
+}
+
+// noteParameterForms remembers how Foreman shows the values that it has cast, such as "yes" as true.
+func (m *hostMemory) noteParameterForms(values hostValues, host *foreman.Host) {
+	m.ParameterForms = map[string]string{}
+	for name, parameter := range values.parameters() {
+		if stored, found := host.Parameter(name); found && !stored.Hidden && !showsText(stored, parameter.Value) {
+			m.ParameterForms[name] = formOf(stored.Value)
+		}
+	}
+}
+
+func formOf(value any) string {
+	encoded, _ := json.Marshal(value) // it was decoded from JSON
+	digest := sha256.Sum256(encoded)
+	return fmt.Sprintf("%x", digest[:8])
+}
+
+// showsText reports whether a stored value is that text, or the JSON in it.
+func showsText(stored foreman.Parameter, text string) bool {
+	var shown, written any
+	return stored.Text() == text || stored.Type != "string" &&
+		json.Unmarshal(stored.Value, &shown) == nil && json.Unmarshal([]byte(text), &written) == nil && reflect.DeepEqual(shown, written)
+}
+
+// writeParameters uses the route for one parameter: Foreman's nested list would delete all the others.
+func (e *hostEdit) writeParameters(ctx context.Context, client *foreman.Client, host *foreman.Host) error {
+	wanted, prior := e.config.parameters(), e.state.parameters()
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		input := wanted[name].ParameterInput
+		stored, found := host.Parameter(name)
+		old, wasInState := prior[name]
+		if input.Type == "" && old.Type != "" && e.memory.declared("parameter_types") {
+			input.Type = "string"
+		}
+		sameType := input.Type == "" || input.Type == stored.Type
+		var err error
+		switch {
+		case !found:
+			_, err = client.CreateHostParameter(ctx, host.ID, input)
+		case input.Hidden && old.Hidden && sameType && !e.config.changes(e.state, secretParameters+"_version"):
+		case !input.Hidden && !old.Hidden && sameType && (wasInState && old.Value == input.Value || !stored.Hidden && showsText(stored, input.Value)):
+		default:
+			// What somebody else has hidden stays hidden.
+			input.Hidden = input.Hidden || stored.Hidden && !old.Hidden
+			_, err = client.UpdateHostParameter(ctx, host.ID, stored.ID, input)
+		}
+		if err != nil && !parameterLanded(ctx, client, host.ID, input, err) {
+			return &hostAttributeError{wanted[name].path(), fmt.Errorf("parameter %s: %w", name, err)}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(prior)) {
+		stored, found := host.Parameter(name)
+		if _, stays := wanted[name]; stays || !found || !e.memory.declared(parameterItem(name)) {
+			continue
+		}
+		if err := client.DeleteHostParameter(ctx, host.ID, stored.ID); err != nil {
+			if _, readErr := client.HostParameter(ctx, host.ID, stored.ID.String()); !errors.Is(readErr, foreman.ErrNotFound) {
+				return fmt.Errorf("parameter %s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// parameterLanded checks a write that failed in doubt. A hidden value cannot be checked.
+func parameterLanded(ctx context.Context, client *foreman.Client, host foreman.ID, input foreman.ParameterInput, err error) bool {
+	if !foreman.InDoubt(err) || input.Hidden {
+		return false
+	}
+	now, err := client.Host(ctx, host)
+	if err != nil {
+		return false
+	}
+	stored, found := now.Parameter(input.Name)
+	return found && showsText(stored, input.Value) && (input.Type == "" || input.Type == stored.Type)
+}
+
+// missedParameters are the changes that the host does not show.
+func (e *hostEdit) missedParameters(host *foreman.Host) (missed []hostMiss) {
+	wanted, prior := e.config.parameters(), e.state.parameters()
+	for name, parameter := range wanted {
+		stored, found := host.Parameter(name)
+		isText := stored.Type == "string" && !stored.Hidden && prior[name].Value != parameter.Value
+		switch {
+		case !found:
+			missed = append(missed, hostMiss{parameter.path(), "it is not there, or the account lacks view_params"})
+		case parameter.Hidden && !stored.Hidden:
+			missed = append(missed, hostMiss{parameter.path(), "it is not hidden"})
+		case parameter.Type != "" && parameter.Type != stored.Type:
+			missed = append(missed, hostMiss{parameter.path(), "its type is " + string(stored.Type)})
+		case isText && !slices.Equal(strings.Fields(stored.Text()), strings.Fields(parameter.Value)):
+			missed = append(missed, hostMiss{parameter.path(), fmt.Sprintf("it is %q", stored.Text())})
+		}
+	}
+	return missed
+}
+
+// checkGuestProperties refuses the keys that nothing declares, which no template would read.
+func (e *hostEdit) checkGuestProperties(ctx context.Context, client *foreman.Client) {
+	keys, prior := slices.Sorted(maps.Keys(e.config.texts("guest_properties"))), e.state.texts("guest_properties")
+	if !hostTable.differs(e.plan, e.state, "hostgroup_id", "operatingsystem_id") {
+		keys = slices.DeleteFunc(keys, func(key string) bool { _, checked := prior[key]; return checked })
+	}
+	if len(keys) == 0 || slices.ContainsFunc([]string{"hostgroup_id", "operatingsystem_id", "image_id", "compute_resource_id"}, e.config.unknown) {
+		return
+	}
+	host := &foreman.Host{HostgroupID: e.plan.id("hostgroup_id"), OperatingSystemID: e.plan.id("operatingsystem_id"), ImageID: e.config.id("image_id")}
+	var err error
+	if host.OperatingSystemID == 0 && host.ImageID != 0 {
+		err = client.PrepareClone(ctx, host)
+	}
+	var valid []string
+	if err == nil {
+		valid, err = client.InheritedParameterNames(ctx, host)
+	}
+	if err != nil {
+		e.fail("check the guest_properties of", err)
+		return
+	}
+	for _, key := range keys {
+		if !slices.Contains(valid, key) {
+			e.diags.AddAttributeError(path.Root("guest_properties").AtMapKey(key), "Unknown guest property on host "+e.name(),
+				fmt.Sprintf("Neither the host's operating system nor its host group has a parameter %q. The valid keys are: %s.\n\n"+
+					"Correct the key, or first add that parameter there, with its default value.", key, cmp.Or(strings.Join(valid, ", "), "(none)")))
+		}
+	}
+}

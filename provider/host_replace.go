@@ -1,0 +1,124 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"terraform-provider-foreman/foreman"
+)
+
+var (
+	// installTimeFields say how a host was first made. A record need not show them,
+	// so those of an imported host are taken from its configuration.
+	installTimeFields = []string{"image_id", "provision_method"}
+	// fixedFields are those that Foreman cannot change in place.
+	fixedFields = append([]string{"compute_resource_id", "uuid"}, installTimeFields...)
+)
+
+const offerReplacement = "Undo the change. Or, to delete this host and make it anew, which erases its VM, set replace_vm_on_change = true on it."
+
+// planReplacement returns the attributes for whose sake the host is replaced. Nothing
+// replaces a host by accident: not an import, not drift, and not a value that is only unknown.
+func (e *hostEdit) planReplacement(ctx context.Context, client *foreman.Client) (causes path.Paths) {
+	refuse := func(at path.Path, reason string) {
+		if e.config.flag("replace_vm_on_change") {
+			// Terraform replaces only for an attribute that it can find, and that differs.
+			root, _ := at.Steps()[0].(path.PathStepAttributeName)
+			causes.Append(path.Root(string(root)))
+		} else {
+			e.diags.AddAttributeError(at, "Cannot change "+at.String()+" of host "+e.name()+" in place", reason+"\n\n"+offerReplacement)
+		}
+	}
+	for _, name := range fixedFields {
+		switch at := path.Root(name); {
+		case !e.config.declares(name) || !hostTable.differs(e.plan, e.state, name):
+		case e.config.unknown(name):
+			refuse(at, "Its value is not known until the apply, so this plan cannot tell whether the host must be replaced. If it is to stay the same, first apply what it depends on, with -target.")
+		case e.memory.Stamp == "" && !e.memory.declared(name) && slices.Contains(installTimeFields, name) && !e.state.declares("image_id"):
+			e.diags.AddAttributeWarning(at, "The "+name+" of host "+e.name()+" is only noted",
+				"It says how a host is first made, and this one was imported. The value goes into the state. Foreman and the machine stay as they are.")
+		case e.memory.Stamp == "" && !e.memory.declared(name):
+			refuse(at, fmt.Sprintf("The host was imported with %s = %s, and Foreman cannot change that.", name, e.state[name]))
+		case e.memory.declared(name) && !e.state.declares(name):
+			refuse(at, "The host has been unlinked from its VM outside Terraform. Associate them again in Foreman.")
+		default:
+			causes.Append(at)
+		}
+	}
+	if client == nil || len(causes) > 0 || !slices.ContainsFunc([]string{"compute_attributes", "compute_profile_id", "interfaces"}, func(name string) bool {
+		return e.plan.changes(e.state, name) && (name == "compute_attributes" || e.state.declares("uuid"))
+	}) {
+		return causes
+	}
+
+	host, err := client.RecentHost(ctx, e.state.id("id"))
+	var changed []string
+	if err == nil {
+		changed, err = e.vmChanges(ctx, client, host)
+	}
+	if err != nil {
+		e.fail("plan", err)
+		return nil
+	}
+	ignored := slices.DeleteFunc(slices.Clone(changed), func(key string) bool { return !host.Hypervisor.Ignores(key) })
+	switch at := path.Root("compute_attributes"); {
+	case len(changed) > 0 && !host.IsVM():
+		refuse(at, "The host has no VM, and gets one only when it is created.")
+	case len(ignored) > 0:
+		refuse(at, fmt.Sprintf("Foreman would accept the new %s and ignore it: it cannot change that on a %s VM. "+
+			"The change can be made on the hypervisor itself, and declared here afterwards.", strings.Join(ignored, ", "), host.Hypervisor))
+	case len(changed) > 0:
+		e.diags.AddAttributeWarning(at, "The VM of host "+e.name()+" may need a restart",
+			"Foreman passes the new "+strings.Join(changed, ", ")+" on to the hypervisor, and never restarts a VM. "+
+				"Unless it can be changed while the VM runs, the hypervisor refuses it until the VM is off, or applies it at the next restart.")
+	}
+	if host.IsVM() {
+		if e.config.settles("compute_profile_id") && hostTable.differs(e.plan, e.state, "compute_profile_id") {
+			refuse(path.Root("compute_profile_id"), "A profile is applied as a VM is created. Foreman would record the new one, and the VM would ignore it.")
+		}
+		for at, change := range e.nicChanges(host) {
+			refuse(interfacePath(at), "Foreman would "+change+" in its record only, and the VM would ignore it: Foreman never changes the NICs of a VM.")
+		}
+	}
+	return causes
+}
+
+// nicChanges says, by identifier, what the plan would do to the NICs of a VM.
+func (e *hostEdit) nicChanges(host *foreman.Host) map[string]string {
+	changes := map[string]string{}
+	if e.config.unknown("interfaces") {
+		return changes
+	}
+	config, state, paired := e.config.interfaces(), e.state.interfaces(), e.pairInterfaces(host)
+	for identifier, declared := range config {
+		nic, wanted := paired[identifier], declaredInterface(declared)
+		if slices.ContainsFunc([]string{"type", "virtual", "attached_to"}, declared.unknown) || !wanted.Physical() {
+			continue
+		}
+		if nic == nil {
+			changes[identifier] = "add this NIC"
+			continue
+		}
+		prior := state[nic.Identifier]
+		switch {
+		case wanted.MAC != "" && wanted.MAC != nic.MAC:
+			changes[identifier] = "change this NIC's MAC"
+		case prior.declares("compute_attributes") && declared.declares("compute_attributes") &&
+			fullyKnown(declared["compute_attributes"]) && declared.changes(prior, "compute_attributes"):
+			changes[identifier] = "reconnect this NIC"
+		}
+	}
+	for identifier, prior := range state {
+		nic := interfaceNamed(host, identifier, prior)
+		if nic != nil && nic.Physical() && e.memory.declared(interfaceItem(identifier)) && config[identifier] == nil &&
+			!slices.Contains(slices.Collect(maps.Values(paired)), nic) && (!nic.Primary || e.roleMayMove("primary", config, state)) {
+			changes[identifier] = "remove this NIC"
+		}
+	}
+	return changes
+}

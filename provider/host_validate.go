@@ -1,0 +1,138 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/foreman"
+)
+
+// onlyOnType are the attributes that Foreman would drop from other types of interface.
+var onlyOnType = map[string][]foreman.InterfaceType{
+	"attached_devices": {foreman.TypeBond, foreman.TypeBridge},
+	"mode":             {foreman.TypeBond},
+	"bond_options":     {foreman.TypeBond},
+	"bmc_provider":     {foreman.TypeBMC},
+	"username":         {foreman.TypeBMC},
+	"password_wo":      {foreman.TypeBMC},
+	"attached_to":      {foreman.TypeInterface},
+	"tag":              {foreman.TypeInterface},
+}
+
+func (r *hostResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	config := hostValuesOf(ctx, req.Config.Raw, &resp.Diagnostics)
+	check := hostCheck{&resp.Diagnostics}
+	check.versioned(config, path.Empty(), "root_password_wo")
+	check.versioned(config, path.Empty(), secretParameters)
+	if config.settles("owner_type") && !config.declares("owner_id") {
+		check.refuse(path.Root("owner_type"), "owner_type says what owner_id names. Set owner_id too.")
+	}
+	if config.settles("compute_attributes") {
+		if _, err := config.vmAttributes(); err != nil {
+			check.refuse(path.Root("compute_attributes"), "Write the VM's settings as one JSON object, as in jsonencode({ cpus = 2 }).")
+		}
+	}
+	if config.settles("image_id") && config.settles("provision_method") && config.text("provision_method") != string(foreman.ProvisionImage) {
+		check.refuse(path.Root("provision_method"), `A host with an image_id is cloned from that image. Remove provision_method, or set it to "image".`)
+	}
+	check.parameters(config)
+	check.interfaces(config)
+}
+
+// settles reports whether an attribute has a value that is already known.
+func (v hostValues) settles(name string) bool { return v.declares(name) && !v.unknown(name) }
+
+type hostCheck struct{ diags *diag.Diagnostics }
+
+func (c hostCheck) refuse(at path.Path, format string, args ...any) {
+	c.diags.AddAttributeError(at, "Invalid "+at.String(), fmt.Sprintf(format, args...))
+}
+
+func (c hostCheck) versioned(config hostValues, parent path.Path, secret string) {
+	version := secret + "_version"
+	if config.settles(secret) && !config.declares(version) {
+		c.refuse(parent.AtName(secret), "A plan cannot see a write-only value change. Set %s = 1 beside it, and raise that to send a new one.", version)
+	}
+	if config.settles(version) && !config.declares(secret) {
+		c.refuse(parent.AtName(version), "There is no %s for this to be the version of. Set both, or remove both to clear it in Foreman.", secret)
+	}
+}
+
+func (c hostCheck) parameters(config hostValues) {
+	declaredBy, allKnown := map[string]string{}, true
+	kinds := valueAs[types.Map](config["parameter_types"]).Elements()
+	for _, attribute := range append(slices.Clone(plainParameterMaps), secretParameters) {
+		allKnown = allKnown && !config.unknown(attribute)
+		for name, value := range valueAs[types.Map](config[attribute]).Elements() {
+			at, kind := path.Root(attribute).AtMapKey(name), valueAs[types.String](kinds[name]).ValueString()
+			if other := declaredBy[name]; other != "" {
+				c.refuse(at, "The parameter %s is in %s too. Keep it in one of them.", name, other)
+			}
+			if declaredBy[name] = attribute; isSet(value) && !canCastParameter(valueAs[types.String](value).ValueString(), kind) {
+				c.refuse(at, "This is not a valid %s, which parameter_types says that it is.", kind)
+			}
+		}
+	}
+	for name := range kinds {
+		if allKnown && declaredBy[name] == "" {
+			c.refuse(path.Root("parameter_types").AtMapKey(name), "No parameter named %s is declared. Declare it, or remove its type.", name)
+		}
+	}
+}
+
+func (c hostCheck) interfaces(config hostValues) {
+	interfaces := config.interfaces()
+	holders := map[string]string{}
+	for _, identifier := range slices.Sorted(maps.Keys(interfaces)) {
+		declared, at := interfaces[identifier], interfacePath(identifier)
+		nic := declaredInterface(declared)
+		c.versioned(declared, at, "password_wo")
+		if !declared.unknown("type") {
+			c.interfaceKind(declared, nic, at)
+		}
+		hasOwnMAC := nic.MAC != "" && nic.Physical() && nic.Managed && !slices.ContainsFunc([]string{"type", "virtual", "attached_to", "managed"}, declared.unknown)
+		for name, unique := range map[string]bool{"primary": nic.Primary, "provision": nic.Provision, "mac": hasOwnMAC, "ip": nic.IP != "", "ip6": nic.IP6 != ""} {
+			claim := name + " = " + interfaceTable.named(name).get(&nic).String()
+			if other, taken := holders[claim]; unique && taken {
+				c.refuse(at.AtName(name), "The interface %s has %s too, and only one can.", other, claim)
+			} else if unique {
+				holders[claim] = identifier
+			}
+		}
+		if nic.Primary && declared.settles("name") {
+			c.refuse(at.AtName("name"), "The primary interface has the host's name. Remove this one.")
+		}
+		for _, name := range sharedWithPrimary {
+			if nic.Primary && declared.settles(name) && config.settles(name) && declared.changes(config, name) {
+				c.refuse(at.AtName(name), "The primary interface's %s is the host's, which is %s. Set it in one place.", name, config[name])
+			}
+		}
+	}
+}
+
+func (c hostCheck) interfaceKind(declared hostValues, nic foreman.Interface, at path.Path) {
+	for name, kinds := range onlyOnType {
+		if declared.settles(name) && !slices.Contains(kinds, nic.Type) {
+			c.refuse(at.AtName(name), "Foreman keeps %s only on an interface with type = %q, and this one's is %q.", name, kinds[0], nic.Type)
+		}
+	}
+	switch {
+	case declared.settles("virtual") && (declared.flag("virtual") != nic.Virtual || nic.Virtual && nic.Type == foreman.TypeBMC):
+		c.refuse(at.AtName("virtual"), "Bonds, bridges and interfaces with attached_to are virtual, and a BMC is not. Remove this setting: it follows from the others.")
+	case declared.settles("tag") && !declared.declares("attached_to") && !declared.declares("virtual"):
+		c.refuse(at.AtName("tag"), "A VLAN needs attached_to, the identifier of the interface under it.")
+	}
+}
+
+// parseLayout drops the carriage returns, as Foreman does.
+func parseLayout(text string) (string, error) {
+	return strings.TrimSpace(strings.ReplaceAll(text, "\r", "")), nil
+}

@@ -1,0 +1,134 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-foreman/foreman"
+)
+
+const (
+	hostCreateTimeout = 30 * time.Minute
+	hostTimeout       = 10 * time.Minute
+)
+
+type hostResource struct{ siteResource }
+
+var (
+	_ resource.ResourceWithValidateConfig = (*hostResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*hostResource)(nil)
+	_ resource.ResourceWithImportState    = (*hostResource)(nil)
+)
+
+func newHostResource() resource.Resource { return &hostResource{} }
+
+func (r *hostResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_host"
+}
+
+func (r *hostResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = hostSchema()
+}
+
+// within bounds ctx by one of the host's timeouts, such as timeouts.Value.Read.
+func (v hostValues) within(ctx context.Context, limit func(timeouts.Value, context.Context, time.Duration) (time.Duration, diag.Diagnostics),
+	fallback time.Duration, diags *diag.Diagnostics,
+) (context.Context, context.CancelFunc) {
+	timeout, problems := limit(valueAs[timeouts.Value](v["timeouts"]), ctx, fallback)
+	diags.Append(problems...)
+	return context.WithTimeout(ctx, timeout)
+}
+
+func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	if !r.canAsk() {
+		return
+	}
+	diags := &resp.Diagnostics
+	state, memory, client := hostValuesOf(ctx, req.State.Raw, diags), recallHost(ctx, req.Private, diags), r.client(diags)
+	ctx, cancel := state.within(ctx, timeouts.Value.Read, hostTimeout, diags)
+	defer cancel()
+	if diags.HasError() {
+		return
+	}
+	host, err := client.RecentHost(ctx, state.id("id"))
+	if errors.Is(err, foreman.ErrNotFound) {
+		state.warnOfOrphanedVM(diags)
+		resp.State.RemoveResource(ctx)
+		return
+	} else if err != nil {
+		addError(diags, "Cannot read host "+state.text("name"), err, nil)
+		return
+	}
+	state = state.refreshed(host, memory)
+	state.refreshVM(ctx, client, host, memory, diags)
+	resp.State.Raw = state.raw(ctx, diags)
+	memory.store(ctx, resp.Private, diags)
+
+	// With a marker, a build token knows more about this, and says it.
+	if _, marked := host.Parameter(foreman.BuildMarker); host.Build && !marked {
+		detail := "No foreman_build_token armed it. If the machine boots from the network, it is erased and installed. Cancel the build in Foreman unless that is intended."
+		if host.ProvisionMethod == foreman.ProvisionImage {
+			detail = "The clone has not yet told Foreman that it is ready."
+		}
+		diags.AddWarning("Host "+state.text("name")+" is in build mode", detail)
+	}
+}
+
+func (v hostValues) warnOfOrphanedVM(diags *diag.Diagnostics) {
+	if v.destroysVM() {
+		diags.AddWarning("The VM of host "+v.text("name")+" may have outlived its record",
+			"The record was deleted outside Terraform, and by default Foreman then keeps the VM. If "+v.text("uuid")+" is still on its hypervisor, remove it there, or adopt it with uuid.")
+	}
+}
+
+func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	diags := &resp.Diagnostics
+	state, memory, client := hostValuesOf(ctx, req.State.Raw, diags), recallHost(ctx, req.Private, diags), r.client(diags)
+	ctx, cancel := state.within(ctx, timeouts.Value.Delete, hostTimeout, diags)
+	defer cancel()
+	if diags.HasError() {
+		return
+	}
+	deletion := foreman.HostDeletion{ID: state.id("id"), Stamp: memory.Stamp}
+	if state.destroysVM() {
+		deletion.DestroyVM = state.text("uuid")
+	}
+	switch host, err := client.DeleteHost(ctx, deletion); {
+	case errors.Is(err, foreman.ErrTakenOver):
+		diags.AddWarning("Host "+state.text("name")+" was left in Foreman",
+			fmt.Sprintf("Another foreman_host with the same settings has taken over record %d, as happens when a resource is renamed. This one has only been forgotten.", host.ID))
+	case err != nil:
+		addError(diags, "Cannot delete host "+state.text("name"), err, nil)
+	case host == nil:
+		state.warnOfOrphanedVM(diags)
+	}
+}
+
+func (r *hostResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	client := r.client(&resp.Diagnostics)
+	if client == nil {
+		return
+	}
+	var host *foreman.Host
+	name := strings.TrimSpace(req.ID)
+	id, err := strconv.ParseInt(name, 10, 64)
+	if err == nil && id > 0 {
+		name = ""
+		host, err = client.RecentHost(ctx, foreman.ID(id))
+	} else {
+		host, err = client.HostByName(ctx, name)
+	}
+	if err != nil {
+		resp.Diagnostics.AddError("Cannot import host "+req.ID, explain(err)+"\n\nA host is imported by its id, its full name, or a short name that only one host has.")
+		return
+	}
+	resp.State.Raw = importedHost(host, name).raw(ctx, &resp.Diagnostics)
+}

@@ -1,0 +1,131 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-foreman/foreman"
+)
+
+func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	diags := &resp.Diagnostics
+	edit := &hostEdit{config: hostValuesOf(ctx, req.Config.Raw, diags), plan: hostValuesOf(ctx, req.Plan.Raw, diags), memory: &hostMemory{}, diags: diags}
+	client := r.client(diags)
+	ctx, cancel := edit.plan.within(ctx, timeouts.Value.Create, hostCreateTimeout, diags)
+	defer cancel()
+	if diags.HasError() {
+		return
+	}
+	created, err := edit.create(ctx, client, r.site)
+	if err != nil {
+		edit.fail("create", err)
+	}
+	if created.Host == nil {
+		return
+	}
+
+	// The record exists, so an interrupt must not keep it out of the state.
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), client.Timeout())
+	defer cancel()
+	host := created.Host
+	edit.memory.Stamp = created.Stamp
+	if !edit.config.declares("uuid") {
+		edit.memory.VM = host.UUID
+	}
+	switch {
+	case created.Resumed:
+		diags.AddWarning("Host "+edit.name()+" was already created by an earlier apply",
+			"Record "+host.ID.String()+" bears the stamp of this very request, from this directory, and was not in the state. It has been taken over, and no second record was made.")
+		if host, err = edit.resendSecrets(ctx, client, host); err != nil {
+			edit.fail("create", err)
+		}
+	case created.Doubt != nil:
+		diags.AddWarning("Host "+edit.name()+" was created in spite of an error",
+			sentence(created.Doubt.Error())+"\n\nThe record was found in Foreman and is in the state. If a step of Foreman's failed, mend its cause. To run it again, apply with -replace.")
+	}
+	edit.reportAddresses(created.AddressCheck, host)
+	edit.reportMisses("create", edit.settle(host))
+	edit.checkCreatedVM(ctx, client, host)
+	resp.State.Raw = edit.plan.raw(ctx, diags)
+	edit.memory.store(ctx, resp.Private, diags)
+}
+
+func (e *hostEdit) create(ctx context.Context, client *foreman.Client, defaults *site) (foreman.Creation, error) {
+	blank := &foreman.Host{Managed: true, Enabled: true}
+	want := e.overlay(blank)
+	want.OrganizationID = cmp.Or(want.OrganizationID, foreman.ID(defaults.organizationID.ValueInt64()))
+	want.LocationID = cmp.Or(want.LocationID, foreman.ID(defaults.locationID.ValueInt64()))
+	e.overlayInterfaces(want, blank)
+	if err := e.prepareVM(ctx, client, want); err != nil {
+		return foreman.Creation{}, err
+	}
+	input := foreman.NewHost{Host: want}
+	parameters := e.config.parameters()
+	for _, name := range slices.Sorted(maps.Keys(parameters)) {
+		input.Parameters = append(input.Parameters, parameters[name].ParameterInput)
+	}
+	// A provider runs in the directory of its configuration. Without that, the stamp only says less.
+	input.Origin, _ = os.Getwd()
+	return client.CreateHost(ctx, input)
+}
+
+// resendSecrets is for a record that an earlier apply made, perhaps with other passwords.
+func (e *hostEdit) resendSecrets(ctx context.Context, client *foreman.Client, host *foreman.Host) (*foreman.Host, error) {
+	want := host.Clone()
+	want.RootPassword = e.config.password(nil, "root_password")
+	for identifier, declared := range e.config.interfaces() {
+		if nic := interfaceNamed(want, identifier, nil); nic != nil {
+			nic.Password = declared.password(nil, "password")
+		}
+	}
+	if err := e.writeParameters(ctx, client, host); err != nil {
+		return host, err
+	}
+	updated, _, err := client.UpdateHost(ctx, host, want)
+	return cmp.Or(updated, host), err
+}
+
+// checkCreatedVM says where the hypervisor did otherwise than it was asked.
+func (e *hostEdit) checkCreatedVM(ctx context.Context, client *foreman.Client, host *foreman.Host) {
+	declared := e.config.vmSettings()
+	if !host.IsVM() {
+		if len(declared) > 0 {
+			e.diags.AddAttributeError(path.Root("compute_attributes"), e.summary("create the VM of"),
+				"Foreman made the record but no VM, because neither the host nor its group has a compute resource. Set compute_resource_id and apply again.")
+		} else if e.config.declares("compute_resource_id") {
+			e.diags.AddAttributeWarning(path.Root("compute_resource_id"), "Host "+e.name()+" has no VM",
+				"Foreman makes one only from compute_attributes, a compute profile or an image. To record a VM that exists, set uuid.")
+		}
+		return
+	}
+	if differing := e.noteVM(ctx, client, host); len(differing) > 0 {
+		e.diags.AddAttributeWarning(path.Root("compute_attributes"), "The VM of host "+e.name()+" differs from its compute_attributes",
+			"The hypervisor shows another "+strings.Join(differing, ", ")+". That may be only its own spelling, so plans show just the changes from now on.")
+	}
+}
+
+// noteVM remembers how the hypervisor shows the declared settings, and lists those that it shows otherwise.
+func (e *hostEdit) noteVM(ctx context.Context, client *foreman.Client, host *foreman.Host) (differing []string) {
+	declared := e.config.vmSettings()
+	e.memory.VMForms = nil
+	if len(declared) == 0 || !host.IsVM() {
+		return nil
+	}
+	vm, _ := client.VM(ctx, host.ID) // failing that, the next refresh takes the note, or warns
+	reported := vm.Leaves()
+	e.memory.noteVMForms(declared, reported)
+	for _, key := range slices.Sorted(maps.Keys(e.memory.VMForms)) {
+		if !sameVMValue(declared[key], reported[key]) {
+			differing = append(differing, key)
+		}
+	}
+	return differing
+}
