@@ -1,0 +1,338 @@
+package foreman
+
+import (
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+const scriptedPassword = "the-api-password"
+
+// inProcess serves requests without a socket, so that tests can run on a fake clock.
+type inProcess http.HandlerFunc
+
+func (serve inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
+	recorder := httptest.NewRecorder()
+	serve(recorder, r)
+	return recorder.Result(), r.Context().Err()
+}
+
+func scriptedClient(config Config, serve http.HandlerFunc) *Client {
+	config.URL, config.Transport = &url.URL{Scheme: "https", Host: "foreman.test"}, inProcess(serve)
+	config.Username, config.Password = "admin", scriptedPassword
+	return New(config)
+}
+
+func answerWith(w http.ResponseWriter, status int, body string) {
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, body)
+}
+
+// afterLogin answers the login that comes before a write.
+func afterLogin(serve http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/api/status" {
+			answerWith(w, http.StatusOK, `{"api_version":2}`)
+			return
+		}
+		serve(w, r)
+	}
+}
+
+func inParallel(count int, work func()) {
+	var group sync.WaitGroup
+	for range count {
+		group.Go(work)
+	}
+	group.Wait()
+}
+
+func TestRepliesBecomeTypedErrors(t *testing.T) {
+	tests := []struct {
+		name              string
+		status            int
+		body              string
+		cause             error
+		text              string
+		inDoubt, stillRun bool
+	}{
+		{"own not found", 404, `{"error":{"message":"Resource host not found by id '5'"}}`, ErrNotFound, "host not found", false, false},
+		{"unknown scope", 404, `{"message":"Organization with id 9 not found"}`, ErrInvalid, "Organization with id 9", false, false},
+		{"unknown route", 404, `{"status":404,"error":"Not Found"}`, ErrNotForeman, "no such route", false, false},
+		{"wrong base path", 404, `<html>Not Found</html>`, ErrNotForeman, "no such route", false, false},
+		{"validation", 422, `{"error":{"id":5,"errors":{"medium_id":["can't be blank"]},"full_messages":["Medium can't be blank"]}}`, ErrInvalid, "Medium can't be blank", false, false},
+		{"failure after the commit", 422, `{"errors":{"base":["Puppet CA is down"]}}`, ErrAfterSave, "Puppet CA is down", true, false},
+		{"plain text", 422, `{"error":"Unknown power action"}`, ErrInvalid, "Unknown power action", false, false},
+		{"permission", 403, `{"error":{"message":"Access denied","missing_permissions":["edit_hosts"]}}`, ErrForbidden, "edit_hosts", false, false},
+		{"error in a 200", 200, `{"error":{"message":"it has children"}}`, ErrInvalid, "it has children", false, false},
+		{"exception", 500, `{"error":{"message":"boom"}}`, ErrServer, "boom", true, false},
+		{"gateway time-out", 504, `<html></html>`, ErrServer, "Gateway Timeout", true, true},
+		{"redirect", 302, ``, ErrNotForeman, "redirects", false, false},
+		{"a login page", 200, `<html>Sign in</html>`, ErrNotForeman, "cannot be read", true, false},
+		{"ignored write", 200, `{"id":5,"build":false}`, ErrIgnored, "build mode is unchanged", false, false},
+		{"oversized reply", 200, strings.Repeat(" ", maxReplySize+1), ErrNotForeman, "limit of 16 MiB", true, false},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			sent := 0
+			client := scriptedClient(Config{}, afterLogin(func(w http.ResponseWriter, _ *http.Request) {
+				sent++
+				answerWith(w, test.status, test.body)
+			}))
+			_, err := client.SetBuild(t.Context(), 5, true)
+			if !errors.Is(err, test.cause) || !strings.Contains(err.Error(), test.text) {
+				t.Errorf("got %v, want %v with %q", err, test.cause, test.text)
+			}
+			if InDoubt(err) != test.inDoubt || MayStillRun(err) != test.stillRun || sent != 1 {
+				t.Errorf("in doubt %t, may still run %t, sent %d times", InDoubt(err), MayStillRun(err), sent)
+			}
+		})
+	}
+}
+
+func TestOnlyPassingFailuresOfReadsAreRetried(t *testing.T) {
+	for status, wantTries := range map[int]int{429: 3, 502: 3, 503: 3, 504: 3, 500: 1, 404: 1, 422: 1} {
+		synctest.Test(t, func(t *testing.T) {
+			tries := 0
+			client := scriptedClient(Config{}, func(w http.ResponseWriter, _ *http.Request) {
+				if tries++; tries < 3 {
+					answerWith(w, status, "")
+					return
+				}
+				answerWith(w, http.StatusOK, `{"id":5}`)
+			})
+			if _, err := client.Host(t.Context(), 5); tries != wantTries || (err == nil) != (wantTries == 3) {
+				t.Errorf("status %d: %d tries, error %v", status, tries, err)
+			}
+		})
+	}
+}
+
+func TestRefusedLoginIsTriedOnce(t *testing.T) {
+	var tries atomic.Int32
+	client := scriptedClient(Config{}, func(w http.ResponseWriter, _ *http.Request) {
+		tries.Add(1)
+		answerWith(w, http.StatusUnauthorized, `{"error":{"message":"Unable to authenticate user admin"}}`)
+	})
+	inParallel(20, func() {
+		_, readErr := client.Host(t.Context(), 5)
+		_, writeErr := client.SetBuild(t.Context(), 5, true)
+		if !errors.Is(readErr, ErrLogin) || !errors.Is(writeErr, ErrLogin) || InDoubt(writeErr) {
+			t.Errorf("got %v and %v", readErr, writeErr)
+		}
+	})
+	if tries.Load() != 1 {
+		t.Errorf("the password was offered %d times", tries.Load())
+	}
+}
+
+func TestOneLoginServesUntilTheSessionExpires(t *testing.T) {
+	var logins, valid, writes atomic.Int32
+	client := scriptedClient(Config{}, func(w http.ResponseWriter, r *http.Request) {
+		cookie, err := r.Cookie("_session_id")
+		switch {
+		case err != nil:
+			valid.Store(logins.Add(1))
+			http.SetCookie(w, &http.Cookie{Name: "_session_id", Value: fmt.Sprint(valid.Load()), Path: "/"})
+		case cookie.Value != fmt.Sprint(valid.Load()):
+			answerWith(w, http.StatusUnauthorized, "")
+			return
+		case r.Method == http.MethodPut:
+			writes.Add(1)
+		}
+		answerWith(w, http.StatusOK, `{"id":5,"build":true}`)
+	})
+	for round := int32(1); round <= 2; round++ {
+		inParallel(20, func() {
+			if _, err := client.SetBuild(t.Context(), 5, true); err != nil {
+				t.Error(err)
+			}
+		})
+		if logins.Load() != round || writes.Load() != 20*round {
+			t.Errorf("round %d: %d logins, %d writes", round, logins.Load(), writes.Load())
+		}
+		valid.Store(0)
+	}
+}
+
+func TestCookiesThatNeverWorkAreGivenUp(t *testing.T) {
+	refused := 0
+	client := scriptedClient(Config{}, func(w http.ResponseWriter, r *http.Request) {
+		if _, _, hasPassword := r.BasicAuth(); !hasPassword {
+			refused++
+			answerWith(w, http.StatusUnauthorized, "")
+			return
+		}
+		http.SetCookie(w, &http.Cookie{Name: "_session_id", Value: "useless", Path: "/"})
+		answerWith(w, http.StatusOK, `{"id":5}`)
+	})
+	for range 10 {
+		if _, err := client.Host(t.Context(), 5); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if refused != 1 {
+		t.Errorf("%d requests counted towards a lock-out", refused)
+	}
+}
+
+func TestConcurrentRequestsAreCapped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var mu sync.Mutex
+		now, most := 0, 0
+		count := func(change int) {
+			mu.Lock()
+			defer mu.Unlock()
+			now += change
+			most = max(most, now)
+		}
+		// Waiting for a slot is no part of the time-out.
+		client := scriptedClient(Config{MaxConcurrent: 3, Timeout: 2 * time.Second}, func(w http.ResponseWriter, _ *http.Request) {
+			count(1)
+			time.Sleep(time.Second)
+			count(-1)
+			answerWith(w, http.StatusOK, `{"id":5}`)
+		})
+		inParallel(30, func() {
+			if _, err := client.Host(t.Context(), 5); err != nil {
+				t.Error(err)
+			}
+		})
+		if most != 3 {
+			t.Errorf("%d requests ran at once", most)
+		}
+	})
+}
+
+func TestSilentForemanCostsOneTimeOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var tries atomic.Int32
+		client := scriptedClient(Config{}, func(_ http.ResponseWriter, r *http.Request) {
+			tries.Add(1)
+			<-r.Context().Done()
+		})
+		inParallel(48, func() {
+			if _, err := client.Host(t.Context(), 5); !errors.Is(err, ErrUnreachable) || !strings.Contains(err.Error(), "request_timeout is 1m0s") {
+				t.Errorf("got %v", err)
+			}
+		})
+		if tries.Load() != 1 {
+			t.Errorf("%d requests were sent", tries.Load())
+		}
+	})
+}
+
+func TestWriteThatWasNeverSentIsNotInDoubt(t *testing.T) {
+	server := httptest.NewServer(afterLogin(nil))
+	base, _ := ParseURL(server.URL)
+	client := New(Config{URL: base})
+	if _, err := client.Status(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := client.SetBuild(cancelled, 5, true); !errors.Is(err, context.Canceled) || InDoubt(err) {
+		t.Errorf("after an interrupt: %v, in doubt %t", err, InDoubt(err))
+	}
+	server.Close()
+	client.config.Transport.(*http.Transport).CloseIdleConnections() //nolint:forcetypeassert // New made it
+	if _, err := client.SetBuild(t.Context(), 5, true); !errors.Is(err, ErrUnreachable) || InDoubt(err) {
+		t.Errorf("on a closed port: %v, in doubt %t", err, InDoubt(err))
+	}
+}
+
+func TestTrustProxyAndBasePath(t *testing.T) {
+	var asked string
+	serve := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked = r.RequestURI
+		answerWith(w, http.StatusOK, `{"id":5}`)
+	})
+	secure, proxy := httptest.NewTLSServer(serve), httptest.NewServer(serve)
+	defer secure.Close()
+	defer proxy.Close()
+	base, _ := ParseURL(secure.URL + "/foreman/")
+	roots := x509.NewCertPool()
+	roots.AddCert(secure.Certificate())
+
+	if _, err := New(Config{URL: base}).Host(t.Context(), 5); !errors.Is(err, ErrUntrusted) || asked != "" {
+		t.Errorf("an unknown certificate gave %v, and the server saw %q", err, asked)
+	}
+	for _, config := range []Config{{URL: base, RootCAs: roots}, {URL: base, Insecure: true}} {
+		if _, err := New(config).Host(t.Context(), 5); err != nil || asked != "/foreman/api/hosts/5" {
+			t.Errorf("got %v, and the server saw %q", err, asked)
+		}
+	}
+	through, _ := url.Parse(proxy.URL)
+	plain := &url.URL{Scheme: "http", Host: base.Host}
+	if _, err := New(Config{URL: plain, Proxy: through}).Host(t.Context(), 5); err != nil || asked != plain.String()+"/api/hosts/5" {
+		t.Errorf("got %v, and the proxy saw %q", err, asked)
+	}
+}
+
+func TestErrorsHoldNoSecret(t *testing.T) {
+	for _, message := range []string{
+		`PG::NotNullViolation: DETAIL: Failing row contains (5, node01, SECRET, null).`,
+		`undefined method for #<Nic::BMC id: 5, password: SECRET>`,
+		`root_pass $6$salt$SECRET is wrong`,
+		`cannot reach https://user:SECRET@proxy.test/`,
+		`the value hidden-SECRET is invalid`,
+		`no user with ` + scriptedPassword,
+	} {
+		client := scriptedClient(Config{}, afterLogin(func(w http.ResponseWriter, _ *http.Request) {
+			answerWith(w, http.StatusUnprocessableEntity, fmt.Sprintf(`{"error":{"message":%q,"errors":{"base":[%[1]q]}}}`, message))
+		}))
+		_, err := client.CreateHostParameter(t.Context(), 5, ParameterInput{Name: "key", Value: "hidden-SECRET", Hidden: true})
+		failure, _ := errors.AsType[*Error](err)
+		if shown := err.Error() + failure.Fields["base"][0]; strings.Contains(shown, "SECRET") || strings.Contains(shown, scriptedPassword) || !strings.Contains(shown, redacted) {
+			t.Errorf("%q became %q", message, shown)
+		}
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	if got, want := equals("name", `a" or name ~ "\`), `name = "a\" or name ~ \"\\"`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if got, want := route("hosts", "../a b?c"), "/api/hosts/..%2Fa%20b%3Fc"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestParseURL(t *testing.T) {
+	for text, want := range map[string]string{
+		"https://foreman.test":                "https://foreman.test",
+		" HTTPS://Foreman.Test/\r\n":          "https://foreman.test",
+		"http://foreman.test:3000/lab/api/":   "http://foreman.test:3000/lab",
+		"https://[2001:db8::1]/api/v2":        "https://[2001:db8::1]",
+		"foreman.test":                        "",
+		"ftp://foreman.test":                  "",
+		"https://admin:SECRET@foreman.test":   "",
+		"https://foreman.test/?token=SECRET":  "",
+		"https://admin:SECRET%zz@foreman.tes": "",
+	} {
+		parsed, err := ParseURL(text)
+		if want == "" && (err == nil || strings.Contains(err.Error(), "SECRET")) || want != "" && (err != nil || parsed.String() != want) {
+			t.Errorf("%q gave %v, %v", text, parsed, err)
+		}
+	}
+}
+
+func TestTimesInEveryZoneAreOneMoment(t *testing.T) {
+	for _, text := range []string{`"2026-03-01 10:00:00 UTC"`, `"2026-03-01 19:00:00 +0900"`, `"2026-03-01T10:00:00.000Z"`} {
+		var parsed Time
+		if err := parsed.UnmarshalJSON([]byte(text)); err != nil || !parsed.Equal(time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)) {
+			t.Errorf("%s gave %v, %v", text, parsed, err)
+		}
+	}
+}
