@@ -23,6 +23,7 @@ import (
 )
 
 const (
+	bmcAddressDescription   = "`ipmi://HOST`, `redfish://HOST` or `redfish+http://HOST`, with an optional port and, for Redfish, an optional system path such as `/redfish/v1/Systems/1`."
 	bmcCADescription        = "PEM certificates to trust for Redfish, in place of the system's. Foreman's `ca_certificate` does not apply to BMCs."
 	bmcInsecureDescription  = "Accept any Redfish certificate. Pinning each BMC's `fingerprint` is safer."
 	bmcLegacyTLSDescription = "Also allow TLS 1.0 and 1.1 and RSA key exchange, for old Redfish firmware."
@@ -61,8 +62,7 @@ func bmcAttribute() schema.SingleNestedAttribute {
 		Attributes: map[string]schema.Attribute{
 			"address": schema.StringAttribute{
 				Optional: true, Validators: parsedBy(power.ParseAddress),
-				MarkdownDescription: "`ipmi://HOST`, `redfish://HOST` or `redfish+http://HOST`, with an optional port and, for Redfish, an optional system path " +
-					"such as `/redfish/v1/Systems/1`. `foreman://` goes through Foreman's BMC proxy.",
+				MarkdownDescription: bmcAddressDescription + " `foreman://` goes through Foreman's BMC proxy.",
 			},
 			"credentials": schema.StringAttribute{
 				Optional: true, Validators: []validator.String{stringvalidator.LengthAtLeast(1)},

@@ -38,5 +38,6 @@ func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataS
 	var dataSources []func() datasource.DataSource
 	dataSources = append(dataSources, catalogDataSources()...)
 	dataSources = append(dataSources, newHostDataSource)
+	dataSources = append(dataSources, newBMCDataSource)
 	return dataSources
 }

@@ -35,14 +35,18 @@ func (s *site) canAsk() bool { return s != nil && !s.unknown }
 func (s *site) client(diags *diag.Diagnostics) *foreman.Client {
 	switch {
 	case !s.canAsk():
-		diags.AddError("The provider's settings are not known yet",
-			"Foreman cannot be asked during this plan, because a setting in the provider block depends on something that is still to be applied. "+
-				"Apply that first with -target, or give this block a depends_on that names it.")
+		diags.Append(settingsNotKnown("Foreman"))
 		return nil
 	case s.foreman == nil:
 		diags.AddError("Foreman's URL is not set", "Set url in the provider block, or "+envURL+" in the environment.")
 	}
 	return s.foreman
+}
+
+func settingsNotKnown(server string) diag.Diagnostic {
+	return diag.NewErrorDiagnostic("The provider's settings are not known yet",
+		server+" cannot be asked during this plan, because a setting in the provider block depends on something that is still to be applied. "+
+			"Apply that first with -target, or give this block a depends_on that names it.")
 }
 
 // siteResource is embedded by every resource. Its site is nil during validation.

@@ -102,7 +102,7 @@ func (c *controller) plan(state bootState, boot power.Boot) (override, error) {
 		return want, err
 	}
 	if !pending.Mode.present && !current.Mode.present {
-		return want, fmt.Errorf("%w: it cannot choose between UEFI and legacy boot. Leave the firmware unset, and the machine boots in its own mode", power.ErrUnsupported)
+		return want, fmt.Errorf("%w: it cannot choose between UEFI and legacy boot. Remove boot_mode, and the machine boots in its own mode", power.ErrUnsupported)
 	}
 	want.Mode = mode
 	return want, c.offers("boot mode", string(mode), slices.Concat(pending.Modes, current.Modes))

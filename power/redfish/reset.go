@@ -40,17 +40,14 @@ func (c *controller) Shutdown(ctx context.Context) error {
 	return c.reset(ctx, power.Off, redfish.GracefulShutdownResetType, redfish.PushPowerButtonResetType)
 }
 
-// notCarriedOut adds power.ErrNotCarriedOut to an error, and nothing to its text.
-type notCarriedOut struct{ error }
-
-func (n notCarriedOut) Unwrap() []error { return []error{n.error, power.ErrNotCarriedOut} }
+func notCarriedOut(err error) error { return fmt.Errorf("%w: %w", power.ErrNotCarriedOut, err) }
 
 // reset sends the first of some equivalent reset types that the BMC takes. Its
 // list of types is only a hint, so the usual one is tried even if it is missing.
 func (c *controller) reset(ctx context.Context, goal power.State, equivalents ...redfish.ResetType) error {
 	offered, err := c.resetTypes(ctx)
 	if err != nil {
-		return notCarriedOut{err}
+		return notCarriedOut(err)
 	}
 	kinds := slices.DeleteFunc(slices.Clone(equivalents), func(kind redfish.ResetType) bool { return !lists(offered, kind) })
 	if !slices.Contains(kinds, equivalents[0]) {
@@ -62,13 +59,13 @@ func (c *controller) reset(ctx context.Context, goal power.State, equivalents ..
 			return err
 		}
 		if answer := refusalIn(err); !answer.is(http.StatusBadRequest) || !answer.mentions("ValueNotInList", "NotSupported", "ValueFormatError") {
-			return notCarriedOut{err}
+			return notCarriedOut(err)
 		}
 	}
 	if len(offered) == 0 {
-		return notCarriedOut{fmt.Errorf("%w: it refuses the reset type %s: %w", power.ErrUnsupported, equivalents[0], err)}
+		return notCarriedOut(fmt.Errorf("%w: it refuses the reset type %s: %w", power.ErrUnsupported, equivalents[0], err))
 	}
-	return notCarriedOut{fmt.Errorf("%w: it refuses the reset type %s, and offers %s", power.ErrUnsupported, equivalents[0], c.quote(strings.Join(offered, ", ")))}
+	return notCarriedOut(fmt.Errorf("%w: it refuses the reset type %s, and offers %s", power.ErrUnsupported, equivalents[0], c.quote(strings.Join(offered, ", "))))
 }
 
 // lists also finds a type that Supermicro has run together with the next.

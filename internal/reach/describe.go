@@ -1,0 +1,28 @@
+package reach
+
+import (
+	"context"
+	"fmt"
+
+	"terraform-provider-foreman/power"
+)
+
+// Describe reads what a BMC on its own says about its machine, and checks that
+// against the settings.
+func (m *Machines) Describe(ctx context.Context, settings Settings) (power.State, power.Identity, error) {
+	route, err := m.Route(nil, settings)
+	if err != nil {
+		return power.Unknown, power.Identity{}, err
+	}
+	machine, err := m.Open(ctx, route, Look)
+	if err != nil {
+		return power.Unknown, power.Identity{}, err
+	}
+	defer func() { _ = machine.Close() }() // all has been read
+	identity, err := machine.Identity(ctx)
+	if err != nil {
+		return power.Unknown, power.Identity{}, fmt.Errorf("%s: %w", route, err)
+	}
+	_, err = route.compare(identity, Identity{})
+	return machine.Power, identity, err
+}
