@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/internal/lab/fault"
@@ -144,6 +145,18 @@ func TestALapsedSessionIsOpenedAgain(t *testing.T) {
 	r := plain(t)
 	controller := r.open()
 	r.bmc.SkipMinute()
+	check(t, controller.PowerOn(t.Context()))
+	r.wantEvents(machine.PowerOn, machine.BootDisk)
+}
+
+func TestASessionThatIpmiSimLetsLapseIsOpenedAgain(t *testing.T) {
+	if !acctest.Soaking() {
+		t.Skip("slow: set FOREMAN_SOAK=1")
+	}
+	t.Parallel()
+	r := simulated(t)
+	controller := r.open()
+	time.Sleep(35 * time.Second) // it keeps an idle session for 30
 	check(t, controller.PowerOn(t.Context()))
 	r.wantEvents(machine.PowerOn, machine.BootDisk)
 }

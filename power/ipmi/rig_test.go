@@ -67,9 +67,7 @@ func plain(t testing.TB) *rig { return embedded(t, ipmibmc.Quirks{}) }
 
 func simulated(t testing.TB) *rig {
 	t.Helper()
-	if err := ipmisim.Available(); err != nil {
-		acctest.SkipForMissingTool(t, err.Error())
-	}
+	acctest.NeedsIPMISim(t)
 	r := newRig(t)
 	sim, err := ipmisim.Start(ipmisim.Config{Machine: r.machine, Username: username, Password: password, Dir: t.TempDir()})
 	check(t, err)

@@ -28,9 +28,7 @@ const (
 
 func config(t *testing.T, dir, name string) ipmisim.Config {
 	t.Helper()
-	if err := ipmisim.Available(); err != nil {
-		acctest.SkipForMissingTool(t, err.Error())
-	}
+	acctest.NeedsIPMISim(t)
 	return ipmisim.Config{Machine: machine.New(machine.Config{Name: name, Serial: name}), Username: username, Password: password, Dir: dir}
 }
 
