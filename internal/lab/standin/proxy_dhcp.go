@@ -1,7 +1,9 @@
 package standin
 
 import (
+	"cmp"
 	"net/http"
+	"net/netip"
 	"slices"
 )
 
@@ -9,7 +11,7 @@ import (
 type lease struct {
 	Reservation
 	proxy   *record
-	network string
+	network netip.Prefix
 }
 
 func (c *call) leaseOf(h *host, nic *record) lease {
@@ -17,20 +19,27 @@ func (c *call) leaseOf(h *host, nic *record) lease {
 	if proxy == nil || !h.manages(nic) || blank(nic.get("mac")) || blank(nic.get("ip")) {
 		return lease{}
 	}
-	name := nic.text("name")
-	if name == "" {
-		name = h.name()
-	}
-	return lease{Reservation{name, nic.text("mac"), nic.text("ip")}, proxy, c.related(nic, "subnet_id").text("network")}
+	name := cmp.Or(nic.text("name"), h.name())
+	return lease{Reservation{name, nic.text("mac"), nic.text("ip")}, proxy, networkOf(c.related(nic, "subnet_id"))}
 }
 
 func (l lease) request(method, path, code, attempt string) proxyRequest {
-	return proxyRequest{proxy: l.proxy, feature: DHCP, method: method, path: "/" + l.network + path, code: code, attempt: attempt}
+	return proxyRequest{proxy: l.proxy, feature: DHCP, method: method, path: "/" + l.network.Addr().String() + path, code: code, attempt: attempt}
+}
+
+// neighbours are the records of the lease's own network. The proxy looks at no others.
+func (c *call) neighbours(l lease) []Reservation {
+	return filtered(c.proxy.reservations, l.besides)
+}
+
+func (l lease) besides(other Reservation) bool {
+	address, _ := parseIP(other.IP) // no network has the zero address
+	return l.network.Contains(address)
 }
 
 // conflicts are the records that have the lease's MAC or address but not both. The host's own former one counts.
 func (c *call) conflicts(l lease) []Reservation {
-	return filtered(c.proxy.reservations, func(other Reservation) bool { return (other.MAC == l.MAC) != (other.IP == l.IP) })
+	return filtered(c.neighbours(l), func(other Reservation) bool { return (other.MAC == l.MAC) != (other.IP == l.IP) })
 }
 
 // checkReservations asks the DHCP proxy, twice over, at every save.
@@ -42,9 +51,9 @@ func (c *call) checkReservations(change *hostChange, interfaces []*record) *repl
 			continue
 		}
 		byMAC := wanted.request(http.MethodGet, "/mac/"+wanted.MAC, "4395", "retrieve DHCP entry for "+wanted.MAC)
-		byMAC.missing = !slices.ContainsFunc(c.proxy.reservations, func(r Reservation) bool { return r.MAC == wanted.MAC })
+		byMAC.missing = !slices.ContainsFunc(c.neighbours(wanted), func(r Reservation) bool { return r.MAC == wanted.MAC })
 		byIP := wanted.request(http.MethodGet, "/ip/"+wanted.IP, "4395", "retrieve DHCP entry for "+wanted.IP)
-		byIP.missing = !slices.ContainsFunc(c.proxy.reservations, func(r Reservation) bool { return r.IP == wanted.IP })
+		byIP.missing = !slices.ContainsFunc(c.neighbours(wanted), func(r Reservation) bool { return r.IP == wanted.IP })
 		if err := c.callProxies(byMAC, byIP, byMAC, byIP); err != nil {
 			return exception(err.Error())
 		}
@@ -93,12 +102,13 @@ func (c *call) replaceLease(former, wanted lease, overwrite bool) error {
 	request := wanted.request(http.MethodPost, "", "6899", "set DHCP entry")
 	request.task = "Create DHCP Settings for " + wanted.Name
 	request.form = map[string]string{
-		"hostname": wanted.Name, "name": wanted.Name, "mac": wanted.MAC, "ip": wanted.IP, "network": wanted.network, "filename": "pxelinux.0",
+		"hostname": wanted.Name, "name": wanted.Name, "mac": wanted.MAC, "ip": wanted.IP,
+		"network": wanted.network.Addr().String(), "filename": "pxelinux.0",
 	}
 	if err := c.callProxy(request); err != nil {
 		return err
 	}
-	c.forgetMAC(wanted.MAC)
+	c.forget(wanted)
 	c.proxy.reservations = append(c.proxy.reservations, wanted.Reservation)
 	return nil
 }
@@ -112,10 +122,10 @@ func (c *call) release(gone lease) error {
 	if err := c.callProxy(request); err != nil {
 		return err
 	}
-	c.forgetMAC(gone.MAC)
+	c.forget(gone)
 	return nil
 }
 
-func (c *call) forgetMAC(mac string) {
-	c.proxy.reservations = filtered(c.proxy.reservations, func(r Reservation) bool { return r.MAC != mac })
+func (c *call) forget(l lease) {
+	c.proxy.reservations = filtered(c.proxy.reservations, func(r Reservation) bool { return r.MAC != l.MAC || !l.besides(r) })
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"terraform-provider-foreman/internal/lab/machine"
 )
 
@@ -198,4 +200,63 @@ func BenchmarkNew(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+}
+
+func TestReservationFollowsAHostToAnotherSubnet(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, Options{})
+	proxy := l.expect(http.StatusCreated, http.MethodPost, "/api/smart_proxies", object{"name": "proxy", "url": "https://proxy.example.test"})
+	l.expect(http.StatusOK, http.MethodPut, "/api/subnets/lab", object{"dhcp_id": proxy["id"]})
+	other := l.expect(http.StatusCreated, http.MethodPost, "/api/subnets", object{"name": "other", "network": "192.0.2.0", "cidr": 24, "dhcp_id": proxy["id"]})
+	l.edit(l.addHost(1, nil), object{"subnet_id": other["id"], "ip": "192.0.2.7"})
+	if got, want := l.Reservations(), []Reservation{{"node1." + LabDomain, macOf(1), "192.0.2.7"}}; !slices.Equal(got, want) {
+		t.Errorf("the DHCP server holds %v, want %v", got, want)
+	}
+}
+
+func TestRegistrationByFormNeedsALiveToken(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, Options{})
+	command := l.expect(http.StatusOK, http.MethodPost, "/api/registration_commands", object{"jwt_expiration": 1})
+	register := func() *httptest.ResponseRecorder {
+		form := fmt.Sprintf("host[name]=self.example.test&host[managed]=false&host[operatingsystem_id]=%d", l.OperatingSystemID)
+		request, recorder := httptest.NewRequest(http.MethodPost, "/register", strings.NewReader(form)), httptest.NewRecorder()
+		request.Header.Set("Authorization", bearerToken.FindString(asText(command["registration_command"])))
+		l.ServeHTTP(recorder, request)
+		return recorder
+	}
+	script := register().Body.String()
+	if !strings.Contains(script, "/unattended/built?token="+asText(l.get("/api/hosts/self.example.test")["token"])+"'") {
+		t.Errorf("the script does not report back with the host's token: %s", script)
+	}
+	l.Advance(time.Hour)
+	if late := register(); late.Code != http.StatusUnauthorized {
+		t.Errorf("an expired token gives %d %s", late.Code, late.Body)
+	}
+}
+
+// However wrong the input, the server answers, and keeps its indexes whole.
+func TestOddInputNeverPanics(t *testing.T) {
+	t.Parallel()
+	keys := slices.Concat(hostKind.columns, interfaceKind.columns, words("id _destroy value parameter_type overwrite environment_id "+
+		"interfaces_attributes host_parameters_attributes compute_attributes puppet_attributes power_action device facts"))
+	plainValue := rapid.SampledFrom([]any{nil, "", 0, 1, 2, -1, true, false, "x", "a.b", "image", "bmc", macOf(9), "198.18.0.9", "::1", []any{1}})
+	flat := rapid.MapOfN(rapid.SampledFrom(keys), plainValue, 0, 4)
+	body := rapid.MapOfN(rapid.SampledFrom(keys), rapid.OneOf(plainValue, flat.AsAny(), rapid.SliceOfN(flat, 0, 2).AsAny()), 0, 4)
+	targets := rapid.SampledFrom(strings.Split("POST hosts,PUT hosts/1,PUT hosts/1,PUT hosts/2,GET hosts/1,GET hosts/2/enc,GET hosts/1/enc,DELETE hosts/2,"+
+		"POST hosts/1/interfaces,PUT hosts/1/interfaces/1,DELETE hosts/2/interfaces/2,POST hosts/1/parameters,POST hosts/facts,PUT hosts/1/power", ","))
+	rapid.Check(t, func(draws *rapid.T) {
+		l, _ := newVMLab(t, Options{})
+		l.addHost(1, nil)
+		l.addHost(2, object{"managed": false})
+		for range 10 {
+			method, path, _ := strings.Cut(targets.Draw(draws, "target"), " ")
+			l.send(method, "/api/"+path, body.Draw(draws, "body"))
+		}
+		for _, row := range asObjects(l.get("/api/hosts?thin=true")["results"]) {
+			if found := l.found(fmt.Sprintf("name = %q", row["name"])); found != asText(row["id"]) {
+				draws.Fatalf("%v is listed, but its name finds [%s]", row, found)
+			}
+		}
+	})
 }

@@ -34,7 +34,7 @@ func (c *call) caller(acceptExpired bool) *host {
 	}
 	matches := c.hosts.byMAC[strings.ToLower(c.query.Get("mac"))]
 	if ip := c.remoteIP(); !c.query.Has("mac") {
-		matches = filtered(c.hosts.sorted, func(h *host) bool { return h.provision().get("ip") == ip })
+		matches = filtered(c.hosts.sorted, func(h *host) bool { return ip != "" && h.provision().get("ip") == ip })
 	}
 	if len(matches) == 0 {
 		return nil

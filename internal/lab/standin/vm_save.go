@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 func (c *call) capabilities(h *host) []string {
@@ -31,12 +32,18 @@ func deepMerge(base, over object) object {
 	return merged
 }
 
-// assignCompute lays the input over the compute profile. An update that has
-// compute_attributes or a new profile merges the profile in again.
+// mergesProfile: up to 3.12, an update that has compute_attributes or a new profile merges the profile in again.
+func (c *call) mergesProfile(change *hostChange, in object) bool {
+	major, minor, _ := strings.Cut(c.options.Version, ".")
+	upTo312 := slices.Compare([]int{asInt(major), asInt(minor)}, []int{3, 12}) <= 0
+	return change.isNew() || upTo312 && (in.has("compute_attributes") || change.differs(change.stored.record, "compute_profile_id"))
+}
+
+// assignCompute lays the input over the compute profile.
 func (c *call) assignCompute(change *hostChange, in object) {
 	change.vmAttributes = asObject(in["compute_attributes"])
 	resource := c.related(change.record, "compute_resource_id")
-	if resource == nil || !change.isNew() && !in.has("compute_attributes") && !change.differs(change.stored.record, "compute_profile_id") {
+	if resource == nil || !c.mergesProfile(change, in) {
 		return
 	}
 	wanted := object{"compute_resource_id": resource.id, "compute_profile_id": c.effective(change.host, "compute_profile_id")}

@@ -135,3 +135,28 @@ func TestBMCProxyReachesTheMachine(t *testing.T) {
 		t.Errorf("the power went from %v to %v, and the machine booted from %q", before, after, node.LastBoot().Device)
 	}
 }
+
+func TestOnlyOlderVersionsMergeTheProfileOnUpdate(t *testing.T) {
+	t.Parallel()
+	for version, wantCPUs := range map[string]int{"3.12.0": 2, "3.13.0-develop": 4} {
+		l, seed := newVMLab(t, Options{Version: version})
+		path := l.addHost(1, object{"compute_resource_id": seed.VMwareID, "compute_profile_id": seed.ProfileID, "compute_attributes": object{"cpus": 4}})
+		l.edit(path, object{"compute_attributes": object{"memory_mb": 4096}})
+		if got := l.vm("node1").CPUs; got != wantCPUs {
+			t.Errorf("on %s an edit of the memory leaves %d CPUs, want %d", version, got, wantCPUs)
+		}
+	}
+}
+
+func TestDisassociatedVMOutlivesItsHost(t *testing.T) {
+	t.Parallel()
+	l, seed := newVMLab(t, Options{})
+	l.expect(http.StatusOK, http.MethodPut, "/api/settings/destroy_vm_on_host_delete", object{"value": true})
+	vm := l.AddVM(seed.LibvirtID, "elsewhere")
+	path := l.addHost(1, object{"compute_resource_id": seed.LibvirtID, "uuid": vm.UUID})
+	unlinked := l.expect(http.StatusOK, http.MethodPut, path+"/disassociate", nil)
+	l.expect(http.StatusOK, http.MethodDelete, path, nil)
+	if _, kept := l.VM(vm.UUID); !kept || unlinked["uuid"] != nil || unlinked["mac"] != vm.NICs[0].MAC {
+		t.Errorf("the VM is kept: %v, and its host read %v", kept, unlinked)
+	}
+}
