@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"flag"
 	"net/http"
 	"net/url"
 	"strings"
@@ -8,6 +9,13 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+// The property tests draw the same cases at every run, unless -rapid.seed says otherwise.
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+}
 
 func (l lab) found(search string) string {
 	l.t.Helper()
