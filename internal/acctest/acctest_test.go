@@ -1,0 +1,115 @@
+package acctest_test
+
+import (
+	"net/http"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/internal/lab/fault"
+	"terraform-provider-foreman/provider"
+)
+
+const domain = `resource "foreman_domain" "d" { name = "harness.example.net" }`
+
+// verdict stands in for a test, to show that a check can fail.
+type verdict struct {
+	testing.TB
+	failed bool
+}
+
+func (v *verdict) Errorf(string, ...any) { v.failed = true }
+
+func (v *verdict) Fatalf(string, ...any) {
+	v.failed = true
+	runtime.Goexit()
+}
+
+func expectFailure(t *testing.T, what string, check func(testing.TB)) {
+	t.Helper()
+	inner := &verdict{TB: t}
+	var done sync.WaitGroup
+	done.Go(func() { check(inner) })
+	done.Wait()
+	if !inner.failed {
+		t.Errorf("%s passed", what)
+	}
+}
+
+func TestAccChecksFailWhenTheyShould(t *testing.T) {
+	t.Parallel()
+	l := acctest.StartLab(t, lab.Options{Machines: 1})
+	w := l.Workspace(domain)
+	expectFailure(t, "ExpectEmptyPlan before the first apply", func(t testing.TB) { w.For(t).ExpectEmptyPlan() })
+	expectFailure(t, "ExpectNoWrites around an apply", func(t testing.TB) {
+		l.For(t).ExpectNoWrites(func() { w.Apply().Expect("1 added").ExpectNot("Warning") })
+	})
+	expectFailure(t, "PlanFails on a sound plan", func(t testing.TB) { w.For(t).PlanFails() })
+	expectFailure(t, "ExpectInstalls on an idle machine", func(t testing.TB) { l.For(t).ExpectInstalls(map[string]int{"node01": 1}) })
+	expectFailure(t, "a mistyped attribute", func(t testing.TB) { w.For(t).Resource("foreman_domain.d").Get("nmae") })
+	expectFailure(t, "a wrong value", func(t testing.TB) { w.For(t).Resource("foreman_domain.d").Get("name").Expect(nil) })
+	w.Resource("foreman_domain.d").Get("id").Expect(l.Admin.Get("/api/domains/harness.example.net").Get("id"))
+
+	w.RestoreState("")
+	w.SavePlan("again")
+	if actions := acctest.Changes(w.ShowPlan("again"))["foreman_domain.d"]; !actions.Create() {
+		t.Errorf("with the state lost, the plan has %q", actions)
+	}
+	l.Admin.Delete("/api/domains/harness.example.net")
+}
+
+func TestAccKillProviderEndsTheRun(t *testing.T) {
+	t.Parallel()
+	l := acctest.StartLab(t, lab.Options{})
+	l.Tap.Inject(func(request fault.Request) fault.Fault {
+		if request.Write {
+			return fault.Late
+		}
+		return fault.None
+	})
+	w := l.Workspace(domain)
+	apply := w.Start("apply")
+	apply.Until("it has sent a write", func() bool { return len(l.Tap.Writes()) > 0 })
+	apply.KillProvider()
+	apply.Wait().Expect("Plugin did not respond")
+	if addresses := w.Addresses(); len(addresses) > 0 {
+		t.Errorf("the state holds %q", addresses)
+	}
+}
+
+func TestAccStepsOfThePluginTestingLibrary(t *testing.T) {
+	t.Parallel()
+	acctest.StartLab(t, lab.Options{}).RunSteps(t, provider.New("test"), resource.TestStep{
+		Config: domain,
+		Check:  resource.TestCheckResourceAttrSet("foreman_domain.d", "id"),
+	})
+}
+
+func TestAForemanNamedByURLReplacesTheStandIn(t *testing.T) {
+	elsewhere := acctest.StartLab(t, lab.Options{BasePath: "/foreman"})
+	t.Setenv("FOREMAN_TEST_URL", elsewhere.URL)
+	t.Setenv("FOREMAN_TEST_USERNAME", lab.ForemanUsername)
+	t.Setenv("FOREMAN_TEST_PASSWORD", lab.ForemanPassword)
+	status := func() int {
+		status, _ := elsewhere.Admin.Try(http.MethodGet, "/api/domains/harness.example.net", nil)
+		return status
+	}
+	t.Run("a test runs on it", func(t *testing.T) {
+		acctest.StartLab(t, lab.Options{}).Workspace(domain).Apply()
+		if status() != http.StatusOK {
+			t.Error("the domain is not on the server")
+		}
+	})
+	if status() != http.StatusNotFound || !slices.ContainsFunc(elsewhere.Tap.Writes(), func(r fault.Request) bool { return r.Method == http.MethodDelete }) {
+		t.Error("the domain was not destroyed after the test")
+	}
+	t.Run("a test that needs the stand-in is skipped", func(t *testing.T) {
+		acctest.StartLab(t, lab.Options{}).Seed()
+		t.Error("not skipped")
+	})
+}
