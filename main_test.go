@@ -1,0 +1,28 @@
+package main
+
+import (
+	"regexp"
+	"testing"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/internal/lab"
+)
+
+func TestDebugServesACLIThatAttaches(t *testing.T) {
+	t.Parallel()
+	l := acctest.StartLab(t, lab.Options{})
+	server := acctest.StartCommand(t, t.TempDir(), nil, acctest.ProviderBinary(t), "-debug")
+	setting := regexp.MustCompile(`TF_REATTACH_PROVIDERS='(.*)'`)
+	server.Until("it says how to attach", func() bool { return setting.MatchString(server.SoFar().Stdout) })
+
+	// Nothing is installed here, so only the running process can answer.
+	w := acctest.NewBareWorkspace(t)
+	l.Connect(w)
+	w.Setenv("TF_REATTACH_PROVIDERS", setting.FindStringSubmatch(server.SoFar().Stdout)[1])
+	w.Write(`data "foreman_hostgroup" "lab" { title = var.hostgroup }`)
+	w.Apply()
+	w.Resource("data.foreman_hostgroup.lab").Get("id").Expect(l.Admin.Get("/api/hostgroups").Get("results").By("title")[l.Variables().Hostgroup].Get("id"))
+
+	server.Interrupt()
+	server.Wait().Succeeded()
+}
