@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
 )
 
 const (
@@ -71,15 +72,7 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	state.refreshVM(ctx, client, host, memory, diags)
 	resp.State.Raw = state.raw(ctx, diags)
 	memory.store(ctx, resp.Private, diags)
-
-	// With a marker, a build token knows more about this, and says it.
-	if _, marked := host.Parameter(foreman.BuildMarker); host.Build && !marked {
-		detail := "No foreman_build_token armed it. If the machine boots from the network, it is erased and installed. Cancel the build in Foreman unless that is intended."
-		if host.ProvisionMethod == foreman.ProvisionImage {
-			detail = "The clone has not yet told Foreman that it is ready."
-		}
-		diags.AddWarning("Host "+state.text("name")+" is in build mode", detail)
-	}
+	r.warn(diags, install.Alerts(host)...)
 }
 
 func (v hostValues) warnOfOrphanedVM(diags *diag.Diagnostics) {

@@ -34,7 +34,7 @@ resource "foreman_host" "node" {
 resource "foreman_build_token" "node" {
   for_each        = var.machines
   host_id         = foreman_host.node[each.key].id
-  bmc             = { address = each.value.bmc_address }
+  bmc             = { address = each.value.bmc_address, serial = each.value.serial }
   triggers        = { release = lookup(var.releases, each.key, var.release) }
   allow_reinstall = contains(var.reinstall, each.key)
 }

@@ -35,8 +35,8 @@ variable "hostgroup" {
 }
 
 variable "machines" {
-  description = "The machines, by host name."
-  type        = map(object({ mac = string, bmc_address = string }))
+  description = "The machines, by host name. A serial number lets the provider check an IPMI address before the first install."
+  type        = map(object({ mac = string, bmc_address = string, serial = optional(string) }))
 }
 
 variable "release" {
