@@ -129,7 +129,7 @@ func (c *controller) insert(ctx context.Context, into drive, text string, image 
 		}
 		answer, sent := refusalIn(err), body
 		if answer.mentions("TransferProtocolType") {
-			body.TransferProtocolType = redfish.TransferProtocolType(strings.ToUpper(image.Scheme))
+			body.TransferProtocolType = redfish.TransferProtocolType(strings.Replace(strings.ToUpper(image.Scheme), "SMB", "CIFS", 1))
 		}
 		if answer.mentions("TransferMethod") {
 			body.TransferMethod = redfish.StreamTransferMethod

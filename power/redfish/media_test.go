@@ -64,6 +64,14 @@ func TestEveryDialectBootsAnImage(t *testing.T) {
 	}
 }
 
+func TestTheTransferProtocolHasRedfishsName(t *testing.T) {
+	t.Parallel()
+	r := startWith(t, quirks{NeedsTransferProtocol: true})
+	for _, scheme := range []string{"http", "https", "nfs", "cifs", "smb"} {
+		must(t, r.open().InsertMedia(t.Context(), scheme+"://images.example.net/os.iso"))
+	}
+}
+
 func TestAnImageThatIsOnlyStillShownIsMountedAgain(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{SlowEject: 2})

@@ -16,6 +16,8 @@ const (
 	unbootableDrive = "CD2"
 )
 
+var transferProtocols = map[string]string{"http": "HTTP", "https": "HTTPS", "nfs": "NFS", "cifs": "CIFS", "smb": "CIFS"}
+
 // drive is a VirtualMedia resource of the tree.
 type drive struct {
 	quirks     Quirks
@@ -100,7 +102,7 @@ func (d *drive) insert(body object) (func(), response) {
 		return nil, badRequest("ActionParameterValueFormatError", "The value %s for the parameter Image is of a different format than the parameter can accept.", image)
 	case d.quirks.RejectsMediaFlags && (body.has("Inserted") || body.has("WriteProtected")):
 		return nil, badRequest("ActionParameterUnknown", "The action was submitted with the invalid parameter Inserted or WriteProtected.")
-	case d.quirks.NeedsTransferProtocol && body.text("TransferProtocolType") != strings.ToUpper(parsed.Scheme):
+	case d.quirks.NeedsTransferProtocol && body.text("TransferProtocolType") != transferProtocols[parsed.Scheme]:
 		return missing("TransferProtocolType")
 	case d.quirks.NeedsTransferProtocol && body.text("TransferMethod") != "Stream":
 		return missing("TransferMethod")
