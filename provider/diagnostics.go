@@ -21,7 +21,7 @@ var nextSteps = []struct {
 	cause error
 	step  string
 }{
-	{foreman.ErrLogin, "Correct the provider's username and password, then apply again. The login was tried only once, because repeated failures make Foreman lock out this address."},
+	{foreman.ErrLogin, "Correct the provider's username and password, or its other way to sign in, then apply again. The login was tried only once, because repeated failures make Foreman lock out this address."},
 	{foreman.ErrForbidden, "Give the account a role with that permission, then apply again."},
 	{foreman.ErrUnreachable, "Check the provider's url and proxy, and that Foreman is running, then apply again."},
 	{foreman.ErrUntrusted, "Give the certificate of Foreman's CA in the provider's ca_certificate."},

@@ -14,11 +14,7 @@ import (
 	"terraform-provider-foreman/foreman"
 )
 
-const (
-	envURL      = "FOREMAN_SERVER_URL"
-	envUsername = "FOREMAN_USERNAME"
-	envPassword = "FOREMAN_PASSWORD"
-)
+const envURL = "FOREMAN_SERVER_URL"
 
 func configureSite(ctx context.Context, config tfsdk.Config, version string, diags *diag.Diagnostics) *site {
 	if !config.Raw.IsFullyKnown() {
@@ -44,8 +40,6 @@ func (m providerModel) foremanClient(version string, diags *diag.Diagnostics) *f
 	}
 	config := foreman.Config{
 		URL:           base,
-		Username:      cmp.Or(m.Username.ValueString(), os.Getenv(envUsername)),
-		Password:      cmp.Or(m.Password.ValueString(), os.Getenv(envPassword)),
 		RootCAs:       validated(m.CACertificate, parseCertificates),
 		Insecure:      m.Insecure.ValueBool(),
 		Proxy:         validated(m.Proxy, parseProxy),
@@ -54,13 +48,7 @@ func (m providerModel) foremanClient(version string, diags *diag.Diagnostics) *f
 		UserAgent:     "terraform-provider-foreman/" + version,
 		Observe:       logRequest,
 	}
-	// An anonymous request counts towards Foreman's lock-out, so none is sent.
-	if config.Username == "" {
-		diags.AddAttributeError(path.Root("username"), "Foreman's user name is not set", "Set username in the provider block, or "+envUsername+" in the environment.")
-	}
-	if config.Password == "" {
-		diags.AddAttributeError(path.Root("password"), "Foreman's password is not set", "Set password in the provider block, or "+envPassword+" in the environment.")
-	}
+	m.signIn(&config, diags)
 	return foreman.New(config)
 }
 

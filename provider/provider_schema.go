@@ -15,8 +15,6 @@ import (
 
 type providerModel struct {
 	URL                   types.String `tfsdk:"url"`
-	Username              types.String `tfsdk:"username"`
-	Password              types.String `tfsdk:"password"`
 	CACertificate         types.String `tfsdk:"ca_certificate"`
 	Insecure              types.Bool   `tfsdk:"insecure"`
 	Proxy                 types.String `tfsdk:"proxy"`
@@ -24,7 +22,9 @@ type providerModel struct {
 	MaxConcurrentRequests types.Int64  `tfsdk:"max_concurrent_requests"`
 	OrganizationID        types.Int64  `tfsdk:"organization_id"`
 	LocationID            types.Int64  `tfsdk:"location_id"`
+	signInSettings
 	machineSettings
+	peerSettings
 }
 
 func (p *foremanProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
@@ -33,14 +33,6 @@ func (p *foremanProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 			Optional:            true,
 			MarkdownDescription: "Foreman's URL, with its path if it is served under one. Defaults to `" + envURL + "`.",
 			Validators:          parsedBy(foreman.ParseURL),
-		},
-		"username": schema.StringAttribute{
-			Optional:            true,
-			MarkdownDescription: "The Foreman account. Defaults to `" + envUsername + "`.",
-		},
-		"password": schema.StringAttribute{
-			Optional: true, Sensitive: true,
-			MarkdownDescription: "The account's password, or one of its personal access tokens. Defaults to `" + envPassword + "`.",
 		},
 		"ca_certificate": schema.StringAttribute{
 			Optional:            true,
@@ -77,7 +69,9 @@ func (p *foremanProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 			Validators:          validID(),
 		},
 	}
+	maps.Copy(attributes, signInAttributes())
 	maps.Copy(attributes, machineSettingsAttributes())
+	maps.Copy(attributes, peerAttributes())
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Takes servers from cabled to installed: host records in Foreman, power and network boot through each machine's BMC.",
 		Attributes:          attributes,

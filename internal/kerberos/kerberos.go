@@ -1,0 +1,98 @@
+// Package kerberos signs HTTP requests in with a Kerberos ticket (SPNEGO).
+package kerberos
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/jcmturner/gokrb5/v8/client"
+	"github.com/jcmturner/gokrb5/v8/config"
+	"github.com/jcmturner/gokrb5/v8/credentials"
+	"github.com/jcmturner/gokrb5/v8/keytab"
+	"github.com/jcmturner/gokrb5/v8/spnego"
+)
+
+// Login says whose ticket is used. The zero value is whoever last ran kinit.
+type Login struct {
+	// Keytab is the path of a file that holds Principal's key.
+	Keytab    string
+	Principal string
+	// Service is HTTP/ and the request's host name unless set. No DNS alias is followed.
+	Service string
+}
+
+// SignIn adds a ticket to a request. It reads its files each time, so that a
+// long run gains from a later kinit.
+func (l Login) SignIn(request *http.Request) error {
+	path := cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")
+	settings, err := config.Load(path)
+	if _, skipped := errors.AsType[config.UnsupportedDirective](err); err != nil && !skipped {
+		return fmt.Errorf("the Kerberos configuration %s cannot be read (KRB5_CONFIG names another): %w", path, err)
+	}
+	open := fromCache
+	if l.Keytab != "" {
+		open = l.fromKeytab
+	}
+	user, err := open(settings)
+	if err != nil {
+		return err
+	}
+	defer user.Destroy()
+	// The service's realm comes from the configuration's domain_realm.
+	service, _, _ := strings.Cut(cmp.Or(l.Service, "HTTP/"+request.URL.Hostname()), "@")
+	if err := spnego.SetSPNEGOHeader(user, request, service); err != nil {
+		return fmt.Errorf("Kerberos gave no ticket for %s (kerberos.service_principal names another service): %w", service, err)
+	}
+	return nil
+}
+
+func (l Login) fromKeytab(settings *config.Config) (*client.Client, error) {
+	if _, err := os.Stat(l.Keytab); err != nil {
+		return nil, fmt.Errorf("the keytab cannot be read: %w", err)
+	}
+	keys, err := keytab.Load(l.Keytab)
+	if err != nil {
+		// The library's error would quote the file, keys included.
+		return nil, fmt.Errorf("%s is not a keytab that this user can read", l.Keytab)
+	}
+	name, realm, _ := strings.Cut(l.Principal, "@")
+	// Active Directory does not answer the library's offer of FAST.
+	user := client.NewWithKeytab(name, cmp.Or(realm, settings.LibDefaults.DefaultRealm), keys, settings, client.DisablePAFXFAST(true))
+	if err := user.Login(); err != nil {
+		return nil, fmt.Errorf("Kerberos did not accept %s with the keytab %s: %w", l.Principal, l.Keytab, err)
+	}
+	return user, nil
+}
+
+func fromCache(settings *config.Config) (user *client.Client, err error) {
+	name := cmp.Or(os.Getenv("KRB5CCNAME"), "/tmp/krb5cc_"+strconv.Itoa(os.Getuid()))
+	defer func() {
+		// The library runs off the end of a file that is cut short.
+		if recover() != nil {
+			err = errors.New("the file is damaged")
+		}
+		if err != nil {
+			err = fmt.Errorf("there is no valid Kerberos ticket in %s: %w. Run kinit, with KRB5CCNAME set to FILE: and a path", name, err)
+		}
+	}()
+	// A single letter is a Windows drive.
+	if kind, _, typed := strings.Cut(name, ":"); typed && kind != "FILE" && len(kind) > 1 {
+		return nil, errors.New("only a cache in a file can be read")
+	}
+	cache, err := credentials.LoadCCache(strings.TrimPrefix(name, "FILE:"))
+	if err != nil {
+		return nil, err
+	}
+	if user, err = client.NewFromCCache(cache, settings); err != nil {
+		return nil, err
+	}
+	if user.AffirmLogin() != nil {
+		return nil, errors.New("the ticket has expired")
+	}
+	return user, nil
+}
