@@ -24,13 +24,13 @@ func TestAccRackFromCSV(t *testing.T) {
 	w.Setenv("FOREMAN_BMC_PASSWORD", login.BMCPassword)
 
 	inventory := func(node02Release string) (typed, clean string) {
-		typed, clean = "\ufeff Host name ,Notes,MAC Address,bmc,RELEASE\r\n,,,,\r\n", "name,mac,bmc,release\n"
+		typed, clean = "\ufeff Host name ,Notes,MAC Address,bmc,RELEASE,Serial\r\n,,,,,\r\n", "name,mac,bmc,release,serial\n"
 		for index, node := range l.Nodes {
 			release := map[string]string{"node02": node02Release}[node.Name]
 			mac := strings.ToUpper(strings.ReplaceAll(node.MAC, ":", []string{"-", "", ":"}[index%3]))
 			bmc := strings.NewReplacer("ipmi://", "", "redfish+http://", "HTTP://").Replace(node.BMC.Address())
-			typed += fmt.Sprintf("%s ,\"U%d, front\", %s,%s ,%s\r\n", strings.ToUpper(node.Name), index, mac, bmc, release)
-			clean += fmt.Sprintf("%s,%s,%s,%s\n", node.Name, node.MAC, node.BMC.Address(), release)
+			typed += fmt.Sprintf("%s ,\"U%d, front\", %s,%s ,%s,%s\r\n", strings.ToUpper(node.Name), index, mac, bmc, release, node.Serial)
+			clean += fmt.Sprintf("%s,%s,%s,%s,%s\n", node.Name, node.MAC, node.BMC.Address(), release, node.Serial)
 		}
 		return typed + "\r\n", clean
 	}
@@ -41,6 +41,7 @@ func TestAccRackFromCSV(t *testing.T) {
 	installs := oneInstallEach(l)
 	l.ExpectInstalls(installs)
 	for _, node := range l.Nodes {
+		w.Resource(`module.rack.foreman_build_token.node["`+node.Name+`"]`).Get("bmc", "serial").Expect(node.Serial)
 		w.Output("machines").Get(node.Name, "ip").Expect(l.Admin.Host(node.Name).Get("ip"))
 	}
 
@@ -52,6 +53,7 @@ func TestAccRackFromCSV(t *testing.T) {
 	installs["node02"] = 2
 	l.ExpectInstalls(installs)
 
+	// Neither tidying the inventory nor the consent that is still given asks for anything.
 	w.WriteFile("inventory.csv", clean)
 	w.ExpectEmptyPlan()
 }

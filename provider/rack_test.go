@@ -64,8 +64,6 @@ func installRackAndReinstallOne(t *testing.T, l *acctest.Lab) {
 	if got := strings.Join(since, ", "); got != want {
 		t.Errorf("the reinstall logged %q, want %q", got, want)
 	}
-	// The consent is still in the configuration, and must not ask for another install.
-	l.ExpectNoWrites(func() { w.ExpectEmptyPlan() })
 }
 
 // applyInOneWave lets no install end until all have started, so an apply that

@@ -6,7 +6,7 @@ terraform {
 
 variable "csv" {
   description = <<-EOT
-    The text of the inventory. Its header row needs the columns Name, MAC and BMC, and may have Release, IP,
+    The text of the inventory. Its header row needs the columns Name, MAC and BMC, and may have Release, Serial, IP,
     Interface, Host group and BMC credentials. Other columns, rows with none of these filled in, and titles are ignored.
   EOT
   type        = string
@@ -20,6 +20,7 @@ locals {
     mac             = ["mac", "macaddress"]
     bmc_address     = ["bmc", "bmcaddress", "bmcip", "bmcipaddress", "bmcurl"]
     bmc_credentials = ["bmccredentials"]
+    serial          = ["serial", "serialnumber"]
     release         = ["release"]
     ip              = ["ip", "ipaddress"]
     interface       = ["interface"]

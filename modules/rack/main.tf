@@ -8,6 +8,13 @@ terraform {
 # The resources are repeated here, rather than the module by its caller. Every
 # machine is then booted before the first wait takes one of Terraform's ten slots.
 
+locals {
+  bmcs = {
+    for name, machine in var.machines :
+    name => { address = local.bmc_addresses[name], credentials = machine.bmc_credentials, serial = machine.serial }
+  }
+}
+
 data "foreman_hostgroup" "group" {
   for_each = toset(concat([var.hostgroup], compact([for machine in var.machines : machine.hostgroup])))
   title    = each.key
@@ -48,7 +55,7 @@ resource "foreman_host" "node" {
 resource "foreman_build_token" "node" {
   for_each        = var.machines
   host_id         = foreman_host.node[each.key].id
-  bmc             = { address = local.bmc_addresses[each.key], credentials = each.value.bmc_credentials }
+  bmc             = local.bmcs[each.key]
   triggers        = { release = coalesce(each.value.release, var.release) }
   allow_reinstall = contains(var.reinstall, each.key)
   if_in_use       = var.if_in_use
@@ -63,6 +70,6 @@ resource "foreman_host_ready" "node" {
 resource "foreman_power_state" "node" {
   for_each = var.machines
   host_id  = foreman_host_ready.node[each.key].host_id
-  bmc      = { address = local.bmc_addresses[each.key], credentials = each.value.bmc_credentials }
+  bmc      = local.bmcs[each.key]
   state    = coalesce(each.value.power, var.power)
 }

@@ -7,6 +7,7 @@ variable "machines" {
     mac                = string
     bmc_address        = string
     bmc_credentials    = optional(string)
+    serial             = optional(string)
     ip                 = optional(string)
     interface          = optional(string)
     release            = optional(string)
