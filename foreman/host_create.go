@@ -80,14 +80,19 @@ func (c *Client) CreateHost(ctx context.Context, input NewHost) (Creation, error
 		stamp += vmMade
 	}
 	c.claims.stamps.Store(stamp, true)
-	body["host_parameters_attributes"] = append(slices.Clone(input.Parameters), ParameterInput{Name: CreationStamp, Value: stamp})
+	parameters := append(slices.Clone(input.Parameters), ParameterInput{Name: CreationStamp, Value: stamp})
+	body["host_parameters_attributes"] = parameters
 
-	created, err := c.createOnce(ctx, input.Host, body, stamp)
-	if err != nil {
-		return Creation{}, err
+	var created Creation
+	twoSteps, err := c.clonesInTwoSteps(ctx, input)
+	if twoSteps {
+		created, err = c.createThenClone(ctx, input.Host, parameters, stamp)
+	} else if err == nil {
+		created, err = c.createOnce(ctx, input.Host, body, stamp)
 	}
-	created.Stamp = stamp
-	created.Host, created.AddressCheck, err = c.settleAddresses(ctx, input.Host, created.Host)
+	if created.Stamp = stamp; err == nil {
+		created.Host, created.AddressCheck, err = c.settleAddresses(ctx, input.Host, created.Host)
+	}
 	return created, err
 }
 
@@ -164,6 +169,9 @@ func (c *Client) createOnce(ctx context.Context, wanted *Host, body hostBody, st
 
 // postHost sends a create again only after a plain refusal that another draw can cure.
 func (c *Client) postHost(ctx context.Context, wanted *Host, body hostBody) (*Host, error) {
+	if wanted.ImageID != 0 {
+		defer c.staggerClone()()
+	}
 	c.addresses.addCreating(1)
 	defer c.addresses.addCreating(-1)
 	req := hostRequest(http.MethodPost, route("hosts"), body)

@@ -35,7 +35,7 @@ func (c *Client) UpdateHost(ctx context.Context, from, to *Host) (*Host, Address
 	put(hostBody{}, makeRoom(from, to))
 	if err == nil && primaryMoves(from, to) {
 		// Two interfaces cannot have the host's name even within one request.
-		put(hostBody{}, interfaceEdits(host, underPassingName(from, to)))
+		put(hostBody{}, interfaceEdits(host, underPassingName(host, to)))
 		body["name"] = to.Name
 		put(body, nil)
 	} else if err == nil {
@@ -100,7 +100,6 @@ func underPassingName(from, to *Host) *Host {
 	old := *from.PrimaryInterface()
 	if kept := passing.interfaceByID(old.ID); kept == nil {
 		old.Primary, old.Provision, old.Name = false, false, ""
-		old.MAC, old.IP, old.IP6, old.SubnetID, old.Subnet6ID = "", "", "", 0, 0
 		passing.Interfaces = append(passing.Interfaces, old)
 	} else if kept.Name == old.Name {
 		kept.Name = ""

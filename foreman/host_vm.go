@@ -3,7 +3,6 @@ package foreman
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -137,52 +136,4 @@ func keepVMwareSettings(settings, wanted, reported VMAttributes) {
 		volumes[fmt.Sprint(index)] = map[string]any{"id": present[prefix+"id"], "size_gb": cmp.Or(asked[prefix+"size_gb"], present[prefix+"size_gb"])}
 		settings["volumes_attributes"] = volumes
 	}
-}
-
-// PrepareClone completes a host that names an image with all that the image
-// implies. Foreman clones only what the VM's attributes name, by the
-// hypervisor's own identifier, and starts it only on the string "1".
-func (c *Client) PrepareClone(ctx context.Context, host *Host) error {
-	type computeResource struct {
-		ID       ID         `json:"id"`
-		Provider Hypervisor `json:"provider"`
-	}
-	candidates, err := list[computeResource](ctx, c, route("compute_resources"), nil)
-	if err != nil {
-		return err
-	}
-	for _, candidate := range candidates {
-		if host.ComputeResourceID != 0 && candidate.ID != host.ComputeResourceID {
-			continue
-		}
-		// An image has these keys in common with a host.
-		image, err := get[Host](ctx, c, route("compute_resources", candidate.ID.String(), "images", host.ImageID.String()), nil)
-		if errors.Is(err, ErrNotFound) || err == nil && image.ComputeResourceID != candidate.ID {
-			continue
-		} else if err != nil {
-			return err
-		}
-		key := "image_id"
-		if candidate.Provider.is("openstack") {
-			key = "image_ref"
-		}
-		if named, given := host.VM[key]; given && named != image.UUID {
-			return imageRefused(fmt.Sprintf("is the image %s, while compute_attributes has another in its %s", image.UUID, key))
-		}
-		vm := VMAttributes{}
-		maps.Copy(vm, host.VM)
-		vm[key], vm["start"] = image.UUID, "1"
-		host.VM, host.ProvisionMethod, host.ComputeResourceID = vm, ProvisionImage, candidate.ID
-		host.OperatingSystemID = cmp.Or(host.OperatingSystemID, image.OperatingSystemID)
-		host.ArchitectureID = cmp.Or(host.ArchitectureID, image.ArchitectureID)
-		return nil
-	}
-	if host.ComputeResourceID != 0 {
-		return imageRefused("names no image of compute resource " + host.ComputeResourceID.String())
-	}
-	return imageRefused("names no image that this account can see")
-}
-
-func imageRefused(reason string) error {
-	return &Error{Method: http.MethodGet, Path: route("compute_resources"), Cause: ErrInvalid, Message: "image_id " + reason, Fields: map[string][]string{"image_id": {reason}}}
 }

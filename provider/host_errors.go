@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -66,6 +67,9 @@ func (e *hostEdit) fail(verb string, err error) {
 		e.diags.AddAttributeError(located.at, summary, explain(err))
 	} else if failure != nil && len(failure.Fields) > 0 && !errors.Is(err, foreman.ErrAddressShared) {
 		e.refused(summary, failure.Fields)
+	} else if errors.Is(err, foreman.ErrAfterSave) && e.state == nil && e.config.declares("image_id") {
+		e.diags.AddError(summary, explain(err)+"\n\nForeman has deleted the record again. Unless its destroy_vm_on_host_delete is on, "+
+			"it has kept the VM: remove that from the hypervisor, mend the cause, and apply again.")
 	} else if foreman.MayStillRun(err) && e.state == nil {
 		e.diags.AddError(summary, explain(err)+"\n\nForeman may yet create the host. If it does, the next apply from this directory takes that record over.")
 	} else {
@@ -82,16 +86,16 @@ func (e *hostEdit) refused(summary string, fields map[string][]string) {
 			key == "interfaces" && len(fields) > 1 && reasons == "some interfaces are invalid" {
 			continue
 		}
-		detail, next := sentence("Foreman says: "+strings.TrimPrefix(key+" ", "base ")+reasons), "Correct it and apply again."
+		detail, next := sentence("Foreman says: "+strings.TrimPrefix(key+" ", "base ")+reasons), ""
 		for _, known := range hostHints {
 			if strings.TrimSuffix(known.key, "_id") == strings.TrimSuffix(key, "_id") && strings.Contains(reasons, known.text) {
 				next = known.hint
 			}
 		}
 		if at, known := e.locate(key); known {
-			e.diags.AddAttributeError(at, summary, detail+"\n\n"+next)
+			e.diags.AddAttributeError(at, summary, detail+"\n\n"+cmp.Or(next, "Correct "+at.String()+" and apply again."))
 		} else {
-			e.diags.AddError(summary, detail+"\n\n"+next)
+			e.diags.AddError(summary, detail+"\n\n"+cmp.Or(next, "Mend the cause and apply again."))
 		}
 	}
 }

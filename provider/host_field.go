@@ -242,7 +242,7 @@ func (fields hostFields[Record]) settle(plan, config, state hostValues, record *
 		switch {
 		case plan[f.name].IsUnknown():
 			plan[f.name] = f.get(record)
-		case !config.declares(f.name) && f.unset != isEmpty:
+		case !config.declares(f.name) && f.unset != isEmpty && f.fallback == nil:
 		case !f.same(plan[f.name], state[f.name]) && !f.holds(record, plan[f.name]):
 			missed = append(missed, f)
 		}

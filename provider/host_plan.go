@@ -29,7 +29,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	diags := &resp.Diagnostics
 	edit := &hostEdit{config: hostValuesOf(ctx, req.Config.Raw, diags), state: hostValuesOf(ctx, req.State.Raw, diags), memory: &hostMemory{}, diags: diags}
 	if edit.state != nil {
-		edit.memory = recallHost(ctx, req.Private, diags)
+		edit.memory = new(hostMemoryKey.get(ctx, req.Private, diags))
 	}
 	if diags.HasError() {
 		return
@@ -115,7 +115,7 @@ func (e *hostEdit) warnOfUpdate() {
 	for identifier, nic := range e.state.interfaces() {
 		declared := config[identifier]
 		switch {
-		case e.config.unknown("interfaces"):
+		case e.config.unknown("interfaces"), declared == nil && e.renames(nic, config):
 		case declared == nil && (!e.memory.declared(interfaceItem(identifier)) || nic.flag("primary") && !hasPrimary):
 			left = append(left, interfaceItem(identifier))
 		case nic.flag("primary") && declared.settles("type") && interfaceTable.differs(declared, nic, "type"):
@@ -141,6 +141,17 @@ func (e *hostEdit) warnOfUpdate() {
 		e.diags.AddAttributeWarning(path.Root("guest_properties"), "The running guest "+e.name()+" does not see its new guest_properties",
 			"A guest gets its user data once, as it is cloned. This changes the host's parameters in Foreman only. To clone it afresh, which erases it, apply with -replace.")
 	}
+}
+
+// renames reports whether a new key has the MAC of an interface that is no longer declared.
+func (e *hostEdit) renames(dropped hostValues, config map[string]hostValues) bool {
+	state := e.state.interfaces()
+	for identifier, declared := range config {
+		if nic := declaredInterface(declared); state[identifier] == nil && nic.Physical() && nic.MAC != "" && nic.MAC == declaredInterface(dropped).MAC {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *hostEdit) warnOfReplacement(causes path.Paths) {

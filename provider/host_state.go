@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -56,6 +55,10 @@ func (v hostValues) unknown(name string) bool  { return v[name] != nil && v[name
 func (v hostValues) text(name string) string   { return valueAs[types.String](v[name]).ValueString() }
 func (v hostValues) flag(name string) bool     { return valueAs[types.Bool](v[name]).ValueBool() }
 
+func (v hostValues) hasUnknown() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(v)), attr.Value.IsUnknown)
+}
+
 func (v hostValues) id(name string) foreman.ID {
 	return foreman.ID(valueAs[types.Int64](v[name]).ValueInt64())
 }
@@ -100,6 +103,8 @@ type hostMemory struct {
 	// Stamp is set if this resource created the record, and VM if it created that VM too.
 	Stamp string `json:"stamp,omitempty"`
 	VM    string `json:"vm,omitempty"`
+	// AwaitsVM is set if Foreman may yet finish a clone whose reply never came.
+	AwaitsVM bool `json:"awaits_vm,omitempty"`
 	// Declared is what the configuration set at the last apply: see declaredIn.
 	Declared []string `json:"declared,omitempty"`
 	// Foreman and hypervisors show values in forms of their own. These are
@@ -108,28 +113,7 @@ type hostMemory struct {
 	VMForms        map[string]string `json:"vm_forms,omitempty"`
 }
 
-const hostMemoryKey = "host"
-
-type hostPrivateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
-}
-
-func recallHost(ctx context.Context, private hostPrivateState, diags *diag.Diagnostics) *hostMemory {
-	var memory hostMemory
-	encoded, problems := private.GetKey(ctx, hostMemoryKey)
-	if diags.Append(problems...); encoded != nil {
-		if err := json.Unmarshal(encoded, &memory); err != nil {
-			diags.AddError("Cannot read the private state of a foreman_host", sentence(err.Error())+" Remove the host from the state and import it.")
-		}
-	}
-	return &memory
-}
-
-func (m *hostMemory) store(ctx context.Context, private hostPrivateState, diags *diag.Diagnostics) {
-	encoded, _ := json.Marshal(m) // it holds only strings
-	diags.Append(private.SetKey(ctx, hostMemoryKey, encoded)...)
-}
+const hostMemoryKey privateKey[hostMemory] = "host"
 
 func (m *hostMemory) declared(item string) bool { return slices.Contains(m.Declared, item) }
 

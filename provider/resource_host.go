@@ -53,7 +53,7 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		return
 	}
 	diags := &resp.Diagnostics
-	state, memory, client := hostValuesOf(ctx, req.State.Raw, diags), recallHost(ctx, req.Private, diags), r.client(diags)
+	state, memory, client := hostValuesOf(ctx, req.State.Raw, diags), new(hostMemoryKey.get(ctx, req.Private, diags)), r.client(diags)
 	ctx, cancel := state.within(ctx, timeouts.Value.Read, hostTimeout, diags)
 	defer cancel()
 	if diags.HasError() {
@@ -68,10 +68,13 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		addError(diags, "Cannot read host "+state.text("name"), err, nil)
 		return
 	}
+	if memory.AwaitsVM && host.IsVM() {
+		memory.VM, memory.AwaitsVM = host.UUID, false
+	}
 	state = state.refreshed(host, memory)
 	state.refreshVM(ctx, client, host, memory, diags)
 	resp.State.Raw = state.raw(ctx, diags)
-	memory.store(ctx, resp.Private, diags)
+	hostMemoryKey.set(ctx, resp.Private, *memory, diags)
 	r.warn(diags, install.Alerts(host)...)
 }
 
@@ -84,7 +87,7 @@ func (v hostValues) warnOfOrphanedVM(diags *diag.Diagnostics) {
 
 func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
-	state, memory, client := hostValuesOf(ctx, req.State.Raw, diags), recallHost(ctx, req.Private, diags), r.client(diags)
+	state, memory, client := hostValuesOf(ctx, req.State.Raw, diags), new(hostMemoryKey.get(ctx, req.Private, diags)), r.client(diags)
 	ctx, cancel := state.within(ctx, timeouts.Value.Delete, hostTimeout, diags)
 	defer cancel()
 	if diags.HasError() {

@@ -25,7 +25,9 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 		return
 	}
 	created, err := edit.create(ctx, client, r.site)
-	if err != nil {
+	if created.Host != nil && err != nil {
+		diags.AddError(edit.summary("finish creating"), explain(err)+"\n\nThe record is in the state, and the next apply makes it anew.")
+	} else if err != nil {
 		edit.fail("create", err)
 	}
 	if created.Host == nil {
@@ -38,9 +40,10 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 	host := created.Host
 	edit.memory.Stamp = created.Stamp
 	if !edit.config.declares("uuid") {
-		edit.memory.VM = host.UUID
+		edit.memory.VM, edit.memory.AwaitsVM = host.UUID, edit.config.declares("image_id") && !host.IsVM()
 	}
 	switch {
+	case err != nil:
 	case created.Resumed:
 		diags.AddWarning("Host "+edit.name()+" was already created by an earlier apply",
 			"Record "+host.ID.String()+" bears the stamp of this very request, from this directory, and was not in the state. It has been taken over, and no second record was made.")
@@ -52,10 +55,12 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 			sentence(created.Doubt.Error())+"\n\nThe record was found in Foreman and is in the state. If a step of Foreman's failed, mend its cause. To run it again, apply with -replace.")
 	}
 	edit.reportAddresses(created.AddressCheck, host)
-	edit.reportMisses("create", edit.settle(host))
-	edit.checkCreatedVM(ctx, client, host)
+	if missed := edit.settle(host); err == nil {
+		edit.reportMisses("create", missed)
+		edit.checkCreatedVM(ctx, client, host)
+	}
 	resp.State.Raw = edit.plan.raw(ctx, diags)
-	edit.memory.store(ctx, resp.Private, diags)
+	hostMemoryKey.set(ctx, resp.Private, *edit.memory, diags)
 }
 
 func (e *hostEdit) create(ctx context.Context, client *foreman.Client, defaults *site) (foreman.Creation, error) {

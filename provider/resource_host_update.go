@@ -25,7 +25,7 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 	diags := &resp.Diagnostics
 	edit := &hostEdit{
 		config: hostValuesOf(ctx, req.Config.Raw, diags), plan: hostValuesOf(ctx, req.Plan.Raw, diags), state: hostValuesOf(ctx, req.State.Raw, diags),
-		memory: recallHost(ctx, req.Private, diags), diags: diags,
+		memory: new(hostMemoryKey.get(ctx, req.Private, diags)), diags: diags,
 	}
 	client := r.client(diags)
 	ctx, cancel := edit.plan.within(ctx, timeouts.Value.Update, hostTimeout, diags)
@@ -54,7 +54,7 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 		edit.noteVM(ctx, client, host)
 	}
 	resp.State.Raw = result.raw(ctx, diags)
-	edit.memory.store(ctx, resp.Private, diags)
+	hostMemoryKey.set(ctx, resp.Private, *edit.memory, diags)
 }
 
 // stored is the host that the edit starts from. For a simple one, the state says enough.
@@ -238,12 +238,10 @@ func (e *hostEdit) canBeReadBack(err error) bool {
 	if _, atLastStep := errors.AsType[*hostSaveError](err); !atLastStep || !foreman.InDoubt(err) || errors.Is(err, foreman.ErrAddressShared) {
 		return false
 	}
-	blind := e.config.password(e.state, "root_password") != nil
-	state := e.state.interfaces()
+	blind := e.config.password(e.state, "root_password") != nil || e.plan.hasUnknown()
+	state, plan := e.state.interfaces(), e.plan.interfaces()
 	for identifier, declared := range e.config.interfaces() {
-		blind = blind || declared.password(state[identifier], "password") != nil
+		blind = blind || declared.password(state[identifier], "password") != nil || plan[identifier].hasUnknown()
 	}
-	stillDeclared := declaredIn(e.config)
-	blind = blind || slices.ContainsFunc(e.memory.Declared, func(item string) bool { return !slices.Contains(stillDeclared, item) })
 	return !blind || errors.Is(err, foreman.ErrAfterSave)
 }

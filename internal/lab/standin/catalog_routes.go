@@ -106,7 +106,7 @@ func (c *call) listRecords(k *kind, parents object) *reply {
 
 // A kind is searched by its visible columns, and by the id or name of what it refers or links to.
 func (k *kind) searchable(field string) bool {
-	return field == "id" || field == "label" && k.tree || k.linkNamed(field) != "" ||
+	return field == "id" || field == "user_data" && k.route == "images" || field == "label" && k.tree || k.linkNamed(field) != "" ||
 		slices.Contains(k.columns, field+"_id") || slices.Contains(k.columns, field) && !slices.Contains(k.hidden, field)
 }
 

@@ -1,0 +1,234 @@
+package foreman
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+)
+
+// cloneHeadStart is enough for Foreman to have drawn a clone's address.
+const cloneHeadStart = 500 * time.Millisecond
+
+// PrepareClone completes a host that names an image with all that the image
+// implies. Foreman clones only what the VM's attributes name, by the
+// hypervisor's own identifier, and starts it only on the string "1".
+func (c *Client) PrepareClone(ctx context.Context, host *Host) error {
+	type computeResource struct {
+		ID       ID         `json:"id"`
+		Provider Hypervisor `json:"provider"`
+	}
+	candidates, err := list[computeResource](ctx, c, route("compute_resources"), nil)
+	if err != nil {
+		return err
+	}
+	for _, candidate := range candidates {
+		if host.ComputeResourceID != 0 && candidate.ID != host.ComputeResourceID {
+			continue
+		}
+		// An image has these keys in common with a host.
+		image, err := get[Host](ctx, c, route("compute_resources", candidate.ID.String(), "images", host.ImageID.String()), nil)
+		if errors.Is(err, ErrNotFound) || err == nil && image.ComputeResourceID != candidate.ID {
+			continue
+		} else if err != nil {
+			return err
+		}
+		key := "image_id"
+		if candidate.Provider.is("openstack") {
+			key = "image_ref"
+		}
+		if named, given := host.VM[key]; given && named != image.UUID {
+			return imageRefused(fmt.Sprintf("is the image %s, while compute_attributes has another in its %s", image.UUID, key))
+		}
+		vm := VMAttributes{}
+		maps.Copy(vm, host.VM)
+		vm[key], vm["start"] = image.UUID, "1"
+		host.VM, host.ProvisionMethod, host.ComputeResourceID = vm, ProvisionImage, candidate.ID
+		host.OperatingSystemID = cmp.Or(host.OperatingSystemID, image.OperatingSystemID)
+		host.ArchitectureID = cmp.Or(host.ArchitectureID, image.ArchitectureID)
+		return nil
+	}
+	if host.ComputeResourceID != 0 {
+		return imageRefused("names no image of compute resource " + host.ComputeResourceID.String())
+	}
+	return imageRefused("names no image that this account can see")
+}
+
+func imageRefused(reason string) error {
+	return &Error{Method: http.MethodGet, Path: route("compute_resources"), Cause: ErrInvalid, Message: "image_id " + reason, Fields: map[string][]string{"image_id": {reason}}}
+}
+
+// staggerClone gives a clone a head start on this client's next one, until the
+// returned function is called. A guest that has started with a twin's address
+// does not notice when its record gets another.
+func (c *Client) staggerClone() (sent func()) {
+	c.addresses.drawing.Lock()
+	sent = sync.OnceFunc(c.addresses.drawing.Unlock)
+	time.AfterFunc(cloneHeadStart, sent)
+	return sent
+}
+
+// clonesInTwoSteps reports whether the record must be saved before its VM is
+// cloned. Foreman renders user data before it saves, and so without the
+// parameters that come in the same request.
+func (c *Client) clonesInTwoSteps(ctx context.Context, input NewHost) (bool, error) {
+	host := input.Host
+	if host.ImageID == 0 || len(input.Parameters) == 0 {
+		return false, nil
+	}
+	// An image on libvirt does not show this, but can be searched by it.
+	images, err := list[Ref](ctx, c, route("compute_resources", host.ComputeResourceID.String(), "images"), url.Values{"search": {"user_data = true"}})
+	return slices.ContainsFunc(images, func(image Ref) bool { return image.ID == host.ImageID }), err
+}
+
+// createThenClone saves a bare record with the parameters, and then makes it
+// the wanted host. The bare one has no group or profile, from which Foreman
+// would make a VM at once, and no address, whose DNS record it would never make.
+func (c *Client) createThenClone(ctx context.Context, wanted *Host, parameters []ParameterInput, stamp string) (Creation, error) {
+	defaults, err := c.HostDefaults(ctx, wanted.HostgroupID)
+	if err != nil {
+		return Creation{}, err
+	}
+	if wanted, err = c.withProfile(ctx, wanted, cmp.Or(wanted.ComputeProfileID, defaults.ComputeProfileID)); err != nil {
+		return Creation{}, err
+	}
+	bare := &Host{
+		Name: wanted.Name, Enabled: true, OrganizationID: wanted.OrganizationID, LocationID: wanted.LocationID, DomainID: wanted.DomainID,
+		ComputeResourceID: wanted.ComputeResourceID, ProvisionMethod: ProvisionImage,
+	}
+	if primary := wanted.PrimaryInterface(); primary == nil || primary.DomainID == 0 {
+		bare.DomainID = cmp.Or(wanted.DomainID, defaults.DomainID)
+	}
+	for _, nic := range wanted.Interfaces {
+		nic.IP, nic.IP6, nic.SubnetID, nic.Subnet6ID = "", "", 0, 0
+		bare.Interfaces = append(bare.Interfaces, nic)
+	}
+	body := newHostBody(bare)
+	body["host_parameters_attributes"] = parameters
+	created, err := c.createOnce(ctx, bare, body, stamp)
+	if err != nil || created.Host.IsVM() {
+		return created, err
+	}
+
+	record := created.Host
+	req := hostRequest(http.MethodPut, route("hosts", record.ID.String()), cloneBody(record, wanted))
+	req.timeout = hypervisorTimeout(ctx)
+	sent := c.staggerClone()
+	cloned, err := c.hostCall(ctx, record.ID, req)
+	if sent(); err == nil {
+		created.Host = cloned
+		return created, nil
+	}
+	err = blameReference(err, hostBody{})
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), afterWriteLimit)
+	defer cancel()
+	now, readErr := c.Host(ctx, record.ID)
+	if readErr == nil && now.IsVM() {
+		created.Host, created.Doubt = now, err
+		return created, nil
+	}
+	if readErr == nil && !MayStillRun(err) {
+		if _, deleteErr := c.DeleteHost(ctx, HostDeletion{ID: record.ID, Stamp: stamp}); deleteErr == nil {
+			return Creation{}, err
+		}
+	}
+	return created, err
+}
+
+// cloneBody is all that the bare record lacks.
+func cloneBody(record, wanted *Host) hostBody {
+	body := newHostBody(wanted)
+	for _, saved := range []string{"type", "name", "provision_method", "interfaces_attributes"} {
+		delete(body, saved)
+	}
+	var edits []hostBody
+	for _, nic := range wanted.Interfaces {
+		stored := record.FindInterface(func(stored Interface) bool { return stored.Identifier == nic.Identifier })
+		edit := changedFields(Interface{}, Interface{IP: nic.IP, IP6: nic.IP6, SubnetID: nic.SubnetID, Subnet6ID: nic.Subnet6ID})
+		if stored != nil && len(edit) > 0 {
+			edit["id"] = stored.ID
+			edits = append(edits, edit)
+		}
+	}
+	if len(edits) > 0 {
+		body["interfaces_attributes"] = edits
+	}
+	return body
+}
+
+// withProfile lays a host over its compute profile, as Foreman does for a
+// create. From 3.13 on, it does not for an update.
+func (c *Client) withProfile(ctx context.Context, host *Host, id ID) (*Host, error) {
+	if id == 0 {
+		return host, nil
+	}
+	type profile struct {
+		Entries []struct {
+			ComputeResourceID ID           `json:"compute_resource_id"`
+			VM                VMAttributes `json:"vm_attrs"`
+		} `json:"compute_attributes"`
+	}
+	found, err := get[profile](ctx, c, route("compute_profiles", id.String()), nil)
+	if err != nil {
+		return nil, err
+	}
+	host = host.Clone()
+	for _, entry := range found.Entries {
+		if entry.ComputeResourceID != host.ComputeResourceID {
+			continue
+		}
+		for _, key := range []string{"nics_attributes", "interfaces_attributes"} {
+			nics, _ := entry.VM[key].(map[string]any)
+			host.connectNICs(nics)
+			delete(entry.VM, key)
+		}
+		host.VM = layOver(entry.VM, host.VM)
+	}
+	return host, nil
+}
+
+// connectNICs pairs a profile's NICs with the host's by position, and adds those that are left over.
+func (h *Host) connectNICs(profile map[string]any) {
+	next := 0
+	for _, position := range slices.Sorted(maps.Keys(profile)) {
+		settings, _ := profile[position].(map[string]any)
+		if position == "new_nics" || position == "new_interfaces" || settings["_delete"] == "1" {
+			continue // left by the form that made the profile
+		}
+		for next < len(h.Interfaces) && !h.Interfaces[next].Physical() {
+			next++
+		}
+		if next == len(h.Interfaces) {
+			h.Interfaces = append(h.Interfaces, Interface{Managed: true, Primary: next == 0, Provision: next == 0})
+		}
+		connection := map[string]string{}
+		for key, value := range settings {
+			if value != nil {
+				connection[key] = fmt.Sprint(value)
+			}
+		}
+		maps.Copy(connection, h.Interfaces[next].VM)
+		h.Interfaces[next].VM = connection
+		next++
+	}
+}
+
+func layOver(base, over map[string]any) map[string]any {
+	merged := map[string]any{}
+	maps.Copy(merged, base)
+	for key, value := range over {
+		below, belowIsObject := merged[key].(map[string]any)
+		if above, aboveIsObject := value.(map[string]any); belowIsObject && aboveIsObject {
+			value = layOver(below, above)
+		}
+		merged[key] = value
+	}
+	return merged
+}
