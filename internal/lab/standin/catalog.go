@@ -35,6 +35,8 @@ type kind struct {
 	// unique columns are checked among the records that agree on uniqueWithin.
 	unique       []string
 	uniqueWithin []string
+	// targets gives the route of a column that refers to something else here than in other kinds.
+	targets map[string]string
 	// ownedBy are references whose target takes this record with it when deleted. Others block the deletion.
 	ownedBy []string
 
@@ -107,7 +109,7 @@ func (k *kind) target(column string) string {
 	if column == "parent_id" {
 		return k.route
 	}
-	return references[column]
+	return cmp.Or(k.targets[column], references[column])
 }
 
 // needs is the permission for a verb such as "view".

@@ -21,7 +21,7 @@ func (k *kind) addRoutes() {
 		for _, name := range k.actions {
 			action := actions[name]
 			handle(action.method+" "+path+action.suffix, k.needs(action.verb), func(c *call) *reply {
-				parents, found := c.parents()
+				parents, found := c.parents(k)
 				if !found {
 					return notFound(k.name, c.path["id"])
 				}
@@ -37,13 +37,13 @@ func (k *kind) addRoutes() {
 }
 
 // parents are the columns that a nested path sets.
-func (c *call) parents() (columns object, found bool) {
+func (c *call) parents(k *kind) (columns object, found bool) {
 	columns = object{}
 	for column, given := range c.path {
 		if column == "id" {
 			continue
 		}
-		parent := c.resolve(kinds[references[column]], given, "")
+		parent := c.resolve(kinds[k.target(column)], given, "")
 		if parent == nil {
 			return nil, false
 		}

@@ -23,7 +23,9 @@ func init() {
 		},
 		index: func(c *call, user *record, view object) {
 			view.with(object{
-				"auth_source_name": "Internal", "ssh_keys": []object{}, "effective_admin": c.effectiveAdmin(user),
+				"auth_source_name": "Internal", "locations": mapped(c.linked(user, "locations"), c.briefView),
+				"organizations": mapped(c.linked(user, "organizations"), c.briefView),
+				"ssh_keys":      []object{}, "effective_admin": c.effectiveAdmin(user),
 				"default_organization": c.briefOrNull(c.related(user, "default_organization_id")),
 				"default_location":     c.briefOrNull(c.related(user, "default_location_id")),
 			})
@@ -43,7 +45,17 @@ func init() {
 		route: "usergroups", name: "usergroup", links: words("users roles"),
 		columns: words("name admin"), defaults: object{"admin": false},
 		required: words("name"), unique: words("name"), notNull: words("admin"),
-		show: emptyLists("external_usergroups", "usergroups"),
+		// Unlike a link, membership runs one way.
+		prepare: func(c *call, draft, _ *record, in object) *reply {
+			if in["usergroup_ids"] != nil {
+				draft.set("member_groups", asIDs(in["usergroup_ids"]))
+			}
+			return c.checkIDs("usergroups", asIDs(in["usergroup_ids"]))
+		},
+		show: func(c *call, group *record, view object) {
+			members, _ := group.get("member_groups").([]int)
+			view["external_usergroups"], view["usergroups"] = []object{}, mapped(c.existing("usergroups", members), c.briefView)
+		},
 	})
 	declare(kind{
 		route: "roles", name: "role", taxable: true, children: words("filters"),

@@ -31,7 +31,7 @@ func init() {
 		route: "images", name: "image", paths: []string{"/api/compute_resources/:compute_resource_id/images"},
 		columns:  words("name uuid username password user_data iam_role operatingsystem_id compute_resource_id architecture_id"),
 		defaults: object{"user_data": false}, hidden: words("password user_data iam_role"), verbatim: words("password"),
-		required: words("name username uuid operatingsystem_id architecture_id"), ownedBy: words("compute_resource_id"),
+		required: words("name username uuid operatingsystem_id architecture_id"), ownedBy: words("compute_resource_id operatingsystem_id architecture_id"),
 		unique: words("name uuid"), uniqueWithin: words("compute_resource_id"),
 		index: func(c *call, image *record, view object) {
 			if c.related(image, "compute_resource_id").get("provider") != libvirtProvider {

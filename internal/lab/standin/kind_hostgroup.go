@@ -30,7 +30,7 @@ func init() {
 		},
 		index: describeInheritance,
 		show: func(c *call, group *record, view object) {
-			view["template_combinations"] = []object{}
+			view["template_combinations"] = mapped(c.where("template_combinations", "hostgroup_id", group.id), c.briefView)
 			c.addPuppetClasses(view, group, c.related(group, "parent_id"))
 		},
 		row: func(c *call, group *record, row object) {

@@ -53,6 +53,9 @@ func init() {
 			draft.set("url", strings.TrimSuffix(draft.text("url"), "/"))
 			return nil
 		},
+		validate: func(_ *call, draft, _ *record, found *problems) {
+			found.addIf(!hasScheme(draft.text("url"), "http", "https"), "url", "URL must be valid and schema must be one of http and https")
+		},
 		saved: func(c *call, r *record, _ bool) *reply { return c.askFeatures(r) },
 		index: func(_ *call, _ *record, view object) { view["features"] = featureViews() },
 		show:  countHosts,
@@ -60,7 +63,32 @@ func init() {
 	})
 	declare(kind{
 		route: "realms", name: "realm", taxable: true,
-		columns: words("name realm_type realm_proxy_id"), required: words("name realm_type realm_proxy_id"), unique: words("name"),
+		columns: words("name realm_type realm_proxy_id"), unique: words("name"),
+		validate: func(c *call, draft, _ *record, found *problems) {
+			found.addIf(c.related(draft, "realm_proxy_id") == nil, "realm_proxy_id", "was not found")
+			found.addIf(blank(draft.get("name")), "name", isBlank)
+			found.addIf(blank(draft.get("realm_type")), "realm_type", isBlank)
+			found.addIf(!slices.Contains([]string{"FreeIPA", "Active Directory"}, draft.text("realm_type")), "realm_type", isNotListed)
+			found.addIf(blank(draft.get("realm_proxy_id")), "realm_proxy_id", isBlank)
+		},
+	})
+	declare(kind{
+		route: "http_proxies", name: "http_proxy", taxable: true, untimed: true,
+		columns: words("name url username password cacert"), hidden: words("password cacert"),
+		required: words("name url"), unique: words("name"),
+		prepare: func(_ *call, draft, _ *record, _ object) *reply {
+			draft.columns.with(object{"username": nullable(draft.text("username")), "password": nullable(draft.text("password"))})
+			return nil
+		},
+		// Writes are answered with the raw row, password and all.
+		saved: func(c *call, r *record, isNew bool) *reply {
+			return cmp.Or(answerUpdateWithRow(c, r, isNew), created(c.rawRow(r)))
+		},
+		show: func(c *call, r *record, view object) {
+			for _, route := range r.kind.links {
+				view[route] = mapped(c.linked(r, route), func(taxonomy *record) object { return c.briefView(taxonomy).without("description") })
+			}
+		},
 	})
 }
 
@@ -72,8 +100,10 @@ func prepareSubnet(_ *call, draft, _ *record, in object) *reply {
 	if mask := net.CIDRMask(asInt(in["cidr"]), bits); !blank(in["cidr"]) && mask != nil {
 		draft.set("mask", net.IP(mask).String())
 	}
-	if address, valid := parseIP(draft.text("network")); valid {
-		draft.set("network", address.String())
+	for _, column := range words("network mask gateway dns_primary dns_secondary from to") {
+		if address, valid := parseIP(draft.text(column)); valid {
+			draft.set(column, address.String())
+		}
 	}
 	return nil
 }
@@ -84,6 +114,9 @@ func validateSubnet(_ *call, draft, old *record, found *problems) {
 	found.addIf(blank(draft.get("mask")), "cidr", isBlank)
 	found.addIf(maskBits(draft) < 0, "mask", isInvalid)
 	found.addIf(!slices.Contains(words("IPv4 IPv6"), draft.text("network_type")), "network_type", isNotListed)
+	found.addIf(blank(draft.get("mtu")), "mtu", isBlank)
+	found.addIf(blank(draft.get("ipam")), "ipam", "not supported by this protocol")
+	found.addIf(!slices.Contains(words("DHCP Static"), draft.text("boot_mode")), "boot_mode", isNotListed)
 	found.addIf(old != nil && draft.differs(old, "network_type"), "type", "can't be updated after subnet is saved")
 }
 
