@@ -23,8 +23,8 @@ func init() {
 		},
 		index: func(c *call, user *record, view object) {
 			view.with(object{
-				"auth_source_name": "Internal", "locations": mapped(c.linked(user, "locations"), c.briefView),
-				"organizations": mapped(c.linked(user, "organizations"), c.briefView),
+				"auth_source_name": "Internal", "locations": mapped(c.linked(user, "locations"), idAndName),
+				"organizations": mapped(c.linked(user, "organizations"), idAndName),
 				"ssh_keys":      []object{}, "effective_admin": c.effectiveAdmin(user),
 				"default_organization": c.briefOrNull(c.related(user, "default_organization_id")),
 				"default_location":     c.briefOrNull(c.related(user, "default_location_id")),
@@ -113,6 +113,8 @@ func init() {
 
 // bcryptLookalike fills the places where a real server shows a stored hash.
 const bcryptLookalike = "$2a$09$standinstandinstandinsstandinstandinstandinstandinsta"
+
+func idAndName(r *record) object { return object{"id": r.id, "name": r.get("name")} }
 
 func fullName(user *record) string {
 	if name := strings.TrimSpace(user.text("firstname") + " " + user.text("lastname")); name != "" {

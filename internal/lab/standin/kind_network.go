@@ -49,17 +49,18 @@ func init() {
 	declare(kind{
 		route: "smart_proxies", name: "smart_proxy", taxable: true,
 		columns: words("name url"), required: words("name url"), unique: words("name url"), brief: words("id name url"),
-		prepare: func(_ *call, draft, _ *record, _ object) *reply {
-			draft.set("url", strings.TrimSuffix(draft.text("url"), "/"))
-			return nil
-		},
 		validate: func(_ *call, draft, _ *record, found *problems) {
 			found.addIf(!hasScheme(draft.text("url"), "http", "https"), "url", "URL must be valid and schema must be one of http and https")
 		},
-		saved: func(c *call, r *record, _ bool) *reply { return c.askFeatures(r) },
-		index: func(_ *call, _ *record, view object) { view["features"] = featureViews() },
-		show:  countHosts,
-		row:   func(_ *call, _ *record, row object) { row["expired_logs"] = "0" },
+		saved: func(c *call, r *record, _ bool) *reply {
+			r.set("url", strings.TrimSuffix(r.text("url"), "/")) // too late for the check that it is unique
+			return c.askFeatures(r)
+		},
+		index: func(c *call, r *record, view object) {
+			view["features"] = featureViews()
+			countHosts(c, r, view)
+		},
+		row: func(_ *call, _ *record, row object) { row["expired_logs"] = "0" },
 	})
 	declare(kind{
 		route: "realms", name: "realm", taxable: true,

@@ -60,7 +60,8 @@ func init() {
 	declare(kind{
 		route: "os_default_templates", name: "os_default_template", permission: "operatingsystems",
 		paths:   []string{"/api/operatingsystems/:operatingsystem_id/os_default_templates"},
-		columns: words("provisioning_template_id template_kind_id operatingsystem_id"), untimed: true, unsorted: true,
+		columns: words("provisioning_template_id template_kind_id operatingsystem_id"), unsorted: true,
+		index:    func(_ *call, _ *record, view object) { view.without("created_at", "updated_at") },
 		required: words("provisioning_template_id template_kind_id"), ownedBy: words("operatingsystem_id"),
 		unique: words("template_kind_id"), uniqueWithin: words("operatingsystem_id"),
 		brief: words("id provisioning_template_id provisioning_template_name template_kind_id template_kind_name " +

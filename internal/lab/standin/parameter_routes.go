@@ -100,6 +100,6 @@ func (parameterRoutes) destroy(_ *call, owner *record, p *parameter) *reply {
 	owner.parameters = omitting(owner.parameters, p)
 	return success(withRowTimes(object{
 		"id": p.id, "name": p.name, "value": p.value, "reference_id": nullable(owner.id), "priority": p.level.priority,
-		"hidden_value": mask, "key_type": p.valueType, "searchable_value": p.text(), "created_at": p.created, "updated_at": p.updated,
+		"hidden_value": mask, "key_type": p.valueType, "searchable_value": nullable(p.text()), "created_at": p.created, "updated_at": p.updated,
 	}))
 }

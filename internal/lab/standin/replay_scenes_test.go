@@ -52,7 +52,22 @@ var departures = []departure{
 	{"vm_image", []int{13, 20, 24}, "body.cputime", isAClock},
 	{"vm_lifecycle", []int{11, 16, 18}, "body.cputime", isAClock},
 	{"vm_profile", []int{15, 17, 20}, "body.cputime", isAClock},
+	{"catalog", []int{50, 59, 77, 109}, "body.total", "Foreman's stock media, templates and compute profiles are not seeded"},
+	{"catalog", []int{150, 151, 154, 156, 157, 160, 162, 163, 166, 168, 169, 172}, "body.p[rt]*", "Foreman's stock templates and partition tables are not seeded"},
+	{"catalog", []int{61}, "body.error.message", quotesOtherColumns},
+	{"catalog", []int{103}, "body.grub_pass", "a host group's boot loader password, which only this row shows, is not kept"},
+	{"catalog", []int{119}, "body.features", "the real server lists each feature twice in the reply to an update"},
+	{"catalog", []int{179}, "body.total", "the real server counts only the settings that are in its database"},
+	{"catalog_access", []int{10}, "body.total", "Foreman's stock roles are not seeded"},
+	{"catalog_access", []int{10}, "body.sort.*", "the order of roles is not reported"},
+	{"catalog_access", []int{25}, "body.error.message", quotesOtherColumns},
+	{"vm_catalog", []int{17}, "body", "the real hypervisor still held VMs from earlier scenarios"},
 }
+
+const quotesOtherColumns = "the quoted row has the stand-in's columns"
+
+// isCatalog is true of the recordings that create parameters with updates, and no hosts.
+func (r *replay) isCatalog() bool { return strings.HasPrefix(r.file, "catalog") }
 
 // addLeftovers restores what the real server still held from the scenarios before this one.
 func (r *replay) addLeftovers(steps []step) {
@@ -68,6 +83,11 @@ func (r *replay) addLeftovers(steps []step) {
 		if setting := asObject(s.Response); firstRead && setting.has("settings_type") && setting["updated_at"] != nil {
 			r.expect(http.StatusOK, http.MethodPut, s.Path, object{"value": setting["default"]})
 		}
+	}
+	if r.file == "catalog_access" {
+		r.administer(func(c *call) {
+			c.plant("roles", 8, object{"name": "Viewer", "origin": "foreman", "description": "Views everything"})
+		})
 	}
 	if r.file == "dhcp_conflict" {
 		r.Reserve(Reservation{"stranger", "02:3c:50:f1:00:08", "192.0.2.50"})

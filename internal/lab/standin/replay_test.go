@@ -58,7 +58,9 @@ func TestReplay(t *testing.T) {
 			r := &replay{lab: lab{Server: server, t: t}, file: file, ours: map[string]string{}}
 			steps := readRecording(t, path)
 			r.addLeftovers(steps)
-			r.alignIDs(filtered(steps, func(s step) bool { return strings.HasPrefix(s.Path, "/api/host") })...)
+			if !r.isCatalog() {
+				r.alignIDs(filtered(steps, func(s step) bool { return strings.HasPrefix(s.Path, "/api/host") })...)
+			}
 			for _, s := range steps {
 				r.play(s)
 			}
@@ -94,7 +96,7 @@ func (r *replay) play(s step) {
 		}
 		return
 	}
-	if s.Method == http.MethodPost {
+	if s.Method == http.MethodPost || s.Method == http.MethodPut && r.isCatalog() {
 		r.alignIDs(s)
 	}
 	r.setProxy(s)
