@@ -1,11 +1,6 @@
 package provider_test
 
 import (
-	"encoding/json"
-	"fmt"
-	"maps"
-	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
@@ -13,336 +8,130 @@ import (
 	"terraform-provider-foreman/internal/lab"
 )
 
-// hclBody is the inside of a block. A value is written as JSON, unless it is hclBlocks.
-type (
-	hclBody   map[string]any
-	hclBlocks []hclBody
-)
-
-func jsonText(value any) string {
-	text, _ := json.Marshal(value) // the tests' values are plain
-	return string(text)
-}
-
-func (b hclBody) block(header string) string {
-	text := header + " {\n"
-	for _, name := range slices.Sorted(maps.Keys(b)) {
-		if blocks, is := b[name].(hclBlocks); is {
-			for _, inner := range blocks {
-				text += inner.block(name)
-			}
-		} else {
-			text += name + " = " + jsonText(b[name]) + "\n"
-		}
-	}
-	return text + "}\n"
-}
-
-// kindRun is a kind on its way through the test.
-type kindRun struct {
-	kindCase
-	declared hclBody
-	id       int64
-}
-
-func (k *kindRun) address() string { return "foreman_" + k.resource + ".it" }
-func (k *kindRun) path() string    { return fmt.Sprintf("/api/%s/%d", k.route, k.id) }
-
-// catalogRun takes all kinds through each step side by side, in one run of the CLI.
-type catalogRun struct {
-	t     *testing.T
-	lab   *acctest.Lab
-	w     *acctest.Workspace
-	kinds []*kindRun
-}
-
-func (r *catalogRun) configuration() (text string) {
-	for _, k := range r.kinds {
-		text += k.declared.block(fmt.Sprintf(`resource "foreman_%s" "it"`, k.resource))
-	}
-	return text
-}
-
-func (r *catalogRun) apply() {
-	r.t.Helper()
-	r.w.Write(r.configuration())
-	r.lab.Tap.Reset()
-	r.w.Apply()
-}
-
-// applyFirstValues declares every attribute, and expects Foreman to hold them all.
-func (r *catalogRun) applyFirstValues() {
-	r.t.Helper()
-	for _, k := range r.kinds {
-		k.declared = hclBody{}
-		maps.Copy(k.declared, k.constant)
-		for _, a := range k.attributes {
-			k.declared[a.name] = a.first
-		}
-	}
-	r.apply()
-	for _, k := range r.kinds {
-		k.id = r.w.Resource(k.address()).Get("id").Int()
-		record := r.lab.Admin.Get(k.path())
-		for _, a := range k.attributes {
-			r.expectHeld(k, a, record, a.first)
-		}
-	}
-}
-
-// held turns what Foreman shows of an attribute into the form of the configuration.
-func held(a attributeCase, record acctest.JSON) any {
-	shown := record.Get(a.shown)
-	switch a.first.(type) {
-	case []int64:
-		var ids []int64
-		for _, row := range shown.List() {
-			if row.Has("hostgroup_id") {
-				ids = append(ids, row.Get("hostgroup_id").Int())
-			} else if !row.Has("template_kind_name") || row.Get("template_kind_name").String() != "host_init_config" {
-				ids = append(ids, row.Get("id").Int())
-			}
-		}
-		return ids
-	case map[string]string:
-		var values map[string]string
-		for _, row := range shown.List() {
-			if row.Has("name") {
-				if values == nil {
-					values = map[string]string{}
-				}
-				values[row.Get("name").String()] = row.Get("value").String()
-			}
-		}
-		return values
-	case hclBlocks:
-		var blocks hclBlocks
-		for _, row := range shown.List() {
-			attrs := map[string]string{}
-			for key, value := range row.Get("vm_attrs").Map() {
-				attrs[key] = value.String()
-			}
-			if len(attrs) > 0 {
-				blocks = append(blocks, hclBody{"compute_resource_id": row.Get("compute_resource_id").Int(), "vm_attrs": attrs})
-			}
-		}
-		return blocks
-	}
-	if strings.HasPrefix(shown.String(), "{") {
-		return shown.Get("id").String()
-	}
-	return shown.String()
-}
-
-func (r *catalogRun) expectHeld(k *kindRun, a attributeCase, record acctest.JSON, want any) {
-	r.t.Helper()
-	if a.unshown {
-		return
-	}
-	got := held(a, record)
-	if _, isScalar := got.(string); isScalar && want == nil {
-		want = ""
-	} else if isScalar {
-		want = fmt.Sprint(want)
-	}
-	if jsonText(got) != jsonText(want) {
-		r.t.Errorf("%s: Foreman holds %s = %s, want %s", k.address(), a.shown, jsonText(got), jsonText(want))
-	}
-}
-
-// sent lists the keys that the last apply wrote to a record, and the names of the parameters.
-func (r *catalogRun) sent(k *kindRun) (keys []string) {
-	for _, write := range r.lab.Tap.Writes() {
-		switch rest, under := strings.CutPrefix(write.Path, k.path()); {
-		case under && strings.HasPrefix(rest, "/parameters"):
-			keys = append(keys, "parameter "+write.Method)
-		case under && (rest == "" || rest[0] == '/'):
-			for _, body := range acctest.ParseJSON(r.t, write.Path, []byte(write.Body)).Map() {
-				keys = append(keys, slices.Collect(maps.Keys(body.Map()))...)
-			}
-		}
-	}
-	slices.Sort(keys)
-	return keys
-}
-
-func (r *catalogRun) expectSent(k *kindRun, step string, want ...string) {
-	r.t.Helper()
-	want = slices.Sorted(slices.Values(slices.DeleteFunc(want, func(key string) bool { return key == "" })))
-	if got := r.sent(k); !slices.Equal(got, want) {
-		r.t.Errorf("%s: %s sent %q, want %q", k.address(), step, got, want)
-	}
-}
-
-// kindStep is one edit of one kind's configuration, with the check of its outcome.
-type kindStep struct{ edit, check func() }
-
-// steps changes each attribute alone, and then removes it.
-func (r *catalogRun) steps(k *kindRun) (steps []kindStep) {
-	for _, a := range k.attributes {
-		changeSends, removalSends := []string{a.key, a.sentWith}, []string{a.key, a.sentWith, a.partner}
-		if a.name == "parameters" {
-			changeSends = []string{"parameter POST", "parameter PUT", "parameter DELETE"}
-			removalSends = slices.Repeat([]string{"parameter DELETE"}, 3)
-		}
-		steps = append(steps, kindStep{func() { k.declared[a.name] = a.second }, func() {
-			r.expectSent(k, "changing "+a.name, changeSends...)
-			r.expectHeld(k, a, r.lab.Admin.Get(k.path()), a.second)
-		}})
-		if !a.stays {
-			steps = append(steps, kindStep{func() { delete(k.declared, a.name); delete(k.declared, a.partner) }, func() {
-				r.expectSent(k, "removing "+a.name, removalSends...)
-				r.expectHeld(k, a, r.lab.Admin.Get(k.path()), a.cleared)
-			}})
-		}
-	}
-	return steps
-}
-
-func (r *catalogRun) changeAndRemoveEachAttribute() {
-	steps, longest := map[*kindRun][]kindStep{}, 0
-	for _, k := range r.kinds {
-		steps[k] = r.steps(k)
-		longest = max(longest, len(steps[k]))
-	}
-	for n := range longest {
-		for k := range steps {
-			if n < len(steps[k]) {
-				steps[k][n].edit()
-			}
-		}
-		r.apply()
-		for k := range steps {
-			if n < len(steps[k]) {
-				steps[k][n].check()
-			} else {
-				r.expectSent(k, "an apply with no change")
-			}
-		}
-	}
-}
-
-// drift changes outside Terraform every value that Foreman shows, and unlinks every link.
-func (r *catalogRun) drift() {
-	for _, k := range r.kinds {
-		changes := hclBody{}
-		for _, a := range k.attributes {
-			switch a.first.(type) {
-			case []int64:
-				if strings.HasSuffix(a.key, "_ids") {
-					changes[a.key] = []int64{}
-				}
-			case map[string]string:
-				r.lab.Admin.Put(k.path()+"/parameters/edited", `{"parameter": {"value": "drifted"}}`)
-				r.lab.Admin.Delete(k.path() + "/parameters/kept")
-			case hclBlocks:
-				row := r.lab.Admin.Get(k.path()).Get("compute_attributes").List()[0].Get("id").Int()
-				r.lab.Admin.Put(fmt.Sprintf("%s/compute_attributes/%d", k.path(), row), `{"compute_attribute": {"vm_attrs": {"cpus": "9"}}}`)
-			default:
-				// Hiding a value would also hide its drift.
-				if !a.unshown && a.key != "puppet_attributes" && a.shown != "hidden_value?" {
-					changes[a.key] = a.second
-				}
-			}
-		}
-		r.lab.Admin.Put(k.path(), hclBody{k.wrapper: changes})
-	}
-}
-
-func (r *catalogRun) lookUp() {
-	var text string
-	for _, k := range r.kinds {
-		byID := hclBody{"id": k.id}
-		maps.Copy(byID, k.constant)
-		delete(byID, "hypervisor")
-		text += k.findBy.block(fmt.Sprintf(`data "foreman_%s" "by_name"`, k.resource)) + byID.block(fmt.Sprintf(`data "foreman_%s" "by_id"`, k.resource))
-	}
-	w := r.lab.Workspace(text)
-	r.lab.ExpectNoWrites(func() { w.Apply() })
-	for _, k := range r.kinds {
-		found, managed := w.Resource("data.foreman_"+k.resource+".by_name"), r.w.Resource(k.address())
-		found.Get("id").Expect(k.id)
-		w.Resource("data.foreman_" + k.resource + ".by_id").Expect(found)
-		for _, a := range k.attributes {
-			// Foreman links one template to each operating system by itself.
-			if !a.unshown && a.name != "provisioning_templates" {
-				found.Get(a.name).Expect(managed.Get(a.name))
-			}
-		}
-	}
-}
-
-func importBlock(address, id string) string {
-	return fmt.Sprintf("import {\nto = %s\nid = %q\n}\n", address, id)
-}
-
-func (r *catalogRun) importAll() {
-	var byName, byID string
-	for _, k := range r.kinds {
-		byName += importBlock(k.address(), k.importName)
-		id := fmt.Sprint(k.id)
-		if parts := strings.Split(k.route, "/"); k.resource == "parameter" {
-			id = "domain/" + parts[1] + "/" + id
-		} else if len(parts) > 1 {
-			id = parts[1] + "/" + id
-		}
-		byID += importBlock(k.address(), id)
-	}
-	w := r.lab.Workspace(byName)
-	r.lab.ExpectNoWrites(func() {
-		w.Plan("-generate-config-out=generated.tf")
-		w.Apply().Expect(fmt.Sprintf("%d imported, 0 added, 0 changed, 0 destroyed", len(r.kinds)))
-		w.ExpectEmptyPlan()
-	})
-	for _, k := range r.kinds {
-		w.Resource(k.address()).Get("id").Expect(k.id)
-	}
-
-	// Imported under the configuration that made them, they differ only in what Foreman does not show.
-	var configuration string
-	for _, k := range r.kinds {
-		shown := maps.Clone(k.declared)
-		for _, a := range k.attributes {
-			if a.unshown || a.name == "provisioning_templates" {
-				delete(shown, a.name)
-			}
-		}
-		configuration += shown.block(fmt.Sprintf(`resource "foreman_%s" "it"`, k.resource))
-	}
-	r.lab.Workspace(byID + configuration).Plan().Expect(fmt.Sprintf("%d to import, 0 to add, 0 to change, 0 to destroy", len(r.kinds)))
-}
-
-func (r *catalogRun) expectAllGone() {
-	r.t.Helper()
-	for _, k := range r.kinds {
-		if status, _ := r.lab.Admin.Try(http.MethodGet, k.path(), nil); status != http.StatusNotFound {
-			r.t.Errorf("%s is still there (status %d)", k.address(), status)
-		}
-	}
-}
-
-func TestAccCatalogLifeCycle(t *testing.T) {
+func TestAccSetting(t *testing.T) {
 	t.Parallel()
+	const configuration = `
+resource "foreman_setting" "lifetime" {
+  name  = "token_duration"
+  value = %s
+}
+resource "foreman_setting" "flag" {
+  name  = "destroy_vm_on_host_delete"
+  value = "yes"
+}
+data "foreman_setting" "lifetime" {
+  name       = "token_duration"
+  depends_on = [foreman_setting.lifetime]
+}
+data "foreman_setting" "secret" { name = "root_pass" }
+`
 	l := acctest.StartLab(t, lab.Options{Empty: true})
-	r := &catalogRun{t: t, lab: l, w: l.Workspace("")}
-	for _, kind := range kindCases(l) {
-		r.kinds = append(r.kinds, &kindRun{kindCase: kind})
+	expect := func(name string, want any) {
+		t.Helper()
+		l.Admin.Get("/api/settings/" + name).Get("value").Expect(want)
 	}
-	r.applyFirstValues()
-	l.ExpectNoWrites(func() { r.w.ExpectEmptyPlan() })
-	r.lookUp()
-	r.importAll()
+	w := l.Workspace("")
+	w.Writef(configuration, "90")
+	w.Apply()
+	expect("token_duration", 90)
+	expect("destroy_vm_on_host_delete", true)
+	w.Resource("data.foreman_setting.lifetime").Get("value").Expect(90)
+	w.Resource("data.foreman_setting.lifetime").Get("default").Expect(360)
+	w.Resource("data.foreman_setting.secret").Get("value").Expect(nil)
+	w.ExpectEmptyPlan()
 
-	r.drift()
-	r.applyFirstValues()
-	r.changeAndRemoveEachAttribute()
-	r.w.ExpectEmptyPlan()
+	imported := l.Workspace("import {\n to = foreman_setting.it\n id = \"token_duration\"\n}")
+	imported.Plan("-generate-config-out=generated.tf").Expect("1 to import, 0 to add, 0 to change", `value = "90"`)
 
-	for _, k := range r.kinds {
-		l.Admin.Delete(k.path())
+	l.Admin.Put("/api/settings/destroy_vm_on_host_delete", `{"setting": {"value": false}}`)
+	w.Writef(configuration, `"soon"`)
+	w.ApplyFails("the setting's type, which is integer")
+	expect("token_duration", 90)
+	expect("destroy_vm_on_host_delete", true)
+
+	w.Writef(configuration, "null")
+	w.Apply()
+	expect("token_duration", 360)
+
+	w.Write(`
+resource "foreman_setting" "unknown" { name = "Installation token lifetime" }
+resource "foreman_setting" "secret" {
+  name  = "root_pass"
+  value = "in-the-state"
+}`)
+	w.PlanFails("no setting of that name", "Give it as value_wo")
+
+	if w.Write(""); w.CLI.AtLeast("1.11.0") {
+		w.Write(`
+resource "foreman_setting" "secret" {
+  name             = "root_pass"
+  value_wo         = "hunter-two"
+  value_wo_version = 1
+}`)
 	}
-	r.expectAllGone()
-	r.applyFirstValues()
-	r.w.Destroy()
-	r.expectAllGone()
+	l.Tap.Reset()
+	w.Apply()
+	expect("destroy_vm_on_host_delete", false)
+	sent := false
+	for _, write := range l.Tap.Writes() {
+		sent = sent || strings.Contains(write.Body, "hunter-two")
+	}
+	if sent != w.CLI.AtLeast("1.11.0") || strings.Contains(w.RawState(), "hunter-two") {
+		t.Errorf("the secret was sent: %t, and the state is:\n%s", sent, w.RawState())
+	}
+}
+
+func TestAccStatusAndHostSearch(t *testing.T) {
+	t.Parallel()
+	const others = 260 // more than a page holds
+	l := acctest.StartLab(t, lab.Options{OtherHosts: others})
+	l.Admin.Post("/api/hosts", map[string]any{"host": map[string]any{"name": "web", "mac": "02:00:00:00:00:01", "hostgroup_id": l.Seed().HostgroupID}})
+	w := l.Workspace(`
+data "foreman_status" "it" {}
+data "foreman_hosts" "all" {}
+data "foreman_hosts" "web" { search = "name ~ web" }
+data "foreman_hosts" "none" { search = "name = absent" }`)
+	l.ExpectNoWrites(func() { w.Apply() })
+	w.Resource("data.foreman_status.it").Get("version").Expect("3.12.0")
+	w.Resource("data.foreman_status.it").Get("plugins", "foreman_puppet").Expect("7.0.0")
+	w.Resource("data.foreman_hosts.none").Get("hosts").Expect("[]")
+	if got := len(w.Resource("data.foreman_hosts.all").Get("hosts").By("id")); got != others+1 {
+		t.Errorf("%d hosts are listed, want %d", got, others+1)
+	}
+	web := w.Resource("data.foreman_hosts.web").Get("hosts").List()[0]
+	for _, key := range []string{"id", "name", "ip", "mac", "hostgroup_id", "build"} {
+		web.Get(key).Expect(l.Admin.Host("web").Get(key))
+	}
+	web.Get("ip6").Expect(nil)
+
+	w.Write(`data "foreman_hosts" "bad" { search = "colour = red" }`)
+	w.PlanFails("Cannot search for hosts", "colour")
+}
+
+func TestAccSiteExample(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsCLI(t, "1.11.0", "1.11.0") // for its write-only root password
+	l := acctest.StartLab(t, lab.Options{Empty: true, Machines: 2})
+	inventory := func() (totals []string) {
+		for _, route := range strings.Fields("hosts hostgroups domains subnets operatingsystems media ptables provisioning_templates architectures") {
+			totals = append(totals, route+"="+l.Admin.Get("/api/"+route).Get("total").String())
+		}
+		return totals
+	}
+	before := strings.Join(inventory(), " ")
+	w := l.Example("examples/site")
+	w.Set("root_password", "example-password")
+	w.Apply()
+	l.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
+	host := l.Admin.Host("node01")
+	host.Get("name").Expect("node01.rack7.example.net")
+	host.Get("hostgroup_title").Expect("metal/storage")
+	host.Get("build").Expect(false)
+	w.Output("addresses").Get("node01").Expect(host.Get("ip"))
+	l.ExpectNoWrites(func() { w.ExpectEmptyPlan() })
+
+	w.Destroy()
+	if after := strings.Join(inventory(), " "); after != before {
+		t.Errorf("Foreman holds %s, and held %s at the start", after, before)
+	}
 }

@@ -56,15 +56,6 @@ func mayExist(err error) error {
 	return advised{err, "Foreman may have created the record, or may still do so. The request was not repeated. If the next apply finds the name taken, import the record."}
 }
 
-// notSaved corrects an error that claims a save which reading back does not show.
-// A smart proxy that does not answer is refused in the words of a late failure.
-func notSaved(err error) error {
-	if failure, is := errors.AsType[*foreman.Error](err); is && errors.Is(err, foreman.ErrAfterSave) {
-		failure.Cause = foreman.ErrInvalid
-	}
-	return err
-}
-
 func withNamesakes(err error, namesakes []foreman.ID) error {
 	if message := err.Error(); len(namesakes) == 1 && (strings.Contains(message, "already been taken") || strings.Contains(message, "already exists")) {
 		return advised{err, fmt.Sprintf("To manage the record that is there (id %d), import it.", namesakes[0])}

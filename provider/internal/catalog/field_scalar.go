@@ -26,6 +26,8 @@ type scalar[T primitive] struct {
 	reader func(record foreman.Record, declared T) (stored json.RawMessage, shown bool)
 	// accompanies lists the attributes with whose changes this one is sent again.
 	accompanies []string
+	// remark is for a value that is about those changes, and is never sent alone.
+	remark bool
 
 	textRules   []validator.String
 	numberRules []validator.Int64
@@ -226,10 +228,11 @@ func (f *scalar[T]) write(e *edit, prior, planned tftypes.Value) {
 		return
 	}
 	stored, shown := f.stored(e.current, planned)
+	changed := !prior.Equal(planned) && !f.remark
 	switch {
-	case !prior.Equal(planned) && shown && !f.same(stored, planned):
+	case changed && shown && !f.same(stored, planned):
 		e.pending = append(e.pending, f.name)
-	case !prior.Equal(planned) && !shown:
+	case changed && !shown:
 		e.unseen = true
 	case planned.IsNull() || !slices.ContainsFunc(f.accompanies, e.changes):
 		return

@@ -60,8 +60,8 @@ func (f *secretField) write(e *edit, _, _ tftypes.Value) {
 	switch {
 	case isSet(value) && (e.current == nil || e.changes(version) && isSet(e.planned[version])):
 		e.put(&f.traits, encode(native[string](value)))
-	case value.IsNull() && f.clearable && e.changes(version):
-		e.put(&f.traits, encode(""))
+	case value.IsNull() && f.clearable && e.changes(version) && e.body[f.key] == nil: // unless a plain value takes its place
+		e.put(&f.traits, encode[*string](nil))
 	default:
 		return
 	}

@@ -102,7 +102,7 @@ func (s store) locateImport(ctx context.Context, importID string) (values, error
 		if index < 0 || slash < 1 {
 			return nil, errors.New("write the import id as " + s.importForm())
 		}
-		above := store{s.owners[index].kind, s.client}
+		above := store{kind: s.owners[index].kind, client: s.client}
 		id, err := above.resolve(ctx, above.collection(nil), key[:slash])
 		if err != nil {
 			return nil, err

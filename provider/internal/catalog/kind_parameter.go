@@ -49,7 +49,7 @@ func parameterFields() []field {
 		}),
 		newScalar[string]("value", "The value, unless it is hidden. Write a list or a hash with `jsonencode`. For a secret, use `value_wo`.").
 			readBy(parameterValue).sentWith("parameter_type"),
-		secret("value_wo", "value", "A secret value. It needs `hidden_value = true` and `value_wo_version`."),
+		secret("value_wo", "value", "A secret value. It needs `hidden_value = true` and `value_wo_version`.").orNone(),
 		choice("parameter_type", "The type to which Foreman casts the value", "string", "boolean", "integer", "real", "array", "hash", "yaml", "json").defaults("string"),
 		// Sending the flag beside the value is also what keeps the value out of error messages.
 		flag("hidden_value", "Whether Foreman masks the value. Changes made elsewhere to a masked value go unnoticed.").

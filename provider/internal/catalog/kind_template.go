@@ -18,7 +18,9 @@ func lockFlag() *scalar[bool] {
 }
 
 func auditComment(content string) *scalar[string] {
-	return text("audit_comment", "A comment for Foreman's audit log, sent with each change of `"+content+"`.").unshown().sentWith(content)
+	f := text("audit_comment", "A comment for Foreman's audit log, sent with each change of `"+content+"`.").unshown().sentWith(content)
+	f.remark = true
+	return f
 }
 
 // notForSnippets refuses the attributes that Foreman refuses or clears on a snippet.

@@ -55,7 +55,9 @@ func (r *recordResource) ValidateConfig(_ context.Context, req resource.Validate
 // open returns false after adding the reason why Foreman cannot be asked.
 func (k *kind) open(site Site, diags *diag.Diagnostics) (store, bool) {
 	client := site.Client(diags)
-	return store{k, client}, client != nil
+	return store{k, client, func(err error) {
+		diags.AddWarning("Foreman saved the "+k.noun+", but not cleanly", err.Error()+".\n\nThe record is as planned. Clear the fault before hosts come to depend on it.")
+	}}, client != nil
 }
 
 func (r *recordResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {

@@ -20,6 +20,8 @@ var linking sync.RWMutex
 type store struct {
 	*kind
 	client *foreman.Client
+	// warn is told of a step that failed after Foreman had saved a write.
+	warn func(error)
 }
 
 // change is what one apply is to do to a record.
@@ -79,8 +81,10 @@ func (s store) create(ctx context.Context, c change, defaults foreman.Record) (f
 		return 0, nil, err
 	}
 	id, err := s.client.CreateRecord(ctx, in, e.body)
-	if foreman.InDoubt(err) {
-		id, err = s.recoverCreate(ctx, c, namesakes, err)
+	if doubt := err; foreman.InDoubt(doubt) {
+		if id, err = s.recoverCreate(ctx, c, namesakes, doubt); err == nil && errors.Is(doubt, foreman.ErrAfterSave) {
+			s.warn(doubt)
+		}
 	}
 	if err != nil {
 		return 0, nil, withNamesakes(err, namesakes)
@@ -129,7 +133,7 @@ func (s store) recoverCreate(ctx context.Context, c change, before []foreman.ID,
 	case len(matches) > 1, foreman.MayStillRun(failure):
 		return 0, mayExist(failure)
 	default:
-		return 0, notSaved(failure)
+		return 0, failure
 	}
 }
 
@@ -182,7 +186,7 @@ func (s store) finish(ctx context.Context, c change, id foreman.ID, e *edit, dou
 	}
 	switch pending := s.editOf(c, record).pending; {
 	case doubt != nil && len(pending) > 0:
-		return nil, notSaved(doubt)
+		return nil, doubt
 	case doubt != nil && e.unseen:
 		return nil, advised{doubt, "Foreman does not show all that was sent, so whether it has the change is not known. Applying again sends it again."}
 	case len(pending) > 0:
@@ -190,6 +194,8 @@ func (s store) finish(ctx context.Context, c change, id foreman.ID, e *edit, dou
 			fmt.Errorf("%w: reading back shows another value for %s", foreman.ErrIgnored, strings.Join(pending, ", ")),
 			"Check that this Foreman, with its plugins, supports the attribute for this " + s.noun + ", and that the account may set and view it.",
 		}
+	case errors.Is(doubt, foreman.ErrAfterSave):
+		s.warn(doubt)
 	}
 	return record, nil
 }

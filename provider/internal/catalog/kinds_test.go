@@ -1,4 +1,4 @@
-package provider_test
+package catalog_test
 
 import (
 	"fmt"
@@ -170,11 +170,11 @@ func kindCases(l *acctest.Lab) []kindCase {
 		{"parameter", fmt.Sprintf("domains/%d/parameters", domains[0]), "parameter",
 			hclBody{"domain_id": domains[0]}, hclBody{"domain_id": domains[0], "name": "one"}, "domain/other1/one", parameterAttributes},
 		{"partitiontable", "ptables", "ptable", nil, byName, "one", placed(
-			name, description, texts("audit_comment").hidden(), texts("layout").staying(), attribute("os_family", "Debian", "Redhat"),
+			name, description, texts("audit_comment").hidden().sentAs(""), texts("layout").staying(), attribute("os_family", "Debian", "Redhat"),
 			flagged("snippet").hidden(), flagged("locked"), inSystems,
 		)},
 		{"provisioningtemplate", "provisioning_templates", "provisioning_template", nil, byName, "one", placed(
-			name, description, texts("template").staying().bringing("audit_comment"), texts("audit_comment").hidden(),
+			name, description, texts("template").staying().bringing("audit_comment"), texts("audit_comment").hidden().sentAs(""),
 			attribute("template_kind_id", 6, 7).staying(), flagged("locked"), inSystems,
 			linked("hostgroup_ids", "template_combinations", groups).sentAs("template_combinations_attributes"),
 		)},

@@ -1,0 +1,54 @@
+variable "root_password" {
+  description = "The root password of the installed machines: 8 characters or more, or a hash."
+  type        = string
+  sensitive   = true
+  ephemeral   = true
+}
+
+# bin/lab writes a value for each of the other variables that has no default.
+
+variable "foreman_url" {
+  type = string
+}
+
+variable "foreman_username" {
+  type = string
+}
+
+variable "foreman_password" {
+  description = "A password or a personal access token."
+  type        = string
+  sensitive   = true
+}
+
+variable "bmc_username" {
+  type = string
+}
+
+variable "bmc_password" {
+  type      = string
+  sensitive = true
+}
+
+variable "bmc_ca_certificate" {
+  description = "PEM certificates to trust for Redfish."
+  type        = string
+  default     = null
+}
+
+variable "machines" {
+  description = "The machines, by host name."
+  type        = map(object({ mac = string, bmc_address = string }))
+}
+
+variable "release" {
+  description = "A label for what the machines should run. Changing it asks for a reinstall."
+  type        = string
+  default     = "2026.1"
+}
+
+variable "reinstall" {
+  description = "The machines that may be erased when their release changes, such as [\"node01\"]."
+  type        = set(string)
+  default     = []
+}

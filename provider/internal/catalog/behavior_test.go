@@ -1,0 +1,424 @@
+package catalog_test
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/internal/lab/fault"
+	"terraform-provider-foreman/internal/lab/standin"
+)
+
+func emptyLab(t *testing.T) *acctest.Lab { return acctest.StartLab(t, lab.Options{Empty: true}) }
+
+func expectNames(t *testing.T, rows acctest.JSON, want ...string) {
+	t.Helper()
+	if got := slices.Sorted(maps.Keys(rows.By("name"))); !slices.Equal(got, want) {
+		t.Errorf("Foreman lists %q, want %q", got, want)
+	}
+}
+
+// expectErrors runs one command, and wants from each address an error with the text, and no other error.
+func expectErrors(t *testing.T, w *acctest.Workspace, command string, want map[string]string) {
+	t.Helper()
+	got := map[string]string{}
+	for _, d := range w.Diagnostics(command) {
+		address := d.Address
+		if address == "" && d.Snippet != nil && d.Snippet.Context != nil { // validate gives none
+			address = strings.NewReplacer(`resource "`, "", `data "`, "data.", `" "`, ".", `"`, "").Replace(*d.Snippet.Context)
+		}
+		if d.Severity == "error" {
+			got[address] += d.Summary + ": " + d.Detail + "\n"
+		}
+	}
+	for address, text := range want {
+		if !strings.Contains(got[address], text) {
+			t.Errorf("%s: want an error with %q, got %q", address, text, got[address])
+		}
+		delete(got, address)
+	}
+	if len(got) > 0 {
+		t.Errorf("unexpected errors: %q", got)
+	}
+}
+
+func TestAccCatalogSpellingsMakeNoDifference(t *testing.T) {
+	t.Parallel()
+	const configuration = `
+resource "foreman_provisioningtemplate" "it" {
+  name     = %[1]q
+  template = %[2]q
+  snippet  = true
+}
+resource "foreman_partitiontable" "it" {
+  name      = "it"
+  layout    = %[2]q
+  os_family = %[3]q
+}
+resource "foreman_domain" "it" { name = %[4]q }
+resource "foreman_smartproxy" "it" {
+  name = "it"
+  url  = %[5]q
+}
+resource "foreman_subnet" "six" {
+  name    = "six"
+  network = %[6]q
+  cidr    = 64
+  ipam    = %[7]q
+}
+resource "foreman_global_parameter" "typed" {
+  for_each       = { boolean = "yes", integer = "010", array = "[a, b]", hash = "{ \"a\": 1 }", yaml = "a: [1, 2]\n" }
+  name           = each.key
+  parameter_type = each.key
+  value          = each.value
+}`
+	l := emptyLab(t)
+	w := l.Workspace(fmt.Sprintf(configuration, " it ", "a\r\nb\r\n", "REDHAT", "example.test.", "http://proxy.test/", "2001:DB8:0::", "eui-64"))
+	w.Apply()
+	l.Admin.Get("/api/provisioning_templates/it").Get("template").Expect("a\nb\n")
+	l.Admin.Get("/api/ptables/it").Get("os_family").Expect("Redhat")
+	l.Admin.Get("/api/common_parameters/array").Get("value").Expect(`["a","b"]`)
+	w.Resource("foreman_subnet.six").Get("network_type").Expect("IPv6")
+	w.Resource("foreman_subnet.six").Get("network_address").Expect("2001:db8::/64")
+	w.ExpectEmptyPlan()
+
+	w.Writef(configuration, "it", "a\nb", "Redhat", "example.test", "http://proxy.test", "2001:db8::", "EUI-64")
+	w.ExpectEmptyPlan()
+}
+
+func TestAccCatalogLeavesAloneWhatOthersDeclare(t *testing.T) {
+	t.Parallel()
+	const configuration = `
+provider "foreman" {
+  url             = var.foreman_url
+  username        = var.foreman_username
+  password        = var.foreman_password
+  organization_id = %d
+}
+resource "foreman_provisioningtemplate" "listed" {
+  name             = "listed"
+  template         = "x"
+  template_kind_id = 6
+}
+resource "foreman_operatingsystem" "it" {
+  name                   = "it"
+  major                  = "1"
+  provisioning_templates = %s
+}
+resource "foreman_provisioningtemplate" "linking" {
+  count               = 4
+  name                = "linking${count.index}"
+  template            = "x"
+  template_kind_id    = 6
+  operatingsystem_ids = [foreman_operatingsystem.it.id]
+  organization_ids    = [1]
+}
+resource "foreman_hostgroup" "parent" {
+  name       = %q
+  pxe_loader = "Grub2 UEFI"
+}
+resource "foreman_hostgroup" "it" {
+  name       = "it"
+  parent_id  = foreman_hostgroup.parent.id
+  parameters = %s
+}
+resource "foreman_parameter" "it" {
+  hostgroup_id = foreman_hostgroup.it.id
+  name         = "apart"
+  value        = "1"
+}`
+	l := emptyLab(t)
+	organization := l.Admin.Post("/api/organizations", `{"organization": {"name": "default"}}`).Get("id").Int()
+	w := l.Workspace(fmt.Sprintf(configuration, organization, "[foreman_provisioningtemplate.listed.id]", "old", `{ own = "1" }`))
+	w.Apply()
+	expectNames(t, l.Admin.Get("/api/provisioning_templates/listed").Get("organizations"), "default")
+	expectNames(t, l.Admin.Get("/api/provisioning_templates/linking0").Get("organizations"), "Example")
+
+	group := "/api/hostgroups/" + w.Resource("foreman_hostgroup.it").Get("id").String()
+	l.Admin.Put(group, `{"hostgroup": {"description": "theirs"}}`)
+	l.Admin.Post(group+"/parameters", `{"parameter": {"name": "theirs", "value": "1"}}`)
+	w.ExpectEmptyPlan()
+
+	w.Writef(configuration, organization, "null", "new", "null")
+	w.Apply().Expect("0 added, 3 changed, 0 destroyed")
+	expectNames(t, l.Admin.Get("/api/operatingsystems/it%201").Get("provisioning_templates"), "Linux host_init_config default", "linking0", "linking1", "linking2", "linking3")
+	expectNames(t, l.Admin.Get(group).Get("parameters"), "apart", "theirs")
+	l.Admin.Get(group).Get("description").Expect("theirs")
+	l.Admin.Get(group).Get("title").Expect("new/it")
+
+	// An import does not make the parameters ours, nor the inherited loader the group's.
+	imported := l.Workspace(importBlock("foreman_hostgroup.it", "new/it") + fmt.Sprintf(`
+resource "foreman_hostgroup" "it" {
+  name        = "it"
+  description = "theirs"
+  parent_id   = %s
+  parameters  = { apart = "1" }
+}`, w.Resource("foreman_hostgroup.parent").Get("id")))
+	l.ExpectNoWrites(func() { imported.Apply().Expect("stay in Foreman", "someone else: theirs.") })
+	imported.ExpectEmptyPlan()
+}
+
+func TestAccCatalogLocksAndLinksDoNotBlockTheirOwner(t *testing.T) {
+	t.Parallel()
+	const kept = `
+resource "foreman_provisioningtemplate" "ours" {
+  name          = "ours"
+  template      = %[1]q
+  snippet       = true
+  locked        = true
+  audit_comment = "by Terraform"
+}
+resource "foreman_partitiontable" "theirs" {
+  name   = "theirs"
+  layout = %[1]q
+}
+resource "foreman_subnet" "it" {
+  name       = "it"
+  network    = "192.0.2.0"
+  cidr       = 24
+  domain_ids = [%[2]s]
+}
+resource "foreman_domain" "kept" { name = "kept.test" }
+resource "foreman_organization" "parent" { name = "parent" }
+`
+	l := emptyLab(t)
+	w := l.Workspace(fmt.Sprintf(kept, "one", "foreman_domain.kept.id, foreman_domain.dropped.id") + `resource "foreman_domain" "dropped" { name = "dropped.test" }`)
+	w.Apply()
+	l.Admin.Put("/api/ptables/theirs", `{"ptable": {"locked": true}}`)
+
+	w.Writef(kept, "two", "foreman_domain.kept.id")
+	expectErrors(t, w, "apply", map[string]string{"foreman_partitiontable.theirs": "This template is locked"})
+	ours := l.Admin.Get("/api/provisioning_templates/ours")
+	ours.Get("template").Expect("two")
+	ours.Get("locked").Expect(true)
+	expectNames(t, l.Admin.Get("/api/domains").Get("results"), "kept.test")
+
+	l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "user", "subnet_id": w.Resource("foreman_subnet.it").Get("id").Int()}})
+	l.Admin.Post("/api/organizations", hclBody{"organization": hclBody{"name": "child", "parent_id": w.Resource("foreman_organization.parent").Get("id").Int()}})
+	expectErrors(t, w, "destroy", map[string]string{
+		"foreman_partitiontable.theirs": "locked and may not be removed",
+		"foreman_subnet.it":             "it is used by user",
+		"foreman_organization.parent":   "because it has nested organization", // in a 200
+	})
+	expectNames(t, l.Admin.Get("/api/subnets/it").Get("domains"), "kept.test")
+	if status, _ := l.Admin.Try(http.MethodGet, "/api/provisioning_templates/ours", nil); status != http.StatusNotFound {
+		t.Errorf("the template that was declared locked is still there (status %d)", status)
+	}
+}
+
+func TestAccCatalogChecksWritesInDoubt(t *testing.T) {
+	t.Parallel()
+	const configuration = `
+resource "foreman_domain" "it" {
+  count      = %d
+  name       = "it.test"
+  fullname   = %[2]q
+  parameters = { a = %[2]q }
+}
+resource "foreman_model" "it" {
+  count = %[1]d
+  name  = "it"
+  info  = %[2]q
+}
+resource "foreman_smartproxy" "it" {
+  count = %[1]d
+  name  = %[2]q
+  url   = "http://proxy.test"
+}
+`
+	l := emptyLab(t)
+	l.Foreman().FailProxy(standin.FeatureList, true)
+	var mu sync.Mutex
+	sent := map[string]bool{}
+	l.Tap.Inject(func(request fault.Request) fault.Fault {
+		if !request.Write {
+			return fault.None
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if key := request.Method + request.Path + request.Body; sent[key] {
+			t.Errorf("sent twice: %s", key)
+		} else {
+			sent[key] = true
+		}
+		switch {
+		case strings.Contains(request.Body, "unsent"):
+			return fault.ServerError
+		case strings.HasPrefix(request.Path, "/api/domains"), strings.Contains(request.Body, "taken"):
+			return fault.ReplyLost
+		case strings.HasPrefix(request.Path, "/api/models"):
+			return fault.DoneButError
+		}
+		return fault.None
+	})
+	w := l.Workspace("")
+	for _, value := range []string{"one", "two"} {
+		w.Writef(configuration, 1, value)
+		w.Apply().Expect("Foreman saved the smart proxy, but not cleanly", "Unable to communicate with the proxy")
+		l.Admin.Get("/api/domains/it.test").Get("parameters").By("name")["a"].Get("value").Expect(value)
+		w.Resource("foreman_model.it[0]").Get("id").Expect(l.Admin.Get("/api/models/it").Get("id"))
+	}
+
+	l.Admin.Post("/api/architectures", `{"architecture": {"name": "taken"}}`)
+	w.Write(fmt.Sprintf(configuration, 0, "two") + `
+resource "foreman_architecture" "lost_refusal" { name = "taken" }
+resource "foreman_architecture" "refused" { name = "x86_64" }
+resource "foreman_architecture" "unsent" { name = "unsent" }
+resource "foreman_hostgroup" "ignored" {
+  name            = "ignored"
+  content_view_id = 1
+}`)
+	expectErrors(t, w, "apply", map[string]string{
+		"foreman_architecture.lost_refusal": "The request was not repeated",
+		"foreman_architecture.refused":      "(id 1), import it",
+		"foreman_architecture.unsent":       "Service Unavailable",
+		"foreman_hostgroup.ignored":         "another value for content_view_id",
+	})
+	if got := w.Addresses(); !slices.Equal(got, []string{"foreman_hostgroup.ignored"}) || !w.Tainted(got[0]) {
+		t.Errorf("the state holds %q, want only the tainted group", got)
+	}
+	expectNames(t, l.Admin.Get("/api/domains").Get("results"))
+}
+
+func TestAccCatalogSecretsAreWriteOnly(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsCLI(t, "1.11.0", "1.11.0")
+	const configuration = `
+variable "secret" { default = %s }
+variable "edition" { default = %s }
+resource "foreman_hostgroup" "it" {
+  name                     = "it"
+  root_password_wo         = var.secret
+  root_password_wo_version = var.edition
+}
+resource "foreman_httpproxy" "it" {
+  name                = "it"
+  url                 = "http://proxy.test"
+  password_wo         = var.secret
+  password_wo_version = var.edition
+}
+resource "foreman_user" "it" {
+  login               = "it"
+  password_wo         = var.secret
+  password_wo_version = var.edition
+}
+resource "foreman_global_parameter" "it" {
+  name             = "it"
+  hidden_value     = var.secret == null ? null : true
+  value_wo         = var.secret
+  value_wo_version = var.edition
+}
+data "foreman_global_parameter" "it" { id = foreman_global_parameter.it.id }
+`
+	l := emptyLab(t)
+	w := l.Workspace("")
+	apply := func(secret, edition string, wantCarrying int) {
+		t.Helper()
+		w.Writef(configuration, secret, edition)
+		l.Tap.Reset()
+		w.Apply().ExpectNot("hunter")
+		carrying := slices.DeleteFunc(l.Tap.Writes(), func(write fault.Request) bool { return !strings.Contains(write.Body, secret) })
+		if len(carrying) != wantCarrying || len(l.Tap.Writes()) != wantCarrying {
+			t.Errorf("want %d writes, each with %s, got %+v", wantCarrying, secret, l.Tap.Writes())
+		}
+		if strings.Contains(w.RawState(), "hunter") {
+			t.Errorf("a secret is in the state:\n%s", w.RawState())
+		}
+	}
+	apply(`"hunter-one"`, "1", 4)
+	apply(`"hunter-two"`, "1", 0)
+	apply(`"hunter-two"`, "2", 4)
+	l.Admin.Get("/api/common_parameters/it?show_hidden=true").Get("value").Expect("hunter-two")
+
+	// A user keeps its password. The parameter must lose its value as it loses its mask.
+	apply("null", "null", 3)
+	l.Admin.Get("/api/common_parameters/it").Get("value").Expect(nil)
+}
+
+func TestAccCatalogLookUps(t *testing.T) {
+	t.Parallel()
+	l := emptyLab(t)
+	const awkward = `a" or name ~ "\`
+	l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": "a"}})
+	model := l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": awkward}})
+	for _, parent := range twoOf(l, "hostgroups", "hostgroup", `"name": "rack%[1]d"`) {
+		l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "web", "parent_id": parent}})
+	}
+	w := l.Workspace(fmt.Sprintf(`
+data "foreman_model" "it" { name = %q }
+data "foreman_templatekind" "it" { name = "pxelinux" }`, awkward))
+	l.Tap.Reset()
+	w.Apply()
+	w.Resource("data.foreman_model.it").Get("id").Expect(model.Get("id"))
+	w.Resource("data.foreman_templatekind.it").Get("id").Expect(2)
+	for _, request := range l.Tap.Requests() {
+		if strings.Contains(request.Path, "page=") && !strings.Contains(request.Path, "search=") {
+			t.Errorf("%s is not filtered on the server", request.Path)
+		}
+	}
+
+	w.Write(`
+data "foreman_hostgroup" "several" { name = "web" }
+data "foreman_hostgroup" "none" { title = "rack3/web" }
+data "foreman_domain" "by_id" { id = 99 }`)
+	expectErrors(t, w, "plan", map[string]string{
+		"data.foreman_hostgroup.several": `2 records match name = "web": "rack1/web" (id 3), "rack2/web" (id 4)`,
+		"data.foreman_hostgroup.none":    `No host group matches title = "rack3/web"`,
+		"data.foreman_domain.by_id":      "not found by id '99'",
+	})
+}
+
+func TestAccCatalogRefusesBadInputBeforeApply(t *testing.T) {
+	t.Parallel()
+	subnet := func(more hclBody) hclBody {
+		body := hclBody{"name": "a", "network": "192.0.2.0", "cidr": 24}
+		maps.Copy(body, more)
+		return body
+	}
+	twice := hclBlocks{{"compute_resource_id": 1}, {"compute_resource_id": 1}}
+	var configuration string
+	want := map[string]string{}
+	for i, bad := range []struct {
+		resource string
+		body     hclBody
+		want     string
+	}{
+		{"foreman_subnet", subnet(hclBody{"cidr": nil}), "Set mask or cidr"},
+		{"foreman_subnet", subnet(hclBody{"mask": "255.255.0.0"}), "prefix length of 16"},
+		{"foreman_subnet", subnet(hclBody{"mask": "255.0.255.0"}), "Invalid mask"},
+		{"foreman_subnet", subnet(hclBody{"network": "192.0.2.0/24"}), "no prefix length"},
+		{"foreman_subnet", subnet(hclBody{"from": "192.0.2.1"}), "both from and to"},
+		{"foreman_subnet", subnet(hclBody{"ipam": "DB"}), `"Internal DB"`},
+		{"foreman_subnet", subnet(hclBody{"domain_ids": []int{0}}), "at least 1"},
+		{"foreman_domain", hclBody{"name": " "}, "must not be empty"},
+		{"foreman_domain", hclBody{"name": "a", "parameters": map[string]string{"a ": "1"}}, "no white space"},
+		{"foreman_httpproxy", hclBody{"name": "a", "url": "http://u:p@proxy.test"}, "password_wo"},
+		{"foreman_media", hclBody{"name": "a", "path": "mirror.test"}, "starts with http://"},
+		{"foreman_operatingsystem", hclBody{"name": "a", "major": "12", "family": "debian"}, "code name"},
+		{"foreman_provisioningtemplate", hclBody{"name": "a", "template": "x"}, "snippet = true"},
+		{"foreman_provisioningtemplate", hclBody{"name": "a", "template": "x", "snippet": true, "operatingsystem_ids": []int{1}}, "A snippet has no operatingsystem_ids"},
+		{"foreman_parameter", hclBody{"name": "a"}, "exactly one of host_id"},
+		{"foreman_parameter", hclBody{"name": "a", "host_id": 1, "domain_id": 1}, "exactly one of host_id"},
+		{"foreman_parameter", hclBody{"name": "terraform_build", "host_id": 1}, "reserved"},
+		{"foreman_computeprofile", hclBody{"name": "a", "compute_attributes": twice}, "Two blocks"},
+		{"foreman_user", hclBody{"login": "a", "password_wo_version": 1}, "password_wo"},
+		{"data.foreman_hostgroup", hclBody{}, "Set title, name or id"},
+		{"data.foreman_domain", hclBody{"id": 1, "name": "a"}, "either the id"},
+	} {
+		block, resource := "resource", bad.resource
+		if name, isData := strings.CutPrefix(resource, "data."); isData {
+			block, resource = "data", name
+		}
+		configuration += bad.body.block(fmt.Sprintf(`%s %q "bad%d"`, block, resource, i))
+		want[fmt.Sprintf("%s.bad%d", bad.resource, i)] = bad.want
+	}
+	w := acctest.NewWorkspace(t)
+	w.Write(configuration)
+	expectErrors(t, w, "validate", want)
+}
