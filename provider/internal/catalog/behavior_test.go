@@ -201,11 +201,8 @@ resource "foreman_organization" "parent" { name = "parent" }
 
 	l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "user", "subnet_id": w.Resource("foreman_subnet.it").Get("id").Int()}})
 	l.Admin.Post("/api/organizations", hclBody{"organization": hclBody{"name": "child", "parent_id": w.Resource("foreman_organization.parent").Get("id").Int()}})
-	expectErrors(t, w, "destroy", map[string]string{
-		"foreman_partitiontable.theirs": "locked and may not be removed",
-		"foreman_subnet.it":             "it is used by user",
-		"foreman_organization.parent":   "because it has nested organization", // in a 200
-	})
+	// Foreman gives the last of these refusals in a 200.
+	w.Try("destroy").Failed("locked and may not be removed", "it is used by user", "because it has nested organization")
 	expectNames(t, l.Admin.Get("/api/subnets/it").Get("domains"), "kept.test")
 	if status, _ := l.Admin.Try(http.MethodGet, "/api/provisioning_templates/ours", nil); status != http.StatusNotFound {
 		t.Errorf("the template that was declared locked is still there (status %d)", status)

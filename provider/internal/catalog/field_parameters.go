@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -104,9 +105,11 @@ func (f *parametersField) write(e *edit, prior, planned tftypes.Value) {
 				body["name"] = encode(name)
 				_, err = client.CreateRecord(ctx, parameterCollection.Under(in, id), body)
 			}
+			if stored.Hidden && foreman.InDoubt(err) {
+				err = errors.New(err.Error()) // a mask cannot settle the doubt, so it counts as a failure
+			}
 			return aboutPart(fmt.Sprintf("parameter %q", name), err)
 		})
-		e.unseen = e.unseen || stored.Hidden
 	}
 	for _, name := range f.dropped(prior, planned) {
 		if stored, exists := all[name]; exists {

@@ -171,7 +171,7 @@ func (s store) update(ctx context.Context, c change) (foreman.Record, error) {
 // finish sends an edit's follow-ups, and reads everything back. A write in doubt
 // counts as done only if all that it was to change is seen to have changed.
 func (s store) finish(ctx context.Context, c change, id foreman.ID, e *edit, doubt error) (foreman.Record, error) {
-	in := s.collection(c.planned)
+	in, unverifiable := s.collection(c.planned), doubt != nil && e.unseen
 	for _, send := range e.followUps {
 		switch err := send(ctx, s.client, in, id); {
 		case err != nil && !foreman.InDoubt(err):
@@ -187,7 +187,7 @@ func (s store) finish(ctx context.Context, c change, id foreman.ID, e *edit, dou
 	switch pending := s.editOf(c, record).pending; {
 	case doubt != nil && len(pending) > 0:
 		return nil, doubt
-	case doubt != nil && e.unseen:
+	case unverifiable:
 		return nil, advised{doubt, "Foreman does not show all that was sent, so whether it has the change is not known. Applying again sends it again."}
 	case len(pending) > 0:
 		return nil, advised{

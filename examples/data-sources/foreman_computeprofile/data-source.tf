@@ -1,0 +1,3 @@
+data "foreman_computeprofile" "small" {
+  name = "small"
+}

@@ -1,0 +1,3 @@
+data "foreman_computeresource" "vcenter" {
+  name = "vcenter"
+}

@@ -1,0 +1,3 @@
+data "foreman_domain" "rack7" {
+  name = "rack7.example.net"
+}

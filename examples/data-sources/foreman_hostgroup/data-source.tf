@@ -1,0 +1,3 @@
+data "foreman_hostgroup" "storage" {
+  title = "metal/storage"
+}

@@ -1,0 +1,3 @@
+data "foreman_httpproxy" "outbound" {
+  name = "outbound"
+}

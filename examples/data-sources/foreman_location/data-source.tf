@@ -1,0 +1,3 @@
+data "foreman_location" "berlin" {
+  title = "Europe/Berlin"
+}

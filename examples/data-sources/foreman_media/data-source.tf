@@ -1,0 +1,3 @@
+data "foreman_media" "rocky" {
+  name = "Rocky site mirror"
+}

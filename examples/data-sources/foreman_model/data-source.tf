@@ -1,0 +1,3 @@
+data "foreman_model" "r650" {
+  name = "PowerEdge R650"
+}

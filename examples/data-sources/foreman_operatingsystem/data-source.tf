@@ -1,0 +1,4 @@
+data "foreman_operatingsystem" "debian" {
+  name  = "Debian"
+  major = "12"
+}

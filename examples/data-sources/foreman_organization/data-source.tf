@@ -1,0 +1,3 @@
+data "foreman_organization" "research" {
+  title = "Research"
+}

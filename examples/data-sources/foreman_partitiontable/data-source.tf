@@ -1,0 +1,3 @@
+data "foreman_partitiontable" "whole_disk" {
+  name = "Whole disk"
+}

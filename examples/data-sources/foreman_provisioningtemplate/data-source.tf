@@ -1,0 +1,3 @@
+data "foreman_provisioningtemplate" "kickstart" {
+  name = "Site kickstart"
+}

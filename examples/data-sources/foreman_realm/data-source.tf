@@ -1,0 +1,3 @@
+data "foreman_realm" "example" {
+  name = "EXAMPLE.NET"
+}

@@ -1,0 +1,3 @@
+data "foreman_setting" "token_duration" {
+  name = "token_duration"
+}

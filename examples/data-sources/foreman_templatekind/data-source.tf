@@ -1,0 +1,3 @@
+data "foreman_templatekind" "provision" {
+  name = "provision"
+}

@@ -1,0 +1,3 @@
+data "foreman_user" "deploy" {
+  login = "deploy"
+}

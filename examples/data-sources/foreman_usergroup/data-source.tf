@@ -1,0 +1,3 @@
+data "foreman_usergroup" "operators" {
+  name = "operators"
+}

@@ -1,0 +1,3 @@
+resource "foreman_architecture" "arm" {
+  name = "aarch64"
+}

@@ -1,0 +1,2 @@
+# By id or title.
+terraform import foreman_location.berlin Berlin

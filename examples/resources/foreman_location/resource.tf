@@ -1,0 +1,4 @@
+resource "foreman_location" "berlin" {
+  name       = "Berlin"
+  parameters = { time-zone = "Europe/Berlin" }
+}

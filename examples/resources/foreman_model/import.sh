@@ -1,0 +1,2 @@
+# By id or name.
+terraform import foreman_model.r650 'PowerEdge R650'

@@ -1,0 +1,2 @@
+# By id or title.
+terraform import foreman_operatingsystem.debian 'Debian 12'

@@ -1,0 +1,4 @@
+resource "foreman_organization" "research" {
+  name        = "Research"
+  description = "The research cluster"
+}

@@ -1,0 +1,2 @@
+# By id or login.
+terraform import foreman_user.deploy deploy
