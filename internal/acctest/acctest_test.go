@@ -51,7 +51,7 @@ func TestAccChecksFailWhenTheyShould(t *testing.T) {
 	})
 	expectFailure(t, "PlanFails on a sound plan", func(t testing.TB) { w.For(t).PlanFails() })
 	expectFailure(t, "ExpectInstalls on an idle machine", func(t testing.TB) { l.For(t).ExpectInstalls(map[string]int{"node01": 1}) })
-	expectFailure(t, "a mistyped attribute", func(t testing.TB) { w.For(t).Resource("foreman_domain.d").Get("nmae") })
+	expectFailure(t, "a mistyped attribute", func(t testing.TB) { w.For(t).Resource("foreman_domain.d").Get("surname") })
 	expectFailure(t, "a wrong value", func(t testing.TB) { w.For(t).Resource("foreman_domain.d").Get("name").Expect(nil) })
 	w.Resource("foreman_domain.d").Get("id").Expect(l.Admin.Get("/api/domains/harness.example.net").Get("id"))
 

@@ -25,7 +25,7 @@ func (l *Lab) RunSteps(t *testing.T, newProvider func() provider.Provider, steps
 			"TF_ACC_TERRAFORM_PATH": cli.Path, "CHECKPOINT_DISABLE": "1",
 			resource.EnvTfAccProviderHost: "terraform.local", resource.EnvTfAccProviderNamespace: "metal",
 		} {
-			check(t, os.Setenv(name, value))
+			check(t, os.Setenv(name, value)) //nolint:usetesting // see above
 		}
 	})
 	for index, step := range steps {

@@ -62,7 +62,7 @@ func TestMistakesInAPageAreFound(t *testing.T) {
 		{"release": `module "rack" { source = "./foreman/modules/rack" }`},
 		{
 			"fqnd":        `output "typo" { value = foreman_host.a.fqnd }`,
-			"nmae":        `resource "foreman_host" "b" { nmae = "b" }`,
+			"surname":     `resource "foreman_host" "b" { surname = "b" }`,
 			"Invalid url": `provider "foreman" { url = "ftp://foreman.example.net" }`,
 		},
 	} {

@@ -28,7 +28,7 @@ const (
 	BMCPassword     = "lab-bmc-secret"
 )
 
-// HoldInstalls, as InstallTime, makes each install last until FinishInstall.
+// HoldInstalls is the InstallTime that makes each install last until FinishInstall.
 const HoldInstalls time.Duration = -1
 
 // maxMachines is what the two bytes that end each MAC can count.
