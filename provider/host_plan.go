@@ -44,6 +44,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	}
 
 	edit.planValues()
+	edit.keepMovedState()
 	if edit.state == nil {
 		edit.checkNewHost()
 	} else if resp.RequiresReplace = edit.planReplacement(ctx, client); len(resp.RequiresReplace) > 0 {

@@ -111,6 +111,8 @@ type hostMemory struct {
 	// digests of the forms last seen, so that only a real change is drift.
 	ParameterForms map[string]string `json:"parameter_forms,omitempty"`
 	VMForms        map[string]string `json:"vm_forms,omitempty"`
+	// Moved is set if the state came from terraform-coop/foreman.
+	Moved bool `json:"moved,omitempty"`
 }
 
 const hostMemoryKey privateKey[hostMemory] = "host"

@@ -49,6 +49,7 @@ func (v hostValues) within(ctx context.Context, limit func(timeouts.Value, conte
 }
 
 func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	identifyHost(ctx, req.State, resp.Identity, &resp.Diagnostics)
 	if !r.canAsk() {
 		return
 	}
@@ -71,6 +72,7 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	if memory.AwaitsVM && host.IsVM() {
 		memory.VM, memory.AwaitsVM = host.UUID, false
 	}
+	state.finishUpgrade(host, memory)
 	state = state.refreshed(host, memory)
 	state.refreshVM(ctx, client, host, memory, diags)
 	resp.State.Raw = state.raw(ctx, diags)
@@ -114,6 +116,7 @@ func (r *hostResource) ImportState(ctx context.Context, req resource.ImportState
 		return
 	}
 	var host *foreman.Host
+	req.ID = importedHostID(ctx, req, &resp.Diagnostics)
 	name := strings.TrimSpace(req.ID)
 	id, err := strconv.ParseInt(name, 10, 64)
 	if err == nil && id > 0 {
@@ -127,4 +130,5 @@ func (r *hostResource) ImportState(ctx context.Context, req resource.ImportState
 		return
 	}
 	resp.State.Raw = importedHost(host, name).raw(ctx, &resp.Diagnostics)
+	identifyHost(ctx, resp.State, resp.Identity, &resp.Diagnostics)
 }

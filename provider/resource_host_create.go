@@ -61,6 +61,7 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 	}
 	resp.State.Raw = edit.plan.raw(ctx, diags)
 	hostMemoryKey.set(ctx, resp.Private, *edit.memory, diags)
+	identifyHost(ctx, resp.State, resp.Identity, diags)
 }
 
 func (e *hostEdit) create(ctx context.Context, client *foreman.Client, defaults *site) (foreman.Creation, error) {

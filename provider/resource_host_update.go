@@ -23,6 +23,7 @@ var selfContained = []string{
 
 func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
+	identifyHost(ctx, req.State, resp.Identity, diags)
 	edit := &hostEdit{
 		config: hostValuesOf(ctx, req.Config.Raw, diags), plan: hostValuesOf(ctx, req.Plan.Raw, diags), state: hostValuesOf(ctx, req.State.Raw, diags),
 		memory: new(hostMemoryKey.get(ctx, req.Private, diags)), diags: diags,
@@ -33,6 +34,7 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 	if diags.HasError() {
 		return
 	}
+	edit.spareMovedPasswords()
 	before, err := edit.stored(ctx, client)
 	if err != nil {
 		edit.fail("update", err)
