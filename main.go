@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 
+	"terraform-provider-foreman/internal/migrate"
 	"terraform-provider-foreman/provider"
 )
 
@@ -17,6 +18,13 @@ import (
 var version = "dev"
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == "migrate" {
+		os.Exit(migrate.Run(os.Args[2:], os.Stdout, os.Stderr))
+	}
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, "Terraform starts this program itself. To move a configuration over from terraform-coop/foreman:\n\n  terraform-provider-foreman migrate [-write] DIR\n\n")
+		flag.PrintDefaults()
+	}
 	showVersion := flag.Bool("version", false, "print the version and exit")
 	debug := flag.Bool("debug", false, "serve until interrupted, for a debugger, and print how Terraform can attach")
 	flag.Parse()
@@ -24,7 +32,7 @@ func main() {
 		fmt.Println("terraform-provider-foreman", version)
 		return
 	}
-	options := providerserver.ServeOpts{Address: "terraform.local/metal/foreman", Debug: *debug}
+	options := providerserver.ServeOpts{Address: migrate.Source, Debug: *debug}
 	if err := providerserver.Serve(context.Background(), provider.New(version), options); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

@@ -1,0 +1,98 @@
+package migrate
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// requirements returns the entries of a terraform block's required_providers.
+func requirements(block *hclsyntax.Block) (entries []*hclsyntax.Attribute) {
+	if block.Type == "terraform" {
+		for _, required := range nested(block.Body, "required_providers") {
+			entries = append(entries, inOrder(required.Body)...)
+		}
+	}
+	return entries
+}
+
+func member(entry *hclsyntax.Attribute, name string) *hclsyntax.ObjectConsItem {
+	if object, ok := entry.Expr.(*hclsyntax.ObjectConsExpr); ok {
+		for _, item := range object.Items {
+			if key, _ := constant(item.KeyExpr); key == name {
+				return &item
+			}
+		}
+	}
+	return nil
+}
+
+func sourceOf(entry *hclsyntax.Attribute) (source string) {
+	if item := member(entry, "source"); item != nil {
+		source, _ = constant(item.ValueExpr)
+	}
+	return strings.ToLower(source)
+}
+
+// isOldSource accepts any registry, and the name that the old provider had at first.
+func isOldSource(source string) bool {
+	return strings.HasSuffix("/"+source, "/terraform-coop/foreman") || strings.HasSuffix("/"+source, "/hansemerkur/foreman")
+}
+
+func (e *editor) requiredProviders() {
+	for _, entry := range requirements(e.block) {
+		if entry.Name != e.provider || !isOldSource(sourceOf(entry)) {
+			continue
+		}
+		e.replace(spanOf(member(entry, "source").ValueExpr.Range()), quoted(Source))
+		if version := member(entry, "version"); version != nil {
+			e.cutItem(span{version.KeyExpr.Range().Start.Byte, version.ValueExpr.Range().End.Byte})
+		}
+	}
+}
+
+func (e *editor) providerBlock() {
+	arguments := e.block.Body.Attributes
+	if hostname := arguments["server_hostname"]; hostname != nil {
+		protocol := "https"
+		if given := arguments["server_protocol"]; given != nil {
+			protocol = e.inString(given.Expr)
+			e.remove(given)
+		}
+		e.set(hostname, "url", `"`+protocol+"://"+e.inString(hostname.Expr)+`"`)
+		e.remove(arguments["version"])
+	}
+	e.rename(arguments["client_tls_insecure"], "insecure")
+	e.remove(arguments["provider_loglevel"])
+	e.remove(arguments["provider_logfile"])
+	// The old provider took 0, and any number below it, for none.
+	for _, name := range []string{"organization_id", "location_id"} {
+		if given := arguments[name]; given != nil {
+			text, _ := constant(given.Expr)
+			if id, err := strconv.Atoi(text); err == nil && id <= 0 {
+				e.remove(given)
+			}
+		}
+	}
+
+	negotiate := arguments["client_auth_negotiate"]
+	for old, name := range map[string]string{"client_username": "username", "client_password": "password"} {
+		switch login := arguments[old]; {
+		case is(negotiate, "true"):
+			e.remove(login)
+		case varies(negotiate) && login != nil:
+			e.set(login, name, e.operand(negotiate.Expr)+" ? null : "+e.operand(login.Expr))
+		default:
+			e.rename(login, name)
+		}
+	}
+	switch {
+	case is(negotiate, "true"):
+		e.set(negotiate, "kerberos", "{}")
+	case varies(negotiate):
+		e.set(negotiate, "kerberos", e.operand(negotiate.Expr)+" ? {} : null")
+	default:
+		e.remove(negotiate)
+	}
+}
