@@ -15,6 +15,8 @@ import (
 	"terraform-provider-foreman/foreman"
 )
 
+var idSetType = tftypes.Set{ElementType: tftypes.Number}
+
 // linksField is a set of ids of other records. It adds the declared links and
 // removes those that stop being declared, and leaves the rest alone. So the two
 // sides of a link do not fight, and neither fights with what Foreman adds itself.
@@ -36,7 +38,7 @@ func (f *linksField) as(key string) *linksField     { f.key = key; return f }
 func (f *linksField) inside(key string) *linksField { f.within = key; return f }
 func (f *linksField) filledByPeer() *linksField     { f.peerFills = true; return f }
 
-func (f *linksField) valueType() tftypes.Type { return tftypes.Set{ElementType: tftypes.Number} }
+func (f *linksField) valueType() tftypes.Type { return idSetType }
 
 func (f *linksField) addTo(s *schema.Schema) {
 	s.Attributes[f.name] = schema.SetAttribute{
@@ -65,17 +67,23 @@ func without(ids, unwanted []foreman.ID) []foreman.ID {
 	return slices.DeleteFunc(append([]foreman.ID{}, ids...), func(id foreman.ID) bool { return slices.Contains(unwanted, id) })
 }
 
-func (f *linksField) set(ids []foreman.ID) tftypes.Value {
+func idSet(ids []foreman.ID) tftypes.Value {
 	elements := []tftypes.Value{}
 	for _, id := range ids {
 		elements = append(elements, valueOf(int64(id)))
 	}
-	return tftypes.NewValue(f.valueType(), elements)
+	return tftypes.NewValue(idSetType, elements)
 }
 
-func (f *linksField) stored(record foreman.Record) (ids []foreman.ID) {
-	for _, row := range foreman.Member[[]foreman.Record](record, f.list) {
-		if id := foreman.Member[foreman.ID](row, f.idKey); id != 0 {
+func (f *linksField) stored(record foreman.Record) []foreman.ID {
+	return idsIn(record, f.list, f.idKey)
+}
+
+func linkedIDs(record foreman.Record, list string) []foreman.ID { return idsIn(record, list, "id") }
+
+func idsIn(record foreman.Record, list, idKey string) (ids []foreman.ID) {
+	for _, row := range foreman.Member[[]foreman.Record](record, list) {
+		if id := foreman.Member[foreman.ID](row, idKey); id != 0 {
 			ids = append(ids, id)
 		}
 	}
@@ -94,9 +102,9 @@ func (f *linksField) dropped(prior, planned tftypes.Value) (names []string) {
 func (f *linksField) read(record foreman.Record, declared tftypes.Value) tftypes.Value {
 	stored := f.stored(record)
 	if declared.IsNull() {
-		return f.set(stored)
+		return idSet(stored)
 	}
-	return f.set(without(stored, without(stored, idsOf(declared))))
+	return idSet(without(stored, without(stored, idsOf(declared))))
 }
 
 func (f *linksField) write(e *edit, prior, planned tftypes.Value) {
@@ -119,10 +127,10 @@ func (f *linksField) write(e *edit, prior, planned tftypes.Value) {
 func (f *linksField) upgrade(old foreman.Record) tftypes.Value {
 	ids := foreman.Member[[]foreman.ID](old, f.name)
 	if f.peerBlock != "" {
-		ids = f.stored(foreman.Record{f.list: old[f.peerBlock]})
+		ids = idsIn(old, f.peerBlock, f.idKey)
 	}
 	if ids == nil {
 		return null(f.valueType())
 	}
-	return f.set(without(sorted(ids), []foreman.ID{0}))
+	return idSet(without(sorted(ids), []foreman.ID{0}))
 }

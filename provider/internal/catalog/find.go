@@ -79,8 +79,8 @@ func (s store) resolve(ctx context.Context, in foreman.Collection, key string) (
 			return foreman.ID(number), err
 		}
 	}
-	fields := map[string]string{"template_kind_name": key} // the only name that a default template has
-	if _, named := s.field(s.findBy[0]).(*scalar[string]); named {
+	fields := map[string]string{s.importKey: key}
+	if s.importKey == "" {
 		fields = s.criteria(values{s.findBy[0]: valueOf(key)}, s.findBy[0])
 	}
 	row, err := s.findOne(ctx, in, fields)

@@ -31,6 +31,8 @@ type kind struct {
 	fields []field
 	// findBy lists the attributes that a look-up takes. An import takes the first.
 	findBy []string
+	// importKey is Foreman's key for the name in an import id, if no attribute holds one.
+	importKey string
 	// owners are the records under one of which this one lives.
 	owners []owner
 

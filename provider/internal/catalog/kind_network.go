@@ -87,10 +87,6 @@ func checkSubnet(config values, diags *diag.Diagnostics) {
 	}
 }
 
-func linkedIDs(record foreman.Record, list string) []foreman.ID {
-	return (&linksField{list: list, idKey: "id"}).stored(record)
-}
-
 // unlinkDomains parts subnets from domains, which block each other's deletion. If
 // an interface uses the doomed record, Foreman will refuse anyway, and it does nothing.
 func unlinkDomains(ctx context.Context, client *foreman.Client, doomed foreman.Record, subnets, domains []foreman.ID) (func() error, error) {

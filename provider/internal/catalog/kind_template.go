@@ -27,7 +27,7 @@ func auditComment(content string) *scalar[string] {
 func notForSnippets(config values, diags *diag.Diagnostics, attributes ...string) {
 	for _, name := range attributes {
 		value := config[name]
-		if native[bool](config["snippet"]) && isSet(value) && !value.Equal(valueOf("")) && !value.Equal((&linksField{}).set(nil)) {
+		if native[bool](config["snippet"]) && isSet(value) && !value.Equal(valueOf("")) && !value.Equal(idSet(nil)) {
 			diags.AddAttributeError(path.Root(name), "A snippet has no "+name, "Remove "+name+", or snippet = true.")
 		}
 	}
@@ -117,7 +117,7 @@ var defaultTemplate = declare(kind{
 	doc:      "The template of one kind that an operating system's hosts use. The template must also be linked to the operating system.",
 	viewWith: "view_operatingsystems", writeWith: "edit_operatingsystems",
 	owners: []owner{{attribute: "operatingsystem_id", kind: operatingSystem}},
-	findBy: []string{"templatekind_id"},
+	findBy: []string{"templatekind_id"}, importKey: "template_kind_name",
 	fields: []field{
 		reference("templatekind_id", "The kind of template. An operating system has one default of each.").as("template_kind_id").required(),
 		reference("provisioningtemplate_id", "The template.").as("provisioning_template_id").required(),

@@ -28,7 +28,7 @@ func (r *recordResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	removed := func(name string) bool { return !c.prior[name].IsNull() && c.planned[name].IsNull() }
 	for _, f := range r.fields {
 		t := f.about()
-		if t.replaces && !creating && (changed(t.name) || removed(t.name)) {
+		if t.replaces && !c.prior[t.name].IsNull() && (changed(t.name) || removed(t.name)) {
 			resp.RequiresReplace.Append(path.Root(t.name))
 		}
 		if t.mirrored() && c.config[t.name].IsNull() && (creating || slices.ContainsFunc(t.derivedFrom, changed) || slices.ContainsFunc(t.derivedFrom, removed)) {

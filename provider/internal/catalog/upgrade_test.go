@@ -62,6 +62,10 @@ func peerState(w *acctest.Workspace) string {
 			}},
 		})
 	}
+	resources = append(resources, hclBody{
+		"mode": "data", "type": "foreman_architecture", "name": "it", "provider": `provider["` + acctest.Source + `"]`,
+		"instances": []hclBody{{"schema_version": 0, "attributes": hclBody{"__meta__": nil, "id": "1", "name": "x86_64", "operatingsystem_ids": []int{}}}},
+	})
 	return jsonText(hclBody{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "moved", "resources": resources})
 }
 
@@ -86,8 +90,8 @@ func TestAccCatalogTakesOverThePeersState(t *testing.T) {
 		w.ExpectEmptyPlan()
 		w.Apply()
 	})
-	if got := len(w.Addresses()); got != len(peerStates) || strings.Contains(w.RawState(), "hunter") {
-		t.Errorf("the state holds a password, or %d resources in place of %d:\n%s", got, len(peerStates), w.RawState())
+	if got := len(w.Addresses()); got != len(peerStates)+1 || strings.Contains(w.RawState(), "hunter") {
+		t.Errorf("the state holds a password, or %d resources in place of %d:\n%s", got, len(peerStates)+1, w.RawState())
 	}
 	w.Resource("foreman_subnet.it").Get("dhcp_id").Expect(nil)
 	w.Resource("foreman_subnet.it").Get("cidr").Expect(24)

@@ -1,5 +1,7 @@
 # A configuration for terraform-coop/foreman, less its passwords, which loads unchanged.
 
+data "foreman_architecture" "it" { name = "x86_64" }
+
 resource "foreman_architecture" "it" { name = "aarch64" }
 resource "foreman_model" "it" { name = "R650" }
 resource "foreman_usergroup" "it" { name = "ops" }

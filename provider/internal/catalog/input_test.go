@@ -1,0 +1,122 @@
+package catalog_test
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/internal/lab"
+)
+
+func TestAccCatalogLookUps(t *testing.T) {
+	t.Parallel()
+	l := emptyLab(t)
+	const awkward = `a" or name ~ "\`
+	l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": "a"}})
+	model := l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": awkward}})
+	for _, parent := range twoOf(l, "hostgroups", "hostgroup", `"name": "rack%[1]d"`) {
+		l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "web", "parent_id": parent}})
+	}
+	w := l.Workspace(fmt.Sprintf(`
+data "foreman_model" "it" { name = %q }
+data "foreman_templatekind" "it" { name = "pxelinux" }`, awkward))
+	l.Tap.Reset()
+	w.Apply()
+	w.Resource("data.foreman_model.it").Get("id").Expect(model.Get("id"))
+	w.Resource("data.foreman_templatekind.it").Get("id").Expect(2)
+	for _, request := range l.Tap.Requests() {
+		if strings.Contains(request.Path, "page=") && !strings.Contains(request.Path, "search=") {
+			t.Errorf("%s is not filtered on the server", request.Path)
+		}
+	}
+
+	w.Write(`
+data "foreman_hostgroup" "several" { name = "web" }
+data "foreman_hostgroup" "none" { title = "rack3/web" }
+data "foreman_domain" "by_id" { id = 99 }`)
+	expectErrors(t, w, "plan", map[string]string{
+		"data.foreman_hostgroup.several": `2 records match name = "web": "rack1/web" (id 3), "rack2/web" (id 4)`,
+		"data.foreman_hostgroup.none":    `No host group matches title = "rack3/web"`,
+		"data.foreman_domain.by_id":      "not found by id '99'",
+	})
+}
+
+func TestAccCatalogRefusesBadInputBeforeApply(t *testing.T) {
+	t.Parallel()
+	subnet := func(more hclBody) hclBody {
+		body := hclBody{"name": "a", "network": "192.0.2.0", "cidr": 24}
+		maps.Copy(body, more)
+		return body
+	}
+	twice := hclBlocks{{"compute_resource_id": 1}, {"compute_resource_id": 1}}
+	var configuration string
+	want := map[string]string{}
+	for i, bad := range []struct {
+		resource string
+		body     hclBody
+		want     string
+	}{
+		{"foreman_subnet", subnet(hclBody{"cidr": nil}), "Set mask or cidr"},
+		{"foreman_subnet", subnet(hclBody{"mask": "255.255.0.0"}), "prefix length of 16"},
+		{"foreman_subnet", subnet(hclBody{"mask": "255.0.255.0"}), "Invalid mask"},
+		{"foreman_subnet", subnet(hclBody{"network": "192.0.2.0/24"}), "no prefix length"},
+		{"foreman_subnet", subnet(hclBody{"from": "192.0.2.1"}), "both from and to"},
+		{"foreman_subnet", subnet(hclBody{"ipam": "DB"}), `"Internal DB"`},
+		{"foreman_subnet", subnet(hclBody{"domain_ids": []int{0}}), "at least 1"},
+		{"foreman_domain", hclBody{"name": " "}, "must not be empty"},
+		{"foreman_domain", hclBody{"name": "a", "parameters": map[string]string{"a ": "1"}}, "no white space"},
+		{"foreman_httpproxy", hclBody{"name": "a", "url": "http://u:p@proxy.test"}, "password_wo"},
+		{"foreman_media", hclBody{"name": "a", "path": "mirror.test"}, "starts with http://"},
+		{"foreman_operatingsystem", hclBody{"name": "a", "major": "12", "family": "debian"}, "code name"},
+		{"foreman_provisioningtemplate", hclBody{"name": "a", "template": "x"}, "snippet = true"},
+		{"foreman_provisioningtemplate", hclBody{"name": "a", "template": "x", "snippet": true, "operatingsystem_ids": []int{1}}, "A snippet has no operatingsystem_ids"},
+		{"foreman_parameter", hclBody{"name": "a"}, "exactly one of host_id"},
+		{"foreman_parameter", hclBody{"name": "a", "host_id": 1, "domain_id": 1}, "exactly one of host_id"},
+		{"foreman_parameter", hclBody{"name": "terraform_build", "host_id": 1}, "reserved"},
+		{"foreman_computeprofile", hclBody{"name": "a", "compute_attributes": twice}, "Two blocks"},
+		{"foreman_user", hclBody{"login": "a", "password_wo_version": 1}, "password_wo"},
+		{"data.foreman_hostgroup", hclBody{}, "Set title, name or id"},
+		{"data.foreman_domain", hclBody{"id": 1, "name": "a"}, "either the id"},
+	} {
+		block, resource := "resource", bad.resource
+		if name, isData := strings.CutPrefix(resource, "data."); isData {
+			block, resource = "data", name
+		}
+		configuration += bad.body.block(fmt.Sprintf(`%s %q "bad%d"`, block, resource, i))
+		want[fmt.Sprintf("%s.bad%d", bad.resource, i)] = bad.want
+	}
+	w := acctest.NewWorkspace(t)
+	w.Write(configuration)
+	expectErrors(t, w, "validate", want)
+}
+
+func TestAccCatalogReplacesOnlyWhatForemanCannotChange(t *testing.T) {
+	t.Parallel()
+	const configuration = `
+resource "foreman_computeresource" "it" {
+  name       = "it"
+  hypervisor = %q
+  url        = "test:///default"
+}
+resource "foreman_parameter" "it" {
+  %s
+  name  = "it"
+  value = "1"
+}
+`
+	l := acctest.StartLab(t, lab.Options{})
+	host := l.Admin.Post("/api/hosts", hclBody{"host": hclBody{"name": "web", "mac": "02:00:00:00:00:01", "hostgroup_id": l.Seed().HostgroupID}})
+	l.Admin.Post(l.Admin.HostPath("web")+"/parameters", `{"parameter": {"name": "it", "value": "1"}}`)
+	onHost := "host_id = " + host.Get("id").String()
+	w := l.Workspace(importBlock("foreman_parameter.it", "host/"+strings.ToUpper(host.Get("name").String())+"/it") + fmt.Sprintf(configuration, "libvirt", onHost))
+	w.Apply().Expect("1 imported, 1 added, 0 changed")
+
+	w.Writef(configuration, "Vmware", fmt.Sprint("domain_id = ", l.Seed().DomainID))
+	w.Plan().Expect("2 to add, 0 to change, 2 to destroy")
+
+	l.Admin.Delete(l.Admin.HostPath("web"))
+	w.Writef(configuration, "LIBVIRT", onHost)
+	w.Plan().Expect("foreman_parameter.it will be created", "1 to add, 0 to change, 0 to destroy")
+}
