@@ -14,25 +14,26 @@ func TestAccBadInputFailsOnItsAttribute(t *testing.T) {
 	t.Parallel()
 	const ipmi, redfish = `address = "ipmi://127.0.0.1:1"`, `address = "redfish://127.0.0.1:1"`
 	// Each case is the offending line, what the error must say, and any other lines.
+	// The CLI shows the line of a top-level argument; a nested one must be named.
 	tokens := [][3]string{
-		{`bmc = { address = "127.0.0.1" }`, "known protocol"},
-		{`bmc = { address = "ipmi://root:pw@127.0.0.1" }`, "must not hold a user name"},
-		{`bmc = { ` + ipmi + `, cipher_suite = 0 }`, "one of"},
-		{`bmc = { ` + redfish + `, cipher_suite = 3 }`, "no effect"},
-		{`bmc = { ` + redfish + `, fingerprint = "ab:cd" }`, "64 hexadecimal digits"},
-		{`bmc = { ` + redfish + `, insecure = true, fingerprint = "` + strings.Repeat("ab", 32) + `" }`, "Contradictory certificate"},
+		{`bmc = { address = "127.0.0.1" }`, "bmc.address The address does not start with a known protocol"},
+		{`bmc = { address = "ipmi://root:pw@127.0.0.1" }`, "bmc.address A BMC address must not hold a user name"},
+		{`bmc = { ` + ipmi + `, cipher_suite = 0 }`, "bmc.cipher_suite value must be one of"},
+		{`bmc = { ` + redfish + `, cipher_suite = 3 }`, "bmc.cipher_suite would have no effect"},
+		{`bmc = { ` + redfish + `, fingerprint = "ab:cd" }`, "bmc.fingerprint Write the certificate's SHA-256"},
+		{`bmc = { ` + redfish + `, insecure = true, fingerprint = "` + strings.Repeat("ab", 32) + `" }`, "bmc.fingerprint says which certificate"},
 		{`if_in_use = "wipe"`, "one of"},
 		{`grace_period = "10"`, "with its unit"},
 		{`iso_url = "http://127.0.0.1/a.iso"`, `only with boot = "iso"`},
 		{`iso_url = "/tmp/a.iso"`, "as an http://", `boot = "iso"`},
 		{`boot_mode = "uefi"`, "sets none", `boot = "none"`},
-		{`rollout = { group = "a", max_parallel = 0 }`, "at least 1"},
+		{`rollout = { group = "a", max_parallel = 0 }`, "rollout.max_parallel value must be at least 1"},
 		{`rollout = { group = "b", max_parallel = 1 }`, "starts none", `boot = "none"`},
 	}
 	settings := [][3]string{
-		{`url = "foreman.example.test"`, "write the URL as"},
+		{`url = "foreman.example.test"`, "Write the URL as"},
 		{`ca_certificate = "ca.pem"`, "no PEM certificate"},
-		{`proxy = "proxy:3128"`, "write the proxy as"},
+		{`proxy = "proxy:3128"`, "Write the proxy as"},
 		{`request_timeout = "-1s"`, "with its unit"},
 	}
 	hcl := "provider \"foreman\" {\n"
@@ -45,7 +46,11 @@ func TestAccBadInputFailsOnItsAttribute(t *testing.T) {
 		w.Write(hcl + `resource "foreman_power_state" "nowhere" { state = "on" }`)
 		result := said{t, w.Diagnostics("validate")}
 		for _, bad := range cases {
-			result.error(bad[0], strings.Replace(bad[1], "write", "Write", 1))
+			if strings.HasPrefix(bad[1], "bmc.") || strings.HasPrefix(bad[1], "rollout.") {
+				result.error(bad[1])
+			} else {
+				result.error(bad[0], bad[1])
+			}
 		}
 		return result
 	}
@@ -82,7 +87,7 @@ func TestAccProviderSaysWhatIsWrongWithForeman(t *testing.T) {
 	w.Setenv("FOREMAN_BMC_PASSWORD", lab.BMCPassword)
 
 	configure(`bmc_credentials = { dell = { username = "a", password = "b" } }`, `credentials = "hpe"`)
-	said{t, w.Diagnostics("plan")}.errors(1).error(`credentials = "hpe"`, `no set named "hpe"`, "dell")
+	said{t, w.Diagnostics("plan")}.errors(1).error("bmc.credentials", `no set named "hpe"`, "dell")
 
 	configure(`password = "not-the-password"`, "")
 	before := l.Foreman().PasswordLogins()

@@ -125,6 +125,7 @@ func TestAccRebootRestartsOncePerChange(t *testing.T) {
 }
 
 func TestAccMachineBehindForemansBMCProxy(t *testing.T) {
+	acctest.NeedsCLI(t, "1.11.0", "1.11.0")
 	var f *fleet
 	f = newFleet(t, lab.Options{Machines: 1, InstallTime: lab.HoldInstalls, StandIn: func(options *standin.Options) {
 		options.BMC = func(string) *machine.Machine { return f.Node("node01").Machine }
@@ -136,7 +137,7 @@ func TestAccMachineBehindForemansBMCProxy(t *testing.T) {
 		hostgroup_id = data.foreman_hostgroup.lab.id
 		interfaces = {
 			eno1 = { mac = %q, primary = true, provision = true }
-			bmc  = { type = "bmc", mac = "02:00:00:00:0b:01", subnet_id = %d, bmc_provider = "IPMI" }
+			bmc  = { type = "bmc", mac = "02:00:00:00:0b:01", subnet_id = %d, bmc_provider = "IPMI", username = "root", password_wo = "kept-by-foreman", password_wo_version = 1 }
 		}`, f.Node("node01").MAC, f.Seed().SubnetID))
 	const viaForeman = `bmc = { address = "foreman://" }`
 	f.token("node01", "1", viaForeman)

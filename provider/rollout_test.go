@@ -3,6 +3,7 @@ package provider_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"terraform-provider-foreman/internal/lab"
@@ -34,7 +35,6 @@ func (f *fleet) mostAtOnce(from int) (most int) {
 	return most
 }
 
-// More hosts than Terraform has slots, each with a wait: the arrangement that could deadlock.
 func TestAccRolloutTakesTurnsStopsAndResumes(t *testing.T) {
 	const hosts = 14
 	f := newFleet(t, lab.Options{Machines: hosts, InstallTime: lab.HoldInstalls})
@@ -42,9 +42,6 @@ func TestAccRolloutTakesTurnsStopsAndResumes(t *testing.T) {
 	f.installed()
 	start := len(f.Log.Events())
 	f.tokens("2", consent, `rollout = { group = "rack \"7\"", max_parallel = 2 }`)
-	for _, node := range f.Nodes {
-		f.ready(node.Name)
-	}
 
 	apply := f.Start("apply")
 	apply.Until("two installs", func() bool { return f.Installing() == 2 })
@@ -68,7 +65,17 @@ func TestAccRolloutTakesTurnsStopsAndResumes(t *testing.T) {
 	result.Failed("starts no more installs", "Finished: "+first[0], "Failed: "+first[1], "Still installing: "+third[0], "Left untouched so far: "+untouched[2:])
 
 	// The install that the first run left under way keeps its turn.
-	f.undeclare("foreman_host_ready", first[1])
+	// With more hosts than Terraform has slots, and no wait starting before the
+	// last token is done, this is also the arrangement that could deadlock.
+	var tokens []string
+	for _, node := range f.Nodes {
+		tokens = append(tokens, "foreman_build_token."+node.Name)
+	}
+	for _, node := range f.Nodes {
+		if node.Name != first[1] {
+			f.ready(node.Name, "depends_on = ["+strings.Join(tokens, ", ")+"]")
+		}
+	}
 	apply = f.Start("apply")
 	apply.Until("the rollout to resume", func() bool { return f.Installing() >= 2 })
 	for _, node := range f.Nodes {

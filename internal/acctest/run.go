@@ -15,7 +15,11 @@ func (w *Workspace) Start(args ...string) *Command {
 	if args[0] == "apply" || args[0] == "destroy" {
 		args = slices.Insert(slices.Clone(args), 1, "-auto-approve")
 	}
-	return StartCommand(w.t, w.Dir, w.Environment(), w.CLI.Path, slices.Insert(slices.Clone(args), 1, "-no-color")...)
+	flagsStart := 1
+	if args[0] == "state" {
+		flagsStart = 2
+	}
+	return StartCommand(w.t, w.Dir, w.Environment(), w.CLI.Path, slices.Insert(slices.Clone(args), flagsStart, "-no-color")...)
 }
 
 // Try runs the CLI to its end, and leaves the exit code to the test.

@@ -49,10 +49,6 @@ func (in *Installer) Forget(ctx context.Context, request Request) ([]Note, error
 		return nil, failed(err, summary, "")
 	}
 	defer unlock()
-	// A renamed token is created and destroyed at once, and its build lives on.
-	if _, takenOver := in.recall(request.Held.BuildID); takenOver {
-		return nil, nil
-	}
 
 	host, err := in.Foreman.Host(ctx, request.Host)
 	if errors.Is(err, foreman.ErrNotFound) {
@@ -75,6 +71,10 @@ func (in *Installer) Forget(ctx context.Context, request Request) ([]Note, error
 func (s *situation) forget(ctx context.Context) error {
 	if s.marker = s.lastBuild(); s.marker == nil {
 		s.notes = Alerts(s.host)
+		return nil
+	}
+	// A renamed token is created and destroyed at once, and the new one's build lives on.
+	if _, takenOver := s.recall(s.marker.BuildID); takenOver {
 		return nil
 	}
 	if s.marker.holdsArmed(s.host) && (s.marker.status(s.host) == StatusExpired || !s.mayBeInstalling(ctx)) {

@@ -107,7 +107,7 @@ func (m *Machines) connect(ctx context.Context, machine *Machine, access Access)
 	if err != nil {
 		return err
 	}
-	if machine.Power, err = machine.Controller.State(ctx); err != nil {
+	if machine.Power, err = machine.State(ctx); err != nil {
 		_ = machine.Controller.Close() // the first error says more
 	}
 	return err

@@ -117,7 +117,7 @@ func (m *Machines) Account(name string) (Credentials, error) {
 	}
 	account, known := m.Named[name]
 	if !known {
-		return Credentials{}, fmt.Errorf("%w: the provider's bmc_credentials has no set named %q (it has: %s)",
+		return Credentials{}, fmt.Errorf("%w: the provider's bmc_credentials has no set named %q (it has: %s). Add that set, or correct bmc.credentials",
 			ErrNoCredentials, name, cmp.Or(strings.Join(slices.Sorted(maps.Keys(m.Named)), ", "), "none"))
 	}
 	return account, nil
