@@ -44,6 +44,9 @@ func (c *Client) Running(ctx context.Context, id ID) (bool, error) {
 // a PUT, and it fails where Running would only answer false.
 func (c *Client) ConfirmedOff(ctx context.Context, id ID) (bool, error) {
 	state, err := c.putPower(ctx, id, "status")
+	if err == nil && string(state) != `"on"` && string(state) != `"off"` {
+		err = fmt.Errorf("%w: its BMC proxy gives no power state", ErrServer)
+	}
 	return string(state) == `"off"`, err
 }
 

@@ -138,7 +138,11 @@ func (c *call) powerBMC(bmc *record, action string) (any, error) {
 		on := true
 		answered, err := c.throughBMCProxy(bmc, proxyRequest{method: http.MethodGet, path: "power/status"},
 			func(m *machine.Machine) { on = m.IsOn() })
-		if answered && on {
+		switch {
+		case !answered:
+			// Not recorded. By Foreman's source, the failed call gives false, which is passed on as text.
+			return "false", err
+		case on:
 			return "on", err
 		}
 		return "off", err
