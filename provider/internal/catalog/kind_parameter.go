@@ -42,8 +42,8 @@ var parameter = declare(kind{
 func parameterFields() []field {
 	return []field{
 		text("name", "The parameter's name.").required().checkedBy(oneWord).checkedBy(func(name string) string {
-			if strings.TrimSpace(name) == foreman.BuildMarker {
-				return "This name is reserved: foreman_build_token keeps its record of installs under it."
+			if name = strings.TrimSpace(name); name == foreman.BuildMarker || name == foreman.CreationStamp {
+				return "This name is reserved: the provider keeps its own records of a host under it. Choose another."
 			}
 			return ""
 		}),
