@@ -96,6 +96,14 @@ type errorDetail struct {
 
 var ownNotFound = regexp.MustCompile(`^Resource \S+ not found by id '`)
 
+// foreignVersion is the API version that a reply names, unless that is the one which this client speaks.
+func (a answer) foreignVersion() string {
+	if version := a.header.Get("Foreman_api_version"); version != "2" {
+		return version
+	}
+	return ""
+}
+
 // errorIn returns the error that a reply carries, whatever its status, or nil.
 func (c *Client) errorIn(req request, reply answer) error {
 	// Parts of another shape, and bodies that are not JSON, leave these empty.
@@ -108,8 +116,8 @@ func (c *Client) errorIn(req request, reply answer) error {
 
 	failure := &Error{Method: req.method, Path: req.path, Status: reply.status, Fields: detail.Errors, MissingPermissions: detail.MissingPermissions}
 	failure.Message = cmp.Or(strings.Join(detail.FullMessages, "; "), detail.Message, body.Message, text)
-	switch status, version := reply.status, reply.header.Get("Foreman_api_version"); {
-	case version != "" && version != "2":
+	switch status, version := reply.status, reply.foreignVersion(); {
+	case version != "":
 		failure.Cause, failure.Message, failure.inDoubt = ErrNotForeman, fmt.Sprintf("the server speaks version %q", version), true
 	case status < http.StatusMultipleChoices && detail.Message == "":
 		return nil

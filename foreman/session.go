@@ -82,7 +82,8 @@ func (s *session) open(ctx context.Context, req request) (*login, *answer, error
 	jar, _ := cookiejar.New(nil) // it has no way to fail
 	opened := &login{jar: jar}
 	reply, _, err := s.exchange(ctx, first, opened)
-	if err == nil && (!isRequested || reply.status == http.StatusUnauthorized) {
+	// No session is opened with a server of another API version, so no write reaches one.
+	if err == nil && (!isRequested || reply.status == http.StatusUnauthorized || reply.foreignVersion() != "") {
 		err = s.client.errorIn(first, reply)
 	}
 
