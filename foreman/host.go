@@ -86,6 +86,7 @@ type Host struct {
 	BuildStatus BuildStatus `json:"build_status"`
 	Token       string      `json:"token"`
 	CreatedAt   Time        `json:"created_at"`
+	InitiatedAt Time        `json:"initiated_at"`
 	InstalledAt Time        `json:"installed_at"`
 	LastReport  Time        `json:"last_report"`
 	// LastFacts is when facts were last uploaded.

@@ -18,6 +18,8 @@ type HostDeletion struct {
 	// DestroyVM is the UUID of the VM that goes with the record. Any other VM
 	// stays. Foreman's own setting decides nothing.
 	DestroyVM string
+	// Veto, if set, sees the host as it is just before, and keeps it by returning an error.
+	Veto func(*Host) error
 }
 
 // DeleteHost reads a host afresh and deletes it. It returns the host as it
@@ -33,6 +35,11 @@ func (c *Client) DeleteHost(ctx context.Context, deletion HostDeletion) (*Host, 
 	}
 	if stamp, found := host.Parameter(CreationStamp); found && deletion.Stamp != "" && stamp.Text() != deletion.Stamp {
 		return host, ErrTakenOver
+	}
+	if deletion.Veto != nil {
+		if err := deletion.Veto(host); err != nil {
+			return host, err
+		}
 	}
 
 	// The VM comes first: once the record is gone, nothing would remember it.

@@ -69,7 +69,7 @@ func hostParameterAttributes() map[string]schema.Attribute {
 }
 
 func isReservedParameter(name string) bool {
-	return name == foreman.BuildMarker || name == foreman.CreationStamp
+	return name == foreman.BuildMarker || name == foreman.CreationStamp || name == foreman.RegistrationStamp
 }
 
 func parseHostParameterName(name string) (string, error) {

@@ -83,7 +83,10 @@ func (e *hostEdit) planValues() {
 	}
 	e.planInterfaces()
 	e.planVM()
+	e.planSecretNames()
+}
 
+func (e *hostEdit) planSecretNames() {
 	e.plan.setSecretNames(slices.Collect(maps.Keys(e.config.texts(secretParameters))))
 	if e.config.unknown(secretParameters) {
 		e.plan[secretParameterNames] = types.SetUnknown(types.StringType)

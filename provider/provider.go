@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 )
@@ -31,6 +32,7 @@ func (p *foremanProvider) Resources(context.Context) []func() resource.Resource 
 	resources = append(resources, catalogResources()...)
 	resources = append(resources, newBuildTokenResource, newHostReadyResource, newPowerStateResource, newRebootResource)
 	resources = append(resources, newHostResource)
+	resources = append(resources, newRegisteredHostResource, newRegistrationCommandResource)
 	return resources
 }
 
@@ -40,4 +42,8 @@ func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataS
 	dataSources = append(dataSources, newHostDataSource)
 	dataSources = append(dataSources, newBMCDataSource)
 	return dataSources
+}
+
+func (p *foremanProvider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
+	return []func() ephemeral.EphemeralResource{newRegistrationCommandEphemeral}
 }

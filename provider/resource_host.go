@@ -111,13 +111,19 @@ func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 }
 
 func (r *hostResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	client := r.client(&resp.Diagnostics)
-	if client == nil {
-		return
+	if host, name := r.hostToImport(ctx, importedHostID(ctx, req, &resp.Diagnostics), &resp.Diagnostics); host != nil {
+		resp.State.Raw = importedHost(host, name).raw(ctx, &resp.Diagnostics)
+		identifyHost(ctx, resp.State, resp.Identity, &resp.Diagnostics)
 	}
-	var host *foreman.Host
-	req.ID = importedHostID(ctx, req, &resp.Diagnostics)
-	name := strings.TrimSpace(req.ID)
+}
+
+// hostToImport returns the host, or nil after adding the reason, and the name if that is what was given.
+func (s *site) hostToImport(ctx context.Context, idOrName string, diags *diag.Diagnostics) (host *foreman.Host, name string) {
+	client := s.client(diags)
+	if client == nil {
+		return nil, ""
+	}
+	name = strings.TrimSpace(idOrName)
 	id, err := strconv.ParseInt(name, 10, 64)
 	if err == nil && id > 0 {
 		name = ""
@@ -126,9 +132,7 @@ func (r *hostResource) ImportState(ctx context.Context, req resource.ImportState
 		host, err = client.HostByName(ctx, name)
 	}
 	if err != nil {
-		resp.Diagnostics.AddError("Cannot import host "+req.ID, explain(err)+"\n\nA host is imported by its id, its full name, or a short name that only one host has.")
-		return
+		diags.AddError("Cannot import host "+idOrName, explain(err)+"\n\nA host is imported by its id, its full name, or a short name that only one host has.")
 	}
-	resp.State.Raw = importedHost(host, name).raw(ctx, &resp.Diagnostics)
-	identifyHost(ctx, resp.State, resp.Identity, &resp.Diagnostics)
+	return host, name
 }

@@ -1,0 +1,125 @@
+package foreman
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	firstRegistrationPoll = 100 * time.Millisecond
+	maxRegistrationPoll   = 5 * time.Second
+	// A whole registration can fall between two thin searches, so every so many the record is read anyway.
+	pollsPerFullRead = 6
+)
+
+// ErrRegistrationFailed means that the machine has reported a failure of its registration script.
+var ErrRegistrationFailed = errors.New("the machine reported that its registration failed: the cause is in the script's output on the machine")
+
+// RegistrationGoal is how far a machine must have come.
+type RegistrationGoal string
+
+const (
+	// GoalRegistration is the end of the registration script.
+	GoalRegistration RegistrationGoal = "registration"
+	// GoalRecord is a record out of build mode, which facts or a report are enough to make.
+	GoalRecord RegistrationGoal = "record"
+)
+
+// AwaitRegistration waits until the registrant's machine has reached the goal. If
+// ctx ends first, the error says what was last seen.
+func (c *Client) AwaitRegistration(ctx context.Context, registrant Registrant, goal RegistrationGoal) (*Host, error) {
+	watch := registrationWatch{client: c, name: registrant.Name}
+	lastSeen, mayBeStale := "Foreman had not answered", true
+	for interval := firstRegistrationPoll; ; interval = min(interval*3/2, maxRegistrationPoll) {
+		switch host, err := watch.look(ctx); {
+		case ctx.Err() != nil:
+		case errors.Is(err, ErrUnreachable), errors.Is(err, ErrServer), errors.Is(err, ErrNotFound):
+			lastSeen = err.Error()
+		case err != nil:
+			return nil, err
+		case host == nil:
+			lastSeen, mayBeStale = watch.absence(), false
+		case host.CheckSelfRegistered() != nil:
+			return nil, host.CheckSelfRegistered()
+		default:
+			if lastSeen = registrant.shortfall(host, goal); lastSeen == "" {
+				return host, nil
+			}
+			// A failure that was there from the start may be that of an earlier machine.
+			if failed := !host.Build && host.BuildStatus == StatusFailed; !failed {
+				mayBeStale = false
+			} else if !mayBeStale {
+				return nil, ErrRegistrationFailed
+			}
+		}
+		select {
+		case <-time.After(interval):
+		case <-ctx.Done():
+			return nil, fmt.Errorf("at the last look, %s%.0w", lastSeen, ctx.Err()) // the cause is wrapped, and not printed
+		}
+	}
+}
+
+// shortfall says what keeps a record from the goal, or nothing.
+func (r Registrant) shortfall(host *Host, goal RegistrationGoal) string {
+	record := "record " + host.ID.String()
+	stored, wanted := host.registrationClaim(), r.claimOn(host)
+	switch {
+	case host.Build:
+		return record + " was in build mode: the registration script had begun, and had not reported its end"
+	case goal == GoalRecord:
+		return ""
+	case host.BuildStatus == StatusFailed:
+		return record + " showed a registration that had failed"
+	case host.InstalledAt.IsZero():
+		return record + " existed, but no registration script had run to its end, as when facts or a report alone make a record"
+	case stored.machine != anyMachine && wanted.machine != anyMachine && stored.machine != wanted.machine && stored.registered == wanted.registered:
+		return record + " showed only the registration of the previous machine"
+	}
+	return ""
+}
+
+// registrationWatch follows a name with thin searches, and reads in full only what has changed.
+type registrationWatch struct {
+	client *Client
+	name   string
+
+	host *Host
+	// similar are the hosts that have the name with a domain after it.
+	similar    []Ref
+	thinChecks int
+}
+
+// look returns nil while there is no such host.
+func (w *registrationWatch) look(ctx context.Context) (*Host, error) {
+	matches, err := w.client.hostsNamed(ctx, w.name)
+	if err != nil {
+		return nil, err
+	}
+	exact := slices.IndexFunc(matches, func(match Ref) bool { return match.Name == w.name })
+	if exact < 0 {
+		w.host, w.similar = nil, matches
+		return nil, nil
+	}
+	id := matches[exact].ID
+	if w.thinChecks++; w.host != nil && w.host.ID == id && w.thinChecks < pollsPerFullRead {
+		armed, err := w.client.ArmedAmong(ctx, []ID{id})
+		if err != nil || w.host.Build == (len(armed) > 0) {
+			return w.host, err
+		}
+	}
+	w.thinChecks = 0
+	w.host, err = w.client.Host(ctx, id)
+	return w.host, err
+}
+
+func (w *registrationWatch) absence() string {
+	text := fmt.Sprintf("no host that this account can see was named %q", w.name)
+	if len(w.similar) > 0 {
+		text += ", though there was " + describeHosts(w.similar)
+	}
+	return text
+}

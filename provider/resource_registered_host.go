@@ -1,0 +1,177 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/foreman"
+)
+
+// registeredHostResource always updates in place, and stores nothing of a create
+// that failed: a replacement would delete a record that its machine makes only once.
+// The Stamp of its hostMemory is the holder of its claim on the record.
+type registeredHostResource struct{ siteResource }
+
+var (
+	_ resource.ResourceWithValidateConfig = (*registeredHostResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*registeredHostResource)(nil)
+	_ resource.ResourceWithImportState    = (*registeredHostResource)(nil)
+)
+
+func newRegisteredHostResource() resource.Resource { return &registeredHostResource{} }
+
+func (r *registeredHostResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_registered_host"
+}
+
+func (r *registeredHostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	diags := &resp.Diagnostics
+	edit := newRegisteredEdit(ctx, req.Config.Get, req.State.Get, req.Private, diags)
+	if diags.HasError() {
+		return
+	}
+	if !req.Plan.Raw.IsNull() {
+		edit.planRegistered()
+		diags.Append(resp.Plan.Set(ctx, edit.plan.registeredObject())...)
+	}
+	if !r.canAsk() || r.client(diags) == nil {
+		return
+	}
+	// A Foreman that cannot be read fails the refresh or the apply, which checks again.
+	if edit.state != nil && !resp.Plan.Raw.Equal(req.State.Raw) {
+		if host, err := r.foreman.RecentHost(ctx, edit.state.id("id")); err == nil {
+			edit.report("change or delete", host.CheckSelfRegistered())
+		}
+	}
+	if edit.config.settles("name") && edit.renames() {
+		if host, err := r.foreman.HostWithFullName(ctx, edit.config.registeredName()); err == nil {
+			edit.report("take over", host.CheckSelfRegistered())
+		}
+	}
+}
+
+func (e registeredEdit) planRegistered() {
+	e.plan = maps.Clone(e.config)
+	registeredHostTable.plan(e.plan, e.config, e.state, e.memory.declared)
+	e.planSecretNames()
+	if !e.awaitsMachine() {
+		return
+	}
+	for _, f := range registeredHostTable {
+		registeredHostTable.unsettle(e.plan, e.config, f.name)
+	}
+	if e.state != nil && e.config.settles("name") && e.renames() && e.config.registeredName() != e.state.text("fqdn") {
+		e.diags.AddWarning("The record of host "+e.state.text("fqdn")+" will be deleted", "That happens once "+e.name()+" has registered in its place.")
+	}
+}
+
+func (r *registeredHostResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	diags := &resp.Diagnostics
+	edit := registeredEdit{&hostEdit{
+		config: registeredValuesOf(ctx, req.Config.Get, diags), plan: registeredValuesOf(ctx, req.Plan.Get, diags), memory: &hostMemory{}, diags: diags,
+	}}
+	if client := r.client(diags); !diags.HasError() && edit.apply(ctx, client) {
+		diags.Append(resp.State.Set(ctx, edit.plan.registeredObject())...)
+		hostMemoryKey.set(ctx, resp.Private, *edit.memory, diags)
+	}
+}
+
+func (r *registeredHostResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	diags := &resp.Diagnostics
+	edit := newRegisteredEdit(ctx, req.Config.Get, req.State.Get, req.Private, diags)
+	edit.plan = registeredValuesOf(ctx, req.Plan.Get, diags)
+	client := r.client(diags)
+	if diags.HasError() {
+		return
+	}
+	if edit.apply(ctx, client) {
+		diags.Append(resp.State.Set(ctx, edit.plan.registeredObject())...)
+	}
+	hostMemoryKey.set(ctx, resp.Private, *edit.memory, diags)
+}
+
+func (r *registeredHostResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	if !r.canAsk() {
+		return
+	}
+	diags := &resp.Diagnostics
+	state, memory, client := registeredValuesOf(ctx, req.State.Get, diags), new(hostMemoryKey.get(ctx, req.Private, diags)), r.client(diags)
+	if diags.HasError() {
+		return
+	}
+	host, err := client.RegisteredHost(ctx, state.id("id"), state.registeredName())
+	if errors.Is(err, foreman.ErrNotFound) {
+		resp.State.RemoveResource(ctx)
+		return
+	} else if err != nil {
+		addError(diags, "Cannot read host "+state.text("name"), err, nil)
+		return
+	}
+	if err := host.CheckSelfRegistered(); err != nil {
+		diags.AddWarning("Host "+state.text("name")+" will be neither changed nor deleted", sentence(err.Error())+"\n\n"+notSelfRegisteredStep)
+	}
+	registeredHostTable.refresh(state, host)
+	state.refreshParameters(host, memory)
+	diags.Append(resp.State.Set(ctx, state.registeredObject())...)
+	hostMemoryKey.set(ctx, resp.Private, *memory, diags)
+}
+
+func (r *registeredHostResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	diags := &resp.Diagnostics
+	edit := newRegisteredEdit(ctx, req.State.Get, req.State.Get, req.Private, diags)
+	if client := r.client(diags); !diags.HasError() {
+		edit.deleteRecord(ctx, client)
+	}
+}
+
+// deleteRecord deletes the record in the state, unless it has become somebody else's.
+func (e registeredEdit) deleteRecord(ctx context.Context, client *foreman.Client) {
+	registered, _ := time.Parse(time.RFC3339, e.state.text("registered_at")) // null is the zero time
+	summary := "Host " + e.state.text("name") + " was left in Foreman"
+	switch err := client.DeleteRegisteredHost(ctx, e.state.id("id"), e.state.registrant(e.memory), foreman.Time{Time: registered}); {
+	case errors.Is(err, foreman.ErrTakenOver):
+		e.diags.AddWarning(summary, "Another foreman_registered_host has taken the record over, as happens with create_before_destroy. This one has only been forgotten.")
+	case errors.Is(err, foreman.ErrRegisteredAgain):
+		e.diags.AddWarning(summary, sentence(err.Error())+" The record may be a new machine's. If it is not, delete it in Foreman.")
+	default:
+		reportRegistered(e.diags, "Cannot delete host "+e.state.text("name"), err)
+	}
+}
+
+func (r *registeredHostResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	diags := &resp.Diagnostics
+	host, _ := r.hostToImport(ctx, req.ID, diags)
+	if host == nil {
+		return
+	}
+	if reportRegistered(diags, "Cannot import host "+req.ID, host.CheckSelfRegistered()); diags.HasError() {
+		return
+	}
+	declarable := host.Clone()
+	declarable.Parameters = slices.DeleteFunc(slices.Clone(host.Parameters), func(p foreman.Parameter) bool { return foreman.IsRegistrationParameter(p.Name) })
+	state := hostValues{"name": types.StringValue(host.Name)}
+	state.importParameters(declarable)
+	registeredHostTable.refresh(state, host)
+	diags.Append(resp.State.Set(ctx, state.registeredObject())...)
+	hostMemoryKey.set(ctx, resp.Private, hostMemory{Stamp: host.RegistrationHolder()}, diags)
+}
+
+const notSelfRegisteredStep = "Check the name. A host like this belongs in a foreman_host: if it is in the state as a foreman_registered_host, take it out with \"state rm\". " +
+	"If it really is self-registered, first make it unmanaged in Foreman, or delete that parameter there."
+
+func reportRegistered(diags *diag.Diagnostics, summary string, err error) {
+	if errors.Is(err, foreman.ErrNotSelfRegistered) {
+		diags.AddAttributeError(registeredNamePath, summary, sentence(err.Error())+"\n\n"+notSelfRegisteredStep)
+	} else if located, ok := errors.AsType[*hostAttributeError](err); ok {
+		diags.AddAttributeError(located.at, summary, explain(err))
+	} else if err != nil {
+		addError(diags, summary, err, registeredAttribute)
+	}
+}
