@@ -81,19 +81,20 @@ func (old peerState) host() hostValues {
 	interfaces := map[string]hostValues{}
 	for _, oldNIC := range peerValue[[]peerState](old, "interfaces_attributes") {
 		if identifier := peerValue[string](oldNIC, "identifier"); identifier != "" {
-			interfaces[identifier] = oldNIC.nic()
+			interfaces[identifier] = oldNIC.nic(values)
 		}
 	}
 	values.setInterfaces(interfaces)
 	return values
 }
 
-func (old peerState) nic() hostValues {
+func (old peerState) nic(host hostValues) hostValues {
 	values := peerFields(old, interfaceTable)
 	devices := strings.Fields(strings.ReplaceAll(peerValue[string](old, "attached_devices"), ",", " "))
 	values["attached_devices"] = interfaceTable.named("attached_devices").get(&foreman.Interface{AttachedDevices: devices})
 	if values["fqdn"] = values["name"]; values.flag("primary") {
 		delete(values, "name")
+		values["domain_id"] = host["domain_id"] // most releases have it only there
 	}
 	values.setTexts("compute_attributes", peerValue[map[string]string](old, "compute_attributes"))
 	values.assumeBMCPassword()

@@ -73,7 +73,7 @@ func (f *file) lineAfter(line int) int {
 const hidden = "(hidden)"
 
 var (
-	secretName  = regexp.MustCompile(`(?i)pass|pwd?($|_)|secret|token|credential|(private|api|access|client)_?key`)
+	secretName  = regexp.MustCompile(`(?i)pass|pwd?($|_)|secret|token|credential|(^|[-_]|api)keys?$`)
 	secretTalk  = regexp.MustCompile(`(?i)pass|secret`)
 	urlPassword = regexp.MustCompile(`([^/\s:@"]+:)[^/\s@"]+@`)
 )

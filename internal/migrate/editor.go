@@ -65,11 +65,17 @@ func (e *editor) cut(s span) {
 	e.replace(s, "")
 }
 
-// cutItem removes a member of a list or an object, with the comma after it.
+func (e *editor) isEdited(offset int) bool {
+	return slices.ContainsFunc(e.edits, func(one edit) bool { return one.holds(span{offset, offset + 1}) })
+}
+
+// cutItem removes a member of a list or an object, with the comma after it or else before it.
 func (e *editor) cutItem(s span) {
 	rest := e.file.source[s.end:]
 	if after, found := strings.CutPrefix(strings.TrimLeft(rest, " \t"), ","); found {
 		s.end += len(rest) - len(after)
+	} else if before := strings.TrimRight(e.file.source[:s.start], " \t"); strings.HasSuffix(before, ",") && !e.isEdited(len(before)-1) {
+		s.start = len(before) - 1
 	}
 	e.cut(s)
 }

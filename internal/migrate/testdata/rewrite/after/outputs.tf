@@ -6,7 +6,7 @@ output "references" {
   sensitive = true
   value = {
     one      = foreman_host.storage["a"].interfaces["ipmi"].ip
-    by_key   = foreman_host.storage.b.interfaces["bond0"].fqdn
+    by_key   = foreman_host.storage["b"].interfaces["bond0"].fqdn
     loop     = { for key, host in foreman_host.storage : host.fqdn => host.interfaces["bond0"].mac }
     splat    = values(foreman_host.storage)[*].interfaces["bond0"].ip
     names    = foreman_host.edge.*.fqdn

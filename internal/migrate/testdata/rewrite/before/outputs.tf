@@ -6,7 +6,7 @@ output "references" {
   sensitive = true
   value = {
     one      = foreman_host.storage["a"].interfaces_attributes[1].ip
-    by_key   = foreman_host.storage.b.interfaces_attributes.0.name
+    by_key   = foreman_host.storage["b"].interfaces_attributes.0.name
     loop     = { for key, host in foreman_host.storage : host.name => host.interfaces_attributes[0].mac }
     splat    = values(foreman_host.storage)[*].interfaces_attributes[0].ip
     names    = foreman_host.edge.*.name

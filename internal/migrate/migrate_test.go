@@ -1,0 +1,292 @@
+package migrate_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/internal/migrate"
+)
+
+const oldRequirement = `terraform {
+  required_providers {
+    foreman = { source = "terraform-coop/foreman", version = "0.7.0" }
+  }
+}
+`
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(path...))
+	check(t, err)
+	return string(content)
+}
+
+func folderWith(t *testing.T, files map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range files {
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o640))
+	}
+	return dir
+}
+
+func run(t *testing.T, wantCode int, args ...string) string {
+	t.Helper()
+	var output strings.Builder
+	if code := migrate.Run(args, &output, &output); code != wantCode {
+		t.Fatalf("migrate %q exited with %d, want %d:\n%s", args, code, wantCode, output.String())
+	}
+	return output.String()
+}
+
+func expect(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+func sample(t *testing.T, side string) map[string]string {
+	t.Helper()
+	return map[string]string{"main.tf": read(t, "testdata/rewrite", side, "main.tf"), "outputs.tf": read(t, "testdata/rewrite", side, "outputs.tf")}
+}
+
+func TestRewriteKeepsTheWayAFileWasSaved(t *testing.T) {
+	crlf := func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
+	for name, saved := range map[string]func(string) string{
+		"plain":            func(text string) string { return text },
+		"CRLF":             crlf,
+		"mark and CRLF":    func(text string) string { return "\ufeff" + crlf(text) },
+		"no final newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			before := sample(t, "before")
+			for file, text := range before {
+				before[file] = saved(text)
+			}
+			dir := folderWith(t, before)
+			printed := run(t, 0, dir)
+			expect(t, printed, `-  client_password     = "(hidden)"`, `+    bond0 = {`, "Nothing was written")
+			if strings.Contains(printed, "s3cr3t") || read(t, dir, "main.tf") != before["main.tf"] {
+				t.Errorf("a run without -write printed a secret, or changed a file:\n%s", printed)
+			}
+			expect(t, run(t, 0, dir, "-write"), "state replace-provider")
+			expect(t, run(t, 0, "-write", dir), "There is nothing to rewrite.")
+			for file, want := range sample(t, "after") {
+				if got := read(t, dir, file); got != saved(want) {
+					t.Errorf("%s is now:\n%q", file, got)
+				}
+			}
+			if entries, _ := os.ReadDir(dir); len(entries) != len(before) {
+				t.Errorf("the folder holds %v", entries)
+			}
+		})
+	}
+}
+
+func TestRewrittenSamplePlans(t *testing.T) {
+	acctest.NeedsCLI(t, "1.11", "1.11")
+	l := acctest.StartLab(t, lab.Options{})
+	w := acctest.NewWorkspace(t)
+	for name, text := range sample(t, "after") {
+		text = regexp.MustCompile(`url += .*`).ReplaceAllString(text, "url = "+strconv.Quote(l.URL))
+		w.WriteFile(name, strings.NewReplacer("kerberos = {}", "", "configuration_aliases = [foreman.dmz]", "", `username    = "terraform"`, "", `password    = "s3cr3t-api"`, "").Replace(text))
+	}
+	w.Setenv("FOREMAN_USERNAME", l.Variables().ForemanUsername)
+	w.Setenv("FOREMAN_PASSWORD", l.Variables().ForemanPassword)
+	w.Plan().Expect(`foreman_build_token.storage["b"] will be created`, "foreman_build_token.edge[1] will be created", `"bonda" = {`, `"eno1" = {`, `"bond0.7" = {`)
+}
+
+func TestSecretsAreHiddenWhereverTheyAreWritten(t *testing.T) {
+	dir := folderWith(t, map[string]string{"main.tf": oldRequirement + `
+provider "foreman" {
+  server_hostname = "user:s3cr3t@foreman.example.net"
+  client_password = coalesce(var.password, "s3cr3t-${var.site}-s3cr3t") /* s3cr3t */
+}
+resource "foreman_host" "a" {
+  name          = "a"
+  root_password = 1234567890
+  parameters    = { peer = foreman_host.b.name, "api-key" = "s3cr3t", db_pw = "s3cr3t" }
+  comment       = "s3cr3t"
+  interfaces_attributes {
+    identifier = "ipmi"
+    password   = lookup(var.passwords, "a", "s3cr3t")
+  }
+}
+resource "foreman_host" "b" { shortname = "b" }
+resource "foreman_user" "u" { password = "s3cr3t" }
+`})
+	printed := run(t, 0, dir)
+	expect(t, printed, "+  root_password_wo_version = 1", "foreman_host.b.fqdn", `password_wo = "(hidden)"`)
+	if strings.Contains(printed, "s3cr3t") || strings.Contains(printed, "1234567890") {
+		t.Errorf("a secret was printed:\n%s", printed)
+	}
+}
+
+// Each line that must be listed says so in a comment, which follows it through the rewrite.
+const handWork = oldRequirement + `
+resource "foreman_host" "vm" {
+  name       = "vm"
+  enable_bmc = false
+  interfaces_attributes { # listed: this one has none
+    primary = true
+  }
+}
+resource "foreman_host" "twins" {
+  name = "twins"
+  interfaces_attributes { identifier = "eth0" }
+  interfaces_attributes { identifier = "eth0" } # listed: two have this one
+}
+resource "foreman_katello_product" "os" { name = "os" } # listed: does not offer foreman_katello_product
+data "foreman_puppetclass" "ntp" { name = "ntp" }       # listed: does not offer foreman_puppetclass
+data "foreman_parameter" "p" { name = "p" }             # listed: Add the parameter's owner
+resource "foreman_templateinput" "i" { name = "i" }     # listed: Add template_id
+resource "foreman_provisioningtemplate" "t" {
+  dynamic "template_combinations_attributes" { # listed: hostgroup_ids = [...]
+    for_each = var.groups
+    content { hostgroup_id = template_combinations_attributes.value }
+  }
+}
+module "far" { source = "../far" } # listed: outside the folder
+module "near" { source = "./near" }
+locals {
+  token  = foreman_host.vm.token                          # listed: foreman_build_token's now
+  ip     = foreman_host.vm.interfaces_attributes[0].ip    # listed: interfaces["IDENTIFIER"]
+  far    = module.far.host.interfaces_attributes[0].ip    # listed: interfaces["IDENTIFIER"]
+  ids    = toset([foreman_host.twins.id])                 # listed: tostring()
+  own    = var.host.interfaces_attributes
+}
+`
+
+func TestWhatCannotBeConvertedIsListedWithItsLine(t *testing.T) {
+	for _, flags := range [][]string{nil, {"-write"}} {
+		dir := folderWith(t, map[string]string{"main.tf": handWork, "made.tf.json": "{\n\"resource\": {\"foreman_host\": {}}}"})
+		printed := run(t, 3, append(flags, dir)...)
+		expect(t, printed, "made.tf.json:2: JSON is not rewritten", "provider = foreman-old")
+		listed := 0
+		for index, line := range strings.Split(read(t, dir, "main.tf"), "\n") {
+			if _, advice, found := strings.Cut(line, "# listed: "); found {
+				listed++
+				if !regexp.MustCompile(fmt.Sprintf(`main\.tf:%d: .*%s`, index+1, regexp.QuoteMeta(advice))).MatchString(printed) {
+					t.Errorf("line %d is not listed with %q:\n%s", index+1, advice, printed)
+				}
+			}
+		}
+		if got := strings.Count(printed, "main.tf:"); got != listed {
+			t.Errorf("%d lines are listed, want %d:\n%s", got, listed, printed)
+		}
+	}
+}
+
+func TestSecondRunFinishesAfterWorkByHand(t *testing.T) {
+	dir := folderWith(t, map[string]string{"main.tf": oldRequirement + `
+resource "foreman_host" "vm" {
+  name = "vm"
+  interfaces_attributes {
+    primary = true
+  }
+}
+output "ip" { value = foreman_host.vm.interfaces_attributes[0].ip }
+`})
+	run(t, 3, "-write", dir)
+	mended := strings.Replace(read(t, dir, "main.tf"), "primary = true", "primary = true\nidentifier = \"ens3\"", 1)
+	check(t, os.WriteFile(filepath.Join(dir, "main.tf"), []byte(mended), 0o600))
+	run(t, 0, "-write", dir)
+	text := read(t, dir, "main.tf")
+	expect(t, text, "ens3 = {", `foreman_host.vm.interfaces["ens3"].ip`)
+	if tokens := strings.Count(text, `resource "foreman_build_token"`); tokens != 1 {
+		t.Errorf("the host has %d tokens:\n%s", tokens, text)
+	}
+}
+
+func TestWhatIsNotToMoveIsLeftAlone(t *testing.T) {
+	const beside = `terraform {
+  required_providers {
+    foreman     = { source = "terraform.local/metal/foreman" }
+    foreman-old = { source = "terraform-coop/foreman" }
+  }
+}
+provider "foreman-old" { server_hostname = "foreman.example.net" }
+resource "foreman_webhook" "w" { provider = foreman-old }
+resource "foreman_host" "stays" {
+  provider   = foreman-old
+  enable_bmc = true
+}
+resource "foreman_host" "new" { name = "new" }
+output "name" { value = foreman_host.new.name }
+`
+	dir := folderWith(t, map[string]string{"main.tf": beside, ".terraform/modules/m/main.tf": oldRequirement, "notes.txt": oldRequirement})
+	expect(t, run(t, 0, "-write", dir), "There is nothing to rewrite.")
+}
+
+func TestModulesBelowLinksAndModesSurvive(t *testing.T) {
+	dir := folderWith(t, map[string]string{
+		"shared/versions.tf":    oldRequirement,
+		"site/main.tf":          `resource "foreman_host" "a" { name = "a" }`,
+		"site/main_override.tf": `resource "foreman_host" "a" { enable_bmc = true }`,
+	})
+	link := filepath.Join(dir, "site/versions.tf")
+	check(t, os.Symlink("../shared/versions.tf", link))
+	run(t, 0, "-write", dir)
+	expect(t, read(t, dir, "shared/versions.tf"), `foreman = { source = "terraform.local/metal/foreman" }`)
+	expect(t, read(t, dir, "site/main.tf"), "record_only = true")
+	if got := read(t, dir, "site/main_override.tf"); got != `resource "foreman_host" "a" {}` {
+		t.Errorf("the override is now %s", got)
+	}
+	if _, err := os.Readlink(link); err != nil {
+		t.Errorf("the link was replaced: %v", err)
+	}
+	if info, err := os.Stat(filepath.Join(dir, "site/main.tf")); err != nil || info.Mode().Perm() != 0o640 {
+		t.Errorf("the file's mode changed: %v, %v", info, err)
+	}
+}
+
+func TestBadInputWritesNothing(t *testing.T) {
+	dir := folderWith(t, map[string]string{"a.tf": oldRequirement, "b.tf": "\nresource \"foreman_host\" \"a\" {\n"})
+	expect(t, run(t, 1, "-write", dir), "b.tf:2", "Nothing was written")
+	if read(t, dir, "a.tf") != oldRequirement {
+		t.Error("a file was written though another could not be read")
+	}
+	expect(t, run(t, 1, filepath.Join(dir, "a.tf")), "Name its folder")
+	expect(t, run(t, 1, t.TempDir()), "there is no .tf file")
+	expect(t, run(t, 2), "Usage:")
+	expect(t, run(t, 2, dir, dir), "Usage:")
+}
+
+func TestTypesAreListedExactlyIfTheProviderLacksThem(t *testing.T) {
+	const common = "architecture computeprofile computeresource defaulttemplate domain environment global_parameter hostgroup httpproxy image jobtemplate " +
+		"katello_product media model operatingsystem parameter partitiontable provisioningtemplate smartproxy subnet templateinput user usergroup "
+	w := acctest.NewWorkspace(t)
+	w.Write("")
+	schemas := acctest.ParseJSON(t, "schema", []byte(acctest.StartCommand(t, w.Dir, w.Environment(), w.CLI.Path, "providers", "schema", "-json").Wait().Succeeded().Stdout))
+	for mode, old := range map[string]struct{ schemas, types string }{
+		"resource": {"resource_schemas", common + "discovery_rule host override_value webhook webhooktemplate"},
+		"data":     {"data_source_schemas", common + "puppetclass setting smartclassparameter templatekind"},
+	} {
+		for _, name := range slices.Sorted(strings.FieldsSeq(old.types)) {
+			var printed strings.Builder
+			migrate.Run([]string{folderWith(t, map[string]string{"main.tf": fmt.Sprintf("%s \"foreman_%s\" \"x\" {}", mode, name)})}, &printed, &printed)
+			if offered := schemas.Get("provider_schemas", acctest.Source, old.schemas).Has("foreman_" + name); offered == strings.Contains(printed.String(), "does not offer") {
+				t.Errorf("%s foreman_%s: offered is %t, and the command printed:\n%s", mode, name, offered, printed.String())
+			}
+		}
+	}
+}
