@@ -35,8 +35,6 @@ func NewWorkspace(t testing.TB) *Workspace {
 	w.Setenv("TF_CLI_CONFIG_FILE", settings)
 	// Each start of a provider would otherwise make two P-521 certificates.
 	w.Setenv("TF_DISABLE_PLUGIN_TLS", "1")
-	// The plugin SDK would otherwise write trace logs for the CLI to discard: two fifths of a plan's work.
-	w.Setenv("TF_LOG_SDK", "off")
 	return w
 }
 
@@ -59,14 +57,8 @@ func (w *Workspace) For(t testing.TB) *Workspace {
 	return &shared
 }
 
-// Setenv sets an environment variable for the CLI and the provider. Asking for
-// any log also brings back those of the plugin SDK.
-func (w *Workspace) Setenv(name, value string) {
-	if strings.HasPrefix(name, "TF_LOG") && w.environment["TF_LOG_SDK"] == "off" {
-		delete(w.environment, "TF_LOG_SDK")
-	}
-	w.environment[name] = value
-}
+// Setenv sets an environment variable for the CLI and the provider.
+func (w *Workspace) Setenv(name, value string) { w.environment[name] = value }
 
 // Environment is what the CLI is started with.
 func (w *Workspace) Environment() []string {
