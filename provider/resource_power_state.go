@@ -32,7 +32,9 @@ const (
 )
 
 // discoveredSystem spares a refresh the Redfish requests that find the machine.
-const discoveredSystem privateKey[struct{ Address, Path string }] = "system"
+const discoveredSystem privateKey[redfishSystem] = "system"
+
+type redfishSystem struct{ Address, Path string }
 
 type powerStateModel struct {
 	powerTarget
@@ -89,7 +91,7 @@ func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.Modify
 func (r *powerStateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan powerStateModel
 	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
-		r.apply(ctx, plan, plan.Timeouts.Create, &resp.State, &resp.Diagnostics)
+		r.apply(ctx, plan, plan.Timeouts.Create, &resp.State, resp.Private, &resp.Diagnostics)
 	}
 }
 
@@ -104,13 +106,21 @@ func (r *powerStateResource) Update(ctx context.Context, req resource.UpdateRequ
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 		return
 	}
-	r.apply(ctx, plan, plan.Timeouts.Update, &resp.State, &resp.Diagnostics)
+	r.apply(ctx, plan, plan.Timeouts.Update, &resp.State, resp.Private, &resp.Diagnostics)
 }
 
-func (r *powerStateResource) apply(ctx context.Context, plan powerStateModel, timeout timeoutOf, state *tfsdk.State, diags *diag.Diagnostics) {
+func (r *powerStateResource) apply(ctx context.Context, plan powerStateModel, timeout timeoutOf, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
 	notes, err := r.setPower(ctx, plan, choice[power.State](plan.State), timeout, diags)
-	if r.report(diags, notes, err); !diags.HasError() {
-		diags.Append(state.Set(ctx, plan)...)
+	if r.report(diags, notes, err); diags.HasError() {
+		return
+	}
+	diags.Append(state.Set(ctx, plan)...)
+	// A plan stores nothing, so every plan would look for the system again until the next apply.
+	target := install.PowerRequest{Host: foreman.ID(plan.HostID.ValueInt64()), BMC: bmcSettings(ctx, plan.BMC, diags)}
+	if _, route, err := r.installer.Locate(ctx, target); err == nil {
+		if address := route.Endpoint.Address; r.installer.Machines.SystemPath(address) != "" {
+			discoveredSystem.set(ctx, private, redfishSystem{address.String(), r.installer.Machines.SystemPath(address)}, diags)
+		}
 	}
 }
 

@@ -53,10 +53,27 @@ func (m *Machines) Glance(ctx context.Context, route Route) (state power.State, 
 		return power.Unknown, "", err
 	}
 	defer func() { _ = machine.Close() }() // the state has been read
-	if located, ok := machine.Controller.(power.Locator); ok {
-		systemPath = located.SystemPath()
+	return machine.Power, m.SystemPath(route.Endpoint.Address), nil
+}
+
+// SystemPath is where this run last found the Redfish system behind an address, if it has.
+func (m *Machines) SystemPath(address power.Address) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.systems[address]
+}
+
+func (m *Machines) noteSystem(machine *Machine) {
+	located, ok := machine.Controller.(power.Locator)
+	if !ok {
+		return
 	}
-	return machine.Power, systemPath, nil
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.systems == nil {
+		m.systems = map[power.Address]string{}
+	}
+	m.systems[machine.Route.Endpoint.Address] = located.SystemPath()
 }
 
 func (m *Machines) outage() <-chan struct{} {

@@ -32,6 +32,7 @@ type Machines struct {
 	failures map[login]failure
 	owners   map[string][]owner
 	silent   silentBMCs
+	systems  map[power.Address]string
 }
 
 type login struct {
@@ -90,6 +91,7 @@ func (m *Machines) Open(ctx context.Context, route Route, access Access) (*Machi
 		unlock()
 		return nil, fmt.Errorf("%s: %w", route, err)
 	}
+	m.noteSystem(machine)
 	return machine, nil
 }
 
