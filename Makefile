@@ -28,8 +28,10 @@ test: build ## Run every test, those through the real CLI included
 soak: build ## Run every test, with the long variants
 	export FOREMAN_SOAK=1 && $(GO_TEST) -timeout=4h $(TESTFLAGS) $(PACKAGES)
 
-bench: build ## Run the benchmarks
-	$(GO_TEST) -timeout=2h -run='^$$' -bench=. $(TESTFLAGS) $(PACKAGES)
+# Choose rows with, say: make bench ROWS='requests|drivers'. FOREMAN_SOAK=1 adds 1,000 hosts and 20-minute installs.
+ROWS := .
+bench: build ## Measure speed and load against the targets, and print the table
+	$(GO_TEST) -timeout=4h -run='^$$' -bench='Targets/($(ROWS))' -benchtime=1x $(TESTFLAGS) ./internal/bench
 
 demo: build ## Install a simulated rack, then reinstall one of its machines
 	@scripts/demo

@@ -1,0 +1,15 @@
+terraform {
+  required_providers {
+    foreman = { source = "terraform.local/metal/foreman" }
+  }
+}
+
+variable "hostgroup" { type = string }
+variable "machines" { type = map(object({ mac = string, bmc_address = string, serial = string })) }
+
+module "rack" {
+  source    = "../../../../modules/rack"
+  hostgroup = var.hostgroup
+  machines  = var.machines
+  release   = "1"
+}
