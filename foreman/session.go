@@ -23,6 +23,8 @@ type session struct {
 	client *Client
 	// turn is held by the one request that is logging in.
 	turn chan struct{}
+	// status is the reply to the request that logged in for a write. It goes with turn.
+	status *answer
 
 	mu          sync.Mutex
 	current     *login
@@ -68,7 +70,9 @@ func (s *session) open(ctx context.Context, req request) (*login, *answer, error
 	case <-ctx.Done():
 		return nil, nil, &Error{Method: req.method, Path: req.path, Cause: ctx.Err()}
 	}
-	if current, err := s.known(); current != nil || err != nil {
+	if current, err := s.known(); current != nil && req.path == route("status") {
+		return current, s.status, nil
+	} else if current != nil || err != nil {
 		return current, nil, err
 	}
 
@@ -99,6 +103,9 @@ func (s *session) open(ctx context.Context, req request) (*login, *answer, error
 		s.current = opened
 	}
 	if !isRequested {
+		if first.path == route("status") {
+			s.status = &reply
+		}
 		return opened, nil, nil
 	}
 	return opened, &reply, nil
