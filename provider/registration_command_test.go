@@ -72,10 +72,16 @@ func TestAccRegistrationCommandIsKeptAndSecret(t *testing.T) {
 }
 
 func TestAccEphemeralRegistrationCommand(t *testing.T) {
-	acctest.NeedsCLI(t, "1.10", "1.11")
+	acctest.NeedsCLI(t, "1.11", "1.11")
 	l := startHostLab(t, lab.Options{})
+	l.register("jump.cloud.test")
 	w := l.Workspace(`
 		ephemeral "foreman_registration_command" "web" { lifetime_hours = 1 }
+		resource "foreman_registered_host" "jump" {
+			name                         = "jump.cloud.test"
+			secret_parameters_wo         = { join = ephemeral.foreman_registration_command.web.command }
+			secret_parameters_wo_version = 1
+		}
 		resource "terraform_data" "vm" {
 			provisioner "local-exec" {
 				command     = "printenv COMMAND > command.txt"
@@ -93,5 +99,7 @@ func TestAccEphemeralRegistrationCommand(t *testing.T) {
 	if token := l.workingToken(w.ReadFile("command.txt")); strings.Contains(w.RawState()+string(logged), token) {
 		t.Error("the token is in the state or the log")
 	}
+	l.parameters("jump")["join"].Get("hidden_value?").Expect(true)
+	l.workingToken(l.parameters("jump")["join"].Get("value").String())
 	w.ExpectEmptyPlan()
 }
