@@ -24,6 +24,7 @@ func main() {
 	flag.DurationVar(&options.InstallTime, "install-time", 5*time.Second, "how long an install takes")
 	flag.BoolVar(&options.RedfishTLS, "tls", false, "serve Redfish over TLS, and add bmc_ca_certificate to the variables")
 	flag.BoolVar(&options.Empty, "empty", false, "start Foreman with no host group, subnet or operating system")
+	flag.BoolVar(&options.VMs, "vms", false, "give Foreman hypervisors, images and Puppet classes too")
 	flag.BoolVar(&options.RealReplyTimes, "real-reply-times", false, "make Foreman as slow as a real one")
 	flag.IntVar(&options.OtherHosts, "other-hosts", 0, "number of unrelated hosts that Foreman starts with")
 	dir := flag.String("dir", ".", "`folder` for lab.auto.tfvars.json and events.jsonl")

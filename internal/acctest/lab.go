@@ -59,7 +59,7 @@ func StartLab(t testing.TB, options lab.Options) *Lab {
 	if options.BMC == lab.IPMISim {
 		NeedsIPMISim(t)
 	}
-	if options.Empty || options.OtherHosts > 0 || options.BasePath != "" || options.RealReplyTimes || options.StandIn != nil {
+	if options.Empty || options.VMs || options.OtherHosts > 0 || options.BasePath != "" || options.RealReplyTimes || options.StandIn != nil {
 		NeedsStandIn(t)
 	}
 	if options.RealForeman = realForeman(); options.RealForeman != nil {

@@ -78,6 +78,12 @@ func (l *Lab) startStandIn(options Options) error {
 	if l.Seed, err = l.Foreman.SeedLab(); err != nil {
 		return fmt.Errorf("seeding Foreman: %w", err)
 	}
+	if options.VMs {
+		if l.VMSeed, err = l.Foreman.SeedVMs(); err != nil {
+			return fmt.Errorf("seeding Foreman's compute resources: %w", err)
+		}
+		l.Foreman.ImportPuppetClasses("production", "ntp", "motd")
+	}
 	if options.OtherHosts > 0 {
 		l.Foreman.Fill(options.OtherHosts)
 	}

@@ -42,6 +42,7 @@ type Options struct {
 	RedfishTLS  bool // with certificates that Variables.BMCCACertificate vouches for
 
 	Empty          bool // Foreman has no host group, and nothing that one needs
+	VMs            bool // Foreman also has hypervisors, images and Puppet classes
 	OtherHosts     int  // hosts that Foreman holds from the start
 	BasePath       string
 	RealReplyTimes bool
@@ -66,6 +67,8 @@ type Lab struct {
 	// Foreman and Seed are zero with a real Foreman, as is Seed in an empty one.
 	Foreman *standin.Server
 	Seed    standin.Seed
+	// VMSeed is zero without Options.VMs.
+	VMSeed standin.VMSeed
 	// URL is where clients reach Foreman, through the tap.
 	URL string
 	// Direct is Foreman without the tap. It takes paths that start with BasePath.

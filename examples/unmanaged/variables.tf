@@ -1,0 +1,15 @@
+# bin/lab writes a value for each variable.
+
+variable "foreman_url" {
+  type = string
+}
+
+variable "foreman_username" {
+  type = string
+}
+
+variable "foreman_password" {
+  description = "A password or a personal access token."
+  type        = string
+  sensitive   = true
+}
