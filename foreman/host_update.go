@@ -173,8 +173,6 @@ func makeRoom(from, to *Host) []hostBody {
 		}
 		if kept == nil && !old.Primary && !old.Provision {
 			edit = hostBody{"_destroy": true}
-		} else if kept != nil && kept.SubnetID == 0 && old.SubnetID != 0 {
-			edit["subnet_id"] = nil // or the address would be drawn again
 		}
 		edits = append(edits, hostBody{"id": old.ID})
 		maps.Copy(edits[len(edits)-1], edit)

@@ -93,8 +93,7 @@ func interfaceDevicesField() hostField[foreman.Interface] {
 		set: func(nic *foreman.Interface, value attr.Value) {
 			nic.AttachedDevices = nil
 			for _, device := range valueAs[types.List](value).Elements() {
-				// Foreman stores them in lower case.
-				nic.AttachedDevices = append(nic.AttachedDevices, strings.ToLower(valueAs[types.String](device).ValueString()))
+				nic.AttachedDevices = append(nic.AttachedDevices, valueAs[types.String](device).ValueString())
 			}
 		},
 	}

@@ -38,7 +38,7 @@ func (e *hostEdit) planInterfaces() {
 	}
 	// A new key may turn out to be the primary interface under another identifier.
 	if primaryMoves || primary == "" && slices.ContainsFunc(slices.Collect(maps.Keys(plan)), func(key string) bool { return state[key] == nil }) {
-		hostTable.unsettle(e.plan, e.config, append([]string{"mac"}, sharedWithPrimary...)...)
+		hostTable.unsettle(e.plan, e.config, append([]string{"mac", "ip", "ip6"}, sharedWithPrimary...)...)
 	}
 	if primary != "" {
 		e.planPrimary(plan[primary], config[primary], state[primary])
@@ -169,7 +169,7 @@ func (e *hostEdit) overlayInterface(nic *foreman.Interface, declared, prior host
 	if nic.AttachedTo != old.AttachedTo && !declared.declares("virtual") {
 		nic.Virtual = declaredInterface(declared).Virtual
 	}
-	if nic.DomainID != old.DomainID && declared.declares("name") {
+	if declared.declares("name") && (nic.DomainID != old.DomainID || old.Primary) {
 		interfaceTable.named("name").set(nic, declared["name"])
 	}
 }

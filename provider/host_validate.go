@@ -132,7 +132,7 @@ func (c hostCheck) interfaceKind(declared hostValues, nic foreman.Interface, at 
 	}
 }
 
-// parseLayout drops the carriage returns, as Foreman does.
+// parseLayout drops the carriage returns of a file from Windows.
 func parseLayout(text string) (string, error) {
 	return strings.TrimSpace(strings.ReplaceAll(text, "\r", "")), nil
 }

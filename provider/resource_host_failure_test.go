@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/internal/lab"
@@ -72,8 +74,30 @@ func TestAccHostRefusesBadInputAtPlanTime(t *testing.T) {
 	}
 }
 
+// loseHost creates hosts as a plain client would, several at once, until Foreman loses one.
+func (l hostLab) loseHost() (name string) {
+	for round := 0; name == ""; round++ {
+		var creates sync.WaitGroup
+		for i := range 4 {
+			creates.Go(func() {
+				l.Admin.Try(http.MethodPost, "/api/hosts", fmt.Sprintf(`{"host": {"name": "plain%d-%d", "managed": false}}`, round, i))
+			})
+		}
+		creates.Wait()
+		for i := range 4 {
+			if candidate := fmt.Sprintf("plain%d-%d", round, i); !l.Admin.HasHost(candidate) {
+				name = candidate
+			}
+		}
+		if round == 100 {
+			l.t.Fatal("the stand-in loses no host")
+		}
+	}
+	return name
+}
+
 func TestAccHostExplainsRefusedCreates(t *testing.T) {
-	l := startHostLab(t, lab.Options{})
+	l := startHostLab(t, lab.Options{StandIn: func(options *standin.Options) { options.RaceWindow = 20 * time.Millisecond }})
 	same := l.hostsWithInterfaces(map[string]string{"same": `eno1 = { mac = "02:00:00:00:00:01" }`})
 	l.Workspace(same).Apply()
 	taken := l.add("hosts", "host", `"name": "taken", "hostgroup_id": GROUP, "mac": "02:00:00:00:00:02"`)
@@ -83,6 +107,10 @@ func TestAccHostExplainsRefusedCreates(t *testing.T) {
 		"found": `eno1 = { mac = "02:00:00:00:00:03" }`,
 		"nomac": `eno1 = {}`,
 	}) + `
+resource "foreman_host" "lost" {
+  name    = "` + l.loseHost() + `"
+  managed = false
+}
 resource "foreman_host" "group" {
   name         = "group"
   hostgroup_id = 999
@@ -95,7 +123,7 @@ resource "foreman_host" "model" {
 	w.ApplyFails(
 		"02:00:00:00:00:01 already belongs to same.lab.example.test", "already belongs to mac020000000003.lab.example.test",
 		"already taken by taken.lab.example.test", fmt.Sprintf(`id = "%d"`, taken),
-		"needs the MAC of the interface", "hostgroup_id = 999", "model_id names no record",
+		"or it was lost", "needs the MAC of the interface", "hostgroup_id = 999", "model_id names no record",
 	)
 	if addresses := w.Addresses(); len(addresses) > 0 {
 		t.Errorf("the state holds %q", addresses)

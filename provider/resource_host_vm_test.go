@@ -58,6 +58,10 @@ interfaces = { eth0 = { primary = true, compute_attributes = { type = "network",
 		t.Errorf("the VMs are %+v", l.Foreman().VMs())
 	}
 	l.nics("moved")["ens4"].Get("mac").Expect(renamed.NICs[1].MAC)
+
+	// A change that is refused must not stand in the way of a destroy.
+	w.Write(l.vmHosts(map[string]string{"cpus": vm(3, "", "")}))
+	l.expectCleanDestroy(w)
 }
 
 func TestAccHostVMChangesInPlace(t *testing.T) {
@@ -93,7 +97,8 @@ func TestAccHostVMChangesInPlace(t *testing.T) {
 	}
 
 	l.Admin.Delete(fmt.Sprintf("/api/compute_resources/%d/available_virtual_machines/%s", l.VMSeed.VMwareID, l.vm("grown").UUID))
-	w.Destroy().Expect("The VM of host grown is gone")
+	w.Plan("-refresh-only").Expect("The VM of host grown is gone")
+	w.Destroy()
 	if vms := l.Foreman().VMs(); len(vms) > 0 {
 		t.Errorf("VMs were left behind: %+v", vms)
 	}
