@@ -214,7 +214,18 @@ func (c *Client) drawAgain(ctx context.Context, host *Host, shared []lease) (*Ho
 	defer c.addresses.drawing.Unlock()
 	var edits []hostBody
 	for _, own := range shared {
-		edits = append(edits, hostBody{"id": own.nic, own.field: nil})
+		edit := hostBody{"id": own.nic, own.field: nil}
+		if !host.Managed {
+			// Foreman draws for an unmanaged host only as it creates it.
+			offer, err := get[struct {
+				Address *string `json:"freeip"`
+			}](ctx, c, route("subnets", own.subnet.String(), "freeip"), nil)
+			if err != nil {
+				return nil, err
+			}
+			edit[own.field] = offer.Address
+		}
+		edits = append(edits, edit)
 	}
 	moved, err := c.putHost(ctx, host, hostBody{"interfaces_attributes": edits})
 	if err == nil && slices.ContainsFunc(shared, func(old lease) bool {

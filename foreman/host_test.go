@@ -95,18 +95,22 @@ func TestHostLeavesAnAddressToATwinThatStays(t *testing.T) {
 			b.send(http.MethodPost, "/api/hosts", `{"host": {"name": "twin", "hostgroup_id": %d, "mac": "02:00:00:00:09:02", "ip": "198.18.0.10"}}`, b.group)
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			b := newHostBench(t, standin.Options{})
-			b.send(http.MethodPost, "/api/hosts", `{"host": {"name": "first", "hostgroup_id": %d, "mac": "02:00:00:00:09:01", "ip": "198.18.9.9"}}`, b.group)
-			created := b.create(scriptedClient(Config{}, func(w http.ResponseWriter, r *http.Request) {
-				if b.ServeHTTP(w, r); r.Method == http.MethodPost {
-					twin(b)
+		for _, managed := range []bool{true, false} {
+			t.Run(fmt.Sprintf("%s, managed %t", name, managed), func(t *testing.T) {
+				b := newHostBench(t, standin.Options{})
+				input := b.node(1)
+				input.Host.Managed = managed
+				b.send(http.MethodPost, "/api/hosts", `{"host": {"name": "first", "hostgroup_id": %d, "mac": "02:00:00:00:09:01", "ip": "198.18.9.9"}}`, b.group)
+				created := b.create(scriptedClient(Config{}, func(w http.ResponseWriter, r *http.Request) {
+					if b.ServeHTTP(w, r); r.Method == http.MethodPost {
+						twin(b)
+					}
+				}), input)
+				if !created.Moved || created.Host.IP != "198.18.0.11" {
+					t.Errorf("the host has %s, and Moved is %t", created.Host.IP, created.Moved)
 				}
-			}), b.node(1))
-			if !created.Moved || created.Host.IP != "198.18.0.11" {
-				t.Errorf("the host has %s, and Moved is %t", created.Host.IP, created.Moved)
-			}
-		})
+			})
+		}
 	}
 }
 

@@ -108,7 +108,7 @@ func hostLookupAttributes() map[string]schema.Attribute {
 
 func (d *hostDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Reads a host, whoever manages it, with the status of its build. It changes nothing, and never asks for the host's power.",
+		MarkdownDescription: "Reads a host, whoever manages it, with the status of its build. It changes nothing, and never asks for the host's power.\n\nForeman permissions: `view_hosts`, and `view_params` for `parameters`.",
 		Attributes:          hostLookupAttributes(),
 	}
 }

@@ -20,7 +20,8 @@ var (
 	fixedFields = append([]string{"compute_resource_id", "uuid"}, installTimeFields...)
 )
 
-const offerReplacement = "Undo the change. Or, to delete this host and make it anew, which erases its VM, set replace_vm_on_change = true on it."
+const offerReplacement = "Undo the change. Or, to delete this host and make it anew, which erases its VM, set replace_vm_on_change = true on it. " +
+	"Until then, a plan with -replace or -destroy stops here too."
 
 // planReplacement returns the attributes for whose sake the host is replaced. Nothing
 // replaces a host by accident: not an import, not drift, and not a value that is only unknown.

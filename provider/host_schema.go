@@ -104,7 +104,9 @@ var hostSchema = sync.OnceValue(func() schema.Schema {
 			"that is the work of `foreman_build_token` and `foreman_power_state`. The one exception is a VM that is cloned from an image.\n\n" +
 			"Only what changed is sent. Interfaces and parameters that were never declared here belong to others, and are left alone. " +
 			"What stops being declared is cleared, or handed back to the host group. " +
-			"The host parameters `" + foreman.BuildMarker + "` and `" + foreman.CreationStamp + "` are the provider's own.",
+			"The host parameters `" + foreman.BuildMarker + "` and `" + foreman.CreationStamp + "` are the provider's own.\n\n" +
+			"Foreman permissions: `view_hosts`, `create_hosts`, `edit_hosts`, `destroy_hosts` and the four `*_params`. " +
+			"[Ways of building a host](../guides/build-scenarios.md) covers VMs, and what more they need.",
 		Attributes: attributes,
 	}
 })

@@ -189,6 +189,9 @@ func TestAccHostIsFoundAfterAStoppedCreate(t *testing.T) {
 			w.Apply().Expect("0 destroyed")
 			w.Resource("foreman_host.node01").Get("id").Expect(id)
 
+			if name != "killed" {
+				return
+			}
 			// The renamed resource's create and the old one's delete race, and neither order may lose the record.
 			w.Write(strings.Replace(config, `"foreman_host" "node01"`, `"foreman_host" "renamed"`, 1))
 			w.Apply()

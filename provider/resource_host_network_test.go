@@ -3,7 +3,6 @@ package provider_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"terraform-provider-foreman/internal/lab"
@@ -12,11 +11,11 @@ import (
 
 // hostsWithInterfaces declares one host of the lab's group for each name, with the given interfaces.
 func (l hostLab) hostsWithInterfaces(interfaces map[string]string) string {
-	var config strings.Builder
+	hosts := map[string]string{}
 	for name, declared := range interfaces {
-		config.WriteString(l.hcl("resource \"foreman_host\" %q {\n name = %[1]q\n hostgroup_id = GROUP\n interfaces = {\n%s\n}\n}\n", name, declared))
+		hosts[name] = "interfaces = {\n" + declared + "\n}"
 	}
-	return config.String()
+	return l.hosts(hosts)
 }
 
 func TestAccHostInterfaces(t *testing.T) {

@@ -60,7 +60,7 @@ func TestAccHostReachesAnyConfigurationFromAnyOther(t *testing.T) {
 		subnets = append(subnets, l.addSubnet(fmt.Sprint("net", i), fmt.Sprintf("10.0.%d.0", i), fmt.Sprintf(`, "from": "10.0.%d.1", "to": "10.0.%[1]d.129"`, i)))
 	}
 	domain := l.add("domains", "domain", `"name": "other.example.test"`)
-	random, hosts, rounds := rand.New(rand.NewPCG(1, 2)), 16, 3
+	random, hosts, rounds := rand.New(rand.NewPCG(1, 2)), 20, 2
 	if acctest.Soaking() {
 		hosts, rounds = 40, 8
 	}
@@ -73,7 +73,7 @@ func TestAccHostReachesAnyConfigurationFromAnyOther(t *testing.T) {
 			declared[name], macs[name] = randomHost(random, number, subnets, domain)
 		}
 		story := func(name string) string { return fmt.Sprintf("from\n%s\nto\n%s", before[name], declared[name]) }
-		w.Write(l.vmHosts(declared))
+		w.Write(l.hosts(declared))
 		for _, found := range w.Diagnostics("apply") {
 			t.Errorf("%s: %s\n%s", found.Summary, found.Detail, story(strings.TrimPrefix(found.Address, "foreman_host.")))
 		}

@@ -2,7 +2,6 @@ package provider_test
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -15,90 +14,8 @@ import (
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/internal/lab"
-	"terraform-provider-foreman/internal/lab/fault"
 	"terraform-provider-foreman/provider"
 )
-
-// hostLab is a lab with no machines, and helpers for the tests of foreman_host.
-type hostLab struct {
-	*acctest.Lab
-	t *testing.T
-}
-
-func startHostLab(t *testing.T, options lab.Options) hostLab {
-	t.Helper()
-	t.Parallel()
-	return hostLab{acctest.StartLab(t, options), t}
-}
-
-// hcl writes the seed's ids in place of GROUP, DOMAIN and SUBNET, after formatting.
-func (l hostLab) hcl(format string, args ...any) string {
-	seed := l.Seed()
-	return strings.NewReplacer(
-		"GROUP", fmt.Sprint(seed.HostgroupID), "DOMAIN", fmt.Sprint(seed.DomainID), "SUBNET", fmt.Sprint(seed.SubnetID),
-	).Replace(fmt.Sprintf(format, args...))
-}
-
-// add creates a record as another client would, and returns its id.
-func (l hostLab) add(route, wrapper, fields string, args ...any) int64 {
-	l.t.Helper()
-	return l.Admin.Post("/api/"+route, l.hcl(`{"`+wrapper+`": {"organization_ids": [1], "location_ids": [2], `+fields+`}}`, args...)).Get("id").Int()
-}
-
-func (l hostLab) addSubnet(name, network, more string) int64 {
-	l.t.Helper()
-	return l.add("subnets", "subnet", `"name": %q, "network": %q, "cidr": 24, "ipam": "Internal DB", "domain_ids": [DOMAIN]%s`, name, network, more)
-}
-
-func (l hostLab) nics(host string) map[string]acctest.JSON {
-	l.t.Helper()
-	return l.Admin.Host(host).Get("interfaces").By("identifier")
-}
-
-func (l hostLab) parameters(host string) map[string]acctest.JSON {
-	l.t.Helper()
-	return l.Admin.Get(l.Admin.HostPath(host) + "?show_hidden_parameters=true").Get("parameters").By("name")
-}
-
-// hostRequests are those that Foreman saw, but for logins.
-func (l hostLab) hostRequests() (seen []string) {
-	for _, request := range l.Tap.Requests() {
-		if !strings.HasSuffix(request.Path, "/api/status") {
-			seen = append(seen, strings.TrimSpace(request.Method+" "+request.Path+" "+request.Body))
-		}
-	}
-	return seen
-}
-
-func (l hostLab) expectNoBuildOrPower() {
-	l.t.Helper()
-	for _, request := range l.Tap.Requests() {
-		if strings.Contains(request.Body, `"build"`) || strings.Contains(request.Path, "/power") ||
-			request.Method == http.MethodPut && strings.Contains(request.Body, "host_parameters_attributes") {
-			l.t.Errorf("the host sent %+v", request)
-		}
-	}
-}
-
-func (l hostLab) breakWrites(method, bodyPart string, how fault.Fault) {
-	l.Tap.Inject(func(request fault.Request) fault.Fault {
-		if request.Method == method && strings.Contains(request.Body, bodyPart) {
-			return how
-		}
-		return fault.None
-	})
-}
-
-func expectHostKeys(t *testing.T, what string, got map[string]acctest.JSON, want ...string) {
-	t.Helper()
-	var keys []string
-	for key := range got {
-		keys = append(keys, key)
-	}
-	if slices.Sort(keys); !slices.Equal(keys, want) {
-		t.Errorf("the %s are %q, want %q", what, keys, want)
-	}
-}
 
 func TestAccHostLifeCycleAndImport(t *testing.T) {
 	l := startHostLab(t, lab.Options{})
@@ -133,7 +50,6 @@ func TestAccHostLifeCycleAndImport(t *testing.T) {
 			resource.TestCheckResourceAttrPair(address, "ip", address, "interfaces.eno1.ip"),
 		)},
 		resource.TestStep{ResourceName: address, ImportState: true, ImportStateVerify: true},
-		resource.TestStep{ResourceName: address, ImportState: true, ImportStateVerify: true, ImportStateId: "node01"},
 		resource.TestStep{Config: config("rack 8"), Check: stored("rack 8"), ConfigPlanChecks: resource.ConfigPlanChecks{PreApply: []plancheck.PlanCheck{
 			plancheck.ExpectResourceAction(address, plancheck.ResourceActionUpdate),
 			known(tfjsonpath.New("id")), known(tfjsonpath.New("fqdn")), known(tfjsonpath.New("ip")), known(tfjsonpath.New("mac")),

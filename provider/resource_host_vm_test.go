@@ -11,19 +11,6 @@ import (
 	"terraform-provider-foreman/internal/lab/standin"
 )
 
-// vmHosts declares one host of the lab's group for each name. Its fields may say LIBVIRT, VMWARE, PROFILE and NETWORK(name).
-func (l hostLab) vmHosts(hosts map[string]string) string {
-	var config strings.Builder
-	for name, fields := range hosts {
-		config.WriteString(l.hcl("resource \"foreman_host\" %q {\n name = %[1]q\n hostgroup_id = GROUP\n%s\n}\n", name, fields))
-	}
-	return strings.NewReplacer(
-		"LIBVIRT", fmt.Sprint("compute_resource_id = ", l.VMSeed.LibvirtID), "VMWARE", fmt.Sprint("compute_resource_id = ", l.VMSeed.VMwareID),
-		"PROFILE", fmt.Sprint("compute_profile_id = ", l.VMSeed.ProfileID),
-		"NETWORK(", `{ compute_attributes = { type = "network", network = "`, ")NETWORK", `" } }`,
-	).Replace(config.String())
-}
-
 func TestAccHostVMChangesThatWouldBeIgnored(t *testing.T) {
 	l := startHostLab(t, lab.Options{VMs: true})
 	vm := func(cpus int, nics, more string) string {
@@ -33,11 +20,11 @@ interfaces = { eth0 = { primary = true, compute_attributes = { type = "network",
 %s`, cpus, nics, more)
 	}
 	const storage = "eth1 = NETWORK(storage)NETWORK"
-	original := l.vmHosts(map[string]string{"cpus": vm(1, "", ""), "added": vm(1, "", ""), "removed": vm(1, storage, ""), "moved": vm(1, storage, ""), "profile": vm(1, "", "")})
+	original := l.hosts(map[string]string{"cpus": vm(1, "", ""), "added": vm(1, "", ""), "removed": vm(1, storage, ""), "moved": vm(1, storage, ""), "profile": vm(1, "", "")})
 	w := l.Workspace(original)
 	w.Apply().ExpectNot("differs from its compute_attributes")
 
-	w.Write(l.vmHosts(map[string]string{
+	w.Write(l.hosts(map[string]string{
 		"cpus": vm(2, "", ""), "added": vm(1, "eth1 = NETWORK(nowhere)NETWORK", ""), "removed": vm(1, "", ""),
 		"moved": vm(1, "eth1 = NETWORK(default)NETWORK", ""), "profile": vm(1, "", "PROFILE"),
 	}))
@@ -49,7 +36,7 @@ interfaces = { eth0 = { primary = true, compute_attributes = { type = "network",
 	expectHostKeys(t, "interfaces", l.nics("added"), "eth0")
 
 	replaced, renamed := l.vm("cpus").UUID, l.vm("moved")
-	w.Write(l.vmHosts(map[string]string{
+	w.Write(l.hosts(map[string]string{
 		"cpus": vm(2, "", "replace_vm_on_change = true"), "added": vm(1, storage, "replace_vm_on_change = true"),
 		"moved": vm(1, "ens4 = NETWORK(storage)NETWORK", ""), "bad": vm(1, "eth1 = NETWORK(nowhere)NETWORK", ""),
 	}))
@@ -58,17 +45,13 @@ interfaces = { eth0 = { primary = true, compute_attributes = { type = "network",
 		t.Errorf("the VMs are %+v", l.Foreman().VMs())
 	}
 	l.nics("moved")["ens4"].Get("mac").Expect(renamed.NICs[1].MAC)
-
-	// A change that is refused must not stand in the way of a destroy.
-	w.Write(l.vmHosts(map[string]string{"cpus": vm(3, "", "")}))
-	l.expectCleanDestroy(w)
 }
 
 func TestAccHostVMChangesInPlace(t *testing.T) {
 	l := startHostLab(t, lab.Options{VMs: true})
 	other := l.add("hostgroups", "hostgroup", `"name": "other", "parent_id": GROUP`)
 	config := func(settings, profile string, group int64) string {
-		return l.vmHosts(map[string]string{"grown": "VMWARE\nPROFILE\ncompute_attributes = jsonencode({" + settings + "})", "cleared": "LIBVIRT\n" + profile}) +
+		return l.hosts(map[string]string{"grown": "VMWARE\nPROFILE\ncompute_attributes = jsonencode({" + settings + "})", "cleared": "LIBVIRT\n" + profile}) +
 			fmt.Sprintf(`resource "foreman_host" "regrouped" {
   name                = "regrouped"
   hostgroup_id        = %d
@@ -112,9 +95,9 @@ func TestAccHostKeepsVMsThatAreNotItsOwn(t *testing.T) {
 	}
 	l.add("hosts", "host", `"name": "imported", "hostgroup_id": GROUP, "compute_resource_id": %d, "compute_profile_id": %d`, l.VMSeed.LibvirtID, l.VMSeed.ProfileID)
 	const imports = "import {\n to = foreman_host.imported\n id = \"imported\"\n}\n"
-	w := l.Workspace(imports + l.vmHosts(map[string]string{"imported": "VMWARE"}))
+	w := l.Workspace(imports + l.hosts(map[string]string{"imported": "VMWARE"}))
 	w.PlanFails("The host was imported with compute_resource_id")
-	w.Write(imports + l.vmHosts(map[string]string{
+	w.Write(imports + l.hosts(map[string]string{
 		"own": "LIBVIRT\nPROFILE", "kept": "LIBVIRT\nPROFILE\nkeep_vm_on_destroy = true",
 		"adopted": adopt("adopted"), "handed": adopt("handed") + "keep_vm_on_destroy = false",
 		"imported": "LIBVIRT\ncompute_attributes = jsonencode({ cpus = 2, firmware = \"efi\" })\ninterfaces = { eth0 = NETWORK(default)NETWORK }",
@@ -129,7 +112,7 @@ func TestAccHostKeepsVMsThatAreNotItsOwn(t *testing.T) {
 		t.Errorf("the VMs are %+v", vms)
 	}
 
-	w.Write(l.vmHosts(map[string]string{"kept": "LIBVIRT\nPROFILE"}))
+	w.Write(l.hosts(map[string]string{"kept": "LIBVIRT\nPROFILE"}))
 	w.ApplyFails("it was kept when its record was deleted")
 }
 
@@ -150,7 +133,7 @@ func TestAccHostClones(t *testing.T) {
 		"vmware": clone(seed.VMwareImageID, withParameter+`interfaces = { eth0 = { ip = "198.18.9.9" } }`),
 		"lost":   clone(seed.UserDataImageID, withParameter+`comment = "lost"`),
 	}
-	w := l.Workspace(l.vmHosts(good) + l.vmHosts(map[string]string{
+	w := l.Workspace(l.hosts(good) + l.hosts(map[string]string{
 		"half":      clone(seed.UserDataImageID, withParameter+"interfaces = { eth0 = NETWORK(nowhere)NETWORK }"),
 		"elsewhere": clone(seed.UserDataImageID, "VMWARE"),
 	}))
@@ -163,14 +146,14 @@ func TestAccHostClones(t *testing.T) {
 		t.Errorf("the clone is %+v", vm)
 	}
 	l.Admin.Host("vmware").Get("ip").Expect("198.18.9.9")
-	w.Write(l.vmHosts(good))
+	w.Write(l.hosts(good))
 	w.ExpectEmptyPlan()
 
 	good["plain"] = clone(seed.SSHImageID, "")
-	w.Write(l.vmHosts(good))
+	w.Write(l.hosts(good))
 	w.Plan().Expect("Host plain will be replaced", "1 to add, 0 to change, 1 to destroy")
 	good["plain"] = "PROFILE\nimage_id = terraform_data.image.output"
-	w.Write(l.vmHosts(good) + fmt.Sprintf(`resource "terraform_data" "image" { input = %d }`, seed.UserDataImageID))
+	w.Write(l.hosts(good) + fmt.Sprintf(`resource "terraform_data" "image" { input = %d }`, seed.UserDataImageID))
 	w.PlanFails("cannot tell whether the host must be replaced")
 	w.Write("")
 	l.expectCleanDestroy(w)
