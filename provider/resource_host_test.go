@@ -293,12 +293,18 @@ import {
   id = "%d"
 }`, l.Admin.Host("generated").Get("id").Int())
 	w := l.Workspace(imports)
-	l.ExpectNoWrites(func() {
-		w.Plan("-generate-config-out=generated.tf")
-		w.Apply().Expect("1 imported, 0 added, 0 changed, 0 destroyed")
-	})
-	if text := w.ReadFile("generated.tf"); strings.Contains(text, "terraform_build") || strings.Contains(text, "*****") || !strings.Contains(text, "vlan7") {
-		t.Errorf("the generated configuration is wrong:\n%s", text)
+	if acctest.CurrentCLI(t).AtLeast("1.11.0") {
+		l.ExpectNoWrites(func() { w.Plan("-generate-config-out=generated.tf") })
+		if text := w.ReadFile("generated.tf"); strings.Contains(text, "terraform_build") || strings.Contains(text, "*****") || !strings.Contains(text, "vlan7") {
+			t.Errorf("the generated configuration is wrong:\n%s", text)
+		}
+		l.ExpectNoWrites(func() { w.Apply().Expect("1 imported, 0 added, 0 changed, 0 destroyed") })
+	} else {
+		// Terraform 1.5 cannot generate a map whose objects have read-only attributes.
+		w.Write("")
+		w.WriteFile("generated.tf", l.hosts(map[string]string{"generated": `comment = "in use"`}))
+		w.Import("foreman_host.generated", "generated")
+		w.Apply()
 	}
 
 	w.Write(l.hcl(`

@@ -1,3 +1,5 @@
 # By id, by full name, or by a short name that only one host has.
 terraform import foreman_host.node 42
 terraform import foreman_host.node node01.example.net
+
+# With an import block, -generate-config-out writes the configuration. Terraform 1.5 cannot do that for interfaces.
