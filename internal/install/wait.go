@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"terraform-provider-foreman/foreman"
@@ -57,6 +58,9 @@ func (in *Installer) Wait(ctx context.Context, id foreman.ID, buildID string) (O
 
 func (w *wait) untilEnded(ctx context.Context) (Status, error) {
 	start := time.Now()
+	var logging sync.Once
+	waiting, done := context.WithCancel(ctx)
+	defer done()
 	// A pending build in what the token last saw is reason enough to wait. An end is read afresh.
 	_, seenBefore := w.recall(w.buildID)
 	read := w.Foreman.Host
@@ -73,7 +77,8 @@ func (w *wait) untilEnded(ctx context.Context) (Status, error) {
 		case err == nil && status != StatusPending && !seenBefore:
 			return status, nil
 		case err != nil || status == StatusPending:
-			if w.awaitChange(ctx, start) != nil {
+			logging.Do(func() { go w.logProgress(waiting, w.host.Name, start) })
+			if w.poller.await(ctx, w.Foreman, w.id, w.marker.ClaimedAt) != nil {
 				return w.timedOut(ctx, start)
 			}
 		}
@@ -81,16 +86,10 @@ func (w *wait) untilEnded(ctx context.Context) (Status, error) {
 	}
 }
 
-func (w *wait) awaitChange(ctx context.Context, start time.Time) error {
-	ticking, stop := context.WithCancel(ctx)
-	defer stop()
-	name := w.host.Name
-	go func() {
-		for pause(ticking, progressEvery) == nil {
-			w.progress(ctx, "Host %s: still installing after %s", name, time.Since(start).Round(time.Second))
-		}
-	}()
-	return w.poller.await(ctx, w.Foreman, w.id, w.marker.ClaimedAt)
+func (w *wait) logProgress(ctx context.Context, name string, start time.Time) {
+	for pause(ctx, progressEvery) == nil {
+		w.progress(ctx, "Host %s: still installing after %s", name, time.Since(start).Round(time.Second))
+	}
 }
 
 func (w *wait) look(ctx context.Context, read func(context.Context, foreman.ID) (*foreman.Host, error)) (Status, error) {

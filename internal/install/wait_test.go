@@ -1,0 +1,67 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"terraform-provider-foreman/foreman"
+)
+
+// oneInstall is a Foreman whose only host installs until a set time, and which is down for a while before that.
+type oneInstall struct{ down, up, ends time.Time }
+
+func (f oneInstall) RoundTrip(r *http.Request) (*http.Response, error) {
+	reply, now := httptest.NewRecorder(), time.Now()
+	switch armed, isSearch := now.Before(f.ends), r.URL.Path == "/api/hosts"; {
+	case now.After(f.down) && now.Before(f.up):
+		reply.WriteHeader(http.StatusServiceUnavailable)
+	case isSearch && armed:
+		_, _ = reply.WriteString(`{"subtotal":1,"results":[{"id":1}]}`)
+	case isSearch:
+		_, _ = reply.WriteString(`{"subtotal":0,"results":[]}`)
+	case armed:
+		_, _ = reply.WriteString(`{"id":1,"name":"node01","build":true,"build_status":1}`)
+	default:
+		_, _ = fmt.Fprintf(reply, `{"id":1,"name":"node01","installed_at":%q}`, f.ends.Format(time.RFC3339))
+	}
+	return reply.Result(), nil
+}
+
+func TestLongWaitLogsProgressAndOutlastsARestartOfForeman(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const install = 20 * time.Minute
+		start := time.Now()
+		var mu sync.Mutex
+		var logged []string
+		in := &Installer{
+			Foreman: foreman.New(foreman.Config{
+				URL:       &url.URL{Scheme: "http", Host: "foreman.test"},
+				Transport: oneInstall{down: start.Add(5 * time.Minute), up: start.Add(8 * time.Minute), ends: start.Add(install)},
+			}),
+			Progress: func(_ context.Context, message string) {
+				mu.Lock()
+				defer mu.Unlock()
+				logged = append(logged, message)
+			},
+		}
+		outcome, err := in.Wait(t.Context(), 1, "")
+		// The clock is the test's own, so this is arithmetic and not a measurement.
+		if late := time.Since(start) - install; err != nil || outcome.Status != StatusInstalled || late > install/50 {
+			t.Errorf("got %s and %v, %s after the install ended", outcome.Status, err, late)
+		}
+		time.Sleep(time.Minute) // the poller notices that nobody waits
+		mu.Lock()
+		defer mu.Unlock()
+		if len(logged) < int(install/progressEvery) || !slices.Contains(logged, "Host node01: still installing after 10m0s") {
+			t.Errorf("logged %q", logged)
+		}
+	})
+}
