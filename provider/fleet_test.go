@@ -207,14 +207,6 @@ func (s said) warning(texts ...string) said {
 	return s.expect("warning", texts)
 }
 
-func (s said) noWarning(texts ...string) said {
-	s.t.Helper()
-	if len(s.matching("warning", texts...)) > 0 {
-		s.t.Errorf("a warning holds %q:%s", texts, s)
-	}
-	return s
-}
-
 // errors expects exactly so many.
 func (s said) errors(count int) said {
 	s.t.Helper()

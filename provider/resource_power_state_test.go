@@ -79,9 +79,10 @@ func TestAccPowerStateNeedsNoForeman(t *testing.T) {
 	l.ExpectNoWrites(func() { w.ExpectEmptyPlan() })
 	redfishRequests := 0
 	for _, request := range l.Tap.Requests() {
-		if request.Server == "foreman" {
+		switch request.Server {
+		case "foreman":
 			t.Errorf("Foreman saw %+v", request)
-		} else if request.Server == "node02" {
+		case "node02":
 			redfishRequests++
 		}
 	}
