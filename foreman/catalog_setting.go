@@ -57,5 +57,13 @@ func (s Setting) DefaultText() string { return Parameter{Value: s.Default}.Text(
 
 // Holds reports whether writing text would leave the setting as it is.
 func (s Setting) Holds(text string) bool {
-	return Spells(text, s.Value) || Spells(strings.TrimSpace(text), s.Value)
+	trimmed := strings.TrimSpace(text)
+	switch s.Type {
+	case "integer":
+		return Parameter{Type: "real", Value: s.Value}.Holds(trimmed) // unlike a parameter's, it is never octal
+	case "boolean", "array":
+		return Parameter{Type: ParameterType(s.Type), Value: s.Value}.Holds(trimmed)
+	default:
+		return s.Text() == text || s.Text() == trimmed
+	}
 }

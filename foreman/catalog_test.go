@@ -12,22 +12,31 @@ import (
 	"terraform-provider-foreman/foreman"
 )
 
-func TestSpells(t *testing.T) {
+func TestATextHoldsWhatForemanCastsItTo(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
+		kind         foreman.ParameterType
 		text, stored string
 		want         bool
 	}{
-		{"a", `"a"`, true}, {"a ", `"a"`, false}, {"01", `"1"`, false},
-		{"", `null`, true}, {"a", `null`, false}, {"", `false`, false}, {"", `0`, false},
-		{"yes", `true`, true}, {"0", `false`, true}, {"no", `true`, false}, {"maybe", `false`, false},
-		{"010", `8`, true}, {"0x10", `16`, true}, {"1.50", `1.5`, true}, {"2", `1`, false},
-		{"[a, 1]", `["a",1]`, true}, {"[1, a]", `["a",1]`, false}, {"[", `[]`, false},
-		{"b: 2\na: [x]", `{"a":["x"],"b":2}`, true}, {`{"a": "1"}`, `{"a":1}`, false},
+		{"string", "a", `"a"`, true}, {"string", "a ", `"a"`, false}, {"string", "01", `"1"`, false}, {"string", "1", `1`, true},
+		{"string", "", `null`, true}, {"string", "null", `null`, false}, {"boolean", "", `false`, false}, {"integer", "", `0`, false},
+		{"boolean", "yEs", `true`, true}, {"boolean", "t", `true`, true}, {"boolean", "0", `false`, true},
+		{"boolean", "no", `true`, false}, {"boolean", "null", `false`, false}, {"boolean", "<%= 1 %>", `"<%= 1 %>"`, true},
+		{"integer", "010", `8`, true}, {"integer", "-010", `-10`, true}, {"integer", "09", `9`, true}, {"integer", "0x10", `16`, true}, {"integer", "2", `1`, false},
+		{"real", "1.50", `1.5`, true}, {"real", "010", `10.0`, true}, {"real", "0x10", `16`, true},
+		{"array", "[a, 1]", `["a",1]`, true}, {"array", "[1, a]", `["a",1]`, false}, {"array", "[", `[]`, false},
+		{"hash", "b: 2\r\na: [x]", `{"a":["x"],"b":2}`, true}, {"hash", `{"a": "1"}`, `{"a":1}`, false},
+		{"json", `"a"`, `"a"`, true}, {"yaml", "a\n", `"a"`, true},
+		{"yaml", "a: yes\nb: Off\nc: 'no'\nd: y", `{"a":true,"b":false,"c":"no","d":"y"}`, true}, {"yaml", "a: yes", `{"a":"yes"}`, false},
+		{"yaml", "80: http\n:a: :b", `{"80":"http","a":"b"}`, true}, {"yaml", "a: &a {x: 1}\nb: {<<: *a}", `{"a":{"x":1},"b":{"x":1}}`, true},
 	} {
-		if got := foreman.Spells(c.text, json.RawMessage(c.stored)); got != c.want {
-			t.Errorf("Spells(%q, %s) = %t", c.text, c.stored, got)
+		if got := (foreman.Parameter{Type: c.kind, Value: json.RawMessage(c.stored)}).Holds(c.text); got != c.want {
+			t.Errorf("the %s %s holds %q: %t", c.kind, c.stored, c.text, got)
 		}
+	}
+	if !(foreman.Setting{Type: "integer", Value: json.RawMessage("10")}).Holds("010") {
+		t.Error("a setting's number was read as octal")
 	}
 }
 

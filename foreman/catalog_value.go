@@ -3,38 +3,86 @@ package foreman
 import (
 	"encoding/json"
 	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// Spells reports whether text is a way to write a value that Foreman has cast to
-// its type, as "yes" is for true and "[a, b]" for a list. A string has only one.
-func Spells(text string, value json.RawMessage) bool {
-	var stored, written any
-	if json.Unmarshal(value, &stored) != nil {
-		return false
+// Holds reports whether writing text would leave the parameter's value as it is.
+// Foreman casts text to the parameter's type, so "yes" holds for a boolean that is true.
+func (p Parameter) Holds(text string) bool {
+	if p.Type == "" || p.Type == "string" || text == "" || strings.Contains(text, "<%") { // a template is not cast
+		return p.Text() == text
 	}
-	switch stored := stored.(type) {
-	case string:
-		return text == stored
-	case nil:
-		return text == "" || text == "null"
-	case bool:
-		var flag bool
-		if text == "1" || text == "0" {
-			return stored == (text == "1")
+	cast, ok := p.Type.cast(text)
+	return ok && sameJSON(cast, p.Value)
+}
+
+var (
+	trueWord    = regexp.MustCompile(`(?i)^(true|t|yes|y|on|1)$`)
+	falseWord   = regexp.MustCompile(`(?i)^(false|f|no|n|off|0)$`)
+	hexOrOctal  = regexp.MustCompile(`(?i)^0(x[0-9a-f]+|[0-7]+)$`)
+	yamlBoolean = regexp.MustCompile(`(?i)^(true|yes|on|false|no|off)$`)
+)
+
+// cast returns the JSON that Foreman makes of a text.
+func (t ParameterType) cast(text string) (json.RawMessage, bool) {
+	switch trimmed := strings.TrimSpace(text); t {
+	case "boolean":
+		isTrue := trueWord.MatchString(trimmed)
+		return strconv.AppendBool(nil, isTrue), isTrue || falseWord.MatchString(trimmed)
+	case "integer", "real":
+		if number, err := strconv.ParseFloat(trimmed, 64); t == "real" && err == nil {
+			return strconv.AppendFloat(nil, number, 'g', -1, 64), true
 		}
-		return text != "" && yaml.Unmarshal([]byte(text), &flag) == nil && flag == stored
+		base := 10
+		if hexOrOctal.MatchString(trimmed) {
+			base = 0
+		}
+		number, err := strconv.ParseInt(trimmed, base, 64)
+		return strconv.AppendInt(nil, number, 10), err == nil
+	default:
+		if json.Valid([]byte(text)) {
+			return json.RawMessage(text), true
+		}
+		return castYAML(text)
 	}
-	if json.Unmarshal([]byte(text), &written) != nil {
-		// Going through JSON gives YAML's numbers the same Go type as the stored ones.
-		if yaml.Unmarshal([]byte(text), &written) != nil {
-			return false
-		}
-		encoded, err := json.Marshal(written)
-		if err != nil || json.Unmarshal(encoded, &written) != nil {
-			return false
+}
+
+func castYAML(text string) (json.RawMessage, bool) {
+	var document yaml.Node
+	if yaml.Unmarshal([]byte(text), &document) != nil {
+		return nil, false
+	}
+	readAsRuby(&document)
+	var value any
+	if document.Decode(&value) != nil {
+		return nil, false
+	}
+	encoded, err := json.Marshal(value)
+	return encoded, err == nil
+}
+
+// readAsRuby allows for Ruby's older YAML, in which a bare yes is true and :a is a
+// symbol, and for JSON, in which symbols and keys are text.
+func readAsRuby(node *yaml.Node) {
+	if node.Kind == yaml.ScalarNode && node.Style == 0 {
+		if yamlBoolean.MatchString(node.Value) {
+			node.Tag, node.Value = "!!bool", strconv.FormatBool(trueWord.MatchString(node.Value))
+		} else if symbol, is := strings.CutPrefix(node.Value, ":"); is && symbol != "" {
+			node.Value = symbol
 		}
 	}
-	return reflect.DeepEqual(stored, written)
+	for i, inner := range node.Content {
+		if readAsRuby(inner); node.Kind == yaml.MappingNode && i%2 == 0 && inner.Tag != "!!merge" {
+			inner.Tag = "!!str"
+		}
+	}
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	var first, second any
+	return json.Unmarshal(a, &first) == nil && json.Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
 }

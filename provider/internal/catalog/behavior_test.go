@@ -73,7 +73,7 @@ resource "foreman_subnet" "six" {
   ipam    = %[7]q
 }
 resource "foreman_global_parameter" "typed" {
-  for_each       = { boolean = "yes", integer = "010", array = "[a, b]", hash = "{ \"a\": 1 }", yaml = "a: [1, 2]\n" }
+  for_each       = { boolean = "t", json = "\"a\"", integer = "010", array = "[a, b]", hash = "{ \"a\": 1 }", yaml = "a: [1, 2]\n" }
   name           = each.key
   parameter_type = each.key
   value          = each.value

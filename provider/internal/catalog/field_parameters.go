@@ -74,7 +74,7 @@ func (f *parametersField) read(record foreman.Record, declared tftypes.Value) tf
 	written, held := valuesOf(declared), map[string]tftypes.Value{}
 	for name, stored := range parametersOf(record) {
 		switch value, isDeclared := written[name]; {
-		case isDeclared && (stored.Hidden || foreman.Spells(native[string](value), stored.Value)):
+		case isDeclared && (stored.Hidden || stored.Holds(native[string](value))):
 			held[name] = value
 		case isDeclared, declared.IsNull() && !stored.Hidden:
 			held[name] = valueOf(stored.Text())
@@ -88,7 +88,7 @@ func (f *parametersField) write(e *edit, prior, planned tftypes.Value) {
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		stored, exists := all[name]
 		value := native[string](after[name])
-		if old, had := before[name]; had && old.Equal(after[name]) || exists && !stored.Hidden && foreman.Spells(value, stored.Value) {
+		if old, had := before[name]; had && old.Equal(after[name]) || exists && !stored.Hidden && stored.Holds(value) {
 			continue
 		}
 		if !stored.Hidden {

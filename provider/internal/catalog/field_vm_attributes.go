@@ -79,7 +79,9 @@ func sentAttrs(block tftypes.Value) foreman.Record {
 }
 
 func (s storedVMAttributes) holds(block tftypes.Value) bool {
-	return maps.EqualFunc(sentAttrs(block), s.Attrs, func(sent, stored json.RawMessage) bool { return foreman.Spells(textOf(sent), stored) })
+	return maps.EqualFunc(sentAttrs(block), s.Attrs, func(sent, stored json.RawMessage) bool {
+		return textOf(sent) == textOf(stored) || foreman.Parameter{Type: "json", Value: stored}.Holds(textOf(sent))
+	})
 }
 
 func (s storedVMAttributes) block() tftypes.Value {

@@ -58,7 +58,8 @@ func parameterFields() []field {
 }
 
 func parameterValue(record foreman.Record, declared string) (json.RawMessage, bool) {
-	if foreman.Spells(declared, record["value"]) {
+	stored := foreman.Parameter{Type: foreman.Member[foreman.ParameterType](record, "parameter_type"), Value: record["value"]}
+	if stored.Holds(declared) {
 		return encode(declared), !foreman.Member[bool](record, hiddenKey)
 	}
 	return record["value"], !foreman.Member[bool](record, hiddenKey)
