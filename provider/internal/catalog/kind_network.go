@@ -3,12 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net"
 	"strings"
-
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"terraform-provider-foreman/foreman"
 )
@@ -61,31 +56,15 @@ var subnet = declare(kind{
 	},
 	check: checkSubnet,
 	complete: func(body foreman.Record) {
-		if body["network_type"] == nil && strings.Contains(textOf(body["network"]), ":") {
-			body["network_type"] = encode("IPv6")
+		if strings.Contains(textOf(body["network"]), ":") {
+			// While Foreman saves one IPv6 subnet, another that names no type is stored as IPv4.
+			body["network_type"], body["type"] = encode("IPv6"), encode("Subnet::Ipv6")
 		}
 	},
 	detach: func(ctx context.Context, client *foreman.Client, record foreman.Record) (func() error, error) {
 		return unlinkDomains(ctx, client, record, []foreman.ID{record.ID()}, linkedIDs(record, "domains"))
 	},
 })
-
-func checkSubnet(config values, diags *diag.Diagnostics) {
-	if config["mask"].IsNull() && config["cidr"].IsNull() {
-		diags.AddAttributeError(path.Root("mask"), "The subnet's size is not set", "Set mask or cidr.")
-	}
-	if mask, ok := parseAddress(native[string](config["mask"])); ok {
-		length, bits := net.IPMask(mask.AsSlice()).Size()
-		if bits == 0 {
-			diags.AddAttributeError(path.Root("mask"), "Invalid mask", "Write a mask such as 255.255.255.0, or set cidr in its place.")
-		} else if isSet(config["cidr"]) && native[int64](config["cidr"]) != int64(length) {
-			diags.AddAttributeError(path.Root("cidr"), "mask and cidr disagree", fmt.Sprintf("The mask stands for a prefix length of %d. Remove one of them.", length))
-		}
-	}
-	if from, to := config["from"], config["to"]; from.IsKnown() && to.IsKnown() && (native[string](from) == "") != (native[string](to) == "") {
-		diags.AddAttributeError(path.Root("from"), "The range has only one end", "Set both from and to, or neither.")
-	}
-}
 
 // unlinkDomains parts subnets from domains, which block each other's deletion. If
 // an interface uses the doomed record, Foreman will refuse anyway, and it does nothing.
