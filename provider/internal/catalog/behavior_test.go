@@ -84,6 +84,9 @@ resource "foreman_global_parameter" "typed" {
 	l.Admin.Get("/api/provisioning_templates/it").Get("template").Expect("a\nb\n")
 	l.Admin.Get("/api/ptables/it").Get("os_family").Expect("Redhat")
 	l.Admin.Get("/api/common_parameters/array").Get("value").Expect(`["a","b"]`)
+	if !slices.ContainsFunc(l.Tap.Writes(), func(write fault.Request) bool { return strings.Contains(write.Body, `"type":"Subnet::Ipv6"`) }) {
+		t.Error("the IPv6 subnet was created without its type, which a create at the same time can take from it")
+	}
 	w.Resource("foreman_subnet.six").Get("network_type").Expect("IPv6")
 	w.Resource("foreman_subnet.six").Get("network_address").Expect("2001:db8::/64")
 	w.ExpectEmptyPlan()
@@ -153,15 +156,28 @@ resource "foreman_parameter" "it" {
 	l.Admin.Get(group).Get("title").Expect("new/it")
 
 	// An import does not make the parameters ours, nor the inherited loader the group's.
-	imported := l.Workspace(importBlock("foreman_hostgroup.it", "new/it") + fmt.Sprintf(`
+	// Nor does it take a profile's blocks, or a lock that is set later.
+	hypervisor := l.Admin.Post("/api/compute_resources", `{"compute_resource": {"name": "kvm", "provider": "Libvirt", "url": "test:///default"}}`).Get("id")
+	profile := l.Admin.Post("/api/compute_profiles", `{"compute_profile": {"name": "small"}}`).Get("id")
+	l.Admin.Post(fmt.Sprintf("/api/compute_profiles/%s/compute_resources/%s/compute_attributes", profile, hypervisor), `{"compute_attribute": {"vm_attrs": {"cpus": "2"}}}`)
+	l.Admin.Post("/api/ptables", `{"ptable": {"name": "stock", "layout": "x"}}`)
+	imports := importBlock("foreman_hostgroup.it", "new/it") + importBlock("foreman_computeprofile.it", "small") + importBlock("foreman_partitiontable.it", "stock")
+	imported := l.Workspace(imports + fmt.Sprintf(`
 resource "foreman_hostgroup" "it" {
   name        = "it"
   description = "theirs"
   parent_id   = %s
   parameters  = { apart = "1" }
+}
+resource "foreman_computeprofile" "it" { name = "small" }
+resource "foreman_partitiontable" "it" {
+  name   = "stock"
+  layout = "x"
 }`, w.Resource("foreman_hostgroup.parent").Get("id")))
 	l.ExpectNoWrites(func() { imported.Apply().Expect("stay in Foreman", "someone else: theirs.") })
+	l.Admin.Put("/api/ptables/stock", `{"ptable": {"locked": true}}`)
 	imported.ExpectEmptyPlan()
+	imported.Try("destroy", "-target=foreman_partitiontable.it").Failed("locked and may not be removed")
 }
 
 func TestAccCatalogLocksAndLinksDoNotBlockTheirOwner(t *testing.T) {
@@ -245,6 +261,11 @@ resource "foreman_smartproxy" "it" {
 			sent[key] = true
 		}
 		switch {
+		case strings.Contains(request.Body, "namesake"):
+			// Meanwhile someone else makes a group of that name under a parent.
+			parent := l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "rack7"}})
+			l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "namesake", "parent_id": parent.Get("id").Int()}})
+			return fault.ServerError
 		case strings.Contains(request.Body, "unsent"):
 			return fault.ServerError
 		case strings.HasPrefix(request.Path, "/api/domains"), strings.Contains(request.Body, "taken"):
@@ -267,6 +288,11 @@ resource "foreman_smartproxy" "it" {
 resource "foreman_architecture" "lost_refusal" { name = "taken" }
 resource "foreman_architecture" "refused" { name = "x86_64" }
 resource "foreman_architecture" "unsent" { name = "unsent" }
+resource "foreman_hostgroup" "unsent" { name = "namesake" }
+resource "foreman_hostgroup" "dangling" {
+  name      = "dangling"
+  domain_id = 999
+}
 resource "foreman_hostgroup" "ignored" {
   name            = "ignored"
   content_view_id = 1
@@ -275,6 +301,8 @@ resource "foreman_hostgroup" "ignored" {
 		"foreman_architecture.lost_refusal": "The request was not repeated",
 		"foreman_architecture.refused":      "(id 1), import it",
 		"foreman_architecture.unsent":       "Service Unavailable",
+		"foreman_hostgroup.unsent":          "Service Unavailable",
+		"foreman_hostgroup.dangling":        "no record with the id 999 for domain_id",
 		"foreman_hostgroup.ignored":         "another value for content_view_id",
 	})
 	if got := w.Addresses(); !slices.Equal(got, []string{"foreman_hostgroup.ignored"}) || !w.Tainted(got[0]) {

@@ -3,6 +3,7 @@ package catalog
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -31,11 +32,20 @@ func aboutPart(part string, err error) error {
 	return partError{fmt.Errorf("%s: %w", part, err)}
 }
 
+// Foreman leaves most ids for its database to check, which fails with a 500.
+var missingReference = regexp.MustCompile(`Key \((\w+)\)=\((\d+)\) is not present in table`)
+
 // report adds an error, and its advice to the last diagnostic that it gives.
 func (k *kind) report(site Site, diags *diag.Diagnostics, summary string, err error) {
 	locate := k.locate
 	if _, isPart := errors.AsType[partError](err); isPart {
 		locate = nil
+	}
+	if match := missingReference.FindStringSubmatch(err.Error()); match != nil && locate != nil {
+		if attribute, has := locate(match[1]); has {
+			diags.AddAttributeError(attribute, summary, "Foreman has no record with the id "+match[2]+" for "+attribute.String()+". Take the id from its resource or data source.")
+			return
+		}
 	}
 	var found diag.Diagnostics
 	site.AddError(&found, summary, err, locate)

@@ -60,6 +60,8 @@ type traits struct {
 	replaces bool
 	// derivedFrom lists the attributes whose change makes Foreman work this one out anew.
 	derivedFrom []string
+	// isBlock is for nested blocks, of which a plan must have as many as the configuration.
+	isBlock bool
 	// peerFills is set if terraform-coop/foreman put it in the state even when undeclared.
 	peerFills bool
 }

@@ -130,7 +130,7 @@ func (f *scalar[T]) addTo(s *schema.Schema) {
 	switch any(f).(type) {
 	case *scalar[string]:
 		rules := f.textRules
-		if isRequired {
+		if isRequired || f.mode == filled { // neither can be cleared
 			rules = append([]validator.String{textRule(notBlank)}, rules...)
 		}
 		s.Attributes[f.name] = schema.StringAttribute{Required: isRequired, Optional: isOptional, Computed: isComputed, MarkdownDescription: f.doc, Validators: rules}

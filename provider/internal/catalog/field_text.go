@@ -95,10 +95,12 @@ func withScheme(schemes ...string) textRule {
 
 // withoutPassword keeps a password out of the state where it has an attribute of its own.
 func withoutPassword(value string) string {
+	hasPassword := strings.Contains(value, "@") // a password's odd characters can make the URL unreadable
 	if parsed, err := url.Parse(strings.TrimSpace(value)); err == nil {
-		if _, has := parsed.User.Password(); has {
-			return "The URL must not hold a password, because it is kept in the state. Give it as password_wo."
-		}
+		_, hasPassword = parsed.User.Password()
+	}
+	if hasPassword {
+		return "The URL must not hold a password, because it is kept in the state. Give it as password_wo."
 	}
 	return ""
 }

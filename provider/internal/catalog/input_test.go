@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/internal/lab"
 )
@@ -63,6 +64,14 @@ func TestAccCatalogRefusesBadInputBeforeApply(t *testing.T) {
 		{"foreman_subnet", subnet(hclBody{"mask": "255.0.255.0"}), "Invalid mask"},
 		{"foreman_subnet", subnet(hclBody{"network": "192.0.2.0/24"}), "no prefix length"},
 		{"foreman_subnet", subnet(hclBody{"from": "192.0.2.1"}), "both from and to"},
+		{"foreman_subnet", subnet(hclBody{"cidr": 64}), "at most 32"},
+		{"foreman_subnet", subnet(hclBody{"from": "192.0.2.1", "to": "192.0.3.1"}), "in 192.0.2.0/24"},
+		{"foreman_subnet", subnet(hclBody{"from": "192.0.2.9", "to": "192.0.2.1"}), "Swap from and to"},
+		{"foreman_subnet", subnet(hclBody{"gateway": "2001:db8::1"}), "so gateway must be too"},
+		{"foreman_subnet", subnet(hclBody{"network_type": "ipv6"}), "so network_type must be too"},
+		{"foreman_operatingsystem", hclBody{"name": "a", "major": "1", "family": ""}, "must not be empty"},
+		{"foreman_httpproxy", hclBody{"name": "a", "url": "http://u:p#w@proxy.test"}, "password_wo"},
+		{"foreman_parameter", hclBody{"name": foreman.RegistrationStamp, "host_id": 1}, "reserved"},
 		{"foreman_subnet", subnet(hclBody{"ipam": "DB"}), `"Internal DB"`},
 		{"foreman_subnet", subnet(hclBody{"domain_ids": []int{0}}), "at least 1"},
 		{"foreman_domain", hclBody{"name": " "}, "must not be empty"},

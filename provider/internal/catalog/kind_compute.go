@@ -47,7 +47,7 @@ var computeProfile = declare(kind{
 	needs: "`compute_attributes` needs `edit_compute_resources`.",
 	fields: []field{
 		text("name", "The profile's name.").required(),
-		&vmAttributesField{traits{name: "compute_attributes", key: "compute_attributes", doc: "The profile on each compute resource. " +
+		&vmAttributesField{traits{name: "compute_attributes", key: "compute_attributes", isBlock: true, doc: "The profile on each compute resource. " +
 			"Foreman cannot delete these, so removing a block empties its attributes. Compute resources that never had a block here are left alone."}},
 	},
 	check: func(config values, diags *diag.Diagnostics) {

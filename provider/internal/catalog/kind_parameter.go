@@ -42,7 +42,7 @@ var parameter = declare(kind{
 func parameterFields() []field {
 	return []field{
 		text("name", "The parameter's name.").required().checkedBy(oneWord).checkedBy(func(name string) string {
-			if name = strings.TrimSpace(name); name == foreman.BuildMarker || name == foreman.CreationStamp {
+			if name = strings.TrimSpace(name); name == foreman.BuildMarker || name == foreman.CreationStamp || name == foreman.RegistrationStamp {
 				return "This name is reserved: the provider keeps its own records of a host under it. Choose another."
 			}
 			return ""

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -148,7 +149,8 @@ func (r *recordResource) Delete(ctx context.Context, req resource.DeleteRequest,
 		return
 	}
 	state := valuesOf(req.State.Raw)
-	if err := records.delete(ctx, state); err != nil {
+	ownsLock := native[bool](state[lockedKey]) && !slices.Contains(r.adopted(ctx, req.Private), lockedKey)
+	if err := records.delete(ctx, state, ownsLock); err != nil {
 		r.report(r.site, &resp.Diagnostics, "Cannot delete "+r.label(state), err)
 	}
 }

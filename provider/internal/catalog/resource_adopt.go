@@ -62,7 +62,9 @@ func (r *recordResource) ImportState(ctx context.Context, req resource.ImportSta
 	for _, f := range r.fields {
 		name := f.about().name
 		state[name] = f.read(record, state[name])
-		if _, shared := f.(sharedField); shared {
+		// A value at its default may well stay undeclared, and then a later change of it is someone else's.
+		atDefault := f.about().mode == optional && isSet(state[name]) && f.same(state[name], null(f.valueType()))
+		if _, shared := f.(sharedField); shared || atDefault {
 			adopted = append(adopted, name)
 		}
 	}

@@ -52,7 +52,7 @@ func (c change) plan(f field) tftypes.Value {
 	switch {
 	case t.mode == writeOnly:
 		return null(f.valueType())
-	case configured.IsNull() && (t.mirrored() || slices.Contains(c.adopted, t.name)),
+	case configured.IsNull() && (t.mirrored() || !t.isBlock && slices.Contains(c.adopted, t.name)),
 		configured.IsFullyKnown() && !prior.IsNull() && f.same(prior, configured):
 		return prior
 	default:

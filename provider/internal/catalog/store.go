@@ -111,7 +111,13 @@ func (s store) recoverCreate(ctx context.Context, c change, before []foreman.ID,
 	if err != nil {
 		return 0, mayExist(failure)
 	}
-	ownValues := change{prior: c.prior, planned: maps.Clone(c.planned), config: c.config}
+	ownValues := change{prior: maps.Clone(c.prior), planned: maps.Clone(c.planned), config: c.config}
+	if title := s.field("title"); title != nil {
+		// What tells namesakes apart must match even if it is not declared: web is not rack7/web.
+		for _, name := range title.about().derivedFrom {
+			ownValues.prior[name] = unknown(s.field(name).valueType())
+		}
+	}
 	for _, f := range s.fields {
 		if _, shared := f.(sharedField); shared {
 			ownValues.planned[f.about().name] = null(f.valueType())
@@ -201,7 +207,7 @@ func (s store) finish(ctx context.Context, c change, id foreman.ID, e *edit, dou
 }
 
 // delete counts a record that is already gone as deleted.
-func (s store) delete(ctx context.Context, state values) error {
+func (s store) delete(ctx context.Context, state values, ownsLock bool) error {
 	lock := linking.RLocker()
 	if s.detach != nil {
 		lock = &linking
@@ -217,7 +223,7 @@ func (s store) delete(ctx context.Context, state values) error {
 		return err
 	}
 	var undo []func() error
-	if s.lockable && isLocked(record) && native[bool](state[lockedKey]) {
+	if s.lockable && isLocked(record) && ownsLock {
 		err = s.setLock(ctx, id, false)
 		undo = append(undo, func() error { return s.setLock(context.WithoutCancel(ctx), id, true) })
 	}
