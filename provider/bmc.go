@@ -137,6 +137,7 @@ func (s *site) checkBMCAccount(settings reach.Settings, diags *diag.Diagnostics)
 
 func parseFingerprint(text string) ([]byte, error) {
 	text = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "sha256")
+	text = strings.TrimPrefix(text, " fingerprint=") // as openssl x509 prints it
 	sum, err := hex.DecodeString(strings.NewReplacer(":", "", "-", "", " ", "").Replace(text))
 	if err != nil || len(sum) != sha256.Size {
 		return nil, errors.New("write the certificate's SHA-256 fingerprint: 64 hexadecimal digits, with or without colons")

@@ -177,6 +177,7 @@ func TestAccBMCCertificateIsUnknownUntilPinned(t *testing.T) {
 	w.Set("bmcs", map[string]bmcValue{
 		"pinned":           {"address": bmc.Address(), "fingerprint": bmc.Fingerprint()},
 		"pinned, respelt":  {"address": bmc.Address(), "fingerprint": strings.ToLower(strings.ReplaceAll(bmc.Fingerprint(), ":", ""))},
+		"from openssl":     {"address": bmc.Address(), "fingerprint": "sha256 Fingerprint=" + bmc.Fingerprint() + "\n"},
 		"its certificate":  {"address": bmc.Address(), "ca_certificate": bmc.CertificatePEM()},
 		"insecure":         {"address": bmc.Address(), "insecure": true},
 		"old TLS, allowed": {"address": old.Address(), "fingerprint": old.Fingerprint(), "legacy_tls": true},
@@ -241,6 +242,33 @@ func TestAccBMCPinnedCipherSuiteIsTheOnlyOneTried(t *testing.T) {
 		"17 of 3": {"address": only3, "cipher_suite": 17}, "3 of 17": {"address": only17, "cipher_suite": 3},
 	})
 	expectBMCErrors(t, w, map[string]string{"17 of 3": "refuses cipher suite 17", "3 of 17": "refuses cipher suite 3"})
+	expectTidyLogins(t, l)
+}
+
+func TestAccBMCAccountsCarryAKeyAndASessionLogin(t *testing.T) {
+	t.Parallel()
+	l := acctest.StartLab(t, lab.Options{
+		Machines: 2,
+		EachIPMI: func(config *ipmibmc.Config) { config.Quirks.Key = "hunter" },
+		EachRedfish: func(config *redfishbmc.Config) {
+			config.Quirks = redfishbmc.Quirks{SessionsOnly: true, NoChallenge: true}
+		},
+	})
+	w := l.Workspace(bmcDataSources + `
+provider "foreman" {
+  bmc             = { username = var.bmc_username, password = var.bmc_password, ipmi_key = "hunter", redfish_session = true }
+  bmc_credentials = { named = { username = var.bmc_username, password = var.bmc_password, ipmi_key = "0x68756E746572", redfish_session = true } }
+}`)
+	bmcs := map[string]bmcValue{}
+	for _, node := range l.Nodes {
+		bmcs[node.Name] = bmcValue{"address": node.BMC.Address()}
+		bmcs[node.Name+", named"] = bmcValue{"address": node.BMC.Address(), "credentials": "named"}
+	}
+	w.Set("bmcs", bmcs)
+	w.Apply().ExpectNot("hunter")
+	if state := w.RawState(); strings.Contains(state, "hunter") || strings.Contains(state, "68756E746572") {
+		t.Errorf("the key is in the state:\n%s", state)
+	}
 	expectTidyLogins(t, l)
 }
 

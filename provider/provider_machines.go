@@ -30,8 +30,10 @@ type machineSettings struct {
 }
 
 type bmcAccount struct {
-	Username types.String `tfsdk:"username"`
-	Password types.String `tfsdk:"password"`
+	Username       types.String `tfsdk:"username"`
+	Password       types.String `tfsdk:"password"`
+	IPMIKey        types.String `tfsdk:"ipmi_key"`
+	RedfishSession types.Bool   `tfsdk:"redfish_session"`
 }
 
 type bmcDefaults struct {
@@ -41,13 +43,23 @@ type bmcDefaults struct {
 }
 
 func machineSettingsAttributes() map[string]schema.Attribute {
+	ipmiKey := schema.StringAttribute{
+		Optional: true, Sensitive: true, Validators: parsedBy(power.ParseKey),
+		MarkdownDescription: "The BMC key (Kg), for IPMI BMCs that want one as well as this password: text, or `0x` and hexadecimal digits.",
+	}
+	redfishSession := schema.BoolAttribute{
+		Optional:            true,
+		MarkdownDescription: "Log in to Redfish with a session, for BMCs that have Basic authentication turned off and do not say so.",
+	}
 	return map[string]schema.Attribute{
 		"bmc": schema.SingleNestedAttribute{
 			Optional:            true,
-			MarkdownDescription: "The account and the connection settings for BMCs. A resource's own `bmc` can override all but the proxy.",
+			MarkdownDescription: "The account and the connection settings for BMCs. A resource's own `bmc` can name another account, and override all the settings but the proxy.",
 			Attributes: map[string]schema.Attribute{
-				"username": schema.StringAttribute{Optional: true, MarkdownDescription: "The BMC account. Defaults to `" + envBMCUsername + "`."},
-				"password": schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: "Its password. Defaults to `" + envBMCPassword + "`."},
+				"username":        schema.StringAttribute{Optional: true, MarkdownDescription: "The BMC account. Defaults to `" + envBMCUsername + "`."},
+				"password":        schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: "Its password. Defaults to `" + envBMCPassword + "`."},
+				"ipmi_key":        ipmiKey,
+				"redfish_session": redfishSession,
 				"ca_certificate": schema.StringAttribute{
 					Optional: true, MarkdownDescription: bmcCADescription, Validators: append(parsedBy(parseCertificates), notWithInsecure{}),
 				},
@@ -64,8 +76,10 @@ func machineSettingsAttributes() map[string]schema.Attribute {
 			Optional:            true,
 			MarkdownDescription: "Further BMC accounts, by a name that resources give in `bmc.credentials`.",
 			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-				"username": schema.StringAttribute{Required: true, MarkdownDescription: "The BMC account."},
-				"password": schema.StringAttribute{Required: true, Sensitive: true, MarkdownDescription: "Its password."},
+				"username":        schema.StringAttribute{Required: true, MarkdownDescription: "The BMC account."},
+				"password":        schema.StringAttribute{Required: true, Sensitive: true, MarkdownDescription: "Its password."},
+				"ipmi_key":        ipmiKey,
+				"redfish_session": redfishSession,
 			}},
 		},
 		"max_reinstalls": schema.Int64Attribute{
@@ -84,6 +98,8 @@ func (m machineSettings) installer(client *foreman.Client) *install.Installer {
 		Defaults: power.Endpoint{
 			Username:  cmp.Or(bmc.Username.ValueString(), os.Getenv(envBMCUsername)),
 			Password:  cmp.Or(bmc.Password.ValueString(), os.Getenv(envBMCPassword)),
+			Key:       validated(bmc.IPMIKey, power.ParseKey),
+			Session:   bmc.RedfishSession.ValueBool(),
 			Timeout:   validated(bmc.Timeout, parseDuration),
 			RootCAs:   validated(bmc.CACertificate, parseCertificates),
 			Insecure:  bmc.Insecure.ValueBool(),
@@ -92,7 +108,10 @@ func (m machineSettings) installer(client *foreman.Client) *install.Installer {
 		},
 	}
 	for name, account := range m.BMCCredentials {
-		machines.Named[name] = reach.Credentials{Username: account.Username.ValueString(), Password: account.Password.ValueString()}
+		machines.Named[name] = reach.Credentials{
+			Username: account.Username.ValueString(), Password: account.Password.ValueString(),
+			Key: validated(account.IPMIKey, power.ParseKey), Session: account.RedfishSession.ValueBool(),
+		}
 	}
 	installer := &install.Installer{
 		Foreman: client, Machines: machines,

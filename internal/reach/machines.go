@@ -81,7 +81,7 @@ func (m *Machines) Open(ctx context.Context, route Route, access Access) (*Machi
 	if err != nil {
 		return nil, err
 	}
-	attempt := login{key, Credentials{route.Endpoint.Username, route.Endpoint.Password}}
+	attempt := login{key, credentialsOf(route.Endpoint)}
 	machine := &Machine{Route: route, unlock: unlock}
 	if err = m.knownFailure(attempt); err == nil {
 		err = m.connect(ctx, machine, access)

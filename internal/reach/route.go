@@ -24,7 +24,15 @@ var (
 )
 
 // Credentials are one BMC account.
-type Credentials struct{ Username, Password string }
+type Credentials struct {
+	Username, Password string
+	Key                power.Key
+	Session            bool
+}
+
+func credentialsOf(endpoint power.Endpoint) Credentials {
+	return Credentials{endpoint.Username, endpoint.Password, endpoint.Key, endpoint.Session}
+}
 
 // Settings are what a resource says about its BMC. Zero fields leave the defaults.
 type Settings struct {
@@ -96,7 +104,7 @@ func (m *Machines) Route(host *foreman.Host, settings Settings) (Route, error) {
 	if err != nil {
 		return Route{}, err
 	}
-	endpoint.Username, endpoint.Password = account.Username, account.Password
+	endpoint.Username, endpoint.Password, endpoint.Key, endpoint.Session = account.Username, account.Password, account.Key, account.Session
 	endpoint.CipherSuite, endpoint.Privilege, endpoint.Fingerprint = settings.CipherSuite, settings.Privilege, settings.Fingerprint
 	endpoint.RootCAs = cmp.Or(settings.RootCAs, endpoint.RootCAs)
 	// A resource that says whom to trust is not overruled by the provider's insecure.
@@ -113,7 +121,7 @@ func (m *Machines) Account(name string) (Credentials, error) {
 			return Credentials{}, fmt.Errorf("%w: set username and password in the provider's bmc (or FOREMAN_BMC_USERNAME and FOREMAN_BMC_PASSWORD), "+
 				"or name a set of bmc_credentials in bmc.credentials", ErrNoCredentials)
 		}
-		return Credentials{m.Defaults.Username, m.Defaults.Password}, nil
+		return credentialsOf(m.Defaults), nil
 	}
 	account, known := m.Named[name]
 	if !known {

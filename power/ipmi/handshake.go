@@ -1,6 +1,7 @@
 package ipmi
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -33,6 +34,7 @@ type handshake struct {
 	level            types.PrivilegeLevel
 	username         string
 	password         []byte
+	key              power.Key
 	consoleID, bmcID uint32
 	tag              uint8
 }
@@ -41,7 +43,7 @@ func newHandshake(link *link, endpoint power.Endpoint, suite suite, level types.
 	random := crypto.RandomBytes(5)
 	return &handshake{
 		link: link, suite: suite, level: level,
-		username: endpoint.Username, password: crypto.PadPassword20([]byte(endpoint.Password)),
+		username: endpoint.Username, password: crypto.PadPassword20([]byte(endpoint.Password)), key: endpoint.Key,
 		consoleID: binary.LittleEndian.Uint32(random) | 1, // never zero
 		tag:       random[4],
 	}
@@ -134,7 +136,8 @@ func (h *handshake) authenticate(ctx context.Context) (*session, error) {
 		h.abandon(types.RmcpStatusCodeInvalidIntegrityCheckValue)
 		return nil, fmt.Errorf("%w: the user name or the password is wrong; it was tried only once, because BMCs lock accounts", power.ErrLogin)
 	}
-	sik := must(crypto.DeriveSIK(h.suite.auth, ourRandom, theirRandom, ours.Role(), h.username, h.password))
+	key := cmp.Or(h.key, power.Key(h.password))
+	sik := must(crypto.DeriveSIK(h.suite.auth, ourRandom, theirRandom, ours.Role(), h.username, key[:]))
 	opened := &session{
 		link: h.link, consoleID: h.consoleID, bmcID: h.bmcID, lastHeard: time.Now(),
 		keys: keys{suite: h.suite, k1: must(crypto.DeriveK1(h.suite.auth, sik)), k2: must(crypto.DeriveK2(h.suite.auth, sik))},
@@ -192,8 +195,10 @@ func (h *handshake) prove(ctx context.Context, opened *session, proof, confirmat
 	case err != nil:
 	case status != types.RmcpStatusCodeNoErrors:
 		err = h.failure(status, errProofRejected)
+	case !confirmed && h.key == power.Key{}:
+		err = fmt.Errorf("%w: the password is right, but the BMC also wants its own key (Kg); give it as ipmi_key beside the password", power.ErrLogin)
 	case !confirmed:
-		err = fmt.Errorf("%w: the password is right, but the BMC also wants its own key (Kg); set that key to all zeros, or use Redfish", power.ErrUnsupported)
+		err = fmt.Errorf("%w: the password is right, but the BMC has another key (Kg) or none; correct ipmi_key, or use credentials without one", power.ErrLogin)
 	default:
 		return nil
 	}

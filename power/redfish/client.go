@@ -45,7 +45,7 @@ func newClient(endpoint power.Endpoint) *client {
 		base.Scheme = "http"
 	}
 	base.Host = strings.TrimSuffix(base.Host, ":"+defaultPorts[base.Scheme])
-	c := &client{endpoint: endpoint, base: base, transport: newTransport(endpoint)}
+	c := &client{endpoint: endpoint, base: base, transport: newTransport(endpoint), needsSession: endpoint.Session}
 	c.hide(endpoint.Password)
 	return c
 }

@@ -21,9 +21,9 @@ const (
 )
 
 // do sends a request as the user. Basic authentication costs no request of its
-// own and leaves nothing to close, so a session is only for a BMC that asks for
-// one. A password that was refused is never sent again: BMCs lock the account
-// after as few as three failures.
+// own and leaves nothing to close, so a session is only for a BMC or an endpoint
+// that asks for one. A password that was refused is never sent again: BMCs lock
+// the account after as few as three failures.
 func (c *client) do(ctx context.Context, r request) (reply, error) {
 	if c.loginRefused != nil {
 		return reply{}, notDone(c.loginRefused)
@@ -34,6 +34,9 @@ func (c *client) do(ctx context.Context, r request) (reply, error) {
 		answer, err = c.sendLoggedIn(ctx, r)
 	}
 	if errors.Is(err, power.ErrLogin) {
+		if answer.status == http.StatusUnauthorized && !c.needsSession && answer.header.Get("WWW-Authenticate") == "" {
+			err = fmt.Errorf("%w. If they are right, the BMC may have Basic authentication turned off: set redfish_session = true beside them", err)
+		}
 		c.loginRefused = err
 	}
 	return answer, err

@@ -37,6 +37,15 @@ func TestAPasswordChangedMidwayIsSentOnce(t *testing.T) {
 	}
 }
 
+func TestABMCThatHidesThatItWantsASession(t *testing.T) {
+	t.Parallel()
+	r := startWith(t, quirks{SessionsOnly: true, NoChallenge: true})
+	_, err := status(t, r.endpoint)
+	wantError(t, err, "set redfish_session = true", power.ErrLogin)
+	r.endpoint.Session = true
+	r.installCycle(r.open())
+}
+
 func TestALicenceRefusalIsNotABadPassword(t *testing.T) {
 	t.Parallel()
 	_, err := status(t, startWith(t, quirks{Unlicensed: []string{"Systems"}}).endpoint)

@@ -50,9 +50,10 @@ func (b *BMC) authenticated(r request) bool {
 func (b *BMC) unauthorized() response {
 	reply := refuse(http.StatusUnauthorized, "NoValidSession", "There is no valid session established with the implementation.")
 	switch {
+	case b.quirks.NoChallenge:
 	case b.quirks.SessionsOnly:
 		reply.header = map[string]string{"WWW-Authenticate": `X-Auth-Token realm="Redfish"`}
-	case !b.quirks.NoChallenge:
+	default:
 		reply.header = map[string]string{"WWW-Authenticate": `Basic realm="Redfish"`}
 	}
 	return reply

@@ -12,7 +12,7 @@ type Quirks struct {
 	// Logins.
 	LockAfter       int      // failed logins in a row that lock the account (Supermicro: 3)
 	SessionsOnly    bool     // takes no Basic authentication, and says so in its challenge
-	NoChallenge     bool     // takes Basic authentication without advertising it
+	NoChallenge     bool     // sends no challenge, whether or not it takes Basic authentication
 	MaxSessions     int      // more are answered 503 RAC0218 (iDRAC: 8)
 	SessionRequests int      // a session vanishes after so many requests
 	Unlicensed      []string // paths that hold one of these are answered 403 (Supermicro)
