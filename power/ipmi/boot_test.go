@@ -6,6 +6,7 @@ import (
 	"terraform-provider-foreman/internal/lab/ipmibmc"
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 func TestBootMode(t *testing.T) {
@@ -23,7 +24,7 @@ func TestBootMode(t *testing.T) {
 		r := plain(t)
 		r.machine.SetOverride(machine.Override{Device: machine.Disk, UEFI: test.wasUEFI, Persistent: true})
 		r.bootFromNetwork(power.Boot{Device: power.Network, Firmware: test.asked})
-		equal(t, "boot", r.machine.LastBoot(), machine.Override{Device: machine.Network, UEFI: test.getUEFI})
+		expect.Equal(t, "boot", r.machine.LastBoot(), machine.Override{Device: machine.Network, UEFI: test.getUEFI})
 	})
 }
 
@@ -36,11 +37,11 @@ func TestAnOverrideCanBeSetTwiceAndWithdrawn(t *testing.T) {
 	onBothBMCs(t, func(t *testing.T, r *rig) {
 		controller := r.open()
 		for range 2 {
-			check(t, controller.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}))
-			equal(t, "device", r.machine.Override().Device, machine.Network)
+			expect.NoError(t, controller.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}))
+			expect.Equal(t, "device", r.machine.Override().Device, machine.Network)
 		}
-		check(t, controller.SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
-		equal(t, "override", r.machine.Override(), machine.Override{})
+		expect.NoError(t, controller.SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
+		expect.Equal(t, "override", r.machine.Override(), machine.Override{})
 	})
 }
 
@@ -49,12 +50,12 @@ func TestAnOverrideOutlastsAMinute(t *testing.T) {
 	each(t, map[string]bool{"kept by the BMC": false, "set again": true}, func(t *testing.T, lapses bool) {
 		r := embedded(t, ipmibmc.Quirks{RefusesToKeepBootFlags: lapses})
 		controller := r.open()
-		check(t, controller.SetNextBoot(t.Context(), pxe))
+		expect.NoError(t, controller.SetNextBoot(t.Context(), pxe))
 		r.bmc.SkipMinute()
-		equal(t, "lapsed", r.machine.Override() == machine.Override{}, lapses)
-		check(t, controller.PowerOn(t.Context()))
-		check(t, controller.ForceOff(t.Context()))
-		check(t, controller.PowerOn(t.Context()))
+		expect.Equal(t, "lapsed", r.machine.Override() == machine.Override{}, lapses)
+		expect.NoError(t, controller.PowerOn(t.Context()))
+		expect.NoError(t, controller.ForceOff(t.Context()))
+		expect.NoError(t, controller.PowerOn(t.Context()))
 		r.wantEvents(machine.PowerOn, machine.BootNetwork, machine.BootDisk, machine.PowerOff, machine.PowerOn, machine.BootDisk)
 	})
 }
@@ -72,15 +73,15 @@ func TestAnOverrideThatIsNotStoredAsAskedIsAnError(t *testing.T) {
 		"made legacy":    {ipmibmc.Quirks{DropsEFIBit: true}, "boot mode uefi", power.ErrUnsupported},
 	}, func(t *testing.T, test mishap) {
 		r := embedded(t, test.quirks)
-		wantError(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}), test.words, test.cause)
-		equal(t, "override", r.machine.Override(), machine.Override{})
+		expect.Error(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}), test.words, test.cause)
+		expect.Equal(t, "override", r.machine.Override(), machine.Override{})
 	})
 }
 
 func TestAUsedUpOverrideDoesNotPassForANewOne(t *testing.T) {
 	t.Parallel()
 	r := embedded(t, ipmibmc.Quirks{IgnoresBootFlags: true, ShowsUsedUpNetworkBoot: true})
-	wantError(t, r.open().SetNextBoot(t.Context(), pxe), "does not show it")
+	expect.Error(t, r.open().SetNextBoot(t.Context(), pxe), "does not show it")
 }
 
 func TestISOIsRefusedWithNothingWritten(t *testing.T) {
@@ -88,9 +89,9 @@ func TestISOIsRefusedWithNothingWritten(t *testing.T) {
 	r := plain(t)
 	controller := r.open()
 	checker, ok := controller.(power.BootChecker)
-	equal(t, "is a BootChecker", ok, true)
-	check(t, checker.CheckBoot(t.Context(), pxe))
-	wantError(t, checker.CheckBoot(t.Context(), power.Boot{Device: power.ISO}), "Redfish", power.ErrUnsupported)
-	wantError(t, controller.SetNextBoot(t.Context(), power.Boot{Device: power.ISO}), "Redfish", power.ErrUnsupported)
-	equal(t, "writes", len(r.tap.Writes()), 0)
+	expect.Equal(t, "is a BootChecker", ok, true)
+	expect.NoError(t, checker.CheckBoot(t.Context(), pxe))
+	expect.Error(t, checker.CheckBoot(t.Context(), power.Boot{Device: power.ISO}), "Redfish", power.ErrUnsupported)
+	expect.Error(t, controller.SetNextBoot(t.Context(), power.Boot{Device: power.ISO}), "Redfish", power.ErrUnsupported)
+	expect.Equal(t, "writes", len(r.tap.Writes()), 0)
 }

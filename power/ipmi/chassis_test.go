@@ -13,6 +13,7 @@ import (
 	"terraform-provider-foreman/internal/lab/ipmibmc"
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 var faults = []fault.Fault{fault.Refused, fault.ServerError, fault.DoneButError, fault.ReplyLost, fault.Late}
@@ -38,7 +39,7 @@ func TestOneFaultOnAnyRequestButThePowerCommandIsOvercome(t *testing.T) {
 		r.breakFirst(1, test.path, test.kind)
 		r.bootFromNetwork(pxe)
 		r.tap.ReleaseLate()
-		equal(t, "power commands", r.count("chassis-control"), 1)
+		expect.Equal(t, "power commands", r.count("chassis-control"), 1)
 		acctest.Eventually(t, "no session is open", func() bool { return r.bmc.OpenSessions() == 0 })
 	})
 }
@@ -60,12 +61,12 @@ func TestAPowerCommandIsNeverSentAgainOnDoubt(t *testing.T) {
 		r := plain(t)
 		r.breakFirst(1, "chassis-control", test.kind)
 		if err := r.open().PowerOn(t.Context()); test.words == "" {
-			check(t, err)
+			expect.NoError(t, err)
 		} else {
-			wantError(t, err, test.words, test.cause)
+			expect.Error(t, err, test.words, test.cause)
 		}
-		equal(t, "power commands", r.count("chassis-control"), 1)
-		equal(t, "on", r.machine.IsOn(), test.words == "")
+		expect.Equal(t, "power commands", r.count("chassis-control"), 1)
+		expect.Equal(t, "on", r.machine.IsOn(), test.words == "")
 	})
 }
 
@@ -74,15 +75,15 @@ func TestATimeOutCodeIsRetriedOnlyForReads(t *testing.T) {
 	r := embedded(t, ipmibmc.Quirks{Busy: []uint8{0xc3}})
 	controller := r.open()
 	wantState(t, controller, power.Off)
-	wantError(t, controller.PowerOn(t.Context()), "0xc3")
-	equal(t, "power commands", r.count("chassis-control"), 1)
+	expect.Error(t, controller.PowerOn(t.Context()), "0xc3")
+	expect.Equal(t, "power commands", r.count("chassis-control"), 1)
 }
 
 func TestABMCThatStaysBusy(t *testing.T) {
 	t.Parallel()
 	r := embedded(t, ipmibmc.Quirks{Busy: []uint8(strings.Repeat("\xc0", 1000))})
 	r.endpoint.Timeout = 2 * brief
-	wantError(t, r.open().PowerOn(t.Context()), "try again later", power.ErrNotCarriedOut)
+	expect.Error(t, r.open().PowerOn(t.Context()), "try again later", power.ErrNotCarriedOut)
 	if asked := r.count("get-chassis-status"); asked > 30 {
 		t.Fatalf("asked %d times, want pauses that grow", asked)
 	}
@@ -100,7 +101,7 @@ func TestAnInterruptDuringAPowerCommandLeavesItOpen(t *testing.T) {
 		cancel()
 		return fault.ReplyLost
 	})
-	wantError(t, r.open().PowerOn(ctx), "canceled", context.Canceled)
+	expect.Error(t, r.open().PowerOn(ctx), "canceled", context.Canceled)
 	acctest.Eventually(t, "the machine is on and no session is open", func() bool { return r.machine.IsOn() && r.bmc.OpenSessions() == 0 })
 }
 
@@ -108,10 +109,10 @@ func TestNoCommandGoesToAMachineThatIsAlreadyThere(t *testing.T) {
 	t.Parallel()
 	r := plain(t)
 	controller := r.open()
-	check(t, errors.Join(controller.ForceOff(t.Context()), controller.Shutdown(t.Context())))
+	expect.NoError(t, errors.Join(controller.ForceOff(t.Context()), controller.Shutdown(t.Context())))
 	r.machine.PowerOn()
-	check(t, controller.PowerOn(t.Context()))
-	equal(t, "writes", len(r.tap.Writes()), 0)
+	expect.NoError(t, controller.PowerOn(t.Context()))
+	expect.Equal(t, "writes", len(r.tap.Writes()), 0)
 }
 
 func TestOffRefusedBecauseTheMachineHasJustGoneOff(t *testing.T) {
@@ -124,8 +125,8 @@ func TestOffRefusedBecauseTheMachineHasJustGoneOff(t *testing.T) {
 		}
 		return fault.None
 	})
-	check(t, r.open().ForceOff(t.Context()))
-	equal(t, "power commands", r.count("chassis-control off"), 1)
+	expect.NoError(t, r.open().ForceOff(t.Context()))
+	expect.Equal(t, "power commands", r.count("chassis-control off"), 1)
 }
 
 func TestTooLittlePrivilege(t *testing.T) {
@@ -134,8 +135,8 @@ func TestTooLittlePrivilege(t *testing.T) {
 		r := embedded(t, ipmibmc.Quirks{NeedsAdministrator: true, OperatorOnly: level == power.AnyPrivilege})
 		r.endpoint.Privilege = level
 		controller := r.open()
-		wantError(t, controller.PowerOn(t.Context()), "administrator rights", power.ErrNotCarriedOut)
-		wantError(t, controller.SetNextBoot(t.Context(), pxe), "administrator rights")
+		expect.Error(t, controller.PowerOn(t.Context()), "administrator rights", power.ErrNotCarriedOut)
+		expect.Error(t, controller.SetNextBoot(t.Context(), pxe), "administrator rights")
 		wantState(t, controller, power.Off)
 	})
 }
@@ -145,7 +146,7 @@ func TestALapsedSessionIsOpenedAgain(t *testing.T) {
 	r := plain(t)
 	controller := r.open()
 	r.bmc.SkipMinute()
-	check(t, controller.PowerOn(t.Context()))
+	expect.NoError(t, controller.PowerOn(t.Context()))
 	r.wantEvents(machine.PowerOn, machine.BootDisk)
 }
 
@@ -157,7 +158,7 @@ func TestASessionThatIpmiSimLetsLapseIsOpenedAgain(t *testing.T) {
 	r := simulated(t)
 	controller := r.open()
 	time.Sleep(35 * time.Second) // it keeps an idle session for 30
-	check(t, controller.PowerOn(t.Context()))
+	expect.NoError(t, controller.PowerOn(t.Context()))
 	r.wantEvents(machine.PowerOn, machine.BootDisk)
 }
 
@@ -167,9 +168,9 @@ func TestABMCThatFallsSilentGetsNoCommandAndIsLoggedOutOfLater(t *testing.T) {
 	r.endpoint.Timeout = 2 * brief
 	controller := r.open()
 	r.bmc.SetSilent(true)
-	wantError(t, controller.PowerOn(t.Context()), "IPMI over LAN", power.ErrUnreachable, power.ErrNotCarriedOut)
+	expect.Error(t, controller.PowerOn(t.Context()), "IPMI over LAN", power.ErrUnreachable, power.ErrNotCarriedOut)
 	r.bmc.SetSilent(false)
-	check(t, controller.Close())
+	expect.NoError(t, controller.Close())
 	acctest.Eventually(t, "no session is open", func() bool { return r.bmc.OpenSessions() == 0 })
 	r.wantEvents()
 }

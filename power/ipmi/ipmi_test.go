@@ -7,22 +7,23 @@ import (
 	"terraform-provider-foreman/internal/lab/ipmibmc"
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 func TestPowerAndBoot(t *testing.T) {
 	onBothBMCs(t, func(t *testing.T, r *rig) {
 		controller, ctx := r.open(), t.Context()
 		wantState(t, controller, power.Off)
-		check(t, controller.SetNextBoot(ctx, pxe))
-		check(t, controller.PowerOn(ctx))
+		expect.NoError(t, controller.SetNextBoot(ctx, pxe))
+		expect.NoError(t, controller.PowerOn(ctx))
 		wantState(t, controller, power.On)
-		check(t, controller.Shutdown(ctx))
+		expect.NoError(t, controller.Shutdown(ctx))
 		wantState(t, controller, power.Off)
-		check(t, controller.PowerOn(ctx))
+		expect.NoError(t, controller.PowerOn(ctx))
 		r.machine.IgnoreShutdown(true)
-		check(t, controller.Shutdown(ctx))
+		expect.NoError(t, controller.Shutdown(ctx))
 		wantState(t, controller, power.On)
-		check(t, controller.ForceOff(ctx))
+		expect.NoError(t, controller.ForceOff(ctx))
 		r.wantEvents(machine.PowerOn, machine.BootNetwork, machine.BootDisk, machine.PowerOff, machine.PowerOn, machine.BootDisk, machine.PowerOff)
 	})
 }
@@ -30,12 +31,12 @@ func TestPowerAndBoot(t *testing.T) {
 func TestIdentity(t *testing.T) {
 	onBothBMCs(t, func(t *testing.T, r *rig) {
 		identity, err := r.open().Identity(t.Context())
-		check(t, err)
+		expect.NoError(t, err)
 		firmware := "9.08"
 		if r.bmc != nil {
 			firmware = "1.05"
 		}
-		equal(t, "identity", identity, power.Identity{Manufacturer: "Lab", Model: "Simulated server", Serial: serial, UUID: uuid, BMCFirmware: firmware})
+		expect.Equal(t, "identity", identity, power.Identity{Manufacturer: "Lab", Model: "Simulated server", Serial: serial, UUID: uuid, BMCFirmware: firmware})
 	})
 }
 
@@ -63,8 +64,8 @@ func TestIdentityOfAwkwardBMCs(t *testing.T) {
 		"busy":        {ipmibmc.Quirks{Busy: []uint8{0x81}}, serial, uuid},
 	}, func(t *testing.T, test awkward) {
 		identity, err := embedded(t, test.quirks).open().Identity(t.Context())
-		check(t, err)
-		equal(t, "serial and UUID", []string{identity.Serial, identity.UUID}, []string{test.serial, test.uuid})
+		expect.NoError(t, err)
+		expect.Equal(t, "serial and UUID", []string{identity.Serial, identity.UUID}, []string{test.serial, test.uuid})
 	})
 }
 
@@ -74,6 +75,6 @@ func TestAFailedReadIsNotAnEmptyIdentity(t *testing.T) {
 		r := plain(t)
 		r.breakFirst(1000, path, fault.ServerError)
 		_, err := r.open().Identity(t.Context())
-		wantError(t, err, "0xff")
+		expect.Error(t, err, "0xff")
 	})
 }

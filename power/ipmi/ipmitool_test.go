@@ -10,6 +10,7 @@ import (
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 	"terraform-provider-foreman/power/ipmi"
 )
 
@@ -49,8 +50,8 @@ func TestIpmitoolDrivesTheEmbeddedBMC(t *testing.T) {
 			}
 		}
 		r.wantEvents(machine.PowerOn, machine.BootNetwork, machine.BootDisk, machine.PowerOff)
-		equal(t, "boot", r.machine.LastBoot(), machine.Override{Device: machine.Network, UEFI: true})
-		equal(t, "open sessions", r.bmc.OpenSessions(), 0)
+		expect.Equal(t, "boot", r.machine.LastBoot(), machine.Override{Device: machine.Network, UEFI: true})
+		expect.Equal(t, "open sessions", r.bmc.OpenSessions(), 0)
 	})
 }
 
@@ -65,9 +66,9 @@ func BenchmarkPowerStatus(b *testing.B) {
 			r.endpoint.CipherSuite = client.suite
 			for b.Loop() {
 				controller, err := ipmi.Open(b.Context(), r.endpoint)
-				check(b, err)
+				expect.NoError(b, err)
 				wantState(b, controller, power.Off)
-				check(b, controller.Close())
+				expect.NoError(b, controller.Close())
 			}
 		})
 	}
@@ -76,8 +77,8 @@ func BenchmarkPowerStatus(b *testing.B) {
 		r.t = b
 		for b.Loop() {
 			output, err := r.ipmitool("3", "power status")
-			check(b, err)
-			equal(b, "output", strings.TrimSpace(output), "Chassis Power is off")
+			expect.NoError(b, err)
+			expect.Equal(b, "output", strings.TrimSpace(output), "Chassis Power is off")
 		}
 	})
 }

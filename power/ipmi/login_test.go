@@ -14,6 +14,7 @@ import (
 	"terraform-provider-foreman/internal/lab/ipmibmc"
 	"terraform-provider-foreman/internal/lab/relay"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 	"terraform-provider-foreman/power/ipmi"
 )
 
@@ -38,7 +39,7 @@ func TestBMCsThatWorkWithNoSetting(t *testing.T) {
 	}, func(t *testing.T, quirks ipmibmc.Quirks) {
 		r := embedded(t, quirks)
 		r.bootFromNetwork(pxe)
-		equal(t, "failed logins", r.bmc.FailedLogins(), 0)
+		expect.Equal(t, "failed logins", r.bmc.FailedLogins(), 0)
 		acctest.Eventually(t, "no session is open", func() bool { return r.bmc.OpenSessions() == 0 })
 	})
 }
@@ -67,7 +68,7 @@ func TestLoginsThatCannotWork(t *testing.T) {
 	}, func(t *testing.T, test refusal) {
 		r := embedded(t, test.quirks)
 		r.endpoint.CipherSuite, r.endpoint.Privilege, r.endpoint.Key = test.suite, test.privilege, test.key
-		wantError(t, r.failToOpen(), test.words, test.cause)
+		expect.Error(t, r.failToOpen(), test.words, test.cause)
 		acctest.Eventually(t, "no session is open", func() bool { return r.bmc.OpenSessions() == 0 })
 	})
 }
@@ -90,7 +91,7 @@ func TestSuite17IsPreferredAndAPinIsKept(t *testing.T) {
 			datagram.Deliver(datagram.Data)
 		})
 		r.open()
-		equal(t, "algorithm", <-asked, test.algorithm)
+		expect.Equal(t, "algorithm", <-asked, test.algorithm)
 	})
 }
 
@@ -103,21 +104,21 @@ func TestABMCCannotSwapInAWeakerSuite(t *testing.T) {
 		}
 		datagram.Deliver(datagram.Data)
 	})
-	wantError(t, r.failToOpen(), "no weaker one", power.ErrUnsupported)
-	equal(t, "uses of the password", r.count("rakp-1"), 0)
+	expect.Error(t, r.failToOpen(), "no weaker one", power.ErrUnsupported)
+	expect.Equal(t, "uses of the password", r.count("rakp-1"), 0)
 }
 
 func TestWrongCredentialsAreTriedOnce(t *testing.T) {
 	onBothBMCs(t, func(t *testing.T, r *rig) {
 		right := r.endpoint
 		r.endpoint.Password = "wrong"
-		wantError(t, r.failToOpen(), "password is wrong", power.ErrLogin)
+		expect.Error(t, r.failToOpen(), "password is wrong", power.ErrLogin)
 		r.endpoint = right
 		r.endpoint.Username = "nobody"
-		wantError(t, r.failToOpen(), "user name", power.ErrLogin)
+		expect.Error(t, r.failToOpen(), "user name", power.ErrLogin)
 		if r.bmc != nil {
 			acctest.Eventually(t, "both failures are counted", func() bool { return r.bmc.FailedLogins() >= 2 })
-			equal(t, "failed logins", r.bmc.FailedLogins(), 2)
+			expect.Equal(t, "failed logins", r.bmc.FailedLogins(), 2)
 		}
 		r.endpoint = right
 		wantState(t, r.open(), power.Off)
@@ -130,7 +131,7 @@ func TestFailedLoginsFreeTheirSlots(t *testing.T) {
 	r := simulated(t)
 	r.endpoint.Password = "wrong"
 	for range 70 {
-		wantError(t, r.failToOpen(), "password is wrong", power.ErrLogin)
+		expect.Error(t, r.failToOpen(), "password is wrong", power.ErrLogin)
 	}
 }
 
@@ -140,10 +141,10 @@ func TestCredentialsAreNeverCutShort(t *testing.T) {
 	longest := strings.Repeat("p", 20)
 	r.bmc.SetPassword(longest)
 	r.endpoint.Password = longest + "p"
-	wantError(t, r.failToOpen(), "at most 20 bytes")
+	expect.Error(t, r.failToOpen(), "at most 20 bytes")
 	r.endpoint.Username, r.endpoint.Password = strings.Repeat("u", 17), longest
-	wantError(t, r.failToOpen(), "at most 16 bytes")
-	equal(t, "requests", r.count(""), 0)
+	expect.Error(t, r.failToOpen(), "at most 16 bytes")
+	expect.Equal(t, "requests", r.count(""), 0)
 	r.endpoint.Username = username
 	wantState(t, r.open(), power.Off)
 }
@@ -152,10 +153,10 @@ func TestALockedAccountIsNotTriedAgain(t *testing.T) {
 	t.Parallel()
 	r := embedded(t, ipmibmc.Quirks{LockAfter: 1})
 	r.endpoint.Timeout, r.endpoint.Password = time.Minute, "wrong"
-	wantError(t, r.failToOpen(), "password is wrong", power.ErrLogin)
+	expect.Error(t, r.failToOpen(), "password is wrong", power.ErrLogin)
 	r.endpoint.Password = password
-	wantError(t, r.failToOpen(), "locked", power.ErrLogin)
-	equal(t, "failed logins", r.bmc.FailedLogins(), 2)
+	expect.Error(t, r.failToOpen(), "locked", power.ErrLogin)
+	expect.Equal(t, "failed logins", r.bmc.FailedLogins(), 2)
 	r.bmc.SkipMinute()
 	wantState(t, r.open(), power.Off)
 }
@@ -164,9 +165,9 @@ func TestAPasswordChangedBetweenSessionsStopsTheCommand(t *testing.T) {
 	t.Parallel()
 	r := plain(t)
 	controller := r.open()
-	check(t, controller.PowerOn(t.Context()))
+	expect.NoError(t, controller.PowerOn(t.Context()))
 	r.bmc.SetPassword("rotated")
-	wantError(t, controller.ForceOff(t.Context()), "password is wrong", power.ErrLogin, power.ErrNotCarriedOut)
+	expect.Error(t, controller.ForceOff(t.Context()), "password is wrong", power.ErrLogin, power.ErrNotCarriedOut)
 }
 
 func TestAFullBMCIsWaitedFor(t *testing.T) {
@@ -174,7 +175,7 @@ func TestAFullBMCIsWaitedFor(t *testing.T) {
 	r := embedded(t, ipmibmc.Quirks{MaxSessions: 1})
 	holder := r.open()
 	r.endpoint.Timeout = brief
-	wantError(t, r.failToOpen(), "no free session")
+	expect.Error(t, r.failToOpen(), "no free session")
 
 	r.endpoint.Timeout = time.Minute
 	r.tap.Reset()
@@ -187,8 +188,8 @@ func TestAFullBMCIsWaitedFor(t *testing.T) {
 		opened <- err
 	}()
 	acctest.Eventually(t, "the login has been turned away", func() bool { return r.count("open-session") > 1 })
-	check(t, holder.Close())
-	check(t, <-opened)
+	expect.NoError(t, holder.Close())
+	expect.NoError(t, <-opened)
 }
 
 func TestNoAnswer(t *testing.T) {
@@ -196,7 +197,7 @@ func TestNoAnswer(t *testing.T) {
 	r := plain(t)
 	r.endpoint.Timeout = brief
 	r.bmc.SetSilent(true)
-	wantError(t, r.failToOpen(), "IPMI over LAN", power.ErrUnreachable)
+	expect.Error(t, r.failToOpen(), "IPMI over LAN", power.ErrUnreachable)
 }
 
 func TestAClosedPortFailsAtOnce(t *testing.T) {
@@ -204,11 +205,11 @@ func TestAClosedPortFailsAtOnce(t *testing.T) {
 	// A socket that is connected elsewhere keeps the port from other tests, and refuses as a closed port does.
 	r := plain(t)
 	holder, err := net.Dial("udp", r.endpoint.Address.HostPort())
-	check(t, err)
-	defer func() { check(t, holder.Close()) }()
+	expect.NoError(t, err)
+	defer func() { expect.NoError(t, holder.Close()) }()
 	r.point("ipmi://" + holder.LocalAddr().String())
 	r.endpoint.Timeout = time.Hour
-	wantError(t, r.failToOpen(), "IPMI over LAN", power.ErrUnreachable)
+	expect.Error(t, r.failToOpen(), "IPMI over LAN", power.ErrUnreachable)
 }
 
 func TestAnInterruptAtAnyStepOfALoginLeavesNothingOpen(t *testing.T) {
@@ -230,12 +231,12 @@ func TestAnInterruptAtAnyStepOfALoginLeavesNothingOpen(t *testing.T) {
 		})
 		// The last reply can overtake the interrupt.
 		if controller, err := ipmi.Open(ctx, r.endpoint); err == nil {
-			check(t, controller.Close())
+			expect.NoError(t, controller.Close())
 		} else {
-			wantError(t, err, "canceled", context.Canceled)
+			expect.Error(t, err, "canceled", context.Canceled)
 		}
-		equal(t, "interrupted", ctx.Err(), context.Canceled)
-		equal(t, "used slots", r.bmc.UsedSlots(), 0)
+		expect.Equal(t, "interrupted", ctx.Err(), context.Canceled)
+		expect.Equal(t, "used slots", r.bmc.UsedSlots(), 0)
 	})
 }
 
@@ -252,12 +253,12 @@ func TestNothingIsLeftInTheProcess(t *testing.T) {
 		controller := r.open()
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		wantError(t, controller.PowerOn(ctx), "canceled", context.Canceled, power.ErrNotCarriedOut)
-		check(t, controller.Close())
+		expect.Error(t, controller.PowerOn(ctx), "canceled", context.Canceled, power.ErrNotCarriedOut)
+		expect.NoError(t, controller.Close())
 		_, err := controller.State(t.Context())
-		wantError(t, err, "closed")
+		expect.Error(t, err, "closed")
 		r.endpoint.Password = "wrong"
-		wantError(t, r.failToOpen(), "password is wrong", power.ErrLogin)
+		expect.Error(t, r.failToOpen(), "password is wrong", power.ErrLogin)
 	}
 	// Checked at once too, because the garbage collector would close a forgotten socket.
 	if after := held(); after >= before+20 {

@@ -16,6 +16,7 @@ import (
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/internal/lab/relay"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 	"terraform-provider-foreman/power/ipmi"
 )
 
@@ -99,20 +100,20 @@ func (s *stormRun) operate() (err error) {
 			boot, want = power.Boot{Device: power.NoOverride}, machine.NoOverride
 		}
 		if err = s.controller.SetNextBoot(ctx, boot); err == nil {
-			equal(s.t, "boot device after success", s.machine.Override().Device, want)
+			expect.Equal(s.t, "boot device after success", s.machine.Override().Device, want)
 		}
 	case choice < 9:
 		var state power.State
 		if state, err = s.controller.State(ctx); err == nil {
-			equal(s.t, "reported as on", state == power.On, on)
+			expect.Equal(s.t, "reported as on", state == power.On, on)
 		}
 	default:
 		var identity power.Identity
 		if identity, err = s.controller.Identity(ctx); err == nil {
-			equal(s.t, "serial and UUID", []string{identity.Serial, identity.UUID}, []string{serial, uuid})
+			expect.Equal(s.t, "serial and UUID", []string{identity.Serial, identity.UUID}, []string{serial, uuid})
 		}
 	}
-	equal(s.t, "events", len(s.machine.Log.Events()), s.events)
+	expect.Equal(s.t, "events", len(s.machine.Log.Events()), s.events)
 	return err
 }
 
@@ -133,13 +134,13 @@ func (s *stormRun) switchPower(command func(context.Context) error, effect machi
 }
 
 func (s *stormRun) wantUntouched() {
-	equal(s.t, "events between operations", len(s.machine.Log.Events()), s.events)
-	equal(s.t, "override between operations", s.machine.Override(), s.override)
+	expect.Equal(s.t, "events between operations", len(s.machine.Log.Events()), s.events)
+	expect.Equal(s.t, "override between operations", s.machine.Override(), s.override)
 }
 
 func (s *stormRun) finish() {
 	if s.controller != nil {
-		check(s.t, s.controller.Close())
+		expect.NoError(s.t, s.controller.Close())
 	}
 	time.Sleep(storm.MaxDelay) // for the stragglers
 	s.wantUntouched()
@@ -170,15 +171,15 @@ func TestDatagramsThatComeAgainLaterChangeNothing(t *testing.T) {
 			}
 			mu.Unlock()
 			_, err := controller.Identity(t.Context()) // gives the BMC time to act on them
-			check(t, err)
+			expect.NoError(t, err)
 		}
 		r.machine.PowerOn()
-		check(t, controller.ForceOff(t.Context()))
-		check(t, controller.SetNextBoot(t.Context(), pxe))
+		expect.NoError(t, controller.ForceOff(t.Context()))
+		expect.NoError(t, controller.SetNextBoot(t.Context(), pxe))
 		r.machine.PowerOn()
 		replay()
 		r.wantEvents(machine.PowerOn, machine.BootDisk, machine.PowerOff, machine.PowerOn, machine.BootNetwork, machine.BootDisk)
-		equal(t, "override", r.machine.Override(), machine.Override{})
+		expect.Equal(t, "override", r.machine.Override(), machine.Override{})
 	})
 }
 
@@ -210,7 +211,7 @@ func TestStaleAndDamagedRepliesAreIgnored(t *testing.T) {
 			wantState(t, controller, power.Off)
 			r.machine.PowerOn()
 			wantState(t, controller, power.On)
-			check(t, controller.ForceOff(t.Context()))
+			expect.NoError(t, controller.ForceOff(t.Context()))
 		}
 	})
 }

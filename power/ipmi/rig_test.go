@@ -1,9 +1,6 @@
 package ipmi_test
 
 import (
-	"context"
-	"errors"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -18,12 +15,13 @@ import (
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/internal/lab/relay"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 	"terraform-provider-foreman/power/ipmi"
 )
 
 const (
 	username = "admin"
-	password = "s3cret-marker"
+	password = expect.Password
 	serial   = "SN-0042"
 	uuid     = "4c4c4544-0042-3510-8051-b4c04f4e3332"
 
@@ -57,7 +55,7 @@ func embedded(t testing.TB, quirks ipmibmc.Quirks) *rig {
 	r.tap = new(fault.Tap)
 	var err error
 	r.bmc, err = ipmibmc.Start(ipmibmc.Config{Machine: r.machine, Username: username, Password: password, Tap: r.tap, Quirks: quirks})
-	check(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(r.bmc.Close)
 	r.point(r.bmc.Address())
 	return r
@@ -70,7 +68,7 @@ func simulated(t testing.TB) *rig {
 	acctest.NeedsIPMISim(t)
 	r := newRig(t)
 	sim, err := ipmisim.Start(ipmisim.Config{Machine: r.machine, Username: username, Password: password, Dir: t.TempDir()})
-	check(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(sim.Close)
 	r.point(sim.Address())
 	return r
@@ -96,7 +94,7 @@ func each[Case any](t *testing.T, cases map[string]Case, test func(*testing.T, C
 func (r *rig) through(network relay.Network) {
 	r.t.Helper()
 	between, err := relay.Start(r.endpoint.Address.HostPort(), network)
-	check(r.t, err)
+	expect.NoError(r.t, err)
 	r.t.Cleanup(between.Close)
 	r.point("ipmi://" + between.HostPort())
 }
@@ -105,14 +103,14 @@ func (r *rig) point(address string) {
 	r.t.Helper()
 	var err error
 	r.endpoint.Address, err = power.ParseAddress(address)
-	check(r.t, err)
+	expect.NoError(r.t, err)
 }
 
 func (r *rig) open() power.Controller {
 	r.t.Helper()
 	controller, err := ipmi.Open(r.t.Context(), r.endpoint)
-	check(r.t, err)
-	r.t.Cleanup(func() { check(r.t, controller.Close()) })
+	expect.NoError(r.t, err)
+	r.t.Cleanup(func() { expect.NoError(r.t, controller.Close()) })
 	return controller
 }
 
@@ -120,7 +118,7 @@ func (r *rig) failToOpen() error {
 	r.t.Helper()
 	controller, err := ipmi.Open(r.t.Context(), r.endpoint)
 	if err == nil {
-		check(r.t, controller.Close())
+		expect.NoError(r.t, controller.Close())
 		r.t.Fatal("the login succeeded")
 	}
 	return err
@@ -130,9 +128,9 @@ func (r *rig) failToOpen() error {
 func (r *rig) bootFromNetwork(boot power.Boot) {
 	r.t.Helper()
 	controller := r.open()
-	check(r.t, controller.SetNextBoot(r.t.Context(), boot))
-	check(r.t, controller.PowerOn(r.t.Context()))
-	check(r.t, controller.Close())
+	expect.NoError(r.t, controller.SetNextBoot(r.t.Context(), boot))
+	expect.NoError(r.t, controller.PowerOn(r.t.Context()))
+	expect.NoError(r.t, controller.Close())
 	r.wantEvents(machine.PowerOn, machine.BootNetwork, machine.BootDisk) // no Foreman arms it
 }
 
@@ -158,36 +156,9 @@ func (r *rig) breakFirst(times int32, path string, kind fault.Fault) {
 	})
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-// wantError checks which of the causes that callers tell apart an error has, and its words.
-func wantError(t testing.TB, err error, words string, causes ...error) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), password) {
-		t.Fatalf("got error %v, want one that says %q and not the password", err, words)
-	}
-	for _, cause := range []error{power.ErrNotCarriedOut, power.ErrUnreachable, power.ErrLogin, power.ErrUnsupported, context.Canceled} {
-		if want := slices.Contains(causes, cause); errors.Is(err, cause) != want {
-			t.Fatalf("%v: wraps %q is %t, want %t", err, cause, !want, want)
-		}
-	}
-}
-
 func wantState(t testing.TB, controller power.Controller, want power.State) {
 	t.Helper()
 	state, err := controller.State(t.Context())
-	check(t, err)
-	equal(t, "state", state, want)
+	expect.NoError(t, err)
+	expect.Equal(t, "state", state, want)
 }

@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-foreman/internal/lab/redfishbmc"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 // BenchmarkPowerStatus reads the power state of a known system over HTTPS, with
@@ -27,8 +28,8 @@ func BenchmarkPowerStatus(b *testing.B) {
 	b.Run("driver", func(b *testing.B) {
 		measure(b, func() {
 			state, err := status(b, r.endpoint)
-			must(b, err)
-			equal(b, "state", state, power.Off)
+			expect.NoError(b, err)
+			expect.Equal(b, "state", state, power.Off)
 		})
 	})
 	b.Run("redfishtool", func(b *testing.B) {
@@ -36,7 +37,7 @@ func BenchmarkPowerStatus(b *testing.B) {
 			b.Skip("install Debian's redfishtool")
 		}
 		login := filepath.Join(b.TempDir(), "login.json")
-		must(b, os.WriteFile(login, fmt.Appendf(nil, `{"user":"admin","password":%q}`, password), 0o600))
+		expect.NoError(b, os.WriteFile(login, fmt.Appendf(nil, `{"user":"admin","password":%q}`, password), 0o600))
 		measure(b, func() {
 			// raw GET is its cheapest way to the power state.
 			output, err := exec.CommandContext(b.Context(), "redfishtool", "--config", login, "--rhost", r.endpoint.Address.HostPort(),

@@ -7,6 +7,7 @@ import (
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/internal/lab/redfishbmc"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 func TestTheModeChangesWhenAsked(t *testing.T) {
@@ -18,8 +19,8 @@ func TestTheModeChangesWhenAsked(t *testing.T) {
 		r := startWith(t, dialect)
 		d := r.open()
 		for _, firmware := range []power.Firmware{power.Legacy, power.UEFI} {
-			must(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: firmware}))
-			equal(t, "override", r.machine.Override(), machine.Override{Device: machine.Network, UEFI: firmware == power.UEFI})
+			expect.NoError(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: firmware}))
+			expect.Equal(t, "override", r.machine.Override(), machine.Override{Device: machine.Network, UEFI: firmware == power.UEFI})
 		}
 	}
 }
@@ -28,18 +29,18 @@ func TestAModeThatCannotBeWrittenMayStillBeAskedForUnchanged(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{RejectsMode: true})
 	d := r.open()
-	wantError(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.Legacy}), "BootSourceOverrideMode is read-only")
-	equal(t, "override", r.machine.Override(), machine.Override{})
-	must(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}))
-	equal(t, "override", r.machine.Override(), machine.Override{Device: machine.Network, UEFI: true})
+	expect.Error(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.Legacy}), "BootSourceOverrideMode is read-only")
+	expect.Equal(t, "override", r.machine.Override(), machine.Override{})
+	expect.NoError(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}))
+	expect.Equal(t, "override", r.machine.Override(), machine.Override{Device: machine.Network, UEFI: true})
 }
 
 func TestSupermicroKeepsItsModeThroughout(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{ResetsOmittedBootFields: true, Manufacturer: "Supermicro"})
-	must(t, r.open().SetNextBoot(t.Context(), networkBoot))
-	equal(t, "writes", len(r.tap.Writes()), 1)
-	equal(t, "override", r.machine.Override(), machine.Override{Device: machine.Network, UEFI: true})
+	expect.NoError(t, r.open().SetNextBoot(t.Context(), networkBoot))
+	expect.Equal(t, "writes", len(r.tap.Writes()), 1)
+	expect.Equal(t, "override", r.machine.Override(), machine.Override{Device: machine.Network, UEFI: true})
 }
 
 func TestAnOverrideIsWithdrawn(t *testing.T) {
@@ -47,8 +48,8 @@ func TestAnOverrideIsWithdrawn(t *testing.T) {
 	for _, dialect := range []quirks{{}, {NeedsAllBootFields: true}, {RejectsMode: true}, {Settings: redfishbmc.OverrideInSettings}} {
 		r := startWith(t, dialect)
 		r.machine.SetOverride(machine.Override{Device: machine.Network, Persistent: true})
-		must(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
-		equal(t, "override", r.machine.Override(), machine.Override{})
+		expect.NoError(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
+		expect.Equal(t, "override", r.machine.Override(), machine.Override{})
 	}
 }
 
@@ -56,8 +57,8 @@ func TestNoOverrideIsNotWrittenOverNone(t *testing.T) {
 	t.Parallel()
 	for _, dialect := range []quirks{{}, {RestsAtOnce: true}, {RestsAtPxe: true}, {NoBootOverride: true}} {
 		r := startWith(t, dialect)
-		must(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
-		equal(t, "writes", len(r.tap.Writes()), 0)
+		expect.NoError(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
+		expect.Equal(t, "writes", len(r.tap.Writes()), 0)
 	}
 }
 
@@ -76,15 +77,15 @@ func TestWhatIsLackingIsNamedBeforeAnyWrite(t *testing.T) {
 		{quirks{Unlicensed: []string{"VirtualMedia"}}, iso, "without a licence"},
 	} {
 		r := startWith(t, test.quirks)
-		wantError(t, r.open().CheckBoot(t.Context(), test.boot), test.text, power.ErrUnsupported)
-		equal(t, "writes", len(r.tap.Writes()), 0)
+		expect.Error(t, r.open().CheckBoot(t.Context(), test.boot), test.text, power.ErrUnsupported)
+		expect.Equal(t, "writes", len(r.tap.Writes()), 0)
 	}
 }
 
 func TestADroppedOverrideIsAnError(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{DropsBootWrites: true, RestsAtPxe: true})
-	wantError(t, r.open().SetNextBoot(t.Context(), networkBoot), "(Pxe, Once, UEFI) but shows (Pxe, Disabled, UEFI)")
+	expect.Error(t, r.open().SetNextBoot(t.Context(), networkBoot), "(Pxe, Once, UEFI) but shows (Pxe, Disabled, UEFI)")
 }
 
 func TestAFailedOverrideIsCheckedAndNotRepeated(t *testing.T) {
@@ -93,7 +94,7 @@ func TestAFailedOverrideIsCheckedAndNotRepeated(t *testing.T) {
 		r := startWith(t, quirks{})
 		r.breakWrites(with)
 		err := r.open().SetNextBoot(t.Context(), networkBoot)
-		equal(t, "success after "+string(with), err == nil, done)
-		equal(t, "writes", len(r.tap.Writes()), 1)
+		expect.Equal(t, "success after "+string(with), err == nil, done)
+		expect.Equal(t, "writes", len(r.tap.Writes()), 1)
 	}
 }

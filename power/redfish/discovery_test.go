@@ -9,6 +9,7 @@ import (
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/internal/lab/redfishbmc"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 func TestOfTwoSystemsTheUserChooses(t *testing.T) {
@@ -17,11 +18,11 @@ func TestOfTwoSystemsTheUserChooses(t *testing.T) {
 	r := start(t, redfishbmc.Config{Neighbours: []*machine.Machine{neighbour}, Quirks: quirks{SessionsOnly: true, Baseboard: true}})
 	first, second := r.bmc.Address()+systemPath, r.bmc.Address()+"/redfish/v1/Systems/2"
 	_, err := status(t, r.endpoint)
-	wantError(t, err, "2 systems. Set bmc.address to the one that you mean: "+first+", "+second)
-	equal(t, "open sessions", r.bmc.OpenSessions(), 0)
+	expect.Error(t, err, "2 systems. Set bmc.address to the one that you mean: "+first+", "+second)
+	expect.Equal(t, "open sessions", r.bmc.OpenSessions(), 0)
 
-	must(t, open(t, endpointAt(t, second)).PowerOn(t.Context()))
-	equal(t, "the chosen machine is on", neighbour.IsOn(), true)
+	expect.NoError(t, open(t, endpointAt(t, second)).PowerOn(t.Context()))
+	expect.Equal(t, "the chosen machine is on", neighbour.IsOn(), true)
 	r.wantEvents()
 }
 
@@ -29,9 +30,9 @@ func TestAWrongPathIsNotReplacedByAnother(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{Baseboard: true})
 	err := open(t, endpointAt(t, r.bmc.Address()+"/redfish/v1/Systems/7")).PowerOn(t.Context())
-	wantError(t, err, r.bmc.Address()+systemPath, power.ErrNotCarriedOut)
+	expect.Error(t, err, r.bmc.Address()+systemPath, power.ErrNotCarriedOut)
 	err = open(t, endpointAt(t, r.bmc.Address()+"/redfish/v1/Systems/Baseboard")).PowerOn(t.Context())
-	wantError(t, err, "no Reset action", power.ErrUnsupported, power.ErrNotCarriedOut)
+	expect.Error(t, err, "no Reset action", power.ErrUnsupported, power.ErrNotCarriedOut)
 	r.wantEvents()
 }
 
@@ -47,15 +48,15 @@ func TestAConfiguredPathWorksInAnySpelling(t *testing.T) {
 func TestSomethingElseAtTheAddressIsNamed(t *testing.T) {
 	t.Parallel()
 	_, err := status(t, serve(t, http.NotFound))
-	wantError(t, err, "no Redfish service", power.ErrUnsupported)
+	expect.Error(t, err, "no Redfish service", power.ErrUnsupported)
 	_, err = status(t, serve(t, replyWith("<html>Welcome</html>")))
-	wantError(t, err, "not a JSON object")
+	expect.Error(t, err, "not a JSON object")
 	_, err = status(t, serve(t, replyWith(`{"Members":[]}`)))
-	wantError(t, err, "lists no system", power.ErrUnsupported)
+	expect.Error(t, err, "lists no system", power.ErrUnsupported)
 	_, err = status(t, serve(t, replyWith(`{"Members@odata.nextLink":"/redfish/v1/Systems"}`)))
-	wantError(t, err, "more than 256")
+	expect.Error(t, err, "more than 256")
 	_, err = status(t, serve(t, replyWith(`{"Oem":"`+strings.Repeat("x", 1<<20)+`"}`)))
-	wantError(t, err, "limit of 1 MiB")
+	expect.Error(t, err, "limit of 1 MiB")
 }
 
 func TestAReadIsTriedAgainAfterAPassingFailure(t *testing.T) {
@@ -76,9 +77,9 @@ func TestIdentityDoesWithoutNICsThatAreNotShown(t *testing.T) {
 	t.Parallel()
 	for _, hidden := range []quirks{{NoNICs: true}, {Unlicensed: []string{"EthernetInterfaces"}}} {
 		identity, err := startWith(t, hidden).open().Identity(t.Context())
-		must(t, err)
-		equal(t, "MACs", identity.MACs, nil)
-		equal(t, "serial", identity.Serial, "SN-node")
+		expect.NoError(t, err)
+		expect.Equal(t, "MACs", identity.MACs, nil)
+		expect.Equal(t, "serial", identity.Serial, "SN-node")
 	}
 }
 
@@ -92,5 +93,5 @@ func TestIdentityIsNeverHalfRead(t *testing.T) {
 		return fault.None
 	})
 	_, err := r.open().Identity(t.Context())
-	wantError(t, err, "reading the network interfaces")
+	expect.Error(t, err, "reading the network interfaces")
 }

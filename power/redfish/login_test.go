@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-foreman/internal/lab/fault"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 func TestAWrongPasswordIsSentOnce(t *testing.T) {
@@ -17,11 +18,11 @@ func TestAWrongPasswordIsSentOnce(t *testing.T) {
 		wrong.Password = "mistyped"
 		d := open(t, wrong)
 		_, err := d.State(t.Context())
-		wantError(t, err, "Check the user name and the password", power.ErrLogin)
+		expect.Error(t, err, "Check the user name and the password", power.ErrLogin)
 		_, err = d.Identity(t.Context())
-		wantError(t, err, "HTTP 401", power.ErrLogin)
-		wantError(t, d.PowerOn(t.Context()), "HTTP 401", power.ErrLogin, power.ErrNotCarriedOut)
-		equal(t, "failed logins", r.bmc.FailedLogins(), 1)
+		expect.Error(t, err, "HTTP 401", power.ErrLogin)
+		expect.Error(t, d.PowerOn(t.Context()), "HTTP 401", power.ErrLogin, power.ErrNotCarriedOut)
+		expect.Equal(t, "failed logins", r.bmc.FailedLogins(), 1)
 		r.wantState(r.open(), power.Off) // so the account is not locked
 	}
 }
@@ -32,8 +33,8 @@ func TestAPasswordChangedMidwayIsSentOnce(t *testing.T) {
 		r := startWith(t, dialect)
 		d := r.open()
 		r.bmc.SetPassword("rotated")
-		wantError(t, d.SetNextBoot(t.Context(), networkBoot), "HTTP 401", power.ErrLogin)
-		equal(t, "failed logins", r.bmc.FailedLogins(), 1)
+		expect.Error(t, d.SetNextBoot(t.Context(), networkBoot), "HTTP 401", power.ErrLogin)
+		expect.Equal(t, "failed logins", r.bmc.FailedLogins(), 1)
 	}
 }
 
@@ -41,7 +42,7 @@ func TestABMCThatHidesThatItWantsASession(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{SessionsOnly: true, NoChallenge: true})
 	_, err := status(t, r.endpoint)
-	wantError(t, err, "set redfish_session = true", power.ErrLogin)
+	expect.Error(t, err, "set redfish_session = true", power.ErrLogin)
 	r.endpoint.Session = true
 	r.installCycle(r.open())
 }
@@ -49,7 +50,7 @@ func TestABMCThatHidesThatItWantsASession(t *testing.T) {
 func TestALicenceRefusalIsNotABadPassword(t *testing.T) {
 	t.Parallel()
 	_, err := status(t, startWith(t, quirks{Unlicensed: []string{"Systems"}}).endpoint)
-	wantError(t, err, "without a licence", power.ErrUnsupported)
+	expect.Error(t, err, "without a licence", power.ErrUnsupported)
 }
 
 func TestASessionIsClosedAfterAnInterrupt(t *testing.T) {
@@ -65,14 +66,14 @@ func TestASessionIsClosedAfterAnInterrupt(t *testing.T) {
 		})
 		d := open(t, endpointAt(t, r.bmc.Address()+systemPath))
 		_, err := d.Identity(ctx)
-		wantError(t, err, "canceled")
-		equal(t, "open sessions", r.bmc.OpenSessions(), 1)
-		must(t, d.Close())
-		equal(t, "open sessions", r.bmc.OpenSessions(), 0)
+		expect.Error(t, err, "canceled", context.Canceled)
+		expect.Equal(t, "open sessions", r.bmc.OpenSessions(), 1)
+		expect.NoError(t, d.Close())
+		expect.Equal(t, "open sessions", r.bmc.OpenSessions(), 0)
 
 		r.tap.Reset()
-		must(t, d.Close())
-		equal(t, "requests of a second Close", len(r.tap.Requests()), 0)
+		expect.NoError(t, d.Close())
+		expect.Equal(t, "requests of a second Close", len(r.tap.Requests()), 0)
 	}
 }
 
@@ -84,8 +85,8 @@ func TestALogoutIsTriedAgain(t *testing.T) {
 		r.tap.Inject(nil)
 		return fault.Refused
 	})
-	must(t, d.Close())
-	equal(t, "open sessions", r.bmc.OpenSessions(), 0)
+	expect.NoError(t, d.Close())
+	expect.Equal(t, "open sessions", r.bmc.OpenSessions(), 0)
 }
 
 func TestAFreeSessionIsWaitedFor(t *testing.T) {
@@ -103,6 +104,6 @@ func TestAFreeSessionIsWaitedFor(t *testing.T) {
 		return fault.None
 	})
 	_, err := status(t, r.endpoint)
-	must(t, err)
-	equal(t, "logins", len(logins), 2)
+	expect.NoError(t, err)
+	expect.Equal(t, "logins", len(logins), 2)
 }

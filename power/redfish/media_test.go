@@ -10,6 +10,7 @@ import (
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/internal/lab/redfishbmc"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 const (
@@ -21,17 +22,17 @@ const (
 func (r *rig) isoCycle(d driver, url string) {
 	r.Helper()
 	ctx, iso, other := r.Context(), power.Boot{Device: power.ISO}, "http://images.example.net/old.iso"
-	must(r, d.CheckBoot(ctx, iso))
-	must(r, d.InsertMedia(ctx, other))
-	must(r, d.InsertMedia(ctx, url))
-	must(r, d.EjectMedia(ctx, other))
-	equal(r, "the image", r.machine.Media(), url)
-	must(r, d.SetNextBoot(ctx, iso))
-	must(r, d.PowerOn(ctx))
-	equal(r, "boots from the image", r.machine.Log.Count("node", machine.BootISO), 1)
-	must(r, d.EjectMedia(ctx, url))
-	equal(r, "the image", r.machine.Media(), "")
-	must(r, d.EjectMedia(ctx, url))
+	expect.NoError(r, d.CheckBoot(ctx, iso))
+	expect.NoError(r, d.InsertMedia(ctx, other))
+	expect.NoError(r, d.InsertMedia(ctx, url))
+	expect.NoError(r, d.EjectMedia(ctx, other))
+	expect.Equal(r, "the image", r.machine.Media(), url)
+	expect.NoError(r, d.SetNextBoot(ctx, iso))
+	expect.NoError(r, d.PowerOn(ctx))
+	expect.Equal(r, "boots from the image", r.machine.Log.Count("node", machine.BootISO), 1)
+	expect.NoError(r, d.EjectMedia(ctx, url))
+	expect.Equal(r, "the image", r.machine.Media(), "")
+	expect.NoError(r, d.EjectMedia(ctx, url))
 }
 
 func TestEveryDialectBootsAnImage(t *testing.T) {
@@ -58,7 +59,7 @@ func TestEveryDialectBootsAnImage(t *testing.T) {
 			r := startWith(t, quirks)
 			r.isoCycle(r.open(), secretImage)
 			for _, write := range r.tap.Writes() {
-				equal(t, "the BMC's password is in "+write.Body, strings.Contains(write.Body, password), false)
+				expect.Equal(t, "the BMC's password is in "+write.Body, strings.Contains(write.Body, password), false)
 			}
 		})
 	}
@@ -68,7 +69,7 @@ func TestTheTransferProtocolHasRedfishsName(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{NeedsTransferProtocol: true})
 	for _, scheme := range []string{"http", "https", "nfs", "cifs", "smb"} {
-		must(t, r.open().InsertMedia(t.Context(), scheme+"://images.example.net/os.iso"))
+		expect.NoError(t, r.open().InsertMedia(t.Context(), scheme+"://images.example.net/os.iso"))
 	}
 }
 
@@ -76,18 +77,18 @@ func TestAnImageThatIsOnlyStillShownIsMountedAgain(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{SlowEject: 2})
 	d := r.open()
-	must(t, d.InsertMedia(t.Context(), image))
+	expect.NoError(t, d.InsertMedia(t.Context(), image))
 	eject, err := http.NewRequestWithContext(t.Context(), http.MethodPost,
 		"http://"+r.endpoint.Address.HostPort()+"/redfish/v1/Managers/1/VirtualMedia/CD1/Actions/VirtualMedia.EjectMedia", nil)
-	must(t, err)
+	expect.NoError(t, err)
 	eject.SetBasicAuth("admin", password)
 	response, err := http.DefaultClient.Do(eject)
-	must(t, err)
-	must(t, response.Body.Close())
-	equal(t, "the image after another's eject", r.machine.Media(), "")
+	expect.NoError(t, err)
+	expect.NoError(t, response.Body.Close())
+	expect.Equal(t, "the image after another's eject", r.machine.Media(), "")
 
-	must(t, d.InsertMedia(t.Context(), image))
-	equal(t, "the image", r.machine.Media(), image)
+	expect.NoError(t, d.InsertMedia(t.Context(), image))
+	expect.Equal(t, "the image", r.machine.Media(), image)
 }
 
 func TestAFailedMountIsCheckedAndNotRepeated(t *testing.T) {
@@ -96,8 +97,8 @@ func TestAFailedMountIsCheckedAndNotRepeated(t *testing.T) {
 		r := startWith(t, quirks{FirstDriveOnly: true})
 		r.breakWrites(with)
 		err := r.open().InsertMedia(t.Context(), image)
-		equal(t, "success after "+string(with), err == nil, done)
-		equal(t, "writes", len(r.tap.Writes()), 1)
+		expect.Equal(t, "success after "+string(with), err == nil, done)
+		expect.Equal(t, "writes", len(r.tap.Writes()), 1)
 	}
 }
 
@@ -105,9 +106,9 @@ func TestAnEjectThatDidNotHappenIsAnError(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{})
 	d := r.open()
-	must(t, d.InsertMedia(t.Context(), image))
+	expect.NoError(t, d.InsertMedia(t.Context(), image))
 	r.breakWrites(fault.Refused)
-	wantError(t, d.EjectMedia(t.Context(), image), "Eject it in the BMC's console", power.ErrUnreachable)
+	expect.Error(t, d.EjectMedia(t.Context(), image), "Eject it in the BMC's console", power.ErrUnreachable)
 }
 
 func TestErrorsKeepTheSecretsOfAnImage(t *testing.T) {
@@ -126,7 +127,7 @@ func TestErrorsKeepTheSecretsOfAnImage(t *testing.T) {
 		"(hidden)  and (hidden) are no good,": open(t, echo).InsertMedia(t.Context(), secretImage),
 		"not a URL":                           open(t, echo).InsertMedia(t.Context(), "https://mirror:mirror-secret@%/"),
 	} {
-		wantError(t, err, text)
-		equal(t, "a secret is in "+err.Error(), strings.Contains(err.Error(), "secret"), false)
+		expect.Error(t, err, text)
+		expect.Equal(t, "a secret is in "+err.Error(), strings.Contains(err.Error(), "secret"), false)
 	}
 }

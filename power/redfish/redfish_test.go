@@ -3,9 +3,6 @@ package redfish_test
 import (
 	"cmp"
 	"encoding/hex"
-	"errors"
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,11 +11,12 @@ import (
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/internal/lab/redfishbmc"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 	"terraform-provider-foreman/power/redfish"
 )
 
 const (
-	password   = "s3cret-of-the-bmc"
+	password   = expect.Password
 	mac        = "52:54:00:ab:cd:01"
 	systemPath = "/redfish/v1/Systems/1"
 	// brief is the time-out of tests that wait for it to pass.
@@ -55,11 +53,11 @@ func start(t testing.TB, config redfishbmc.Config) *rig {
 	config.Machine, config.Tap = newMachine("node"), &fault.Tap{}
 	config.Username, config.Password = "admin", password
 	bmc, err := redfishbmc.Start(config)
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(bmc.Close)
 	endpoint := endpointAt(t, bmc.Address())
 	endpoint.Fingerprint, err = hex.DecodeString(strings.ReplaceAll(bmc.Fingerprint(), ":", ""))
-	must(t, err)
+	expect.NoError(t, err)
 	return &rig{TB: t, machine: config.Machine, bmc: bmc, tap: config.Tap, endpoint: endpoint}
 }
 
@@ -71,14 +69,14 @@ func startWith(t testing.TB, quirks quirks) *rig {
 func endpointAt(t testing.TB, text string) power.Endpoint {
 	t.Helper()
 	address, err := power.ParseAddress(text)
-	must(t, err)
+	expect.NoError(t, err)
 	return power.Endpoint{Address: address, Username: "admin", Password: password}
 }
 
 func open(t testing.TB, endpoint power.Endpoint) driver {
 	t.Helper()
 	controller, err := redfish.Open(t.Context(), endpoint)
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { _ = controller.Close() })
 	opened, ok := controller.(driver)
 	if !ok {
@@ -104,14 +102,14 @@ func status(t testing.TB, endpoint power.Endpoint) (power.State, error) {
 
 func (r *rig) wantEvents(want ...machine.Kind) {
 	r.Helper()
-	equal(r, "the machine's events", r.machine.Log.Of(r.machine.Name), want)
+	expect.Equal(r, "the machine's events", r.machine.Log.Of(r.machine.Name), want)
 }
 
 func (r *rig) wantState(d driver, want power.State) {
 	r.Helper()
 	state, err := d.State(r.Context())
-	must(r, err)
-	equal(r, "the power state", state, want)
+	expect.NoError(r, err)
+	expect.Equal(r, "the power state", state, want)
 }
 
 // resets lists the reset types that reached the BMC.
@@ -135,54 +133,27 @@ func (r *rig) breakWrites(with fault.Fault) {
 	})
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
-// wantError checks the text of an error, and that it wraps the given causes and no others.
-func wantError(t testing.TB, err error, text string, causes ...error) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) || strings.Contains(err.Error(), password) {
-		t.Fatalf("got error %v, want one with %q and without the password", err, text)
-	}
-	for _, cause := range []error{power.ErrNotCarriedOut, power.ErrUnreachable, power.ErrLogin, power.ErrUntrusted, power.ErrUnsupported} {
-		if want := slices.Contains(causes, cause); errors.Is(err, cause) != want {
-			t.Fatalf("error %q: wraps %q should be %t", err, cause, want)
-		}
-	}
-}
-
 // installCycle is what an install and a later shutdown ask of a BMC.
 func (r *rig) installCycle(d driver) {
 	r.Helper()
 	ctx := r.Context()
 	r.machine.PowerOn()
 	r.wantState(d, power.On)
-	must(r, d.CheckBoot(ctx, networkBoot))
-	must(r, d.ForceOff(ctx))
+	expect.NoError(r, d.CheckBoot(ctx, networkBoot))
+	expect.NoError(r, d.ForceOff(ctx))
 	r.wantState(d, power.Off)
-	must(r, d.SetNextBoot(ctx, networkBoot))
-	must(r, d.PowerOn(ctx))
+	expect.NoError(r, d.SetNextBoot(ctx, networkBoot))
+	expect.NoError(r, d.PowerOn(ctx))
 	r.wantState(d, power.On)
-	must(r, d.Shutdown(ctx))
+	expect.NoError(r, d.Shutdown(ctx))
 	r.wantState(d, power.Off)
-	must(r, d.SetNextBoot(ctx, power.Boot{Device: power.NoOverride}))
-	must(r, d.PowerOn(ctx))
+	expect.NoError(r, d.SetNextBoot(ctx, power.Boot{Device: power.NoOverride}))
+	expect.NoError(r, d.PowerOn(ctx))
 	r.wantEvents(machine.PowerOn, machine.BootDisk, machine.PowerOff,
 		machine.PowerOn, machine.BootNetwork, machine.BootDisk, machine.PowerOff, machine.PowerOn, machine.BootDisk)
-	must(r, d.Close())
-	equal(r, "open sessions", r.bmc.OpenSessions(), 0)
-	equal(r, "failed logins", r.bmc.FailedLogins(), 0)
+	expect.NoError(r, d.Close())
+	expect.Equal(r, "open sessions", r.bmc.OpenSessions(), 0)
+	expect.Equal(r, "failed logins", r.bmc.FailedLogins(), 0)
 }
 
 func TestEveryDialectInstallsAndIsIdentified(t *testing.T) {
@@ -239,7 +210,7 @@ func TestEveryDialectInstallsAndIsIdentified(t *testing.T) {
 			r := startWith(t, quirks)
 			d := r.open()
 			identity, err := d.Identity(t.Context())
-			must(t, err)
+			expect.NoError(t, err)
 			want := power.Identity{
 				Manufacturer: "Lab", Model: "Simulated server", Serial: "SN-node", UUID: "5b1d2c3e-0000-4000-8000-00000000ab01",
 				MACs: []string{mac}, BMCFirmware: "1.0.0", Firmware: power.UEFI,
@@ -247,12 +218,12 @@ func TestEveryDialectInstallsAndIsIdentified(t *testing.T) {
 			if quirks.OddTypes {
 				want.Model = "9000"
 			}
-			equal(t, "identity", identity, want)
+			expect.Equal(t, "identity", identity, want)
 			r.installCycle(d)
 
 			identity, err = r.open().Identity(t.Context())
-			must(t, err)
-			equal(t, "the boot mode, which nobody asked to change", identity.Firmware, power.UEFI)
+			expect.NoError(t, err)
+			expect.Equal(t, "the boot mode, which nobody asked to change", identity.Firmware, power.UEFI)
 		})
 	}
 }

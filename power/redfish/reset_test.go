@@ -12,6 +12,7 @@ import (
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/internal/lab/redfishbmc"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 func TestStatusCostsOneRequestOnceThePathIsKnown(t *testing.T) {
@@ -20,9 +21,9 @@ func TestStatusCostsOneRequestOnceThePathIsKnown(t *testing.T) {
 	r.endpoint.Address.SystemPath = r.open().SystemPath()
 	r.tap.Reset()
 	state, err := status(t, r.endpoint)
-	must(t, err)
-	equal(t, "state", state, power.Off)
-	equal(t, "requests", r.tap.Requests(), []fault.Request{{Server: "node", Method: http.MethodGet, Path: systemPath}})
+	expect.NoError(t, err)
+	expect.Equal(t, "state", state, power.Off)
+	expect.Equal(t, "requests", r.tap.Requests(), []fault.Request{{Server: "node", Method: http.MethodGet, Path: systemPath}})
 }
 
 func TestAResetThatFailsIsNotSentAgain(t *testing.T) {
@@ -43,9 +44,9 @@ func TestAResetThatFailsIsNotSentAgain(t *testing.T) {
 			d := r.open()
 			r.wantState(d, power.Off) // leaves a connection that a careless client would reuse
 			r.breakWrites(with)
-			wantError(t, d.PowerOn(t.Context()), want.text, want.causes...)
-			equal(t, "resets", r.resets(), []string{"On"})
-			equal(t, "on", r.machine.IsOn(), want.on)
+			expect.Error(t, d.PowerOn(t.Context()), want.text, want.causes...)
+			expect.Equal(t, "resets", r.resets(), []string{"On"})
+			expect.Equal(t, "on", r.machine.IsOn(), want.on)
 		})
 	}
 }
@@ -62,9 +63,9 @@ func TestAnInterruptedResetIsLeftOpen(t *testing.T) {
 		return fault.Late
 	})
 	err := r.open().PowerOn(ctx)
-	wantError(t, err, "canceled")
-	equal(t, "is context.Canceled", errors.Is(err, context.Canceled), true)
-	equal(t, "resets", r.resets(), []string{"On"})
+	expect.Error(t, err, "canceled", context.Canceled)
+	expect.Equal(t, "is context.Canceled", errors.Is(err, context.Canceled), true)
+	expect.Equal(t, "resets", r.resets(), []string{"On"})
 }
 
 func TestAResetThatNeverLeftIsNotCarriedOut(t *testing.T) {
@@ -73,7 +74,7 @@ func TestAResetThatNeverLeftIsNotCarriedOut(t *testing.T) {
 	d := r.open()
 	r.wantState(d, power.Off)
 	r.bmc.Close()
-	wantError(t, d.PowerOn(t.Context()), "Check the address", power.ErrUnreachable, power.ErrNotCarriedOut)
+	expect.Error(t, d.PowerOn(t.Context()), "Check the address", power.ErrUnreachable, power.ErrNotCarriedOut)
 }
 
 func TestARefusalOfThePresentStateIsSuccess(t *testing.T) {
@@ -85,10 +86,10 @@ func TestARefusalOfThePresentStateIsSuccess(t *testing.T) {
 	} {
 		r := startWith(t, refusal)
 		d := r.open()
-		must(t, d.ForceOff(t.Context()))
+		expect.NoError(t, d.ForceOff(t.Context()))
 		r.machine.PowerOn()
-		must(t, d.PowerOn(t.Context()))
-		equal(t, "resets", r.resets(), []string{"ForceOff", "On"})
+		expect.NoError(t, d.PowerOn(t.Context()))
+		expect.Equal(t, "resets", r.resets(), []string{"ForceOff", "On"})
 	}
 }
 
@@ -99,8 +100,8 @@ func TestOtherRefusalsAreFinal(t *testing.T) {
 		"Administrator role":      {Status: http.StatusForbidden, MessageID: "InsufficientPrivilege"},
 	} {
 		r := startWith(t, quirks{NotReady: []redfishbmc.Answer{answer}})
-		wantError(t, r.open().PowerOn(t.Context()), text, power.ErrNotCarriedOut)
-		equal(t, "resets", r.resets(), []string{"On"})
+		expect.Error(t, r.open().PowerOn(t.Context()), text, power.ErrNotCarriedOut)
+		expect.Equal(t, "resets", r.resets(), []string{"On"})
 	}
 }
 
@@ -122,7 +123,7 @@ func TestAChangingStateIsUnknown(t *testing.T) {
 	changing := []string{"PoweringOn", "PoweringOff", "Paused", "Reset", "Unknown", ""}
 	r := startWith(t, quirks{Transitional: changing})
 	d := r.open()
-	must(t, d.PowerOn(t.Context()))
+	expect.NoError(t, d.PowerOn(t.Context()))
 	for range changing {
 		r.wantState(d, power.Unknown)
 	}
@@ -132,8 +133,8 @@ func TestAChangingStateIsUnknown(t *testing.T) {
 func TestAFailedTaskIsAnError(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{Tasks: redfishbmc.TaskFails})
-	wantError(t, r.open().PowerOn(t.Context()), "The power supply did not respond")
-	equal(t, "resets", r.resets(), []string{"On"})
+	expect.Error(t, r.open().PowerOn(t.Context()), "The power supply did not respond")
+	expect.Equal(t, "resets", r.resets(), []string{"On"})
 }
 
 func TestThePowerButtonIsPressedOnlyWhenOnAndOnlyOnce(t *testing.T) {
@@ -141,29 +142,29 @@ func TestThePowerButtonIsPressedOnlyWhenOnAndOnlyOnce(t *testing.T) {
 	r := startWith(t, quirks{ResetTypes: []string{"On", "ForceOff", "PushPowerButton"}, Transitional: []string{"PoweringOn"}})
 	r.machine.IgnoreShutdown(true)
 	d := r.open()
-	must(t, d.Shutdown(t.Context()))
+	expect.NoError(t, d.Shutdown(t.Context()))
 	r.wantEvents()
 
-	must(t, d.PowerOn(t.Context()))
-	wantError(t, d.Shutdown(t.Context()), "power state is changing", power.ErrNotCarriedOut)
+	expect.NoError(t, d.PowerOn(t.Context()))
+	expect.Error(t, d.Shutdown(t.Context()), "power state is changing", power.ErrNotCarriedOut)
 	for range 3 {
-		must(t, d.Shutdown(t.Context()))
+		expect.NoError(t, d.Shutdown(t.Context()))
 	}
-	equal(t, "resets", r.resets(), []string{"On", "PushPowerButton"})
+	expect.Equal(t, "resets", r.resets(), []string{"On", "PushPowerButton"})
 }
 
 func TestAGarbledListStillGivesAGracefulShutdown(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{GarbledResets: true})
 	r.machine.PowerOn()
-	must(t, r.open().Shutdown(t.Context()))
-	equal(t, "resets", r.resets(), []string{"GracefulShutdown"})
+	expect.NoError(t, r.open().Shutdown(t.Context()))
+	expect.Equal(t, "resets", r.resets(), []string{"GracefulShutdown"})
 }
 
 func TestAShutdownIsNeverForced(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{ResetTypes: []string{"On", "ForceOff"}, ActionInfo: true})
 	r.machine.PowerOn()
-	wantError(t, r.open().Shutdown(t.Context()), "GracefulShutdown, and offers On, ForceOff", power.ErrUnsupported, power.ErrNotCarriedOut)
+	expect.Error(t, r.open().Shutdown(t.Context()), "GracefulShutdown, and offers On, ForceOff", power.ErrUnsupported, power.ErrNotCarriedOut)
 	r.wantEvents(machine.PowerOn, machine.BootDisk)
 }

@@ -18,6 +18,7 @@ import (
 
 	"terraform-provider-foreman/internal/lab/redfishbmc"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 // serve stands in for a BMC that does what no Quirks switch does.
@@ -33,9 +34,9 @@ func replyWith(body string) http.HandlerFunc {
 
 func issue(t *testing.T) (*tls.Certificate, *x509.CertPool) {
 	authority, err := redfishbmc.NewAuthority()
-	must(t, err)
+	expect.NoError(t, err)
 	certificate, err := authority.Issue()
-	must(t, err)
+	expect.NoError(t, err)
 	pool := x509.NewCertPool()
 	pool.AppendCertsFromPEM([]byte(authority.PEM()))
 	return certificate, pool
@@ -64,10 +65,10 @@ func TestTrust(t *testing.T) {
 		test.trust.Address, test.trust.Username, test.trust.Password = r.endpoint.Address, "admin", password
 		_, err := status(t, test.trust)
 		for _, text := range test.texts {
-			wantError(t, err, text, power.ErrUntrusted)
+			expect.Error(t, err, text, power.ErrUntrusted)
 		}
-		equal(t, name+": success", err == nil, test.texts == nil)
-		equal(t, name+": the password was sent", len(r.tap.Requests()) > 0, test.texts == nil)
+		expect.Equal(t, name+": success", err == nil, test.texts == nil)
+		expect.Equal(t, name+": the password was sent", len(r.tap.Requests()) > 0, test.texts == nil)
 	}
 }
 
@@ -77,7 +78,7 @@ func TestOldTLSOnlyWhenAllowed(t *testing.T) {
 		r := start(t, redfishbmc.Config{TLS: true, Quirks: old})
 		r.endpoint.Insecure = true
 		_, err := status(t, r.endpoint)
-		wantError(t, err, "bmc.legacy_tls")
+		expect.Error(t, err, "bmc.legacy_tls")
 		r.endpoint.LegacyTLS = true
 		r.wantState(r.open(), power.Off)
 	}
@@ -88,7 +89,7 @@ func TestHTTPSToAPlainPortIsNamed(t *testing.T) {
 	r := startWith(t, quirks{})
 	r.endpoint.Address.Protocol = power.Redfish
 	_, err := status(t, r.endpoint)
-	wantError(t, err, "redfish+http://")
+	expect.Error(t, err, "redfish+http://")
 }
 
 func TestSilenceIsUnreachable(t *testing.T) {
@@ -96,12 +97,12 @@ func TestSilenceIsUnreachable(t *testing.T) {
 	r := startWith(t, quirks{})
 	r.bmc.SetSilent(true)
 	mute, err := net.Listen("tcp", "127.0.0.1:0") // never gets as far as TLS
-	must(t, err)
+	expect.NoError(t, err)
 	defer func() { _ = mute.Close() }()
 	for _, endpoint := range []power.Endpoint{r.endpoint, endpointAt(t, "redfish://"+mute.Addr().String())} {
 		endpoint.Timeout = brief
 		_, err := status(t, endpoint)
-		wantError(t, err, "within 300ms", power.ErrUnreachable)
+		expect.Error(t, err, "within 300ms", power.ErrUnreachable)
 	}
 }
 
@@ -115,12 +116,12 @@ func TestCredentialsStayWithTheConfiguredAddress(t *testing.T) {
 			replyWith(`{"Members":[{"@odata.id":"` + link + `"}]}`),
 		} {
 			_, err := status(t, serve(t, handler))
-			wantError(t, err, "http://"+other+", and the password goes only to the configured address")
+			expect.Error(t, err, "http://"+other+", and the password goes only to the configured address")
 		}
 	}
 	// Appended to the BMC's address as it is, this would make that address a user name.
 	_, err := status(t, serve(t, replyWith(`{"Members":[{"@odata.id":"@`+other+`/"}]}`)))
-	wantError(t, err, "not a valid address")
+	expect.Error(t, err, "not a valid address")
 
 	var sessions atomic.Int32
 	_, err = status(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -138,9 +139,9 @@ func TestCredentialsStayWithTheConfiguredAddress(t *testing.T) {
 			replyWith(`{"Members":[{"@odata.id":"/system"}]}`)(w, r)
 		}
 	}))
-	must(t, err)
-	equal(t, "sessions left on a BMC that names another address for them", sessions.Load(), 0)
-	equal(t, "visits to the other server", visits.Load(), 0)
+	expect.NoError(t, err)
+	expect.Equal(t, "sessions left on a BMC that names another address for them", sessions.Load(), 0)
+	expect.Equal(t, "visits to the other server", visits.Load(), 0)
 }
 
 func TestARedirectNeverLeavesHTTPS(t *testing.T) {
@@ -152,7 +153,7 @@ func TestARedirectNeverLeavesHTTPS(t *testing.T) {
 	endpoint := endpointAt(t, "redfish://"+server.Listener.Addr().String())
 	endpoint.Insecure = true
 	_, err := status(t, endpoint)
-	wantError(t, err, "redirect was not followed: it leads to http://")
+	expect.Error(t, err, "redirect was not followed: it leads to http://")
 }
 
 func TestARedirectThatMayMeanDoneDoesNotRepeatAReset(t *testing.T) {
@@ -169,11 +170,11 @@ func TestARedirectThatMayMeanDoneDoesNotRepeatAReset(t *testing.T) {
 		})
 		err := open(t, endpoint).PowerOn(t.Context())
 		if status == http.StatusFound {
-			wantError(t, err, "same command again")
+			expect.Error(t, err, "same command again")
 		} else {
-			must(t, err)
+			expect.NoError(t, err)
 		}
-		equal(t, "resets", resets.Load(), 1)
+		expect.Equal(t, "resets", resets.Load(), 1)
 	}
 }
 
@@ -217,7 +218,7 @@ func (r *rig) httpProxy(certificate *tls.Certificate, uses *atomic.Int32) *url.U
 	}
 	r.Cleanup(server.Close)
 	proxy, err := url.Parse(server.URL)
-	must(r, err)
+	expect.NoError(r, err)
 	proxy.User = url.UserPassword("jump", "jump-secret")
 	return proxy
 }
@@ -225,7 +226,7 @@ func (r *rig) httpProxy(certificate *tls.Certificate, uses *atomic.Int32) *url.U
 // socksProxy speaks as much of RFC 1928 as a client without a login needs to reach an IPv4 address.
 func (r *rig) socksProxy(uses *atomic.Int32) *url.URL {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(r, err)
+	expect.NoError(r, err)
 	r.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
@@ -251,7 +252,7 @@ func TestEveryRequestGoesThroughTheProxy(t *testing.T) {
 			endpoint := r.endpoint
 			endpoint.Proxy, endpoint.RootCAs = proxies[kind], signer
 			r.installCycle(open(t, endpoint))
-			equal(t, "requests through "+kind, int(uses.Load()), len(r.tap.Requests()))
+			expect.Equal(t, "requests through "+kind, int(uses.Load()), len(r.tap.Requests()))
 		}
 	}
 }
@@ -268,9 +269,9 @@ func TestAProxyThatFailsIsNamed(t *testing.T) {
 			endpoint := r.endpoint
 			endpoint.Proxy = proxy
 			_, err := status(t, endpoint)
-			wantError(t, err, "proxy at "+proxy.Host, power.ErrUnreachable)
-			equal(t, "a secret is in "+err.Error(), strings.Contains(err.Error(), "-secret"), false)
+			expect.Error(t, err, "proxy at "+proxy.Host, power.ErrUnreachable)
+			expect.Equal(t, "a secret is in "+err.Error(), strings.Contains(err.Error(), "-secret"), false)
 		}
-		equal(t, "requests that reached the BMC", len(r.tap.Requests()), 0)
+		expect.Equal(t, "requests that reached the BMC", len(r.tap.Requests()), 0)
 	}
 }

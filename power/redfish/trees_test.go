@@ -9,6 +9,7 @@ import (
 	"terraform-provider-foreman/internal/lab/machine"
 	"terraform-provider-foreman/internal/lab/redfishbmc"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/internal/expect"
 )
 
 // What sets a captured tree apart. One that is not listed must do everything.
@@ -56,26 +57,26 @@ func TestTreesOfRealBMCs(t *testing.T) {
 			if want.system != "" {
 				r.endpoint = endpointAt(t, r.bmc.Address()+"/redfish/v1/Systems/"+want.system)
 				_, err := status(t, endpointAt(t, r.bmc.Address()))
-				wantError(t, err, r.endpoint.Address.String())
+				expect.Error(t, err, r.endpoint.Address.String())
 			}
 			d := r.open()
 			identity, err := d.Identity(ctx)
-			must(t, err)
-			equal(t, "the machine is described", cmp.Or(identity.Serial, identity.UUID, identity.BMCFirmware) != "", true)
+			expect.NoError(t, err)
+			expect.Equal(t, "the machine is described", cmp.Or(identity.Serial, identity.UUID, identity.BMCFirmware) != "", true)
 			if listed {
-				equal(t, "MACs", len(identity.MACs), want.macs)
+				expect.Equal(t, "MACs", len(identity.MACs), want.macs)
 			}
 
 			r.wantState(d, power.Off)
 			lacks(t, cmp.Or(d.CheckBoot(ctx, networkBoot), d.SetNextBoot(ctx, networkBoot)), want.noBoot)
-			must(t, d.PowerOn(ctx))
+			expect.NoError(t, d.PowerOn(ctx))
 			r.wantState(d, power.On)
-			equal(t, "booted from the network", r.machine.Log.Count("node", machine.BootNetwork) == 1, want.noBoot == "")
-			equal(t, "the override left behind", r.machine.Override(), machine.Override{})
+			expect.Equal(t, "booted from the network", r.machine.Log.Count("node", machine.BootNetwork) == 1, want.noBoot == "")
+			expect.Equal(t, "the override left behind", r.machine.Override(), machine.Override{})
 			lacks(t, d.Shutdown(ctx), want.noShutdown, power.ErrNotCarriedOut)
-			equal(t, "shut down", !r.machine.IsOn(), want.noShutdown == "")
+			expect.Equal(t, "shut down", !r.machine.IsOn(), want.noShutdown == "")
 			r.machine.PowerOn()
-			must(t, d.ForceOff(ctx))
+			expect.NoError(t, d.ForceOff(ctx))
 			r.wantState(d, power.Off)
 
 			if lacks(t, d.CheckBoot(ctx, power.Boot{Device: power.ISO}), want.noMedia); want.noMedia == "" {
@@ -89,9 +90,9 @@ func TestTreesOfRealBMCs(t *testing.T) {
 func lacks(t *testing.T, err error, text string, otherCauses ...error) {
 	t.Helper()
 	if text == "" {
-		must(t, err)
+		expect.NoError(t, err)
 	} else {
-		wantError(t, err, text, append(otherCauses, power.ErrUnsupported)...)
+		expect.Error(t, err, text, append(otherCauses, power.ErrUnsupported)...)
 	}
 }
 
@@ -106,14 +107,14 @@ func TestDMTFMockupServer(t *testing.T) {
 	endpoint.Insecure = true
 	d := open(t, endpoint)
 	state, err := d.State(t.Context())
-	must(t, err)
-	equal(t, "the power state is known", state != power.Unknown, true)
+	expect.NoError(t, err)
+	expect.Equal(t, "the power state is known", state != power.Unknown, true)
 	identity, err := d.Identity(t.Context())
-	must(t, err)
+	expect.NoError(t, err)
 	t.Logf("%s: %s, %+v", d.SystemPath(), state, identity)
-	must(t, d.SetNextBoot(t.Context(), networkBoot))
-	must(t, d.PowerOn(t.Context()))
-	must(t, d.Shutdown(t.Context()))
-	must(t, d.ForceOff(t.Context()))
-	must(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
+	expect.NoError(t, d.SetNextBoot(t.Context(), networkBoot))
+	expect.NoError(t, d.PowerOn(t.Context()))
+	expect.NoError(t, d.Shutdown(t.Context()))
+	expect.NoError(t, d.ForceOff(t.Context()))
+	expect.NoError(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
 }
