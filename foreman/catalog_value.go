@@ -13,14 +13,36 @@ import (
 // Holds reports whether writing text would leave the parameter's value as it is.
 // Foreman casts text to the parameter's type, so "yes" holds for a boolean that is true.
 func (p Parameter) Holds(text string) bool {
-	if p.Type == "" || p.Type == "string" || text == "" || strings.Contains(text, "<%") { // a template is not cast
+	if p.Type == "" || p.Type == "string" || text == "" || isTemplate(text) {
 		return p.Text() == text
 	}
 	cast, ok := p.Type.cast(text)
 	return ok && sameJSON(cast, p.Value)
 }
 
+// isTemplate is true of ERB, which Foreman casts only once it is rendered.
+func isTemplate(text string) bool { return strings.Contains(text, "<%") }
+
+// Accepts is false for a text that Foreman surely cannot cast to the type.
+func (t ParameterType) Accepts(text string) bool {
+	if isTemplate(text) {
+		return true
+	}
+	switch t {
+	case "boolean":
+		return trueWord.MatchString(text) || falseWord.MatchString(text)
+	case "integer":
+		return integerText.MatchString(text)
+	case "real":
+		return integerText.MatchString(text) || realText.MatchString(text)
+	default:
+		return t != "json" || json.Valid([]byte(text))
+	}
+}
+
 var (
+	integerText = regexp.MustCompile(`(?i)^(-?\d+|0x[0-9a-f]+)$`)
+	realText    = regexp.MustCompile(`(?i)^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$`)
 	trueWord    = regexp.MustCompile(`(?i)^(true|t|yes|y|on|1)$`)
 	falseWord   = regexp.MustCompile(`(?i)^(false|f|no|n|off|0)$`)
 	hexOrOctal  = regexp.MustCompile(`(?i)^0(x[0-9a-f]+|[0-7]+)$`)

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -80,23 +79,6 @@ func parseHostParameterName(name string) (string, error) {
 		return "", fmt.Errorf("%q is not a parameter name: it needs 1 to 255 characters, and no white space", name)
 	}
 	return name, nil
-}
-
-// castable are the texts that Foreman can cast to the types for which that is plain to see.
-var castable = map[string]*regexp.Regexp{
-	"boolean": regexp.MustCompile(`(?i)^(true|t|yes|y|on|1|false|f|no|n|off|0)$`),
-	"integer": regexp.MustCompile(`(?i)^(-?\d+|0x[0-9a-f]+)$`),
-	"real":    regexp.MustCompile(`(?i)^([-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|0x[0-9a-f]+)$`),
-}
-
-func canCastParameter(text, kind string) bool {
-	if strings.Contains(text, "<%") {
-		return true // a template, which Foreman casts once it is rendered
-	}
-	if pattern := castable[kind]; pattern != nil {
-		return pattern.MatchString(text)
-	}
-	return kind != "json" || json.Valid([]byte(text))
 }
 
 // hostParameter is a declared parameter. In a state, a secret one has no value.

@@ -76,7 +76,7 @@ func (c hostCheck) parameters(config hostValues) {
 			if other := declaredBy[name]; other != "" {
 				c.refuse(at, "The parameter %s is in %s too. Keep it in one of them.", name, other)
 			}
-			if declaredBy[name] = attribute; isSet(value) && !canCastParameter(valueAs[types.String](value).ValueString(), kind) {
+			if declaredBy[name] = attribute; isSet(value) && !foreman.ParameterType(kind).Accepts(valueAs[types.String](value).ValueString()) {
 				c.refuse(at, "This is not a valid %s, which parameter_types says that it is.", kind)
 			}
 		}

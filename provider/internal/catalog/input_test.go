@@ -84,6 +84,7 @@ func TestAccCatalogRefusesBadInputBeforeApply(t *testing.T) {
 		{"foreman_parameter", hclBody{"name": "a"}, "exactly one of host_id"},
 		{"foreman_parameter", hclBody{"name": "a", "host_id": 1, "domain_id": 1}, "exactly one of host_id"},
 		{"foreman_parameter", hclBody{"name": "terraform_build", "host_id": 1}, "reserved"},
+		{"foreman_global_parameter", hclBody{"name": "a", "value": "ten", "parameter_type": "Integer"}, "cannot read it as integer"},
 		{"foreman_computeprofile", hclBody{"name": "a", "compute_attributes": twice}, "Two blocks"},
 		{"foreman_user", hclBody{"login": "a", "password_wo_version": 1}, "password_wo"},
 		{"data.foreman_hostgroup", hclBody{}, "Set title, name or id"},

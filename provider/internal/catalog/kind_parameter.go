@@ -66,6 +66,12 @@ func parameterValue(record foreman.Record, declared string) (json.RawMessage, bo
 }
 
 func checkParameter(config values, diags *diag.Diagnostics) {
+	kind := foreman.ParameterType(strings.ToLower(strings.TrimSpace(native[string](config["parameter_type"]))))
+	for _, name := range []string{"value", "value_wo"} {
+		if text := strings.TrimSpace(native[string](config[name])); text != "" && !kind.Accepts(text) {
+			diags.AddAttributeError(path.Root(name), "The value is not of its type", "Foreman cannot read it as "+string(kind)+". Correct it, or parameter_type.")
+		}
+	}
 	hidden := config["hidden_value"]
 	if isSet(config["value_wo"]) && (isSet(config["value"]) || config["value_wo"+versionSuffix].IsNull() || hidden.IsKnown() && !native[bool](hidden)) {
 		diags.AddAttributeError(path.Root("value_wo"), "A secret value needs more", "With value_wo, set hidden_value = true and value_wo_version, and leave value out.")
