@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -162,6 +163,12 @@ func (v hostValues) finishUpgrade(host *foreman.Host, memory *hostMemory) {
 func (e *hostEdit) keepMovedState() {
 	if !e.memory.Moved && !e.state.justUpgraded() || len(e.memory.Declared) > 0 {
 		return
+	}
+	for _, name := range []string{"comment", "hostgroup_id"} {
+		if e.state.declares(name) && !e.config.declares(name) {
+			e.diags.AddWarning("This plan clears the "+name+" of host "+e.name(),
+				fmt.Sprintf("The old provider left it alone when it was not set, and this one does not. To keep it, set %s = %s.", name, e.state[name]))
+		}
 	}
 	kept := maps.Clone(e.plan)
 	if name := validated(valueAs[types.String](e.config["name"]), foreman.ParseHostName); name == e.state.text("fqdn") || name == e.state.text("shortname") {

@@ -181,7 +181,18 @@ func TestMovedHostTakesEditsAndKeepsItsPasswords(t *testing.T) {
 	l.Admin.Host("metal01").Get("comment").Expect("rack r2")
 	l.Admin.Host("img01").Get("parameters").By("name")["role"].Get("value").Expect("api")
 	w.Resource("foreman_host.metal").Get("name").Expect("metal01")
-	w.ExpectEmptyPlan()
+
+	w.WriteFile("main.tf", strings.ReplaceAll(edited, "record_only = true", ""))
+	l.ExpectNoWrites(func() { w.Apply().Expect("0 added, 2 changed, 0 destroyed") })
+}
+
+func TestMovedHostWithASensitivePasswordIsOnlyMarkedSo(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsCLI(t, "1.11", "1.11")
+	l := peerLab(t, "v0.7.0", "installed")
+	w := movedWorkspace(t, l, "v0.7.0", "installed", strings.NewReplacer(`"made-up-root-password"`, `sensitive("made-up-root-password")`).Replace)
+	l.ExpectNoWrites(func() { w.Apply("-target=foreman_host.metal").Expect("0 added, 1 changed, 0 destroyed") })
+	w.Plan().Expect("2 to add, 0 to change, 0 to destroy")
 }
 
 func TestMovedHostShowsWhatReallyDiffers(t *testing.T) {
@@ -190,8 +201,8 @@ func TestMovedHostShowsWhatReallyDiffers(t *testing.T) {
 	l := peerLab(t, "v0.7.0", "installed")
 	w := movedWorkspace(t, l, "v0.7.0", "installed", unedited)
 	migrated := w.ReadFile("main.tf")
-	w.WriteFile("main.tf", strings.NewReplacer(`"img01"`, `"img02"`, " password_wo_version = 1", " password_wo_version = 2").Replace(migrated))
-	w.Plan().Expect("2 to change", `"img01.example.net" -> "img02"`, "password_wo_version = 1 -> 2")
+	w.WriteFile("main.tf", strings.NewReplacer(`"img01"`, `"img02"`, " password_wo_version = 1", " password_wo_version = 2", `"rack r1"`, "null").Replace(migrated))
+	w.Plan().Expect("2 to change", "This plan clears the comment of host metal01", `set comment = "rack r1"`, `"img01.example.net" -> "img02"`, "password_wo_version = 1 -> 2")
 	w.WriteFile("main.tf", regexp.MustCompile(`cpus\s*= 4`).ReplaceAllString(migrated, "cpus = 8"))
 	w.PlanFails("Cannot change compute_attributes of host vm01.example.net in place")
 }

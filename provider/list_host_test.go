@@ -39,7 +39,13 @@ import {
 }`
 	w := l.Workspace(imports)
 	l.ExpectNoWrites(func() {
-		w.Plan("-generate-config-out=hosts.tf").Expect("2 to import, 0 to add, 0 to change, 0 to destroy")
+		plan := w.Try("plan", "-generate-config-out=hosts.tf")
+		// Terraform 1.5 writes the file, and then trips over its own copy of the schema.
+		if !w.CLI.AtLeast("1.6") {
+			plan.Failed("incorrect map element type")
+			plan = w.Try("plan")
+		}
+		plan.Succeeded().Expect("2 to import, 0 to add, 0 to change, 0 to destroy")
 	})
 
 	w.Write(imports + `

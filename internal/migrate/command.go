@@ -113,9 +113,12 @@ func report(files []*file, written bool) string {
 	if notes.Len() > 0 {
 		text.WriteString("\nTo do by hand:\n" + notes.String())
 	}
-	if unoffered {
+	switch {
+	case unoffered:
 		text.WriteString(keepOldProvider)
-	} else if written && changed > 0 {
+	case notes.Len() > 0:
+		text.WriteString("\nSee to these, and run this again. Then move the state, as the migration guide says.\n")
+	case written && changed > 0:
 		text.WriteString(nextSteps)
 	}
 	return text.String()

@@ -83,7 +83,7 @@ func (c *call) seedPermissions() {
 	plant("FactValue", "view_facts", "upload_facts")
 	plant("ConfigReport", "upload_config_reports")
 	plant("Setting", "view_settings", "edit_settings")
-	plant("ComputeResource", "view_compute_resources_vms", "destroy_compute_resources_vms")
+	plant("ComputeResource", "destroy_vm_compute_resources")
 	for _, ownPermission := range []bool{true, false} {
 		for _, k := range declared {
 			if (k.permission == k.route) == ownPermission {

@@ -14,8 +14,8 @@ func init() {
 		return success(c.hostView(change.host))
 	})
 	handleResource("GET", "available_virtual_machines", "view_compute_resources", (*call).listVMs)
-	handleResource("GET", "available_virtual_machines/:uuid", "view_compute_resources_vms", (*call).showVM)
-	handleResource("DELETE", "available_virtual_machines/:uuid", "destroy_compute_resources_vms", func(c *call, resource *record) *reply {
+	handleResource("GET", "available_virtual_machines/:uuid", "view_compute_resources", (*call).showVM)
+	handleResource("DELETE", "available_virtual_machines/:uuid", "destroy_vm_compute_resources", func(c *call, resource *record) *reply {
 		c.destroyVM(c.findVM(resource.id, c.path["uuid"]))
 		return success(c.rawRow(resource).pick(words("id name description url user password caching_enabled http_proxy_id created_at updated_at")...).
 			with(object{"uuid": nil, "attrs": object{}, "domain": nil}))
