@@ -41,7 +41,7 @@ func TestAccRackFromCSV(t *testing.T) {
 	installs := oneInstallEach(l)
 	l.ExpectInstalls(installs)
 	for _, node := range l.Nodes {
-		w.Resource(`module.rack.foreman_build_token.node["`+node.Name+`"]`).Get("bmc", "serial").Expect(node.Serial)
+		w.Resource(`module.rack.module.build["`+node.Name+`"].foreman_build_token.node`).Get("bmc", "serial").Expect(node.Serial)
 		w.Output("machines").Get(node.Name, "ip").Expect(l.Admin.Host(node.Name).Get("ip"))
 	}
 
@@ -71,6 +71,32 @@ func rackModule(t *testing.T) (*acctest.Lab, *acctest.Workspace) {
 type rackMachine struct {
 	MAC string `json:"mac"`
 	BMC string `json:"bmc_address"`
+}
+
+func TestAccRackModuleGainsAndLosesMachines(t *testing.T) {
+	t.Parallel()
+	l, w := rackModule(t)
+	holdOnly := func(node *lab.Node) {
+		w.Set("machines", map[string]rackMachine{node.Name: {node.MAC, node.BMC.Address()}})
+	}
+	holdOnly(l.Node("node01"))
+	w.Apply()
+
+	// These evaluate the module while its state and its inventory disagree.
+	holdOnly(l.Node("node02"))
+	w.Plan("-refresh-only")
+	w.Import(`module.build["node02"].foreman_host.node`, l.Admin.Post("/api/hosts", map[string]any{"host": map[string]any{
+		"name": "node02", "hostgroup_id": l.Admin.Host("node01").Get("hostgroup_id").Int(), "managed": true,
+		"interfaces_attributes": []any{map[string]any{"identifier": "eno1", "mac": l.Node("node02").MAC, "primary": true, "provision": true}},
+	}}).Get("name").String())
+
+	w.Apply().Expect("3 added", "4 destroyed")
+	w.Output("machines").Get("node02", "ip").Expect(l.Admin.Host("node02").Get("ip"))
+	w.Destroy()
+	if l.Admin.HasHost("node01") || l.Admin.HasHost("node02") {
+		t.Error("a host is left in Foreman")
+	}
+	l.ExpectInstalls(oneInstallEach(l))
 }
 
 // Only the file of spellings is loaded, so that no address here is ever dialled.

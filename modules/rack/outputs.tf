@@ -1,16 +1,16 @@
 output "machines" {
   description = "The id, fqdn, ip, mac, bmc_address and release of each machine. Whatever uses this waits for the installs."
   value = {
-    for name, host in foreman_host.node : name => {
-      id          = host.id
-      fqdn        = host.fqdn
-      ip          = host.interfaces[coalesce(var.machines[name].interface, var.interface)].ip
-      mac         = local.macs[name]
-      bmc_address = local.bmc_addresses[name]
-      release     = coalesce(var.machines[name].release, var.release)
-    } if contains(keys(var.machines), name)
+    for name, machine in local.machines : name => {
+      id          = local.builds[name].host_id
+      fqdn        = local.builds[name].fqdn
+      ip          = local.builds[name].ip
+      mac         = machine.mac
+      bmc_address = machine.bmc.address
+      release     = machine.release
+    }
   }
-  depends_on = [foreman_power_state.node]
+  depends_on = [module.ready]
 
   precondition {
     condition     = length(setsubtract(var.reinstall, keys(var.machines))) == 0
