@@ -30,7 +30,6 @@ func measurePolls(b *testing.B, results *table) {
 		heard := &recorder{}
 		l := acctest.StartLab(b, lab.Options{Machines: pollingHosts, OtherHosts: others, InstallTime: installTime, RealReplyTimes: true, StandIn: heard.attach})
 		apply := configuration(l, "module").Start("apply", "-json")
-		apply.Until("it polls for the installs", func() bool { return !heard.pollingSince().IsZero() })
 		reports = append(reports, func() {
 			waits := waitsIn(b, apply.Wait().Succeeded())
 			expectOneInstallEach(l)
