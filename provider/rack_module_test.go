@@ -73,6 +73,18 @@ type rackMachine struct {
 	BMC string `json:"bmc_address"`
 }
 
+// A wait that could start early would hold a slot that a later machine needs for its boot.
+func TestAccRackModuleStartsNoWaitUntilEveryBoot(t *testing.T) {
+	t.Parallel()
+	l, w := rackModule(t)
+	l.Node("node02").Embedded().SetPassword("another")
+	w.ApplyFails("node02")
+	acctest.Eventually(t, "node01 installs", func() bool { return l.Installs()["node01"] == 1 })
+	if addresses := strings.Join(w.Addresses(), " "); strings.Contains(addresses, "foreman_host_ready") {
+		t.Errorf("a wait ran before node02 was booted: %s", addresses)
+	}
+}
+
 func TestAccRackModuleGainsAndLosesMachines(t *testing.T) {
 	t.Parallel()
 	l, w := rackModule(t)
