@@ -286,13 +286,15 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 		`undefined method for #<Nic::BMC id: 5, password: SECRET>`,
 		`root_pass $6$salt$SECRET is wrong`,
 		`cannot reach https://user:SECRET@proxy.test/`,
-		`the value hidden-SECRET is invalid`,
+		`the value hidden&"SECRET is invalid`,
+		`cannot cast "hidden&\"SECRET"`,
+		`unexpected token at {"value":"hidden\u0026\"SECRET"}`,
 		`no user with ` + scriptedPassword,
 	} {
 		client := scriptedClient(Config{}, afterLogin(func(w http.ResponseWriter, _ *http.Request) {
 			answerWith(w, http.StatusUnprocessableEntity, fmt.Sprintf(`{"error":{"message":%q,"errors":{"base":[%[1]q]}}}`, message))
 		}))
-		_, err := client.CreateHostParameter(t.Context(), 5, ParameterInput{Name: "key", Value: "hidden-SECRET", Hidden: true})
+		_, err := client.CreateHostParameter(t.Context(), 5, ParameterInput{Name: "key", Value: `hidden&"SECRET`, Hidden: true})
 		failure, _ := errors.AsType[*Error](err)
 		if shown := err.Error() + failure.Fields["base"][0]; strings.Contains(shown, "SECRET") || strings.Contains(shown, scriptedPassword) || !strings.Contains(shown, redacted) {
 			t.Errorf("%q became %q", message, shown)

@@ -126,6 +126,8 @@ func (c *Client) errorIn(req request, reply answer) error {
 		failure.Cause, failure.Message = ErrNotForeman, "the server redirects to "+target
 	case status == http.StatusUnauthorized:
 		failure.Cause = ErrLogin
+	case status == http.StatusProxyAuthRequired:
+		failure.Cause, failure.Message = ErrUnreachable, "the proxy wants a user name and a password in its URL, or refuses those"
 	case status == http.StatusForbidden:
 		failure.Cause = ErrForbidden
 		failure.Message = cmp.Or(strings.Join(detail.MissingPermissions, " or "), failure.Message)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -24,6 +25,13 @@ var (
 )
 
 func (e *Error) redact(secrets []string) {
+	// A message may quote a secret with its special characters escaped, as JSON or Ruby does.
+	for _, secret := range secrets {
+		asJSON, _ := json.Marshal(secret) // a string always encodes
+		for _, quoted := range []string{string(asJSON), strconv.Quote(secret)} {
+			secrets = append(secrets, quoted[1:len(quoted)-1])
+		}
+	}
 	// Longest first, so that a secret inside another leaves nothing of the outer one.
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	clean := func(text string) string {
