@@ -90,6 +90,13 @@ type Marker struct {
 	reach.Identity
 }
 
+// completeFrom takes from the state's copy a boot, or a token, that Foreman was never told of.
+func (m *Marker) completeFrom(own *Marker) {
+	if m != nil && own != nil && m.BuildID == own.BuildID && m.Phase == Claimed {
+		m.Phase, m.Token = own.Phase, own.Token
+	}
+}
+
 // markerOn returns nil if the host shows no marker.
 func markerOn(host *foreman.Host) (*Marker, error) {
 	parameter, found := host.Parameter(foreman.BuildMarker)

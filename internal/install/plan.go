@@ -119,10 +119,7 @@ func (in *Installer) Refresh(ctx context.Context, held Held) (Build, []Note, err
 	case marker.BuildID != held.BuildID:
 		build.Status = StatusSuperseded
 	default:
-		// The state may know of a boot, or a token, that Foreman's marker was never told of.
-		if own := held.Marker; own != nil && marker.Phase == Claimed {
-			marker.Phase, marker.Token = own.Phase, own.Token
-		}
+		marker.completeFrom(held.Marker)
 		build.Status, build.ISOMounted, build.Memory.Marker = marker.status(host), marker.ISO, marker
 	}
 	build.Memory.Installed = held.Installed || build.Status == StatusInstalled

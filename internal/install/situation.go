@@ -39,6 +39,7 @@ func (in *Installer) meet(ctx context.Context, request Request, host *foreman.Ho
 	}
 	if s.held != nil && s.held.Marker != nil {
 		s.identity = s.held.Marker.Identity
+		s.marker.completeFrom(s.held.Marker)
 	}
 	if s.marker != nil && s.marker.Identity != (reach.Identity{}) {
 		s.identity = s.marker.Identity
