@@ -150,7 +150,10 @@ func (w *world) terraform(r run) {
 	// The user is quicker than a Foreman that is still arming the host.
 	if w.armInFlight() {
 		w.seen[armStillInFlight]++
-		w.terraform(run{Kind: plainApply, Fate: notAwaited})
+		again := run{Kind: plainApply, Fate: notAwaited}
+		if planned := w.plan(again, trouble{}); planned != nil {
+			w.apply(planned, again)
+		}
 	}
 }
 
