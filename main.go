@@ -3,14 +3,12 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"os"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
-
 	"terraform-provider-foreman/internal/migrate"
+	"terraform-provider-foreman/internal/serve"
 	"terraform-provider-foreman/provider"
 )
 
@@ -32,14 +30,7 @@ func main() {
 		fmt.Println("terraform-provider-foreman", version)
 		return
 	}
-	// The plugin SDK writes trace logs even when the CLI would only discard them.
-	if !*debug && os.Getenv("TF_LOG") == "" && os.Getenv("TF_LOG_PROVIDER") == "" {
-		for _, logger := range []string{"TF_LOG_SDK", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_PROTO"} {
-			_ = os.Setenv(logger, "off") // it fails only for an invalid name
-		}
-	}
-	options := providerserver.ServeOpts{Address: migrate.Source, Debug: *debug}
-	if err := providerserver.Serve(context.Background(), provider.New(version), options); err != nil {
+	if err := serve.Provider(migrate.Source, provider.New(version)(), *debug); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

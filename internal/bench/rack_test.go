@@ -39,11 +39,9 @@ func configuration(l *acctest.Lab, name string) *acctest.Workspace {
 	return w
 }
 
-var sdkLoggers = []string{"TF_LOG_SDK", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_PROTO"}
-
 // withDefaults undoes the settings with which the harness makes tests cheaper.
 func withDefaults(w *acctest.Workspace) *acctest.Workspace {
-	for _, name := range append([]string{"GOGC", "GOMEMLIMIT", "TF_DISABLE_PLUGIN_TLS"}, sdkLoggers...) {
+	for _, name := range []string{"GOGC", "GOMEMLIMIT", "TF_DISABLE_PLUGIN_TLS"} {
 		w.Setenv(name, "")
 	}
 	return w
@@ -103,9 +101,6 @@ func (m *meter) plan(w *acctest.Workspace) cost {
 // idlePlan is the same plan on the provider that does nothing.
 func (m *meter) idlePlan(w *acctest.Workspace) cost {
 	withDefaults(w).Setenv("IDLE_LOOKUP_ID", m.lookupID)
-	for _, logger := range sdkLoggers {
-		w.Setenv(logger, "off") // as the real one does for itself
-	}
 	return m.run(w, m.idle, func() { w.ExpectEmptyPlan() })
 }
 

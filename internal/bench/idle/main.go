@@ -11,15 +11,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"terraform-provider-foreman/internal/serve"
 	foreman "terraform-provider-foreman/provider"
 )
 
 func main() {
-	idle := func() provider.Provider { return idleProvider{foreman.New("idle")()} }
-	if err := providerserver.Serve(context.Background(), idle, providerserver.ServeOpts{Address: "terraform.local/metal/foreman"}); err != nil {
+	if err := serve.Provider("terraform.local/metal/foreman", idleProvider{foreman.New("idle")()}, false); err != nil {
 		log.Fatal(err)
 	}
 }
