@@ -250,8 +250,8 @@ func (r *faultRack) applyWithFaults() acctest.Result {
 		command.KillProvider()
 	case how == ctrlC:
 		command.Interrupt()
-		acctest.Eventually(r.t, "the CLI is stopping", func() bool { return !command.Running() || command.SoFar().Contains("Stopping operation") })
-		time.Sleep(100 * time.Millisecond) // for the provider to hear of it; if it has not, it is only interrupted later
+		acctest.Eventually(r.t, "the CLI is stopping", func() bool { return !command.Running() || command.SoFar().Contains("Interrupt received") })
+		time.Sleep(200 * time.Millisecond) // for the provider to hear of it; if it has not, it is only interrupted later
 	}
 	close(r.released)
 	result := command.Wait()

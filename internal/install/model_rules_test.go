@@ -149,6 +149,7 @@ func (w *world) judgeRequest(p *process, request fault.Request) {
 		w.judgeConsent(p, host, arm)
 		op.began = true
 	}
+	w.require(!arm || op.wroteMarker, "rule 6: the host is armed, and its claim was not stored")
 	op.sentArm = op.sentArm || arm
 	if request.Path == powerOn {
 		w.require(host.Build, "rule 5: the machine is started while its host is not armed")
