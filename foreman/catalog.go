@@ -82,11 +82,30 @@ func (c *Client) Records(ctx context.Context, in Collection, fields map[string]s
 	return list[Record](ctx, c, route(in.parts()...), query)
 }
 
+// RecordsInAnyCase is Records without regard to letter case.
+func (c *Client) RecordsInAnyCase(ctx context.Context, in Collection, fields map[string]string) ([]Record, error) {
+	// Only ~ ignores case, and it also matches a part of a value.
+	rows, err := list[Record](ctx, c, route(in.parts()...), url.Values{"search": {searchBy("~", fields)}})
+	return slices.DeleteFunc(rows, func(row Record) bool { return !row.Matches(fields) }), err
+}
+
+// Matches reports whether the record has those values, in any letter case.
+func (r Record) Matches(fields map[string]string) bool {
+	for key, wanted := range fields {
+		if !strings.EqualFold(Parameter{Value: r[key]}.Text(), wanted) {
+			return false
+		}
+	}
+	return true
+}
+
 // Search is the search that Records sends for those fields.
-func Search(fields map[string]string) string {
+func Search(fields map[string]string) string { return searchBy("=", fields) }
+
+func searchBy(operator string, fields map[string]string) string {
 	var terms []string
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
-		terms = append(terms, equals(field, fields[field]))
+		terms = append(terms, term(field, operator, fields[field]))
 	}
 	return strings.Join(terms, " and ")
 }

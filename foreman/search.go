@@ -17,8 +17,10 @@ type Ref struct {
 }
 
 // equals is a search term in which value is only ever text.
-func equals(field, value string) string {
-	return field + ` = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
+func equals(field, value string) string { return term(field, "=", value) }
+
+func term(field, operator, value string) string {
+	return field + " " + operator + ` "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
 }
 
 // among is a search term for a set of ids.

@@ -38,7 +38,7 @@ func (d *recordDataSource) arguments() []string {
 
 func (d *recordDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Looks up one " + d.noun + " by " + quoted(d.arguments()) + ". No match is an error, and so are several.\n\n" +
+		MarkdownDescription: "Looks up one " + d.noun + " by " + quoted(d.arguments()) + ". Letter case counts only where it tells records apart. No match is an error, and so are several.\n\n" +
 			"Foreman permissions: `" + d.viewPermission() + "`.",
 		Attributes: map[string]schema.Attribute{},
 	}

@@ -35,19 +35,16 @@ func (s store) search(ctx context.Context, in foreman.Collection, fields map[str
 		return s.client.Records(ctx, in, fields)
 	}
 	rows, err := s.client.Records(ctx, in, nil)
-	return slices.DeleteFunc(rows, func(row foreman.Record) bool {
-		for key, wanted := range fields {
-			if textOf(row[key]) != wanted {
-				return true
-			}
-		}
-		return false
-	}), err
+	return slices.DeleteFunc(rows, func(row foreman.Record) bool { return !row.Matches(fields) }), err
 }
 
-// findOne returns the index row of the only match.
+// findOne returns the index row of the only match. Foreman can hold names that
+// differ only in letter case, so an exact match comes first.
 func (s store) findOne(ctx context.Context, in foreman.Collection, fields map[string]string) (foreman.Record, error) {
 	rows, err := s.search(ctx, in, fields)
+	if err == nil && len(rows) == 0 && !s.unsearchable {
+		rows, err = s.client.RecordsInAnyCase(ctx, in, fields)
+	}
 	switch {
 	case err != nil:
 		return nil, err
@@ -56,7 +53,7 @@ func (s store) findOne(ctx context.Context, in foreman.Collection, fields map[st
 	case len(rows) == 0:
 		return nil, advised{
 			fmt.Errorf("no %s matches %s", s.noun, foreman.Search(fields)),
-			"The search is exact, and finds only what the account may view in its organizations and locations.",
+			"The search is for whole values, and finds only what the account may view in its organizations and locations.",
 		}
 	}
 	var listed []string

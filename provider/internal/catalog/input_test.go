@@ -16,16 +16,22 @@ func TestAccCatalogLookUps(t *testing.T) {
 	l := emptyLab(t)
 	const awkward = `a" or name ~ "\`
 	l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": "a"}})
+	upper := l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": "A"}})
+	l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "rack10"}})
 	model := l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": awkward}})
 	for _, parent := range twoOf(l, "hostgroups", "hostgroup", `"name": "rack%[1]d"`) {
 		l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "web", "parent_id": parent}})
 	}
 	w := l.Workspace(fmt.Sprintf(`
 data "foreman_model" "it" { name = %q }
+data "foreman_model" "exact" { name = "A" }
+data "foreman_hostgroup" "respelt" { title = "RACK1/" }
 data "foreman_templatekind" "it" { name = "pxelinux" }`, awkward))
 	l.Tap.Reset()
 	w.Apply()
 	w.Resource("data.foreman_model.it").Get("id").Expect(model.Get("id"))
+	w.Resource("data.foreman_model.exact").Get("id").Expect(upper.Get("id"))
+	w.Resource("data.foreman_hostgroup.respelt").Get("name").Expect("rack1")
 	w.Resource("data.foreman_templatekind.it").Get("id").Expect(2)
 	for _, request := range l.Tap.Requests() {
 		if strings.Contains(request.Path, "page=") && !strings.Contains(request.Path, "search=") {
@@ -38,7 +44,7 @@ data "foreman_hostgroup" "several" { name = "web" }
 data "foreman_hostgroup" "none" { title = "rack3/web" }
 data "foreman_domain" "by_id" { id = 99 }`)
 	expectErrors(t, w, "plan", map[string]string{
-		"data.foreman_hostgroup.several": `2 records match name = "web": "rack1/web" (id 3), "rack2/web" (id 4)`,
+		"data.foreman_hostgroup.several": `2 records match name = "web": "rack1/web" (id 4), "rack2/web" (id 5)`,
 		"data.foreman_hostgroup.none":    `No host group matches title = "rack3/web"`,
 		"data.foreman_domain.by_id":      "not found by id '99'",
 	})

@@ -23,7 +23,7 @@ func taxonomy(name, doc string, counterparts field) *kind {
 		findBy: []string{"title", "name"},
 		fields: []field{
 			text("name", "Its own name, without those of its parents.").required(),
-			text("title", "The name after those of its parents, with slashes between them.").computed().follows("name", "parent_id"),
+			titleInTree(),
 			text("description", "A description."),
 			reference("parent_id", "The parent "+name+"."),
 			counterparts,

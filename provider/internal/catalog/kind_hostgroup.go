@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"strings"
 
 	"terraform-provider-foreman/foreman"
 )
@@ -16,6 +17,12 @@ const (
 // inheritable is an id that a group without one takes from its parent.
 func inheritable(name, doc string) *scalar[int64] { return reference(name, doc).filledByPeer() }
 
+// titleInTree is the title of a record that can have a parent.
+func titleInTree() *scalar[string] {
+	return text("title", "The name after those of its parents, as in `metal/storage`.").computed().follows("name", "parent_id").
+		cleanedBy(func(title string) string { return strings.Trim(strings.TrimSpace(title), "/") })
+}
+
 var hostgroup = declare(kind{
 	name: "hostgroup", noun: "host group", route: "hostgroups", wrapper: "hostgroup", taxonomies: true,
 	doc: "A host group: what its hosts are built from. A group inherits from its parent whatever it does not set, and its attributes hold only its own values. " +
@@ -23,7 +30,7 @@ var hostgroup = declare(kind{
 	findBy: []string{"title", "name"},
 	fields: []field{
 		text("name", "The group's own name, without those of its parents.").required(),
-		text("title", "The name after those of its parents, as in `metal/storage`.").computed().follows("name", "parent_id"),
+		titleInTree(),
 		text("description", "A description."),
 		reference("parent_id", "The parent group."),
 		inheritable("architecture_id", "The architecture."),

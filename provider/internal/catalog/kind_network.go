@@ -12,7 +12,7 @@ var domain = declare(kind{
 	name: "domain", noun: "domain", route: "domains", wrapper: "domain", taxonomies: true,
 	doc: "A DNS domain. Destroying it unlinks it from its subnets. Foreman refuses while a host or a host group uses it.",
 	fields: []field{
-		text("name", "The domain's name. A final dot makes no difference.").required().
+		text("name", "The domain's name. A final dot makes no difference. After a change, the next plan renames the hosts in it.").required().
 			cleanedBy(func(name string) string { return strings.Trim(strings.TrimSpace(name), ".") }),
 		text("fullname", "A description."),
 		reference("dns_id", "The smart proxy that keeps the hosts' forward DNS records."),
