@@ -70,10 +70,11 @@ func (l *Lab) startStandIn(options Options) error {
 	l.Foreman = standin.New(config)
 	l.closers = append(l.closers, l.Foreman.Close)
 	l.Direct = l.Foreman
-	l.variables = Variables{ForemanUsername: ForemanUsername, ForemanPassword: ForemanPassword, Hostgroup: "lab"}
+	l.variables = Variables{ForemanUsername: ForemanUsername, ForemanPassword: ForemanPassword}
 	if options.Empty {
 		return nil
 	}
+	l.variables.Hostgroup = "lab"
 	var err error
 	if l.Seed, err = l.Foreman.SeedLab(); err != nil {
 		return fmt.Errorf("seeding Foreman: %w", err)

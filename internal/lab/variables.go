@@ -9,7 +9,7 @@ type Variables struct {
 	BMCUsername          string                      `json:"bmc_username"`
 	BMCPassword          string                      `json:"bmc_password"`
 	BMCCACertificate     string                      `json:"bmc_ca_certificate,omitempty"`
-	Hostgroup            string                      `json:"hostgroup"`
+	Hostgroup            string                      `json:"hostgroup,omitempty"`
 	Machines             map[string]MachineVariables `json:"machines"`
 }
 
