@@ -69,4 +69,3 @@ func check(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
-

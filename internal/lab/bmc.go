@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"terraform-provider-foreman/internal/lab/ipmibmc"
 	"terraform-provider-foreman/internal/lab/ipmisim"
@@ -74,6 +75,19 @@ func bmcAs[T BMC](n *Node) T {
 		panic(n.Name + " has another kind of BMC: " + n.BMC.Address())
 	}
 	return bmc
+}
+
+// startBMCOnOwnPort keeps a UDP and a TCP listener from getting the same number,
+// which would make them look like two protocols of one BMC.
+func (l *Lab) startBMCOnOwnPort(kind BMCKind, server *machine.Machine, options Options) (BMC, error) {
+	port := func(bmc BMC) string { return bmc.Address()[strings.LastIndex(bmc.Address(), ":"):] }
+	for {
+		bmc, err := l.startBMC(kind, server, options)
+		if err != nil || !slices.ContainsFunc(l.Nodes, func(other *Node) bool { return port(other.BMC) == port(bmc) }) {
+			return bmc, err
+		}
+		bmc.Close()
+	}
 }
 
 func (l *Lab) startBMC(kind BMCKind, server *machine.Machine, options Options) (BMC, error) {

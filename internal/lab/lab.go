@@ -135,7 +135,7 @@ func (l *Lab) startNode(number int, foreman machine.Foreman, options Options) er
 	node := &Node{Machine: machine.New(config)}
 	l.closers = append(l.closers, node.Close)
 	var err error
-	if node.BMC, err = l.startBMC(options.BMC.of(number), node.Machine, options); err != nil {
+	if node.BMC, err = l.startBMCOnOwnPort(options.BMC.of(number), node.Machine, options); err != nil {
 		return fmt.Errorf("starting the BMC of %s: %w", node.Name, err)
 	}
 	l.closers = append(l.closers, node.BMC.Close)

@@ -65,3 +65,21 @@ func TestMachinesShareNoIdentity(t *testing.T) {
 		}
 	}
 }
+
+// By chance alone, a thousand mixed BMCs would hold about nine such pairs.
+func TestNoTwoBMCsHaveOnePortNumber(t *testing.T) {
+	t.Parallel()
+	l, err := lab.Start(lab.Options{Machines: 1000})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer l.Close()
+	owners := map[string]string{}
+	for _, node := range l.Nodes {
+		_, hostPort, _ := strings.Cut(node.BMC.Address(), "://")
+		if owner, taken := owners[hostPort]; taken {
+			t.Errorf("%s and %s both listen at %s", owner, node.Name, hostPort)
+		}
+		owners[hostPort] = node.Name
+	}
+}
