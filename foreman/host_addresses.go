@@ -28,12 +28,14 @@ const (
 // ErrAddressShared means that a host was left with an address that another has too.
 var ErrAddressShared = errors.New("Foreman gave one address to two hosts")
 
-// AddressCheck is what became of the addresses that Foreman drew during a write.
+// AddressCheck is what became of the addresses that a write gave a host.
 type AddressCheck struct {
 	// Moved is true if an address was another host's too, and was drawn again.
 	Moved bool
 	// Unchecked is why the search for such twins failed.
 	Unchecked error
+	// SharedMAC names the other hosts that have a MAC which an update gave this one.
+	SharedMAC *HostExistsError
 }
 
 // lease is an address of one interface.
@@ -234,27 +236,4 @@ func (c *Client) drawAgain(ctx context.Context, host *Host, shared []lease) (*Ho
 		return nil, errors.New("the subnet has no free address left")
 	}
 	return moved, err
-}
-
-// hostsWithMACs finds the hosts that have one of the NICs of a host that is yet to be created.
-func (c *Client) hostsWithMACs(ctx context.Context, wanted *Host) (holders []Ref, mac string, err error) {
-	var macs, terms []string
-	for _, nic := range wanted.Interfaces {
-		if nic.MAC != "" && nic.Physical() {
-			macs, terms = append(macs, nic.MAC), append(terms, equals("has_mac", nic.MAC))
-		}
-	}
-	if len(terms) == 0 {
-		return nil, "", nil
-	}
-	batch, err := c.searchAddresses(ctx, terms, nil, nil)
-	if err != nil {
-		return nil, "", err
-	}
-	for _, holder := range batch.holders {
-		if nic := holder.FindInterface(func(nic Interface) bool { return nic.Physical() && slices.Contains(macs, nic.MAC) }); nic != nil {
-			holders, mac = append(holders, Ref{holder.ID, holder.Name}), nic.MAC
-		}
-	}
-	return holders, mac, nil
 }

@@ -69,6 +69,7 @@ type hostClaims struct {
 	// Deletes share mu, and taking a record over holds it alone.
 	mu     sync.RWMutex
 	stamps sync.Map
+	macs   sync.Map
 }
 
 // CreateHost makes exactly one record, with addresses that no other host has.
@@ -133,7 +134,9 @@ func requestDigest(input NewHost, body hostBody) string {
 }
 
 func (c *Client) createOnce(ctx context.Context, wanted *Host, body hostBody, stamp string) (Creation, error) {
-	holders, mac, err := c.hostsWithMACs(ctx, wanted)
+	macs := ownMACs(wanted)
+	defer c.claims.holdMACs(macs)()
+	holders, mac, err := c.hostsWithMACs(ctx, macs, nil)
 	if err != nil {
 		return Creation{}, err
 	}

@@ -194,6 +194,40 @@ func TestOneClientNeverGivesARecordToTwoCallers(t *testing.T) {
 	}
 }
 
+func TestOneOfTwoCreatesWithOneMACIsRefused(t *testing.T) {
+	b := newHostBench(t, standin.Options{})
+	client := b.client()
+	var next, refused atomic.Int64
+	inParallel(2, func() {
+		input := b.node(int(next.Add(1)))
+		input.Host.Interfaces[0].MAC = "02:00:00:00:00:99"
+		_, err := client.CreateHost(t.Context(), input)
+		if exists, ok := errors.AsType[*HostExistsError](err); ok && exists.MAC == "02:00:00:00:00:99" {
+			refused.Add(1)
+		} else if err != nil {
+			t.Error(err)
+		}
+	})
+	if refused.Load() != 1 {
+		t.Errorf("%d creates were refused", refused.Load())
+	}
+}
+
+func TestUpdateNamesTheOtherHolderOfANewMAC(t *testing.T) {
+	b := newHostBench(t, standin.Options{})
+	client := b.client()
+	host, other := b.create(client, b.node(1)).Host, b.create(client, b.node(2)).Host
+	for mac, shared := range map[string]bool{other.MAC: true, "02:00:00:00:00:99": false} {
+		edited := host.Clone()
+		edited.Interfaces[0].MAC = mac
+		updated, check, err := client.UpdateHost(t.Context(), host, edited)
+		if err != nil || (check.SharedMAC != nil) != shared || shared && !slices.Equal(check.SharedMAC.Holders, []Ref{{other.ID, other.Name}}) {
+			t.Fatalf("the MAC %s gave %+v and the error %v", mac, check, err)
+		}
+		host = updated
+	}
+}
+
 func TestNameOfALostHostIsExplained(t *testing.T) {
 	client := scriptedClient(Config{}, afterLogin(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {

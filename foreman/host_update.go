@@ -52,7 +52,9 @@ func (c *Client) UpdateHost(ctx context.Context, from, to *Host) (*Host, Address
 	case len(to.Interfaces) == 0:
 		return host, AddressCheck{}, nil
 	}
-	return c.settleAddresses(ctx, to, host)
+	host, check, err := c.settleAddresses(ctx, to, host)
+	c.checkNewMACs(ctx, from, host, &check)
+	return host, check, err
 }
 
 func (c *Client) hostEdits(ctx context.Context, from, to *Host) (hostBody, error) {

@@ -148,7 +148,12 @@ func (e *hostEdit) reportAddresses(check foreman.AddressCheck, host *foreman.Hos
 	if check.Unchecked != nil {
 		e.diags.AddWarning("Host "+e.name()+" may share its address with another",
 			"Foreman can give one address to two hosts that are saved at once, and the search for such a twin failed. "+
-				"Look for its addresses in Foreman with has_ip.\n\n"+explain(check.Unchecked))
+				"Look for its addresses in Foreman with has_ip and has_mac.\n\n"+explain(check.Unchecked))
+	}
+	if check.SharedMAC != nil {
+		e.diags.AddAttributeWarning(path.Root("interfaces"), "Host "+e.name()+" shares a MAC address with another",
+			sentence(check.SharedMAC.Error())+" Unless this apply changes that record too, correct one of them before any install: "+
+				"the machine that has this MAC boots the installer of whichever is in build mode.")
 	}
 	if check.Moved && host.ImageID != 0 && e.state == nil {
 		e.diags.AddWarning("Host "+e.name()+" got another address after it was cloned",
