@@ -121,7 +121,12 @@ func requestDigest(input NewHost, body hostBody) string {
 	public["origin"] = input.Origin
 	public["parameters"] = slices.DeleteFunc(slices.Clone(input.Parameters), func(parameter ParameterInput) bool { return parameter.Hidden })
 	delete(public, "root_pass")
-	delete(public, "compute_attributes") // free-form, so it may hold a password
+	public["compute_attributes"] = input.Host.VM.Rewrite(func(key string, value any) any {
+		if key == "user_data" || secretKey.MatchString(strings.ToLower(key)) {
+			return nil
+		}
+		return value
+	})
 	var interfaces []hostBody
 	for _, nic := range input.Host.Interfaces {
 		nic.Password = nil

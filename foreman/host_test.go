@@ -162,6 +162,7 @@ func TestCreateTakesOverOnlyItsOwnUnusedRecord(t *testing.T) {
 		"another password": {func(_ hostBench, again *NewHost) { again.Host.RootPassword = new("another-password") }, true},
 		"another origin":   {func(_ hostBench, again *NewHost) { again.Origin = "elsewhere" }, false},
 		"another comment":  {func(_ hostBench, again *NewHost) { again.Host.Comment = "mine" }, false},
+		"another VM":       {func(_ hostBench, again *NewHost) { again.Host.VM = VMAttributes{"cpus": 2} }, false},
 		"installed": {func(b hostBench, _ *NewHost) {
 			b.send(http.MethodPut, "/api/hosts/1", `{"host": {"installed_at": "2026-01-01 00:00:00 UTC"}}`)
 		}, false},
