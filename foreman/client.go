@@ -22,8 +22,8 @@ import (
 
 // The defaults of Config.
 const (
-	DefaultTimeout       = 60 * time.Second
-	DefaultMaxConcurrent = 8
+	defaultTimeout       = 60 * time.Second
+	defaultMaxConcurrent = 8
 )
 
 // ID is Foreman's number for a record. Zero means none.
@@ -70,8 +70,8 @@ type Client struct {
 
 // New returns a client. It sends nothing until it is used.
 func New(config Config) *Client {
-	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
-	config.MaxConcurrent = cmp.Or(config.MaxConcurrent, DefaultMaxConcurrent)
+	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
+	config.MaxConcurrent = cmp.Or(config.MaxConcurrent, defaultMaxConcurrent)
 	if config.Transport == nil {
 		config.Transport = newTransport(config)
 	}

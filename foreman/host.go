@@ -23,11 +23,8 @@ const (
 // ProvisionMethod is how a host gets its operating system.
 type ProvisionMethod string
 
-// The methods of Foreman's core.
-const (
-	ProvisionBuild ProvisionMethod = "build"
-	ProvisionImage ProvisionMethod = "image"
-)
+// ProvisionImage is the method of a clone.
+const ProvisionImage ProvisionMethod = "image"
 
 // Host is a host record. Callers share it, and must not change it: to edit one, Clone it.
 //

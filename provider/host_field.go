@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -153,7 +152,7 @@ func (f hostField[Record]) attribute() schema.Attribute {
 
 // holds reports whether the record has that value, however it is spelled.
 func (f hostField[Record]) holds(record *Record, value attr.Value) bool {
-	if !fullyKnown(value) {
+	if !allKnown(context.Background(), value) {
 		return false
 	}
 	probe := *record
@@ -169,7 +168,7 @@ func (f hostField[Record]) holds(record *Record, value attr.Value) bool {
 func (f hostField[Record]) same(a, b attr.Value) bool {
 	var record Record
 	f.set(&record, a)
-	return a != nil && b != nil && fullyKnown(a) && f.holds(&record, b)
+	return a != nil && b != nil && allKnown(context.Background(), a) && f.holds(&record, b)
 }
 
 // hostFields is the table of a record's fields.
@@ -270,16 +269,6 @@ func blankOf(kind attr.Type, blank any) attr.Value {
 	ctx := context.Background()
 	value, _ := kind.ValueFromTerraform(ctx, tftypes.NewValue(kind.TerraformType(ctx), blank)) // every type has both
 	return value
-}
-
-func fullyKnown(value attr.Value) bool {
-	switch collection := value.(type) {
-	case interface{ Elements() []attr.Value }:
-		return !value.IsUnknown() && !slices.ContainsFunc(collection.Elements(), attr.Value.IsUnknown)
-	case types.Map:
-		return !value.IsUnknown() && !slices.ContainsFunc(slices.Collect(maps.Values(collection.Elements())), attr.Value.IsUnknown)
-	}
-	return !value.IsUnknown()
 }
 
 func trimmedText(text string) (string, error) { return strings.TrimSpace(text), nil }

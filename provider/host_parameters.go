@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -137,7 +136,7 @@ func (v hostValues) refreshParameters(host *foreman.Host, memory *hostMemory) {
 			switch stored, found := host.Parameter(name); {
 			case !found:
 				delete(values, name)
-			case !stored.Hidden && !showsText(stored, text) && memory.ParameterForms[name] != formOf(stored.Value):
+			case !stored.Hidden && !stored.Holds(text) && memory.ParameterForms[name] != formOf(stored.Value):
 				values[name] = stored.Text()
 			}
 		}
@@ -163,11 +162,11 @@ func (v hostValues) refreshParameters(host *foreman.Host, memory *hostMemory) {
 	memory.noteParameterForms(v, host)
 }
 
-// noteParameterForms remembers how Foreman shows the values that it has cast, such as "yes" as true.
+// noteParameterForms remembers how Foreman shows the values that it has cast otherwise than Holds expects.
 func (m *hostMemory) noteParameterForms(values hostValues, host *foreman.Host) {
 	m.ParameterForms = map[string]string{}
 	for name, parameter := range values.parameters() {
-		if stored, found := host.Parameter(name); found && !stored.Hidden && !showsText(stored, parameter.Value) {
+		if stored, found := host.Parameter(name); found && !stored.Hidden && !stored.Holds(parameter.Value) {
 			m.ParameterForms[name] = formOf(stored.Value)
 		}
 	}
@@ -177,13 +176,6 @@ func formOf(value any) string {
 	encoded, _ := json.Marshal(value) // it was decoded from JSON
 	digest := sha256.Sum256(encoded)
 	return fmt.Sprintf("%x", digest[:8])
-}
-
-// showsText reports whether a stored value is that text, or the JSON in it.
-func showsText(stored foreman.Parameter, text string) bool {
-	var shown, written any
-	return stored.Text() == text || stored.Type != "string" &&
-		json.Unmarshal(stored.Value, &shown) == nil && json.Unmarshal([]byte(text), &written) == nil && reflect.DeepEqual(shown, written)
 }
 
 // writeParameters uses the route for one parameter: Foreman's nested list would delete all the others.
@@ -202,7 +194,7 @@ func (e *hostEdit) writeParameters(ctx context.Context, client *foreman.Client, 
 		case !found:
 			_, err = client.CreateHostParameter(ctx, host.ID, input)
 		case input.Hidden && old.Hidden && sameType && !e.config.changes(e.state, secretParameters+"_version"):
-		case !input.Hidden && !old.Hidden && sameType && (wasInState && old.Value == input.Value || !stored.Hidden && showsText(stored, input.Value)):
+		case !input.Hidden && !old.Hidden && sameType && (wasInState && old.Value == input.Value || !stored.Hidden && stored.Holds(input.Value)):
 		default:
 			// What somebody else has hidden stays hidden.
 			input.Hidden = input.Hidden || stored.Hidden && !old.Hidden
@@ -236,7 +228,7 @@ func parameterLanded(ctx context.Context, client *foreman.Client, host foreman.I
 		return false
 	}
 	stored, found := now.Parameter(input.Name)
-	return found && showsText(stored, input.Value) && (input.Type == "" || input.Type == stored.Type)
+	return found && stored.Holds(input.Value) && (input.Type == "" || input.Type == stored.Type)
 }
 
 // missedParameters are the changes that the host does not show.

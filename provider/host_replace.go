@@ -82,7 +82,7 @@ func (e *hostEdit) planReplacement(ctx context.Context, client *foreman.Client) 
 		if e.config.settles("compute_profile_id") && hostTable.differs(e.plan, e.state, "compute_profile_id") {
 			refuse(path.Root("compute_profile_id"), "A profile is applied as a VM is created. Foreman would record the new one, and the VM would ignore it.")
 		}
-		for at, change := range e.nicChanges(host) {
+		for at, change := range e.nicChanges(ctx, host) {
 			refuse(interfacePath(at), "Foreman would "+change+" in its record only, and the VM would ignore it: Foreman never changes the NICs of a VM.")
 		}
 	}
@@ -90,7 +90,7 @@ func (e *hostEdit) planReplacement(ctx context.Context, client *foreman.Client) 
 }
 
 // nicChanges says, by identifier, what the plan would do to the NICs of a VM.
-func (e *hostEdit) nicChanges(host *foreman.Host) map[string]string {
+func (e *hostEdit) nicChanges(ctx context.Context, host *foreman.Host) map[string]string {
 	changes := map[string]string{}
 	if e.config.unknown("interfaces") {
 		return changes
@@ -110,7 +110,7 @@ func (e *hostEdit) nicChanges(host *foreman.Host) map[string]string {
 		case wanted.MAC != "" && wanted.MAC != nic.MAC:
 			changes[identifier] = "change this NIC's MAC"
 		case prior.declares("compute_attributes") && declared.declares("compute_attributes") &&
-			fullyKnown(declared["compute_attributes"]) && declared.changes(prior, "compute_attributes"):
+			allKnown(ctx, declared["compute_attributes"]) && declared.changes(prior, "compute_attributes"):
 			changes[identifier] = "reconnect this NIC"
 		}
 	}

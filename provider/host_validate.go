@@ -67,10 +67,10 @@ func (c hostCheck) versioned(config hostValues, parent path.Path, secret string)
 }
 
 func (c hostCheck) parameters(config hostValues) {
-	declaredBy, allKnown := map[string]string{}, true
+	declaredBy, complete := map[string]string{}, true
 	kinds := valueAs[types.Map](config["parameter_types"]).Elements()
 	for _, attribute := range append(slices.Clone(plainParameterMaps), secretParameters) {
-		allKnown = allKnown && !config.unknown(attribute)
+		complete = complete && !config.unknown(attribute)
 		for name, value := range valueAs[types.Map](config[attribute]).Elements() {
 			at, kind := path.Root(attribute).AtMapKey(name), valueAs[types.String](kinds[name]).ValueString()
 			if other := declaredBy[name]; other != "" {
@@ -82,7 +82,7 @@ func (c hostCheck) parameters(config hostValues) {
 		}
 	}
 	for name := range kinds {
-		if allKnown && declaredBy[name] == "" {
+		if complete && declaredBy[name] == "" {
 			c.refuse(path.Root("parameter_types").AtMapKey(name), "No parameter named %s is declared. Declare it, or remove its type.", name)
 		}
 	}
