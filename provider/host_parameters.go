@@ -239,13 +239,20 @@ func (e *hostEdit) missedParameters(host *foreman.Host) (missed []hostMiss) {
 		isText := stored.Type == "string" && !stored.Hidden && prior[name].Value != parameter.Value
 		switch {
 		case !found:
-			missed = append(missed, hostMiss{parameter.path(), "it is not there, or the account lacks view_params"})
+			missed = append(missed, hostMiss{parameter.path(), "no such parameter, as it also does for an account without view_params"})
 		case parameter.Hidden && !stored.Hidden:
-			missed = append(missed, hostMiss{parameter.path(), "it is not hidden"})
+			missed = append(missed, hostMiss{parameter.path(), "a parameter that is not hidden"})
 		case parameter.Type != "" && parameter.Type != stored.Type:
-			missed = append(missed, hostMiss{parameter.path(), "its type is " + string(stored.Type)})
+			missed = append(missed, hostMiss{parameter.path(), "the type " + string(stored.Type)})
 		case isText && !slices.Equal(strings.Fields(stored.Text()), strings.Fields(parameter.Value)):
-			missed = append(missed, hostMiss{parameter.path(), fmt.Sprintf("it is %q", stored.Text())})
+			// The value may be a sensitive one.
+			missed = append(missed, hostMiss{parameter.path(), "another value"})
+		}
+	}
+	for name, parameter := range prior {
+		_, stays := wanted[name]
+		if _, found := host.Parameter(name); found && !stays && e.memory.declared(parameterItem(name)) {
+			missed = append(missed, hostMiss{parameter.path(), "the parameter that was to be removed"})
 		}
 	}
 	return missed

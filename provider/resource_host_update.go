@@ -177,9 +177,10 @@ func (e *hostEdit) settle(host *foreman.Host) (missed []hostMiss) {
 	if e.plan.unknown("keep_vm_on_destroy") {
 		e.plan["keep_vm_on_destroy"] = e.memory.keepsVM(host)
 	}
+	missed = append(missed, e.missedParameters(host)...)
 	e.memory.Declared = declaredIn(e.config)
 	e.memory.noteParameterForms(e.config, host)
-	return append(missed, e.missedParameters(host)...)
+	return missed
 }
 
 // conclude returns the new state: the plan if Foreman now shows it, and else what Foreman really has.
