@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -41,7 +40,7 @@ func hostParameterAttributes() map[string]schema.Attribute {
 			Optional: true, ElementType: types.StringType,
 			Validators: []validator.Map{
 				mapvalidator.NoNullValues(),
-				mapvalidator.ValueStringsAre(stringvalidator.OneOf("string", "boolean", "integer", "real", "array", "hash", "yaml", "json")),
+				mapvalidator.ValueStringsAre(oneOf("string", "boolean", "integer", "real", "array", "hash", "yaml", "json")...),
 			},
 			MarkdownDescription: "The type to which Foreman casts a parameter: `string`, `boolean`, `integer`, `real`, `array`, `hash`, `yaml` or `json`. " +
 				"A new parameter is a string by default, and one that exists keeps its type.",
@@ -88,10 +87,18 @@ type hostParameter struct {
 
 func (p hostParameter) path() path.Path { return path.Root(p.attribute).AtMapKey(p.Name) }
 
+func (v hostValues) parameterTypes() map[string]foreman.ParameterType {
+	kinds := map[string]foreman.ParameterType{}
+	for name, kind := range v.texts("parameter_types") {
+		kinds[name] = foreman.ParameterType(strings.ToLower(kind))
+	}
+	return kinds
+}
+
 func (v hostValues) parameters() map[string]hostParameter {
-	parameters, kinds := map[string]hostParameter{}, v.texts("parameter_types")
+	parameters, kinds := map[string]hostParameter{}, v.parameterTypes()
 	add := func(attribute, name, value string) {
-		input := foreman.ParameterInput{Name: name, Value: value, Type: foreman.ParameterType(kinds[name]), Hidden: attribute == secretParameters}
+		input := foreman.ParameterInput{Name: name, Value: value, Type: kinds[name], Hidden: attribute == secretParameters}
 		parameters[name] = hostParameter{input, attribute}
 	}
 	for _, name := range valueAs[types.Set](v[secretParameterNames]).Elements() {
@@ -143,11 +150,12 @@ func (v hostValues) refreshParameters(host *foreman.Host, memory *hostMemory) {
 		v.setTexts(attribute, values)
 	}
 	kinds := v.texts("parameter_types")
-	for name := range kinds {
-		if stored, found := host.Parameter(name); found {
-			kinds[name] = string(cmp.Or(stored.Type, "string"))
-		} else {
+	for name, written := range kinds {
+		stored, found := host.Parameter(name)
+		if kind := string(cmp.Or(stored.Type, "string")); !found {
 			delete(kinds, name)
+		} else if !strings.EqualFold(kind, written) {
+			kinds[name] = kind
 		}
 	}
 	v.setTexts("parameter_types", kinds)

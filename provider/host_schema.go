@@ -45,7 +45,7 @@ var hostTable = hostFields[foreman.Host]{
 	hostNumber("medium_id", isFilled, func(h *foreman.Host) *foreman.ID { return &h.MediumID }, "The installation medium."+fromGroup),
 	hostNumber("ptable_id", isFilled, func(h *foreman.Host) *foreman.ID { return &h.PartitionTableID }, "The partition table."+fromGroup),
 	hostText("disk", isEmpty, func(h *foreman.Host) *string { return &h.Disk }, parseLayout, "A partition layout for this host alone, used in place of the partition table."),
-	hostText("pxe_loader", isFilled, func(h *foreman.Host) *string { return &h.PXELoader }, trimmedText,
+	hostText("pxe_loader", isFilled, func(h *foreman.Host) *string { return &h.PXELoader }, parseLoader,
 		"The network boot loader, such as `Grub2 UEFI` or `PXELinux BIOS`."+fromGroup),
 
 	hostNumber("domain_id", isFilled, func(h *foreman.Host) *foreman.ID { return &h.DomainID }, "The primary interface's domain. Changing it renames the host."+fromGroup),
@@ -62,7 +62,7 @@ var hostTable = hostFields[foreman.Host]{
 	hostNumber("image_id", isKept, func(h *foreman.Host) *foreman.ID { return &h.ImageID },
 		"The image to clone. Foreman builds and starts such a VM as it creates it, with no `foreman_build_token`. "+
 			"The image supplies the compute resource, operating system and architecture. Changing it replaces the host."),
-	hostText("provision_method", isKept, func(h *foreman.Host) *foreman.ProvisionMethod { return &h.ProvisionMethod }, singleWord,
+	hostText("provision_method", isKept, func(h *foreman.Host) *foreman.ProvisionMethod { return &h.ProvisionMethod }, parseProvisionMethod,
 		"`build`, `image`, or a plugin's method such as `bootdisk`. It follows from `image_id`. Changing it replaces the host."),
 	hostText("uuid", isKept, func(h *foreman.Host) *string { return &h.UUID }, singleWord,
 		"The VM's identifier on its compute resource. Set it, with `compute_resource_id`, to record a VM that already exists."),

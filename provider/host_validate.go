@@ -40,7 +40,7 @@ func (r *hostResource) ValidateConfig(ctx context.Context, req resource.Validate
 			check.refuse(path.Root("compute_attributes"), "Write the VM's settings as one JSON object, as in jsonencode({ cpus = 2 }).")
 		}
 	}
-	if config.settles("image_id") && config.settles("provision_method") && config.text("provision_method") != string(foreman.ProvisionImage) {
+	if config.settles("image_id") && config.settles("provision_method") && !config.provisionsByImage() {
 		check.refuse(path.Root("provision_method"), `A host with an image_id is cloned from that image. Remove provision_method, or set it to "image".`)
 	}
 	check.parameters(config)
@@ -68,15 +68,15 @@ func (c hostCheck) versioned(config hostValues, parent path.Path, secret string)
 
 func (c hostCheck) parameters(config hostValues) {
 	declaredBy, complete := map[string]string{}, true
-	kinds := valueAs[types.Map](config["parameter_types"]).Elements()
+	kinds := config.parameterTypes()
 	for _, attribute := range append(slices.Clone(plainParameterMaps), secretParameters) {
 		complete = complete && !config.unknown(attribute)
 		for name, value := range valueAs[types.Map](config[attribute]).Elements() {
-			at, kind := path.Root(attribute).AtMapKey(name), valueAs[types.String](kinds[name]).ValueString()
+			at, kind := path.Root(attribute).AtMapKey(name), kinds[name]
 			if other := declaredBy[name]; other != "" {
 				c.refuse(at, "The parameter %s is in %s too. Keep it in one of them.", name, other)
 			}
-			if declaredBy[name] = attribute; isSet(value) && !foreman.ParameterType(kind).Accepts(valueAs[types.String](value).ValueString()) {
+			if declaredBy[name] = attribute; isSet(value) && !kind.Accepts(valueAs[types.String](value).ValueString()) {
 				c.refuse(at, "This is not a valid %s, which parameter_types says that it is.", kind)
 			}
 		}
@@ -135,4 +135,23 @@ func (c hostCheck) interfaceKind(declared hostValues, nic foreman.Interface, at 
 // parseLayout drops the carriage returns of a file from Windows.
 func parseLayout(text string) (string, error) {
 	return strings.TrimSpace(strings.ReplaceAll(text, "\r", "")), nil
+}
+
+func parseProvisionMethod(text string) (string, error) {
+	return singleWord(strings.ToLower(strings.TrimSpace(text)))
+}
+
+func (v hostValues) provisionsByImage() bool {
+	return validated(valueAs[types.String](v["provision_method"]), parseProvisionMethod) == string(foreman.ProvisionImage)
+}
+
+// parseLoader gives a loader of Foreman's core its spelling, and leaves others for Foreman to judge.
+func parseLoader(text string) (string, error) {
+	if loader, err := anyCaseOf(
+		"None", "PXELinux BIOS", "PXELinux UEFI", "Grub UEFI", "Grub2 BIOS", "Grub2 ELF", "Grub2 UEFI", "Grub2 UEFI SecureBoot", "Grub2 UEFI HTTP",
+		"Grub2 UEFI HTTPS", "Grub2 UEFI HTTPS SecureBoot", "iPXE Embedded", "iPXE UEFI HTTP", "iPXE Chain BIOS", "iPXE Chain UEFI",
+	)(text); err == nil {
+		return loader, nil
+	}
+	return trimmedText(text)
 }

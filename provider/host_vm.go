@@ -120,7 +120,7 @@ func (e *hostEdit) checkNewVM(check hostCheck) {
 	conflicts("uuid", "records a VM that already exists", "image_id")
 	settings, _ := config.vmAttributes()
 	switch {
-	case config.text("provision_method") == string(foreman.ProvisionImage) && !config.declares("image_id") && !config.declares("uuid"):
+	case config.provisionsByImage() && !config.declares("image_id") && !config.declares("uuid"):
 		check.refuse(path.Root("provision_method"), "Name the image to clone in image_id.")
 	case config.settles("uuid") && !config.declares("compute_resource_id"):
 		check.refuse(path.Root("uuid"), "Set compute_resource_id too, to say where that VM is.")

@@ -127,7 +127,8 @@ func TestAccHostParameters(t *testing.T) {
   name            = "node01"
   managed         = false
   parameters      = { role = "storage", rack = "7", on = "yes", count = "010", list = jsonencode(["a", 1]), layout = "a: 1", "a/b.c" = " x " }
-  parameter_types = { on = "boolean", count = "integer", list = "array", layout = "yaml" }
+  parameter_types = { on = "Boolean", count = "integer", list = "array", layout = "YAML" }
+  pxe_loader      = "grub2 uefi"
 }`)
 	w.Apply()
 	w.ExpectEmptyPlan()
@@ -135,6 +136,7 @@ func TestAccHostParameters(t *testing.T) {
 	for name, want := range map[string]string{"on": "true", "count": "8", "list": `["a",1]`, "layout": `{"a":1}`, "a/b.c": " x "} {
 		stored[name].Get("value").Expect(want)
 	}
+	l.Admin.Host("node01").Get("pxe_loader").Expect("Grub2 UEFI")
 
 	l.Admin.Put(path+"/parameters/role", `{"parameter": {"value": "web"}}`)
 	l.Admin.Put(path+"/parameters/on", `{"parameter": {"value": "false"}}`)
@@ -145,8 +147,10 @@ func TestAccHostParameters(t *testing.T) {
   managed         = false
   parameters      = { role = "storage", on = "yes", count = "010", flag = "false" }
   parameter_types = { on = "boolean" }
+
+  provision_method = "Build"
 }`)
-	w.Apply().Expect(`"web" -> "storage"`, `"false" -> "yes"`)
+	w.Apply().Expect("0 destroyed", `"web" -> "storage"`, `"false" -> "yes"`)
 	w.ExpectEmptyPlan()
 	stored = l.parameters("node01")
 	expectHostKeys(t, "parameters", stored, "count", "flag", "on", "role", "terraform_created", "theirs")
