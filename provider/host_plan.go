@@ -163,6 +163,11 @@ func (e *hostEdit) warnOfReplacement(causes path.Paths) {
 	for i, cause := range causes {
 		names[i] = cause.String()
 	}
+	if e.state.destroysVM() && e.config.flag("keep_vm_on_destroy") {
+		e.diags.AddAttributeError(path.Root("keep_vm_on_destroy"), "Cannot keep the VM of host "+e.name()+" in this plan",
+			"The new "+strings.Join(names, " and ")+" replaces the host, and the old one is destroyed with the settings of its last apply, which do not keep the VM.\n\n"+
+				"Apply keep_vm_on_destroy = true alone first. Or, if the VM is to go, set it only after the replacement.")
+	}
 	fate := "Its record is deleted, with its facts and reports, and a new one is made with another id."
 	if e.state.destroysVM() {
 		fate += " Its VM is destroyed, with its disks."

@@ -47,9 +47,15 @@ func (e *hostEdit) planReplacement(ctx context.Context, client *foreman.Client) 
 			refuse(at, fmt.Sprintf("The host was imported with %s = %s, and Foreman cannot change that.", name, e.state[name]))
 		case e.memory.declared(name) && !e.state.declares(name):
 			refuse(at, "The host has been unlinked from its VM outside Terraform. Associate them again in Foreman.")
+		case slices.Contains(e.memory.Relinked, name):
+			refuse(at, fmt.Sprintf("It was changed outside Terraform, and is now %s. To accept that, declare this value.", e.state[name]))
 		default:
 			causes.Append(at)
 		}
+	}
+	if e.config.settles("compute_profile_id") && hostTable.differs(e.plan, e.state, "compute_profile_id") &&
+		e.state.declares("compute_resource_id") && !e.state.declares("uuid") && len(causes) == 0 {
+		refuse(path.Root("compute_profile_id"), "The host has a compute resource and no VM. Up to version 3.12, Foreman would make one from the profile as it saves this edit.")
 	}
 	if client == nil || len(causes) > 0 || !slices.ContainsFunc([]string{"compute_attributes", "compute_profile_id", "interfaces"}, func(name string) bool {
 		return e.plan.changes(e.state, name) && (name == "compute_attributes" || e.state.declares("uuid"))

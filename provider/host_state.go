@@ -105,6 +105,8 @@ type hostMemory struct {
 	VM    string `json:"vm,omitempty"`
 	// AwaitsVM is set if Foreman may yet finish a clone whose reply never came.
 	AwaitsVM bool `json:"awaits_vm,omitempty"`
+	// Relinked are the declared ties to a VM that have been changed outside Terraform since the last apply.
+	Relinked []string `json:"relinked,omitempty"`
 	// Declared is what the configuration set at the last apply: see declaredIn.
 	Declared []string `json:"declared,omitempty"`
 	// Foreman and hypervisors show values in forms of their own. These are
@@ -174,6 +176,11 @@ func (v hostValues) refreshed(host *foreman.Host, memory *hostMemory) hostValues
 	for _, name := range installTimeFields {
 		if memory.declared(name) && v.declares(name) {
 			values[name] = v[name]
+		}
+	}
+	for _, name := range fixedFields {
+		if memory.declared(name) && values.changes(v, name) && !slices.Contains(memory.Relinked, name) {
+			memory.Relinked = append(memory.Relinked, name)
 		}
 	}
 	values.refreshInterfaces(host)

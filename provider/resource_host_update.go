@@ -178,7 +178,7 @@ func (e *hostEdit) settle(host *foreman.Host) (missed []hostMiss) {
 		e.plan["keep_vm_on_destroy"] = e.memory.keepsVM(host)
 	}
 	missed = append(missed, e.missedParameters(host)...)
-	e.memory.Declared = declaredIn(e.config)
+	e.memory.Declared, e.memory.Relinked = declaredIn(e.config), nil
 	e.memory.noteParameterForms(e.config, host)
 	return missed
 }

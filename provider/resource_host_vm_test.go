@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -97,13 +98,26 @@ func TestAccHostKeepsVMsThatAreNotItsOwn(t *testing.T) {
 	const imports = "import {\n to = foreman_host.imported\n id = \"imported\"\n}\n"
 	w := l.Workspace(imports + l.hosts(map[string]string{"imported": "VMWARE"}))
 	w.PlanFails("The host was imported with compute_resource_id")
-	w.Write(imports + l.hosts(map[string]string{
+	hosts := map[string]string{
+		"vmless": "managed = false", "relinked": "managed = false\nLIBVIRT",
 		"own": "LIBVIRT\nPROFILE", "kept": "LIBVIRT\nPROFILE\nkeep_vm_on_destroy = true",
 		"adopted": adopt("adopted"), "handed": adopt("handed") + "keep_vm_on_destroy = false",
 		"imported": "LIBVIRT\ncompute_attributes = jsonencode({ cpus = 2, firmware = \"efi\" })\ninterfaces = { eth0 = NETWORK(default)NETWORK }",
-	}))
-	w.Apply().Expect("1 imported, 4 added, 1 changed, 0 destroyed")
+	}
+	w.Write(imports + l.hosts(hosts))
+	w.Apply().Expect("1 imported, 6 added, 1 changed, 0 destroyed")
 	w.ExpectEmptyPlan()
+
+	// Each of these would cost a VM, or make one, that nobody asked for.
+	l.Admin.UpdateHost("vmless", fmt.Sprintf(`{"compute_resource_id": %d}`, l.VMSeed.VMwareID))
+	l.Admin.UpdateHost("relinked", fmt.Sprintf(`{"compute_resource_id": %d}`, l.VMSeed.VMwareID))
+	edited := maps.Clone(hosts)
+	edited["own"], edited["vmless"] = "VMWARE\nPROFILE\nkeep_vm_on_destroy = true", "managed = false\nPROFILE"
+	w.Write(l.hosts(edited))
+	w.PlanFails("Cannot keep the VM of host own", "It was changed outside Terraform", "has a compute resource and no VM")
+	hosts["relinked"] = "managed = false\nVMWARE"
+	w.Write(l.hosts(hosts))
+
 	w.Destroy().Expect("The VM of host own will be destroyed", "The VM of host handed will be destroyed", "The VM of host adopted will be kept")
 	for _, name := range []string{"kept", "adopted", "imported"} {
 		l.vm(name)
