@@ -1,0 +1,28 @@
+package provider
+
+import (
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/foreman"
+)
+
+func TestParameterThatSurvivesItsRemovalIsMissed(t *testing.T) {
+	host := &foreman.Host{ID: 1, Name: "node01", Parameters: []foreman.Parameter{{ID: 1, Name: "role", Type: "string", Value: []byte(`"web"`)}}}
+	for wasDeclared, misses := range map[string]int{parameterItem("role"): 1, "name": 0} {
+		var diags diag.Diagnostics
+		complete := func(values hostValues) hostValues {
+			return hostValuesOf(t.Context(), values.raw(t.Context(), &diags), &diags)
+		}
+		edit := &hostEdit{
+			config: complete(hostValues{"name": types.StringValue("node01")}), state: complete(importedHost(host, "")),
+			memory: &hostMemory{Declared: []string{wasDeclared}}, diags: &diags,
+		}
+		edit.planValues()
+		if missed := edit.settle(host); len(missed) != misses || diags.HasError() {
+			t.Errorf("with %s declared before, the misses are %v (%v)", wasDeclared, missed, diags)
+		}
+	}
+}
