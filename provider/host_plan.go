@@ -19,6 +19,8 @@ var (
 	refilledFromGroup = []string{"architecture_id", "operatingsystem_id", "medium_id", "ptable_id", "pxe_loader"}
 	// These it copies from the group only when the group is set.
 	copiedFromGroup = []string{"realm_id", "puppet_proxy_id", "puppet_ca_proxy_id", "environment_id"}
+	// readByInstall say which machine an armed host's install reaches, and what it gets.
+	readByInstall = slices.Concat([]string{"fqdn", "managed", "hostgroup_id", "subnet_id", "mac", "ip", "disk"}, refilledFromGroup)
 	// needsPuppetPlugin are the fields that Foreman's core would drop in silence.
 	needsPuppetPlugin = []string{"environment_id", "puppet_class_ids", "config_group_ids"}
 )
@@ -52,6 +54,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 		edit.warnOfDeletion(ctx, client)
 	} else {
 		edit.warnOfUpdate()
+		edit.warnOfArmedEdit(ctx, client)
 	}
 	if client != nil && len(resp.RequiresReplace) == 0 {
 		edit.checkPuppetPlugin(ctx, client)
@@ -141,9 +144,33 @@ func (e *hostEdit) warnOfUpdate() {
 			"This plan drops the following from the state, and leaves them in Foreman: "+strings.Join(left, ", ")+".\n\n"+
 				"Only an interface or parameter that an earlier apply declared is deleted, and never the primary interface.")
 	}
+	if e.config.flag("replace_vm_on_change") && e.state.declares("uuid") && e.config.unknown("compute_attributes") {
+		e.diags.AddAttributeWarning(path.Root("compute_attributes"), "This plan cannot tell whether host "+e.name()+" must be replaced",
+			`Its compute_attributes are not known until the apply. If they then call for a new VM, the apply stops with "inconsistent final plan" `+
+				"and leaves the host alone. The next plan shows the replacement.")
+	}
 	if e.state.declares("image_id") && e.config.changes(e.state, "guest_properties") {
 		e.diags.AddAttributeWarning(path.Root("guest_properties"), "The running guest "+e.name()+" does not see its new guest_properties",
 			"A guest gets its user data once, as it is cloned. This changes the host's parameters in Foreman only. To clone it afresh, which erases it, apply with -replace.")
+	}
+}
+
+func (e *hostEdit) warnOfArmedEdit(ctx context.Context, client *foreman.Client) {
+	edited := slices.DeleteFunc(slices.Clone(readByInstall), func(name string) bool { return !e.plan.changes(e.state, name) })
+	state := e.state.interfaces()
+	for identifier, nic := range e.plan.interfaces() {
+		if nic.changes(state[identifier], "mac") || nic.changes(state[identifier], "provision") {
+			edited = append(edited, "interfaces")
+			break
+		}
+	}
+	if len(edited) == 0 || client == nil {
+		return
+	}
+	if host, err := client.RecentHost(ctx, e.state.id("id")); err == nil && host.Build {
+		e.diags.AddWarning("Host "+e.name()+" will be edited while it is in build mode",
+			"This plan may change its "+strings.Join(edited, ", ")+". An install that is under way may fail, or get a mix of old and new settings. "+
+				"With a new MAC, the machine that has it is the one that a network boot erases. If that is not intended, wait for the install to end.")
 	}
 }
 

@@ -227,7 +227,8 @@ func TestAccHostFailedUpdateShowsWhatIsThere(t *testing.T) {
 	w.Resource("foreman_host.node").Get("comment").Expect("new")
 
 	l.Admin.UpdateHost("node01", `{"build": true}`)
-	w.Plan().Expect("build mode")
+	w.Write(config(`disk = "autopart"`))
+	w.Plan().Expect("armed, but not by a build token", "will be edited while it is in build mode", "may change its disk.")
 	l.Admin.Delete(l.Admin.HostPath("node01"))
 	w.Plan().Expect("1 to add, 0 to change, 0 to destroy")
 }

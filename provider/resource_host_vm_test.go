@@ -167,8 +167,9 @@ func TestAccHostClones(t *testing.T) {
 	w.Write(l.hosts(good))
 	w.Plan().Expect("Host plain will be replaced", "1 to add, 0 to change, 1 to destroy")
 	good["plain"] = "PROFILE\nimage_id = terraform_data.image.output"
+	good["ssh"] += "replace_vm_on_change = true\ncompute_attributes = jsonencode({ cpus = terraform_data.image.output })"
 	w.Write(l.hosts(good) + fmt.Sprintf(`resource "terraform_data" "image" { input = %d }`, seed.UserDataImageID))
-	w.PlanFails("cannot tell whether the host must be replaced")
+	w.PlanFails("cannot tell whether the host must be replaced", "cannot tell whether host ssh must be replaced")
 	w.Write("")
 	l.expectCleanDestroy(w)
 }
