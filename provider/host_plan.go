@@ -144,11 +144,6 @@ func (e *hostEdit) warnOfUpdate() {
 			"This plan drops the following from the state, and leaves them in Foreman: "+strings.Join(left, ", ")+".\n\n"+
 				"Only an interface or parameter that an earlier apply declared is deleted, and never the primary interface.")
 	}
-	if e.config.flag("replace_vm_on_change") && e.state.declares("uuid") && e.config.unknown("compute_attributes") {
-		e.diags.AddAttributeWarning(path.Root("compute_attributes"), "This plan cannot tell whether host "+e.name()+" must be replaced",
-			`Its compute_attributes are not known until the apply. If they then call for a new VM, the apply stops with "inconsistent final plan" `+
-				"and leaves the host alone. The next plan shows the replacement.")
-	}
 	if e.state.declares("image_id") && e.config.changes(e.state, "guest_properties") {
 		e.diags.AddAttributeWarning(path.Root("guest_properties"), "The running guest "+e.name()+" does not see its new guest_properties",
 			"A guest gets its user data once, as it is cloned. This changes the host's parameters in Foreman only. To clone it afresh, which erases it, apply with -replace.")

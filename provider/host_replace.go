@@ -92,7 +92,30 @@ func (e *hostEdit) planReplacement(ctx context.Context, client *foreman.Client) 
 			refuse(interfacePath(at), "Foreman would "+change+" in its record only, and the VM would ignore it: Foreman never changes the NICs of a VM.")
 		}
 	}
+	// An apply cannot turn a planned update into a replacement.
+	if at, isUnknown := e.unknownVMSetting(ctx); isUnknown && host.IsVM() && len(causes) == 0 && e.config.flag("replace_vm_on_change") {
+		e.diags.AddAttributeError(at, "This plan cannot tell whether host "+e.name()+" must be replaced",
+			at.String()+" is not known until the apply, and replace_vm_on_change is set.\n\n"+
+				"First apply what it depends on, with -target. Or remove replace_vm_on_change: the apply then refuses a change that cannot be made in place.")
+	}
 	return causes
+}
+
+// unknownVMSetting finds a value that is not known yet and may call for a new VM.
+func (e *hostEdit) unknownVMSetting(ctx context.Context) (at path.Path, found bool) {
+	for _, name := range []string{"compute_attributes", "compute_profile_id", "interfaces"} {
+		if e.config.unknown(name) {
+			return path.Root(name), true
+		}
+	}
+	for identifier, nic := range e.config.interfaces() {
+		for _, name := range []string{"type", "virtual", "attached_to", "mac", "compute_attributes"} {
+			if !allKnown(ctx, nic[name]) {
+				return interfacePath(identifier).AtName(name), true
+			}
+		}
+	}
+	return path.Empty(), false
 }
 
 // nicChanges says, by identifier, what the plan would do to the NICs of a VM.
