@@ -33,10 +33,14 @@ var hostHints = []struct{ key, text, hint string }{
 	{"location_id", "blank", "Set location_id on the host, or in the provider block."},
 	{"interfaces.mac", "blank", "A managed host needs the MAC of the interface that it installs over. For a record alone, set managed = false."},
 	{"interfaces.domain", "blank", "Set domain_id, or use a host group that has a domain."},
+	{"architecture_id", "blank", "Set architecture_id, or use a host group that has one. For a record alone, set managed = false."},
+	{"operatingsystem_id", "blank", "Set operatingsystem_id, or use a host group that has one. For a record alone, set managed = false."},
+	{"interfaces.ip", "selected subnet", "Give an address in the interface's subnet, set subnet_id to the subnet that has this one, or remove ip to have one drawn."},
 	{"interfaces.type", "BMC feature", "Set managed = false on the BMC interface: this provider reaches the BMC itself."},
 	{"name", "periods", "Give the short name, or set domain_id to the domain that the full name ends in."},
 	{"conflict", "already exists", "The record is another machine's, so it was not overwritten. Choose another address, or remove that record if it is stale."},
 	{"base", "already exists", "If that is the VM of an earlier host of this name, it was kept when its record was deleted. Remove it from the hypervisor, or adopt it with uuid."},
+	{"base", "virtual machine network interface", "Say how the hypervisor connects each NIC, in the compute_attributes of its entry in interfaces, or use a compute profile that does."},
 	{"base", "was deleted", "Apply with -replace to make the host and its VM anew."},
 }
 
@@ -79,6 +83,14 @@ func (e *hostEdit) fail(verb string, err error) {
 
 // refused puts each of Foreman's validation messages on its attribute.
 func (e *hostEdit) refused(summary string, fields map[string][]string) {
+	// Foreman calls a domain both blank and not found, whether none was given or an unknown one.
+	if fields = maps.Clone(fields); fields["interfaces.domain"] != nil && fields["interfaces.domain_id"] != nil {
+		if slices.ContainsFunc(declaredIn(e.config), func(item string) bool { return item == "domain_id" || strings.HasSuffix(item, " domain_id") }) {
+			delete(fields, "interfaces.domain")
+		} else {
+			delete(fields, "interfaces.domain_id")
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		reasons := strings.Join(fields[key], ", and ")
 		// Foreman repeats the primary interface's messages for the host.

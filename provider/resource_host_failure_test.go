@@ -115,6 +115,10 @@ resource "foreman_host" "group" {
   name         = "group"
   hostgroup_id = 999
 }
+resource "foreman_host" "bare" {
+  name       = "bare"
+  interfaces = { eno1 = { mac = "02:00:00:00:00:04" } }
+}
 resource "foreman_host" "model" {
   name     = "model"
   managed  = false
@@ -124,7 +128,8 @@ resource "foreman_host" "model" {
 		"02:00:00:00:00:01 already belongs to same.lab.example.test", "already belongs to mac020000000003.lab.example.test",
 		"already taken by taken.lab.example.test", fmt.Sprintf(`id = "%d"`, taken),
 		"or it was lost", "needs the MAC of the interface", "hostgroup_id = 999", "model_id names no record",
-	)
+		"Set domain_id, or use a host group", "Set architecture_id, or use a host group",
+	).ExpectNot("can't find domain")
 	if addresses := w.Addresses(); len(addresses) > 0 {
 		t.Errorf("the state holds %q", addresses)
 	}
