@@ -388,10 +388,18 @@ func (s *secretSite) expectNoLeak() {
 		if place == "the log" || place == "the errors" {
 			banned = append(banned, secretMarker("iso", 1))
 		}
-		text = withDecoded(text)
+		// A trace is long, but has few different words, and no marker holds a space.
+		words := map[string]bool{}
+		for word := range strings.FieldsSeq(text) {
+			words[word] = true
+		}
+		text = withDecoded(strings.Join(slices.Collect(maps.Keys(words)), " "))
+		if place == "the state" && (!strings.Contains(text, s.tokens[0]) || !strings.Contains(text, "claimed_at")) {
+			s.t.Error("the search misses what the state is known to hold, in clear and in base64")
+		}
 		for _, form := range banned {
 			if index := strings.Index(text, form); index >= 0 {
-				s.t.Errorf("%s holds %s: %q", place, form, text[max(0, index-200):min(len(text), index+60)])
+				s.t.Errorf("%s holds %s: %q", place, form, text[max(0, index-60):min(len(text), index+60)])
 			}
 		}
 	}

@@ -104,6 +104,8 @@ func oneOf[T any](t *rapid.T, values ...T) T { return rapid.SampledFrom(values).
 
 func sometimes(t *rapid.T) bool { return oneOf(t, false, false, false, true) }
 
+func seldom(t *rapid.T) bool { return sometimes(t) && oneOf(t, false, false, false, true) }
+
 var starts = rapid.Custom(func(t *rapid.T) start {
 	return start{
 		Machine:      oneOf(t, blank, runningUnrecorded, reportingButOff),
@@ -120,7 +122,7 @@ var troubles = rapid.Custom(func(t *rapid.T) trouble {
 		Among: oneOf(t, fromTheArm, writes, anyRequest, lastWrites, bmcRequests, writes),
 		Fault: oneOf(t, fault.None, fault.Late, fault.Refused, fault.ServerError, fault.DoneButError, fault.ReplyLost, dropped, misleading),
 		Then:  oneOf(t, kill, nothing, nothing, nothing, interrupt, installEnds),
-		Lasts: sometimes(t), InPlan: sometimes(t) && sometimes(t),
+		Lasts: sometimes(t), InPlan: seldom(t),
 	}
 	drawn.At = rapid.IntRange(0, map[requestClass]int{lastWrites: 1, fromTheArm: 8, writes: 7, bmcRequests: 14, anyRequest: 28}[drawn.Among]).Draw(t, "")
 	return drawn
@@ -131,7 +133,7 @@ var runs = rapid.Custom(func(t *rapid.T) step {
 		Kind: oneOf(t, plainApply, plainApply, plainApply, plainApply, savePlan, replayPlan, renameCreateFirst, renameDestroyFirst, taint, destroy),
 		Fate: oneOf(t, finishes, notAwaited, finishes, fails, hangs, isCancelled),
 	}
-	r.NoRefresh = sometimes(t) && sometimes(t)
+	r.NoRefresh = seldom(t)
 	if oneOf(t, false, true) {
 		r.Trouble = troubles.Draw(t, "")
 	}

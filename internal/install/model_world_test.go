@@ -120,10 +120,10 @@ func (w *world) installs() int { return w.log.Count(w.machine.Name, machine.Inst
 func (w *world) serveInstaller(request *http.Request) (*http.Response, error) {
 	reply := httptest.NewRecorder()
 	w.serve(reply, request)
-	switch {
-	case reply.Code == http.StatusOK:
+	switch reply.Code {
+	case http.StatusOK:
 		w.noteInstallStarted()
-	case reply.Code == http.StatusCreated:
+	case http.StatusCreated:
 		w.noteReport(strings.HasSuffix(request.URL.Path, "/built"))
 	}
 	return reply.Result(), nil
