@@ -123,7 +123,7 @@ func (p *process) send(request fault.Request) (chosen fault.Fault) {
 	}
 	if chosen == fault.Late {
 		// Just after the provider has stopped waiting for it.
-		delay := foreman.DefaultTimeout + 10*time.Second + time.Microsecond
+		delay := foreman.New(foreman.Config{}).Timeout() + 10*time.Second + time.Microsecond
 		if p.ctx.Err() != nil {
 			delay = 20*time.Second + time.Microsecond
 		}
