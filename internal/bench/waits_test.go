@@ -59,7 +59,7 @@ func measureWave(b *testing.B, results *table) {
 		applied := w.Apply("-json")
 		took := time.Since(start)
 		expectOneInstallEach(l)
-		where := fmt.Sprintf(", %d installs of %s", hosts, installTime)
+		where := fmt.Sprintf(", %d installing for %s", hosts, installTime)
 		results.addInstall("Requests per host"+where, heard.soFar(), hosts)
 		results.addDelay("End of install to end of wait"+where, installTime, installEnds(l), waitsIn(b, applied))
 		return took
