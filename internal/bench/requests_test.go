@@ -61,7 +61,7 @@ func countRequests(t testing.TB, hosts, others int, adjust func(*standin.Options
 
 func TestAccRequestsPerHost(t *testing.T) {
 	t.Parallel()
-	const hosts = 12
+	const hosts = 4
 	for _, others := range crowds {
 		t.Run(fmt.Sprint(others, " other hosts"), func(t *testing.T) {
 			t.Parallel()

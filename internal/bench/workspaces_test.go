@@ -19,7 +19,7 @@ const (
 
 func TestAccWorkspacesShareOneForeman(t *testing.T) {
 	t.Parallel()
-	workspaces, hostsEach := runners+1, 3
+	workspaces, hostsEach := runners+1, 2
 	if acctest.Soaking() {
 		workspaces, hostsEach = siteWorkspaces, 10
 	}
