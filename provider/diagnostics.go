@@ -27,7 +27,7 @@ var nextSteps = []struct {
 	{foreman.ErrUntrusted, "Give the certificate of Foreman's CA in the provider's ca_certificate."},
 	{foreman.ErrNotForeman, "Check that the provider's url is Foreman's own, with its path if it is served under one."},
 	{foreman.ErrServer, "Foreman's production.log has the details. Apply again once the fault is cleared."},
-	{power.ErrLogin, "Correct the provider's bmc credentials (or the set that bmc.credentials names), then apply again. The login was tried only once, because repeated failures lock a BMC's account."},
+	{power.ErrLogin, "Correct the provider's bmc credentials (or the set that bmc.credentials names), then apply again."},
 	{power.ErrUnreachable, "Check the BMC's address, and that its network can be reached from here, then apply again."},
 	{context.DeadlineExceeded, "The time in this resource's timeouts ran out. Raise it, or apply again."},
 	{context.Canceled, "The run was interrupted. Apply again to carry on."},
