@@ -38,7 +38,8 @@ Next, keep a copy of the state and run:
   terraform state replace-provider terraform-coop/foreman ` + Source + `
   terraform init
   terraform plan
-With OpenTofu, give the old provider's address in full, as the state has it.
+With OpenTofu or a fork, give the old provider's address in full, as the state has it.
+The plan must destroy and replace nothing. If it does, do not apply it: see the migration guide.
 `
 
 const keepOldProvider = `
@@ -73,7 +74,7 @@ func Run(args []string, stdout, stderr io.Writer) int {
 
 	files, err := rewriteTree(dir)
 	if err == nil && *write {
-		err = save(files)
+		err = save(dir, files)
 	}
 	if err != nil {
 		_, _ = fmt.Fprintln(stderr, "Cannot migrate:", err)
@@ -111,13 +112,13 @@ func report(files []*file, written bool) string {
 		fmt.Fprintf(&text, "\nFiles to rewrite: %d. Nothing was written: run again with -write.\n", changed)
 	}
 	if notes.Len() > 0 {
-		text.WriteString("\nTo do by hand:\n" + notes.String())
+		text.WriteString("\nTo do by hand:\n" + notes.String() + "Keep this list: once the files are rewritten, some of it cannot be found again.\n")
 	}
 	switch {
 	case unoffered:
 		text.WriteString(keepOldProvider)
 	case notes.Len() > 0:
-		text.WriteString("\nSee to these, and run this again. Then move the state, as the migration guide says.\n")
+		text.WriteString("\nRun this again when these are seen to, and then move the state as the migration guide says.\n")
 	case written && changed > 0:
 		text.WriteString(nextSteps)
 	}

@@ -1,8 +1,6 @@
 package migrate
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -73,9 +71,17 @@ func rewriteTree(root string) ([]*file, error) {
 	if len(folders) == 0 {
 		return nil, fmt.Errorf("there is no .tf file in or below %s", root)
 	}
+	visited := map[string]bool{}
+	for folder := range folders {
+		resolved, err := realPath(folder)
+		if err != nil {
+			return nil, err
+		}
+		visited[resolved] = true
+	}
 	var all []*file
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		newModule(root, folders[folder]).rewrite()
+		newModule(folders[folder], visited).rewrite()
 		all = append(all, folders[folder]...)
 	}
 	return all, nil
@@ -88,14 +94,21 @@ func load(path string) (*file, error) {
 	}
 	f := &file{path: path, source: strings.TrimPrefix(string(content), byteOrderMark)}
 	f.mark = string(content[:len(content)-len(f.source)])
-	if filepath.Ext(path) == ".json" {
-		if before, _, found := strings.Cut(f.source, "foreman"); found {
-			f.notes = []note{{line: 1 + strings.Count(before, "\n"), text: "JSON is not rewritten. Make the same changes here, or in what generates this file."}}
-		}
-		return f, nil
+	if !f.isJSON() {
+		f.blocks, err = parse(path, f.source)
 	}
-	f.blocks, err = parse(path, f.source)
 	return f, err
+}
+
+func (f *file) isJSON() bool { return filepath.Ext(f.path) == ".json" }
+
+// realPath is absolute, and has no link in it.
+func realPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
 }
 
 func parse(path, source string) (hclsyntax.Blocks, error) {
@@ -125,48 +138,4 @@ func (f *file) rewritten() string {
 		done = start + len(c.before)
 	}
 	return text.String() + f.source[done:]
-}
-
-// save writes each new file in full beside its original, and only then swaps them in.
-func save(files []*file) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return len(f.changes) == 0 })
-	// required_providers goes last, so that a run that is cut short can be repeated.
-	rank := func(f *file) int {
-		return min(0, slices.IndexFunc(f.changes, func(c change) bool { return c.block.Type == "terraform" }))
-	}
-	slices.SortStableFunc(files, func(a, b *file) int { return cmp.Compare(rank(a), rank(b)) })
-
-	type swap struct{ draft, target string }
-	var swaps []swap
-	for _, f := range files {
-		target, err := filepath.EvalSymlinks(f.path)
-		if err != nil {
-			return err
-		}
-		draft, err := writeDraft(target, f.rewritten())
-		defer func() { _ = os.Remove(draft) }() // it is gone once it has been swapped in
-		if err != nil {
-			return fmt.Errorf("writing %s: %w\nNothing was written", f.path, err)
-		}
-		swaps = append(swaps, swap{draft, target})
-	}
-	for _, s := range swaps {
-		if err := os.Rename(s.draft, s.target); err != nil {
-			return fmt.Errorf("%w\nEach file is whole, old or new. Run again to finish", err)
-		}
-	}
-	return nil
-}
-
-func writeDraft(target, content string) (string, error) {
-	original, err := os.Stat(target)
-	if err != nil {
-		return "", err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(target), ".migrate-*")
-	if err != nil {
-		return "", err
-	}
-	_, err = draft.WriteString(content)
-	return draft.Name(), errors.Join(err, draft.Chmod(original.Mode().Perm()), draft.Sync(), draft.Close())
 }

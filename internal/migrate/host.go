@@ -29,14 +29,24 @@ func (e *editor) host(host *resource) {
 	if !host.old {
 		return
 	}
+	// The flags stay until a later run can convert the whole host, since they say whether it gets a token.
+	interfaces := nested(host.Body, oldInterfaces)
+	if at, why := obstacle(interfaces); why != "" {
+		e.note(at, "%s", why)
+		return
+	}
 	arguments := e.dropUnset(host.Body, "root_password", "owner_type", "compute_attributes", "name", "shortname")
 	for _, name := range droppedFromHost {
 		e.remove(arguments[name])
 	}
-	if arguments["name"] == nil {
-		e.rename(arguments["shortname"], "name")
-	} else {
-		e.remove(arguments["shortname"])
+	switch name, short := arguments["name"], arguments["shortname"]; {
+	case name == nil:
+		e.rename(short, "name")
+	case short != nil && varies(name) && e.mayBeNull(name.Expr):
+		e.set(name, "name", "coalesce("+e.code(name.Expr)+", "+e.code(short.Expr)+")")
+		fallthrough
+	default:
+		e.remove(short)
 	}
 	// The releases that had method never sent it, so Foreman's record may say otherwise. It follows from image_id.
 	e.remove(arguments["method"])
@@ -47,7 +57,7 @@ func (e *editor) host(host *resource) {
 	if listed := arguments[oldInterfaces]; listed != nil {
 		e.note(listed.SrcRange, "Write this as interfaces, a map that is keyed by identifier.")
 	}
-	e.interfaces(host)
+	e.interfaces(interfaces)
 	e.ignoredChanges(host, renamedOnHost, slices.Concat(droppedFromHost, []string{"token", "domain_name"}))
 	if askedForBuilds(arguments) && !e.file.overrides() {
 		e.addToken(host)
@@ -154,8 +164,17 @@ func (e *editor) addToken(host *resource) {
 	if bmc := arguments["enable_bmc"]; is(bmc, "true") || varies(bmc) {
 		add(`bmc = { address = "foreman://" }`)
 	}
-	if is(arguments["manage_power_operations"], "false") {
+	power := arguments["manage_power_operations"]
+	if is(power, "false") || varies(power) {
 		add(`boot = "none"`)
+	}
+	if varies(power) {
+		e.note(power.SrcRange, `The host's new token has boot = "none", so it sends no power command. Make that "network" where manage_power_operations was true.`)
+	}
+	for _, name := range []string{"managed", "build", "manage_build", "provision_method", "method"} {
+		if varies(arguments[name]) {
+			e.note(arguments[name].SrcRange, "The host gets a build token whatever its %s. Limit the token's count or for_each to the hosts that are to be installed from the network.", name)
+		}
 	}
 	e.addition = strings.Join(lines, "\n") + "\n}"
 }

@@ -33,7 +33,7 @@ func obstacle(blocks []*hclsyntax.Block) (at hcl.Range, why string) {
 		}
 		identifier := content.Body.Attributes["identifier"]
 		if identifier == nil || is(identifier, "") {
-			return block.DefRange(), "Interfaces are keyed by identifier, and this one has none. Add the one that Foreman shows, or else the NIC's name in the OS, and run again."
+			return block.DefRange(), "Interfaces are keyed by identifier, and this one has none. Add the one that Foreman shows, and run again. If Foreman shows none, first enter the NIC's name in the OS there."
 		}
 		if text, ok := constant(identifier.Expr); ok && slices.Contains(seen, text) {
 			return identifier.SrcRange, "Interfaces are keyed by identifier, and two have this one. Give each its own, and run again."
@@ -45,12 +45,7 @@ func obstacle(blocks []*hclsyntax.Block) (at hcl.Range, why string) {
 }
 
 // interfaces gathers a host's interface blocks into one map, at the place of the first.
-func (e *editor) interfaces(host *resource) {
-	blocks := nested(host.Body, oldInterfaces)
-	if at, why := obstacle(blocks); why != "" {
-		e.note(at, "%s", why)
-		return
-	}
+func (e *editor) interfaces(blocks []*hclsyntax.Block) {
 	var maps, entries []string
 	closeMap := func() {
 		if len(entries) > 0 {
@@ -59,7 +54,7 @@ func (e *editor) interfaces(host *resource) {
 	}
 	var place span
 	for index, block := range blocks {
-		whole := e.withComments(host.Body, block)
+		whole := e.withComments(e.block.Body, block)
 		if block.Type == "dynamic" {
 			closeMap()
 			e.forExpression(block)
@@ -119,7 +114,8 @@ func (e *editor) key(block *hclsyntax.Block) string {
 		return code
 	case !ok:
 		return "(" + code + ")"
-	case hclsyntax.ValidIdentifier(text) && !slices.Contains([]string{"for", "null", "true", "false"}, text):
+	// In a for expression, a bare key would be a variable.
+	case block.Type == oldInterfaces && hclsyntax.ValidIdentifier(text) && !slices.Contains([]string{"for", "null", "true", "false"}, text):
 		return text
 	}
 	return quoted(text)
@@ -203,9 +199,7 @@ func (e *editor) deviceList(expr hclsyntax.Expression) string {
 		}
 		return "[" + strings.Join(names, ", ") + "]"
 	}
-	if call, ok := expr.(*hclsyntax.FunctionCallExpr); ok && call.Name == "join" && len(call.Args) == 2 && !call.ExpandFinal {
-		return e.code(call.Args[1])
-	}
+	// No names must give null, since only a bond or a bridge takes a list.
 	return `try(coalescelist(regexall("[^, ]+", ` + e.code(expr) + `)), null)`
 }
 

@@ -112,7 +112,7 @@ func TestRewrittenSamplePlans(t *testing.T) {
 	}
 	w.Setenv("FOREMAN_USERNAME", l.Variables().ForemanUsername)
 	w.Setenv("FOREMAN_PASSWORD", l.Variables().ForemanPassword)
-	w.Plan().Expect(`foreman_build_token.storage["b"] will be created`, "foreman_build_token.edge[1] will be created", `"bonda" = {`, `"eno1" = {`, `"bond0.7" = {`)
+	w.Plan().Expect(`foreman_build_token.storage["b"] will be created`, "foreman_build_token.edge[1] will be created", `"bonda" = {`, `"eno1" = {`, `"bond0.7" = {`, `"ilo" = {`)
 }
 
 func TestSecretsAreHiddenWhereverTheyAreWritten(t *testing.T) {
@@ -167,18 +167,42 @@ resource "foreman_provisioningtemplate" "t" {
 }
 module "far" { source = "../far" } # listed: outside the folder
 module "near" { source = "./near" }
+module "linked" { source = "./linked" } # listed: outside the folder
+data "foreman_hostgroup" "g" { title = "g" }
+resource "foreman_host" "some" {
+  name                    = "some"
+  managed                 = var.managed # listed: Limit the token's count or for_each
+  manage_power_operations = var.power   # listed: boot = "none"
+  interfaces_attributes { identifier = "eth0" }
+  depends_on = [foreman_host.vm]
+}
+resource "terraform_data" "follows" {
+  lifecycle {
+    replace_triggered_by = [
+      foreman_host.vm,       # listed: would REPLACE this resource
+      foreman_host.some.name, # listed: would REPLACE this resource
+      foreman_host.twins.id,
+    ]
+  }
+}
 locals {
   token  = foreman_host.vm.token                          # listed: foreman_build_token's now
   ip     = foreman_host.vm.interfaces_attributes[0].ip    # listed: interfaces["IDENTIFIER"]
   far    = module.far.host.interfaces_attributes[0].ip    # listed: interfaces["IDENTIFIER"]
-  ids    = toset([foreman_host.twins.id])                 # listed: tostring()
+  whole  = merge(foreman_host.twins, {})                  # listed: write fqdn for name and put id in tostring()
+  group  = [data.foreman_hostgroup.g]                     # listed: Where it is read, put id in tostring()
+  uuid   = jsondecode(foreman_host.vm.compute_attributes) # listed: only what its configuration declares
+  role   = foreman_host.vm.parameters.role                # listed: only what its configuration declares
+  nics   = jsonencode(foreman_host.some.interfaces_attributes) # listed: name is fqdn now
+  count  = length(foreman_host.some.interfaces_attributes)
   own    = var.host.interfaces_attributes
 }
 `
 
 func TestWhatCannotBeConvertedIsListedWithItsLine(t *testing.T) {
 	for _, flags := range [][]string{nil, {"-write"}} {
-		dir := folderWith(t, map[string]string{"main.tf": handWork, "made.tf.json": "{\n\"resource\": {\"foreman_host\": {}}}"})
+		dir := folderWith(t, map[string]string{"main.tf": handWork, "made.tf.json": "{\n\"resource\": {\"foreman_host\": {}}}", "near/main.tf": ""})
+		check(t, os.Symlink(folderWith(t, map[string]string{"main.tf": oldRequirement}), filepath.Join(dir, "linked")))
 		printed := run(t, 3, append(flags, dir)...)
 		expect(t, printed, "made.tf.json:2: JSON is not rewritten", "provider = foreman-old")
 		listed := 0
@@ -204,16 +228,23 @@ resource "foreman_host" "vm" {
     primary = true
   }
 }
+resource "foreman_host" "never_built" {
+  name  = "never-built"
+  build = false
+  interfaces_attributes {
+    primary = true
+  }
+}
 output "ip" { value = foreman_host.vm.interfaces_attributes[0].ip }
 `})
 	run(t, 3, "-write", dir)
-	mended := strings.Replace(read(t, dir, "main.tf"), "primary = true", "primary = true\nidentifier = \"ens3\"", 1)
+	mended := strings.ReplaceAll(read(t, dir, "main.tf"), "primary = true", "primary = true\nidentifier = \"ens3\"")
 	check(t, os.WriteFile(filepath.Join(dir, "main.tf"), []byte(mended), 0o600))
 	run(t, 0, "-write", dir)
 	text := read(t, dir, "main.tf")
 	expect(t, text, "ens3 = {", `foreman_host.vm.interfaces["ens3"].ip`)
 	if tokens := strings.Count(text, `resource "foreman_build_token"`); tokens != 1 {
-		t.Errorf("the host has %d tokens:\n%s", tokens, text)
+		t.Errorf("there are %d tokens, want one for vm alone:\n%s", tokens, text)
 	}
 }
 

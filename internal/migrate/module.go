@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,13 +13,16 @@ import (
 
 // module is the files of one folder.
 type module struct {
-	root  string
 	files []*file
+	// visited has the real path of each folder that this run rewrites.
+	visited map[string]bool
 	// provider is the local name that is to mean this provider.
 	provider string
 	// old is true while that name still means the old one. What is valid for
 	// both providers, but means something else, is changed only then.
-	old       bool
+	old bool
+	// declared is true if required_providers has an entry for either.
+	declared  bool
 	resources map[string]*resource // by address
 	variables map[string]*hclsyntax.Block
 }
@@ -41,8 +45,8 @@ func addressOf(block *hclsyntax.Block) string {
 	return strings.TrimPrefix(block.Type+"."+strings.Join(block.Labels, "."), "resource.")
 }
 
-func newModule(root string, files []*file) *module {
-	m := &module{root: root, files: files, resources: map[string]*resource{}, variables: map[string]*hclsyntax.Block{}}
+func newModule(files []*file, visited map[string]bool) *module {
+	m := &module{files: files, visited: visited, resources: map[string]*resource{}, variables: map[string]*hclsyntax.Block{}}
 	var blocks hclsyntax.Blocks
 	// An override file only amends a block, so the block itself comes later and wins.
 	for _, f := range files {
@@ -82,7 +86,18 @@ func (m *module) chooseProvider(blocks hclsyntax.Blocks) {
 			}
 		}
 	}
-	m.provider, m.old = cmp.Or(ours, theirs, "foreman"), ours == "" && theirs != ""
+	if ours == "" && slices.ContainsFunc(m.files, func(f *file) bool { return f.isJSON() && strings.Contains(f.source, Source) }) {
+		ours = "foreman"
+	}
+	m.provider, m.declared = cmp.Or(ours, theirs, "foreman"), ours != "" || theirs != ""
+	// Someone who has changed only the source still has the old provider block.
+	m.old = ours == "" && (theirs != "" || slices.ContainsFunc(blocks, m.moves)) || slices.ContainsFunc(blocks, func(block *hclsyntax.Block) bool {
+		return m.configures(block) && block.Body.Attributes["server_hostname"] != nil
+	})
+}
+
+func (m *module) configures(block *hclsyntax.Block) bool {
+	return block.Type == "provider" && slices.Equal(block.Labels, []string{m.provider})
 }
 
 func (m *module) moves(block *hclsyntax.Block) bool {
@@ -105,14 +120,22 @@ func (m *module) resourceIn(block *hclsyntax.Block) *resource {
 }
 
 func (m *module) rewrite() {
+	needsSource := !m.declared
 	for _, f := range m.files {
+		if f.isJSON() {
+			m.listJSON(f)
+		}
 		for _, block := range f.blocks {
 			e := &editor{module: m, file: f, block: block}
+			if needsSource && (m.moves(block) || m.configures(block)) {
+				needsSource = false
+				e.note(block.DefRange(), "Put foreman = { source = %q } in this module's required_providers, or in what generates that.", Source)
+			}
 			e.references()
 			switch {
 			case block.Type == "terraform":
 				e.requiredProviders()
-			case block.Type == "provider" && slices.Equal(block.Labels, []string{m.provider}):
+			case m.configures(block):
 				e.providerBlock()
 			case block.Type == "module":
 				e.moduleCall()
@@ -135,8 +158,17 @@ func (e *editor) moduleCall() {
 		return
 	}
 	path, _ := constant(source.Expr)
-	below, err := filepath.Rel(e.root, filepath.Join(filepath.Dir(e.file.path), path))
-	if isLocal := strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../"); !isLocal || err != nil || !filepath.IsLocal(below) {
-		e.note(source.SrcRange, "This module's code is outside the folder. If it uses Foreman, migrate it too before the state is moved.")
+	folder, err := realPath(filepath.Join(filepath.Dir(e.file.path), path))
+	if isLocal := strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../"); !isLocal || err != nil || !e.visited[folder] {
+		e.note(source.SrcRange, "This module's code is hidden or outside the folder, and was not read. If it uses Foreman, migrate it too before the state is moved.")
+	}
+}
+
+var oldInJSON = regexp.MustCompile(`"(server_hostname|root_password|shortname|` + strings.Join(droppedFromHost, "|") + `)"\s*:|` + oldInterfaces + "|" + oldCombinations)
+
+// listJSON stops listing a file once the module has moved, unless it has arguments that only the old provider takes.
+func (m *module) listJSON(f *file) {
+	if before, _, found := strings.Cut(f.source, "foreman"); found && (m.old || !m.declared || oldInJSON.MatchString(f.source)) {
+		f.notes = append(f.notes, note{line: 1 + strings.Count(before, "\n"), text: "JSON is not rewritten. Make the same changes here, or in what generates this file."})
 	}
 }

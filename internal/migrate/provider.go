@@ -35,9 +35,9 @@ func sourceOf(entry *hclsyntax.Attribute) (source string) {
 	return strings.ToLower(source)
 }
 
-// isOldSource accepts any registry, and the name that the old provider had at first.
+// isOldSource accepts any registry and namespace, for the old provider's first name, its forks and private copies.
 func isOldSource(source string) bool {
-	return strings.HasSuffix("/"+source, "/terraform-coop/foreman") || strings.HasSuffix("/"+source, "/hansemerkur/foreman")
+	return source != Source && strings.HasSuffix(source, "/foreman")
 }
 
 func (e *editor) requiredProviders() {

@@ -22,8 +22,8 @@ type follower struct {
 	scopes []map[string]subject
 	splats map[*hclsyntax.AnonSymbolExpr]subject
 	each   subject
-	// inSet counts the calls of toset around the present node.
-	inSet int
+	// around has the nodes that hold the present one, innermost last.
+	around []hclsyntax.Node
 }
 
 func (e *editor) references() {
@@ -47,23 +47,20 @@ func (f *follower) Enter(node hclsyntax.Node) hcl.Diagnostics {
 		if source, rest := f.follow(node.Source); len(rest) == 0 {
 			f.splats[node.Item] = subject{resource: source.resource}
 		}
-	case *hclsyntax.FunctionCallExpr:
-		if node.Name == "toset" {
-			f.inSet++
-		}
 	}
+	f.around = append(f.around, node)
 	return nil
 }
 
 // Exit does the editing, so that inner expressions come first.
 func (f *follower) Exit(node hclsyntax.Node) hcl.Diagnostics {
+	f.around = f.around[:len(f.around)-1]
+	if expr, ok := node.(hclsyntax.Expression); ok {
+		f.warnOfDependents(expr)
+	}
 	switch node := node.(type) {
 	case *hclsyntax.ForExpr:
 		f.scopes = f.scopes[:len(f.scopes)-1]
-	case *hclsyntax.FunctionCallExpr:
-		if node.Name == "toset" {
-			f.inSet--
-		}
 	case *hclsyntax.ScopeTraversalExpr:
 		f.reference(node, node.Traversal)
 	case *hclsyntax.RelativeTraversalExpr:
@@ -170,8 +167,8 @@ func (f *follower) reference(expr hclsyntax.Expression, own hcl.Traversal) {
 	switch advice := goneAttributes[found.kind()+"."+name]; {
 	case advice != "":
 		f.note(at, "%s", advice)
-	case name == "id" && f.old && f.inSet > 0 && isOffered(found.kind()):
-		f.note(at, "An id is a number now. If this set is for for_each, put the id in tostring().")
+	case name == "id" && found.changesShape():
+		f.keepAsText(expr)
 	case !found.isHost():
 	case slices.Contains(droppedFromHost, name):
 		f.note(at, "A host has no %s. foreman_build_token has the status of its build.", name)
@@ -179,6 +176,8 @@ func (f *follower) reference(expr hclsyntax.Expression, own hcl.Traversal) {
 		f.replace(spanOf(at), ".provision_method")
 	case name == "name" && found.old:
 		f.replace(spanOf(at), ".fqdn") // name was Foreman's full one, and is now as it is written
+	case name == "compute_attributes" && found.old, name == "parameters" && found.old && found.Body.Attributes[name] == nil:
+		f.note(at, "A host's %s will hold only what its configuration declares. Check that this needs no more.", name)
 	case name == oldInterfaces:
 		f.interfaceReference(expr, found.resource, rest)
 	}
@@ -211,7 +210,15 @@ func (f *follower) interfaceReference(expr hclsyntax.Expression, host *resource,
 		f.note(at, byIdentifier)
 		return
 	}
+	if splat, ok := f.outer(0).(*hclsyntax.SplatExpr); ok && len(rest) == 1 {
+		if each, ok := splat.Each.(*hclsyntax.RelativeTraversalExpr); ok {
+			rest = slices.Concat(rest, hcl.Traversal{hcl.TraverseSplat{}}, each.Traversal)
+		}
+	}
 	if len(rest) < 3 {
+		if !isCall(f.outer(0), "length") {
+			f.note(at, "Check what reads these interfaces: name is fqdn now, identifier is the key in the map, and attached_devices is a list.")
+		}
 		return
 	}
 	switch at := rest[2].SourceRange(); nameOf(rest[2]) {

@@ -43,6 +43,19 @@ func varies(attribute *hclsyntax.Attribute) bool {
 	return !ok
 }
 
+func isNull(expr hclsyntax.Expression) bool {
+	value, _ := expr.Value(nil) // what has a problem is unknown
+	return value.IsNull()
+}
+
+// defaultOf is the default of the input variable that an expression names, or nil.
+func (m *module) defaultOf(expr *hclsyntax.ScopeTraversalExpr) *hclsyntax.Attribute {
+	if path := expr.Traversal; len(path) == 2 && path.RootName() == "var" && m.variables[nameOf(path[1])] != nil {
+		return m.variables[nameOf(path[1])].Body.Attributes["default"]
+	}
+	return nil
+}
+
 func quoted(text string) string { return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()) }
 
 // operand is an expression's code in a form that an operator can follow.
@@ -87,11 +100,15 @@ func (e *editor) dropUnset(body *hclsyntax.Body, texts ...string) hclsyntax.Attr
 		unset := "0"
 		if slices.Contains(texts, name) {
 			unset = ""
-		} else if !strings.HasSuffix(name, "_id") {
+		} else if !strings.HasSuffix(name, "_id") && (name != "vlanid" || !e.old) {
 			continue
 		}
 		var fallbacks []hclsyntax.Expression
 		switch expr := attribute.Expr.(type) {
+		case *hclsyntax.ScopeTraversalExpr:
+			if fallback := e.defaultOf(expr); is(fallback, unset) && !isNull(fallback.Expr) {
+				e.replace(spanOf(expr.Range()), e.code(expr)+" == "+cmp.Or(unset, `""`)+" ? null : "+e.code(expr))
+			}
 		case *hclsyntax.ConditionalExpr:
 			fallbacks = []hclsyntax.Expression{expr.TrueResult, expr.FalseResult}
 		case *hclsyntax.FunctionCallExpr:
@@ -104,7 +121,7 @@ func (e *editor) dropUnset(body *hclsyntax.Body, texts ...string) hclsyntax.Attr
 				e.replace(spanOf(fallback.Range()), "null")
 			}
 		}
-		if is(attribute, unset) && e.code(attribute.Expr) != "null" {
+		if is(attribute, unset) && !isNull(attribute.Expr) {
 			e.remove(attribute)
 			delete(remaining, name)
 		}

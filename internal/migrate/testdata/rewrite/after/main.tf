@@ -25,8 +25,10 @@ variable "site" {   default = "a"   }
 variable "protocol" { default = "https" }
 variable "root_password" { default = null }
 variable "bmc_password" { default = "s3cr3t-default" }
+variable "model_id" { default = 0 }
+variable "fqdn" { default = null }
 variable "nics" {
-  default = [{ name = "eno1", mac = "02:00:00:00:00:01", primary = true }]
+  default = [{ name = "eno1", mac = "02:00:00:00:00:01", primary = true, under = [] }]
 }
 
 # The storage nodes.
@@ -119,13 +121,14 @@ resource "foreman_build_token" "edge" {
 }
 
 resource "foreman_host" "mixed" {
-  name = "mixed"
+  name     = coalesce(var.fqdn, "mixed")
+  model_id = var.model_id == 0 ? null : var.model_id
 
   interfaces = merge(
     {
       "bond${var.site}" = {
         type             = "bond"
-        attached_devices = var.nics[*].name
+        attached_devices = try(coalescelist(regexall("[^, ]+", join(",", var.nics[*].name))), null)
         primary          = true
         managed          = false
       }
@@ -135,7 +138,15 @@ resource "foreman_host" "mixed" {
     {
       for nic_key, nic in { for nic in var.nics : nic.name => nic } :
       (nic_key) => {
-        mac     = nic.mac
+        mac              = nic.mac
+        attached_devices = try(coalescelist(regexall("[^, ]+", join(",", nic.under))), null)
+        managed          = false
+      }
+    },
+    {
+      for nic in var.site == "a" ? [1] : [] :
+      "ilo" => {
+        type    = "bmc"
         managed = false
       }
     },

@@ -30,8 +30,10 @@ variable "site" {   default = "a"   }
 variable "protocol" { default = "https" }
 variable "root_password" { default = null }
 variable "bmc_password" { default = "s3cr3t-default" }
+variable "model_id" { default = 0 }
+variable "fqdn" { default = null }
 variable "nics" {
-  default = [{ name = "eno1", mac = "02:00:00:00:00:01", primary = true }]
+  default = [{ name = "eno1", mac = "02:00:00:00:00:01", primary = true, under = [] }]
 }
 
 # The storage nodes.
@@ -109,8 +111,10 @@ resource "foreman_host" "edge" {
 }
 
 resource "foreman_host" "mixed" {
-  name  = "mixed"
-  build = false
+  name      = var.fqdn
+  shortname = "mixed"
+  model_id  = var.model_id
+  build     = false
 
   interfaces_attributes {
     identifier       = "bond${var.site}"
@@ -123,10 +127,18 @@ resource "foreman_host" "mixed" {
     iterator = member
     for_each = { for nic in var.nics : nic.name => nic }
     content {
-      identifier = member.key
-      mac        = member.value.mac
+      identifier       = member.key
+      mac              = member.value.mac
+      attached_devices = join(",", member.value.under)
     }
   } # all of them
+  dynamic "interfaces_attributes" {
+    for_each = var.site == "a" ? [1] : []
+    content {
+      identifier = "ilo"
+      type       = "bmc"
+    }
+  }
 }
 
 resource "foreman_host" "record" {
@@ -145,6 +157,7 @@ resource "foreman_subnet" "rack" {
   network         = "192.0.2.0"
   mask            = "255.255.255.0"
   network_address = "192.0.2.0/24"
+  vlanid          = 0
 }
 
 resource "foreman_provisioningtemplate" "kickstart" {

@@ -1,0 +1,37 @@
+package migrate_test
+
+import (
+	"strings"
+	"testing"
+
+	"terraform-provider-foreman/internal/migrate"
+)
+
+func TestModuleIsKnownAsOldHoweverItNamesTheProvider(t *testing.T) {
+	const host = `resource "foreman_host" "a" { name = "a" }
+output "name" { value = foreman_host.a.name }
+`
+	requiring := func(source string) string { return strings.Replace(oldRequirement, "terraform-coop/foreman", source, 1) }
+	for name, module := range map[string]struct {
+		file, text, want string
+		code             int
+	}{
+		"fork":           {"versions.tf", requiring("registry.example.net/acme/foreman"), `+    foreman = { source = "` + migrate.Source, 0},
+		"source changed": {"versions.tf", requiring(migrate.Source) + `provider "foreman" { server_hostname = "f" }`, `url = "https://f"`, 0},
+		"generated":      {"versions.tf", "", "main.tf:1: Put foreman = { source = ", 3},
+		"JSON":           {"versions.tf.json", `{"terraform": {"required_providers": {"foreman": {"source": "terraform-coop/foreman"}}}}`, "JSON is not rewritten", 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := folderWith(t, map[string]string{"main.tf": host, module.file: module.text})
+			expect(t, run(t, module.code, "-write", dir), module.want)
+			expect(t, read(t, dir, "main.tf"), "foreman_host.a.fqdn", "record_only = true")
+		})
+	}
+}
+
+func TestJSONIsListedUntilItIsMended(t *testing.T) {
+	const mended = `{"terraform": {"required_providers": {"foreman": {"source": "` + migrate.Source + `"}}}, "resource": {"foreman_host": {"a": {"name": "a"}}}}`
+	expect(t, run(t, 0, folderWith(t, map[string]string{"main.tf.json": mended})), "There is nothing to rewrite.")
+	halfway := strings.Replace(mended, `"name"`, `"shortname"`, 1)
+	expect(t, run(t, 3, folderWith(t, map[string]string{"main.tf.json": halfway})), "JSON is not rewritten")
+}
