@@ -136,25 +136,24 @@ func withoutPasswords(reported string) attr.Value {
 // state, so it is known by an attribute that every other state has.
 func (v hostValues) justUpgraded() bool { return v != nil && !v.declares("enabled") }
 
-// finishUpgrade is the first refresh's part of an upgrade. The oldest releases
-// stored no interfaces or parameters until a refresh of their own.
+// finishUpgrade is the first refresh's part of an upgrade. The oldest releases stored no
+// interfaces or parameters until a refresh of their own, and an interface may have been
+// given its identifier just for the move.
 func (v hostValues) finishUpgrade(host *foreman.Host, memory *hostMemory) {
 	if !v.justUpgraded() || len(memory.Declared) > 0 {
 		return
 	}
 	memory.Moved = true
-	if v.declares("interfaces") {
-		return
-	}
 	record := importedHost(host, "")
+	if !v.declares("interfaces") && !v.declares("parameters") {
+		v.setTexts("parameters", record.texts("parameters"))
+	}
 	interfaces := record.interfaces()
 	for _, nic := range interfaces {
 		nic.assumeBMCPassword()
 	}
+	maps.Copy(interfaces, v.interfaces())
 	v.setInterfaces(interfaces)
-	if !v.declares("parameters") {
-		v.setTexts("parameters", record.texts("parameters"))
-	}
 }
 
 // keepMovedState plans nothing for a moved host that differs from its configuration only
@@ -164,12 +163,7 @@ func (e *hostEdit) keepMovedState() {
 	if !e.memory.Moved && !e.state.justUpgraded() || len(e.memory.Declared) > 0 {
 		return
 	}
-	for _, name := range []string{"comment", "hostgroup_id"} {
-		if e.state.declares(name) && !e.config.declares(name) {
-			e.diags.AddWarning("This plan clears the "+name+" of host "+e.name(),
-				fmt.Sprintf("The old provider left it alone when it was not set, and this one does not. To keep it, set %s = %s.", name, e.state[name]))
-		}
-	}
+	e.refuseToClear()
 	kept := maps.Clone(e.plan)
 	if name := validated(valueAs[types.String](e.config["name"]), foreman.ParseHostName); name == e.state.text("fqdn") || name == e.state.text("shortname") {
 		kept["name"] = e.state["name"]
@@ -190,6 +184,18 @@ func (e *hostEdit) keepMovedState() {
 	kept.setInterfaces(interfaces)
 	if kept.object(hostTypes()).Equal(e.state.object(hostTypes())) {
 		e.plan = kept
+	}
+}
+
+// refuseToClear stops a move from clearing what the old provider left to Foreman. Without
+// its own disk layout, a host's next install would partition the disks that it spared.
+func (e *hostEdit) refuseToClear() {
+	for _, f := range hostTable {
+		if f.unset == isEmpty && e.state.declares(f.name) && !e.config.declares(f.name) {
+			e.diags.AddError("This plan would clear the "+f.name+" of host "+e.name(),
+				fmt.Sprintf("Foreman has one, and the configuration has none. The old provider left it alone then, and this one would not.\n\n"+
+					"To keep it, set %s as Foreman has it, or add lifecycle { ignore_changes = [%[1]s] }. To be rid of it, clear it in Foreman.", f.name))
+		}
 	}
 }
 

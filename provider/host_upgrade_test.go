@@ -201,10 +201,30 @@ func TestMovedHostShowsWhatReallyDiffers(t *testing.T) {
 	l := peerLab(t, "v0.7.0", "installed")
 	w := movedWorkspace(t, l, "v0.7.0", "installed", unedited)
 	migrated := w.ReadFile("main.tf")
-	w.WriteFile("main.tf", strings.NewReplacer(`"img01"`, `"img02"`, " password_wo_version = 1", " password_wo_version = 2", `"rack r1"`, "null").Replace(migrated))
-	w.Plan().Expect("2 to change", "This plan clears the comment of host metal01", `set comment = "rack r1"`, `"img01.example.net" -> "img02"`, "password_wo_version = 1 -> 2")
+	w.WriteFile("main.tf", strings.NewReplacer(`"img01"`, `"img02"`, " password_wo_version = 1", " password_wo_version = 2").Replace(migrated))
+	w.Plan().Expect("2 to change", `"img01.example.net" -> "img02"`, "password_wo_version = 1 -> 2")
 	w.WriteFile("main.tf", regexp.MustCompile(`cpus\s*= 4`).ReplaceAllString(migrated, "cpus = 8"))
 	w.PlanFails("Cannot change compute_attributes of host vm01.example.net in place")
+}
+
+func TestMoveClearsNothingAndReplacesNoDependent(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsCLI(t, "1.11", "1.11")
+	l := peerLab(t, "v0.7.0", "installed")
+	l.Admin.Put(l.Admin.HostPath("metal01"), `{"host": {"disk": "ignoredisk --only-use=sda"}}`)
+	w := movedWorkspace(t, l, "v0.7.0", "installed", func(configuration string) string {
+		configuration = regexp.MustCompile(`(?s)hostgroup_id += 3(.*)comment += "rack r1"`).ReplaceAllString(configuration, "$1 # undeclared")
+		return configuration + `resource "terraform_data" "bootstrap" { triggers_replace = foreman_host.metal.id }`
+	})
+	w.RestoreState(strings.NewReplacer(
+		`"resources": [`, `"resources": [{"mode": "managed", "type": "terraform_data", "name": "bootstrap", "provider": "provider[\"terraform.io/builtin/terraform\"]",
+			"instances": [{"attributes": {"id": "first", "triggers_replace": {"value": "101", "type": "string"}}}]},`,
+		`"identifier": "eno2"`, `"identifier": ""`, // it was entered in Foreman for the move
+	).Replace(w.RawState()))
+	w.PlanFails("would clear the comment of host metal01", "would clear the hostgroup_id", "would clear the disk", "ignore_changes = [disk]")
+
+	w.WriteFile("main.tf", strings.Replace(w.ReadFile("main.tf"), "# undeclared", "hostgroup_id = 3\nlifecycle { ignore_changes = [comment, disk] }", 1))
+	w.Plan().Expect("2 to add, 0 to change, 0 to destroy")
 }
 
 func TestHostUpgradeDropsAConsolePasswordAndRefusesAStateWithoutID(t *testing.T) {
