@@ -104,8 +104,15 @@ func TestAccRackModuleGainsAndLosesMachines(t *testing.T) {
 
 	w.Apply().Expect("3 added", "4 destroyed")
 	w.Output("machines").Get("node02", "ip").Expect(l.Admin.Host("node02").Get("ip"))
+
+	w.Set("machines", map[string]rackMachine{"db02": {l.Node("node02").MAC, l.Node("node02").BMC.Address()}})
+	for _, part := range []string{"build", "ready"} {
+		w.WriteFile(part+"-moved.tf", fmt.Sprintf("moved {\nfrom = module.%s[\"node02\"]\nto = module.%[1]s[\"db02\"]\n}", part))
+	}
+	w.Apply().Expect("0 added, 1 changed, 0 destroyed")
+
 	w.Destroy()
-	if l.Admin.HasHost("node01") || l.Admin.HasHost("node02") {
+	if l.Admin.HasHost("node01") || l.Admin.HasHost("node02") || l.Admin.HasHost("db02") {
 		t.Error("a host is left in Foreman")
 	}
 	l.ExpectInstalls(oneInstallEach(l))
@@ -132,10 +139,15 @@ func TestRackModuleReadsTheSpellingsThatPeopleType(t *testing.T) {
 		"https://192.0.2.1":     "redfish://192.0.2.1",
 		"http://192.0.2.1:8000": "redfish+http://192.0.2.1:8000",
 		"foreman://":            "foreman://",
+		"192.0.2.1/24":          "ipmi://192.0.2.1",
+		"2001:db8::1/64":        "ipmi://[2001:db8::1]",
+		"192.000.002.010":       "ipmi://192.0.2.10",
+		"192.0.2.010":           "ipmi://192.0.2.010", // octal to some, so the provider refuses it
 
 		"HTTPS://192.0.2.1:443/login.html?next=1#/home": "redfish://192.0.2.1",
 		"https://192.0.2.1/redfish/v1/":                 "redfish://192.0.2.1",
 		"https://192.0.2.1/redfish/v1/Systems/Node.2/":  "redfish://192.0.2.1/redfish/v1/Systems/Node.2",
+		"192.0.2.1/redfish/v1/Systems/2":                "redfish://192.0.2.1/redfish/v1/Systems/2",
 		"redfish://192.0.2.1/mistake":                   "redfish://192.0.2.1/mistake",
 	}
 	machines := map[string]rackMachine{}
@@ -219,7 +231,7 @@ func TestCSVInventoryReadsWhatSpreadsheetsSave(t *testing.T) {
 		"padding":          strings.ReplaceAll(clean, ",", "\u00a0, "),
 		"repeated header":  clean + "Name,MAC,BMC,Release\n",
 		"short row":        strings.Replace(clean, "b1,", "b1", 1),
-		"other headings":   "BMC IP,Release,MAC_Address,Host Name\nb1,,m1,A\nb2,r \"2\",m2,B\n",
+		"other headings":   "BMC IP,Release,MAC_Address,Host Name,S/N\nb1,,m1,A,s1\nb2,r \"2\",m2,B\n",
 		"quotes and notes": "\"name\",notes,mac,bmc,release\n\"a\",\"x, y\nz\",m1,b1,\"\"\n,spare,,,\nb,,m2, \"b2\" ,\"r \"\"2\"\"\"\n",
 	}
 	w := inventories(t, texts)
@@ -234,6 +246,7 @@ func TestCSVInventoryReadsWhatSpreadsheetsSave(t *testing.T) {
 		machines.Get("b", "bmc_address").Expect("b2")
 		machines.Get("b", "release").Expect(`r "2"`)
 	}
+	w.Output("read").Get("other headings", "machines", "a", "serial").Expect("s1")
 }
 
 func TestCSVInventoryRefusesWhatIsAmbiguous(t *testing.T) {
@@ -243,6 +256,7 @@ func TestCSVInventoryRefusesWhatIsAmbiguous(t *testing.T) {
 		"There is no machine below the header":      "name,mac,bmc\n,,\n",
 		"Columns 1 and 4 each give the name":        "name,mac,bmc,host\na,m1,b1,c\n",
 		"Row 2 has more cells than the header":      "name,notes,mac,bmc\na,x, y,m1,b1\n",
+		"Row 3 is a header with other columns":      "name,mac,bmc,release\na,m1,b1,1\nname,mac,bmc,notes\nb,m2,b2,spare\n",
 		"Row 4 has no mac":                          "name,mac,bmc\na,m1,b1\n\nb,,b2\n",
 		"Row 2 has no name":                         "name,mac,bmc\n,m1,b1\n",
 		"Rows 2 and 3 have the same name, a":        "name,mac,bmc\na,m1,b1\nA ,m2,b2\n",

@@ -20,7 +20,7 @@ locals {
     mac             = ["mac", "macaddress"]
     bmc_address     = ["bmc", "bmcaddress", "bmcip", "bmcipaddress", "bmcurl"]
     bmc_credentials = ["bmccredentials"]
-    serial          = ["serial", "serialnumber"]
+    serial          = ["serial", "serialnumber", "serialno", "sn", "servicetag"]
     release         = ["release"]
     ip              = ["ip", "ipaddress"]
     interface       = ["interface"]
@@ -78,6 +78,10 @@ locals {
     [
       for attribute, indexes in local.columns :
       "Columns ${join(" and ", [for index in indexes : index + 1])} each give the ${attribute}. Rename all but one." if length(indexes) > 1
+    ],
+    [
+      for header in local.headers : "Row ${header.row + 1} is a header with other columns than row ${local.header.row + 1}. Make one table of them."
+      if header.table == local.header.table && { for index, attribute in header.attributes : attribute => index... if attribute != "" } != local.columns
     ],
     [for row in local.rows : "Row ${row.number} has more cells than the header. Put a value that holds the separator in quotes." if row.overflow],
     flatten([

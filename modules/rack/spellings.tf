@@ -13,10 +13,16 @@ locals {
     )
   }
 
-  typed_bmcs = {
-    for name, machine in var.machines : name => regex(
-      "^(?:(?P<scheme>[A-Za-z+]+)://)?(?P<authority>[^/?#]*)(?P<path>[^?#]*)", trimspace(machine.bmc_address)
+  # Address plans give a prefix length, and pad every number to three digits so that they sort.
+  bmc_texts = {
+    for name, machine in var.machines : name => try(
+      join(".", [for group in regex("^(\\d{3})\\.(\\d{3})\\.(\\d{3})\\.(\\d{3})(?:/\\d+)?$", trimspace(machine.bmc_address)) : parseint(group, 10)]),
+      replace(trimspace(machine.bmc_address), "/^([0-9.]+|[0-9A-Fa-f:]*:[0-9A-Fa-f:]*)/\\d+$/", "$1"),
     )
+  }
+
+  typed_bmcs = {
+    for name, text in local.bmc_texts : name => regex("^(?:(?P<scheme>[A-Za-z+]+)://)?(?P<authority>[^/?#]*)(?P<path>[^?#]*)", text)
   }
 
   web_schemes   = { https = "redfish", http = "redfish+http" }
@@ -28,6 +34,7 @@ locals {
       scheme = (
         bmc.scheme != null
         ? lookup(local.web_schemes, lower(bmc.scheme), lower(bmc.scheme))
+        : var.bmc_protocol == "ipmi" && startswith(lower(bmc.path), "/redfish/") ? "redfish"
         : try(local.port_schemes[regex("^(?:[^:]*|\\[.*\\]):(\\d+)$", bmc.authority)[0]], var.bmc_protocol)
       )
       # Without brackets, an IPv6 address can have no port.
