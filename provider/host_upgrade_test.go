@@ -217,10 +217,10 @@ func TestMoveClearsNothingAndReplacesNoDependent(t *testing.T) {
 		return configuration + `resource "terraform_data" "bootstrap" { triggers_replace = foreman_host.metal.id }`
 	})
 	w.RestoreState(strings.NewReplacer(
-		`"resources": [`, `"resources": [{"mode": "managed", "type": "terraform_data", "name": "bootstrap", "provider": "provider[\"terraform.io/builtin/terraform\"]",
+		`"resources":[`, `"resources": [{"mode": "managed", "type": "terraform_data", "name": "bootstrap", "provider": "provider[\"terraform.io/builtin/terraform\"]",
 			"instances": [{"attributes": {"id": "first", "triggers_replace": {"value": "101", "type": "string"}}}]},`,
-		`"identifier": "eno2"`, `"identifier": ""`, // it was entered in Foreman for the move
-	).Replace(w.RawState()))
+		`"identifier":"eno2"`, `"identifier":""`, // it was entered in Foreman for the move
+	).Replace(strings.ReplaceAll(w.RawState(), `": `, `":`))) // as OpenTofu lays it out
 	w.PlanFails("would clear the comment of host metal01", "would clear the hostgroup_id", "would clear the disk", "ignore_changes = [disk]")
 
 	w.WriteFile("main.tf", strings.Replace(w.ReadFile("main.tf"), "# undeclared", "hostgroup_id = 3\nlifecycle { ignore_changes = [comment, disk] }", 1))

@@ -11,7 +11,9 @@ func TestModuleIsKnownAsOldHoweverItNamesTheProvider(t *testing.T) {
 	const host = `resource "foreman_host" "a" { name = "a" }
 output "name" { value = foreman_host.a.name }
 `
-	requiring := func(source string) string { return strings.Replace(oldRequirement, "terraform-coop/foreman", source, 1) }
+	requiring := func(source string) string {
+		return strings.Replace(oldRequirement, "terraform-coop/foreman", source, 1)
+	}
 	for name, module := range map[string]struct {
 		file, text, want string
 		code             int
