@@ -13,6 +13,12 @@ import (
 // session, which goes to Foreman's route for external logins.
 type SignIn func(*http.Request) error
 
+// errNoCredentials is a SignIn that failed. Like a refused login it is not
+// repeated, since a Kerberos server locks accounts out too.
+var errNoCredentials = errors.New("the provider cannot sign in to Foreman")
+
+func endsLogins(err error) bool { return errors.Is(err, ErrLogin) || errors.Is(err, errNoCredentials) }
+
 // outageMemory is how long a Foreman that could not be reached for a login is
 // not tried again, so that a rack costs one time-out and not one for each host.
 const outageMemory = 10 * time.Second
@@ -94,7 +100,7 @@ func (s *session) open(ctx context.Context, req request) (*login, *answer, error
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err != nil {
-		if errors.Is(err, ErrLogin) || errors.Is(err, ErrUnreachable) {
+		if endsLogins(err) || errors.Is(err, ErrUnreachable) {
 			s.failure, s.failedAt = err, time.Now()
 		}
 		return nil, nil, err
@@ -114,7 +120,7 @@ func (s *session) open(ctx context.Context, req request) (*login, *answer, error
 func (s *session) known() (*login, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if errors.Is(s.failure, ErrLogin) || time.Since(s.failedAt) < outageMemory {
+	if endsLogins(s.failure) || time.Since(s.failedAt) < outageMemory {
 		return nil, s.failure
 	}
 	return s.current, nil
@@ -147,7 +153,7 @@ func (s *session) exchange(ctx context.Context, req request, with *login) (reply
 	}
 	if !byCookie {
 		if err := s.addCredentials(built); err != nil {
-			return answer{}, false, &Error{Method: req.method, Path: req.path, Cause: ErrLogin, Message: err.Error()}
+			return answer{}, false, &Error{Method: req.method, Path: req.path, Cause: errNoCredentials, Message: err.Error()}
 		}
 	}
 	if reply, err = s.client.wire.send(built, req); err != nil {

@@ -29,10 +29,9 @@ type Login struct {
 // SignIn adds a ticket to a request. It reads its files each time, so that a
 // long run gains from a later kinit.
 func (l Login) SignIn(request *http.Request) error {
-	path := cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")
-	settings, err := config.Load(path)
-	if _, skipped := errors.AsType[config.UnsupportedDirective](err); err != nil && !skipped {
-		return fmt.Errorf("the Kerberos configuration %s cannot be read (KRB5_CONFIG names another): %w", path, err)
+	settings, err := loadSettings()
+	if err != nil {
+		return err
 	}
 	open := fromCache
 	if l.Keytab != "" {
@@ -46,25 +45,25 @@ func (l Login) SignIn(request *http.Request) error {
 	// The service's realm comes from the configuration's domain_realm.
 	service, _, _ := strings.Cut(cmp.Or(l.Service, "HTTP/"+request.URL.Hostname()), "@")
 	if err := spnego.SetSPNEGOHeader(user, request, service); err != nil {
-		return fmt.Errorf("Kerberos gave no ticket for %s (kerberos.service_principal names another service): %w", service, err)
+		return fmt.Errorf("Kerberos gave no ticket for %s: %w. Check that the KDC can be reached, or set kerberos.service_principal if Foreman has another name there", service, err)
 	}
 	return nil
 }
 
 func (l Login) fromKeytab(settings *config.Config) (*client.Client, error) {
 	if _, err := os.Stat(l.Keytab); err != nil {
-		return nil, fmt.Errorf("the keytab cannot be read: %w", err)
+		return nil, fmt.Errorf("the keytab cannot be read: %w. Correct kerberos.keytab", err)
 	}
 	keys, err := keytab.Load(l.Keytab)
 	if err != nil {
 		// The library's error would quote the file, keys included.
-		return nil, fmt.Errorf("%s is not a keytab that this user can read", l.Keytab)
+		return nil, fmt.Errorf("%s is not a keytab that this user can read. Check it with klist -k", l.Keytab)
 	}
 	name, realm, _ := strings.Cut(l.Principal, "@")
 	// Active Directory does not answer the library's offer of FAST.
 	user := client.NewWithKeytab(name, cmp.Or(realm, settings.LibDefaults.DefaultRealm), keys, settings, client.DisablePAFXFAST(true))
 	if err := user.Login(); err != nil {
-		return nil, fmt.Errorf("Kerberos did not accept %s with the keytab %s: %w", l.Principal, l.Keytab, err)
+		return nil, fmt.Errorf("Kerberos did not accept %s with the keytab %s: %w. Check both with kinit -k -t", l.Principal, l.Keytab, err)
 	}
 	return user, nil
 }
