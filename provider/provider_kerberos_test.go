@@ -7,10 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
 
+	"github.com/jcmturner/gokrb5/v8/credentials"
 	"github.com/jcmturner/gokrb5/v8/keytab"
 	"github.com/jcmturner/gokrb5/v8/service"
 	"github.com/jcmturner/gokrb5/v8/spnego"
@@ -53,7 +55,7 @@ func startKDC(t *testing.T) kdc {
   default_realm = LAB.TEST
   dns_lookup_kdc = false
   dns_lookup_realm = false
-  dns_canonicalize_hostname = false
+  dns_canonicalize_hostname = fallback
   udp_preference_limit = 1
 [realms]
   LAB.TEST = {
@@ -81,6 +83,23 @@ func startKDC(t *testing.T) kdc {
 	return k
 }
 
+// userKeys are alice's lasting keys, and those of the ticket from kinit.
+func (k kdc) userKeys() (keys []string) {
+	k.t.Helper()
+	lasting, err := keytab.Load(k.path("alice.keytab"))
+	cache, cacheErr := credentials.LoadCCache(k.path("cache"))
+	if err != nil || cacheErr != nil {
+		k.t.Fatal(err, cacheErr)
+	}
+	for _, entry := range lasting.Entries {
+		keys = append(keys, string(entry.Key.KeyValue))
+	}
+	for _, ticket := range cache.GetEntries() {
+		keys = append(keys, string(ticket.Key.KeyValue))
+	}
+	return keys
+}
+
 func TestSignInWithKerberos(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsStandIn(t)
@@ -89,11 +108,19 @@ func TestSignInWithKerberos(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var logins atomic.Int32
+	var mu sync.Mutex
+	var tickets []string
+	shown := func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		return tickets
+	}
 	l := acctest.StartLab(t, lab.Options{WrapForeman: func(foreman http.Handler) http.Handler {
 		return delegatedLogin(foreman, func(accepted http.Handler) http.Handler {
 			return spnego.SPNEGOKRB5Authenticate(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				logins.Add(1)
+				mu.Lock()
+				tickets = append(tickets, strings.TrimPrefix(r.Header.Get("Authorization"), "Negotiate "))
+				mu.Unlock()
 				accepted.ServeHTTP(w, r)
 			}), serviceKeys, service.DecodePAC(false)) // the library reads only Active Directory's
 		})
@@ -108,18 +135,20 @@ resource "foreman_host" "record" {
 		name, value, _ := strings.Cut(pair, "=")
 		w.Setenv(name, value)
 	}
+	startTrace(w)
 
-	w.PlanFails("no valid Kerberos ticket", "Run kinit")
+	w.PlanFails("cannot sign in to Foreman", "no valid Kerberos ticket", "Run kinit").ExpectNot("refused the login", "username and password")
 	if requests := l.Tap.Requests(); len(requests) > 0 {
 		t.Errorf("Foreman was asked without a ticket: %+v", requests)
 	}
 	realm.start("kinit", "-k", "-t", "alice.keytab", "alice").Wait().Succeeded()
 	w.Apply().Expect("3 added")
 	l.Admin.Host("record2").Get("managed").Expect(false)
-	if count := logins.Load(); count != 2 {
+	if count := len(shown()); count != 2 {
 		t.Errorf("%d tickets were shown, want one for the plan and one for the apply", count)
 	}
 
+	keys := realm.userKeys()
 	if err := os.Truncate(realm.path("cache"), 0); err != nil {
 		t.Fatal(err)
 	}
@@ -136,4 +165,12 @@ resource "foreman_host" "record" {
 	w.PlanFails("Kerberos gave no ticket for HTTP/other.lab.test")
 	w.Write(withKeytab("http.keytab", ""))
 	w.PlanFails("Kerberos did not accept alice@LAB.TEST")
+	// An entry that is longer than its file makes the library quote the file.
+	cutShort := secretMarker("keytab", 1)
+	if err := os.WriteFile(realm.path("damaged.keytab"), []byte("\x05\x02\x00\x00\x01\x00"+cutShort), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w.Write(withKeytab("damaged.keytab", ""))
+	w.PlanFails("damaged.keytab is not a keytab")
+	expectSignInHidden(t, w, "is not a keytab", slices.Concat(keys, shown(), []string{cutShort})...)
 }

@@ -84,7 +84,7 @@ resource "foreman_host" "node" {
 		"TF_LOG_PROVIDER", "TF_LOG_PATH", "terraform-provider-foreman migrate DIR").ExpectNot("old-secret")
 }
 
-func selfSignedClient(t *testing.T) (certificate *x509.Certificate, certificatePEM, keyPEM string) {
+func selfSignedClient(t *testing.T) (certificate *x509.Certificate, certificatePEM, keyPEM, keySeed string) {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)
 	if err != nil {
@@ -102,14 +102,20 @@ func selfSignedClient(t *testing.T) (certificate *x509.Certificate, certificateP
 	if err != nil || keyErr != nil {
 		t.Fatal(err, keyErr)
 	}
-	return certificate, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	asPEM := func(kind string, content []byte) string {
+		return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content}))
+	}
+	return certificate, asPEM("CERTIFICATE", der), asPEM("PRIVATE KEY", key), string(private.Seed())
 }
+
+// keyLine is the whole of an Ed25519 key, which takes one line of PEM.
+func keyLine(keyPEM string) string { return strings.Split(keyPEM, "\n")[1] }
 
 func TestSignInWithAClientCertificate(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsStandIn(t)
-	certificate, certificatePEM, keyPEM := selfSignedClient(t)
-	_, _, otherKey := selfSignedClient(t)
+	certificate, certificatePEM, keyPEM, keySeed := selfSignedClient(t)
+	_, _, otherKey, otherSeed := selfSignedClient(t)
 	trusted := x509.NewCertPool()
 	trusted.AddCert(certificate)
 	const (
@@ -125,13 +131,15 @@ func TestSignInWithAClientCertificate(t *testing.T) {
 	}
 
 	w := behind(nil, shown+password)
-	w.Plan().Expect("found lab")
+	startTrace(w)
+	w.Apply().Expect("found lab")
 	w.Write(signedInWith(password))
 	w.PlanFails("Foreman cannot be reached")
 	w.Write(signedInWith(shown))
 	w.PlanFails("Foreman refused the login")
 	w.WriteFile("client.key", otherKey)
-	w.PlanFails("Invalid client certificate or key", "does not match").ExpectNot(strings.Split(otherKey, "\n")[1])
+	w.PlanFails("Invalid client certificate or key", "does not match").ExpectNot(keyLine(otherKey))
+	expectSignInHidden(t, w, "does not match", keyLine(keyPEM), keySeed, keyLine(otherKey), otherSeed)
 
 	namesTheUser := func(foreman http.Handler) http.Handler {
 		return delegatedLogin(foreman, func(accepted http.Handler) http.Handler { return accepted })

@@ -237,9 +237,22 @@ func startSecretSite(t *testing.T) *secretSite {
 	s.w.Set("seed", s.Seed())
 	s.w.Set("proxy", proxy.Listener.Addr().String())
 	s.w.Set("iso_url", "https://images.example.test/os.iso?signature="+secretMarker("iso", 1))
-	s.w.Setenv("TF_LOG", "TRACE")
-	s.w.Setenv("TF_LOG_PATH", filepath.Join(s.w.Dir, "trace.log"))
+	startTrace(s.w)
 	return s
+}
+
+func startTrace(w *acctest.Workspace) {
+	w.Setenv("TF_LOG", "TRACE")
+	w.Setenv("TF_LOG_PATH", filepath.Join(w.Dir, "trace.log"))
+}
+
+func readTrace(t *testing.T, w *acctest.Workspace) string {
+	t.Helper()
+	trace := w.ReadFile("trace.log")
+	if !strings.Contains(trace, "Foreman request") {
+		t.Fatal("the log has nothing from the provider")
+	}
+	return trace
 }
 
 func (s *secretSite) useEdition(edition int) {
@@ -369,16 +382,8 @@ func withDecoded(text string) string {
 func (s *secretSite) expectNoLeak() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.written["the log"] = s.w.ReadFile("trace.log")
-	if !strings.Contains(s.written["the log"], "Foreman request") {
-		s.t.Fatal("the log has nothing from the provider")
-	}
-	var forms []string
-	for secret := range maps.Keys(s.secrets) {
-		raw := []byte(secret)
-		forms = append(forms, secret, fmt.Sprintf("%x", raw), fmt.Sprintf("%.8x", md5.Sum(raw)), fmt.Sprintf("%.8x", sha1.Sum(raw)),
-			fmt.Sprintf("%.8x", sha256.Sum256(raw)), fmt.Sprintf("%.8x", sha512.Sum512(raw)))
-	}
+	s.written["the log"] = readTrace(s.t, s.w)
+	forms := formsOf(slices.Collect(maps.Keys(s.secrets)))
 	for place, text := range s.written {
 		banned := slices.Clone(forms)
 		// A saved plan holds a copy of the state, and iso_url is shown like any setting.
@@ -388,19 +393,55 @@ func (s *secretSite) expectNoLeak() {
 		if place == "the log" || place == "the errors" {
 			banned = append(banned, secretMarker("iso", 1))
 		}
-		// A trace is long, but has few different words, and no marker holds a space.
-		words := map[string]bool{}
-		for word := range strings.FieldsSeq(text) {
-			words[word] = true
-		}
-		text = withDecoded(strings.Join(slices.Collect(maps.Keys(words)), " "))
+		text = decodedWords(text) // no marker holds a space
 		if place == "the state" && (!strings.Contains(text, s.tokens[0]) || !strings.Contains(text, "claimed_at")) {
 			s.t.Error("the search misses what the state is known to hold, in clear and in base64")
 		}
-		for _, form := range banned {
-			if index := strings.Index(text, form); index >= 0 {
-				s.t.Errorf("%s holds %s: %q", place, form, text[max(0, index-60):min(len(text), index+60)])
-			}
+		expectNone(s.t, place, text, banned)
+	}
+}
+
+// expectSignInHidden searches the state and the log of startTrace. The log has
+// every error too, which the text of one of them is there to prove.
+func expectSignInHidden(t *testing.T, w *acctest.Workspace, knownError string, secrets ...string) {
+	t.Helper()
+	trace := readTrace(t, w)
+	if !strings.Contains(trace, knownError) {
+		t.Errorf("the log lacks the error %q, so it shows nothing about errors", knownError)
+	}
+	banned := formsOf(secrets)
+	for _, secret := range secrets {
+		banned = append(banned, strings.Trim(fmt.Sprint([]byte(secret)), "[]")) // as Go prints a key
+	}
+	for place, text := range map[string]string{"the log": trace, "the state": w.RawState()} {
+		expectNone(t, place, text+decodedWords(text), banned)
+	}
+}
+
+// formsOf returns each secret in clear, in hexadecimal, and as the start of its digests.
+func formsOf(secrets []string) (forms []string) {
+	for _, secret := range secrets {
+		raw := []byte(secret)
+		forms = append(forms, secret, fmt.Sprintf("%x", raw), fmt.Sprintf("%.8x", md5.Sum(raw)), fmt.Sprintf("%.8x", sha1.Sum(raw)),
+			fmt.Sprintf("%.8x", sha256.Sum256(raw)), fmt.Sprintf("%.8x", sha512.Sum512(raw)))
+	}
+	return forms
+}
+
+// decodedWords is quick because a trace, though long, has few different words.
+func decodedWords(text string) string {
+	words := map[string]bool{}
+	for word := range strings.FieldsSeq(text) {
+		words[word] = true
+	}
+	return withDecoded(strings.Join(slices.Collect(maps.Keys(words)), " "))
+}
+
+func expectNone(t *testing.T, place, text string, banned []string) {
+	t.Helper()
+	for _, form := range banned {
+		if index := strings.Index(text, form); index >= 0 {
+			t.Errorf("%s holds %q: %q", place, form, text[max(0, index-60):min(len(text), index+60)])
 		}
 	}
 }
