@@ -411,7 +411,7 @@ func expectSignInHidden(t *testing.T, w *acctest.Workspace, knownError string, s
 	}
 	banned := formsOf(secrets)
 	for _, secret := range secrets {
-		banned = append(banned, strings.Trim(fmt.Sprint([]byte(secret)), "[]")) // as Go prints a key
+		banned = append(banned, strings.Trim(fmt.Sprintf("%d", []byte(secret)), "[]")) // as Go prints a key
 	}
 	for place, text := range map[string]string{"the log": trace, "the state": w.RawState()} {
 		expectNone(t, place, text+decodedWords(text), banned)
