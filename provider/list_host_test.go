@@ -26,7 +26,8 @@ func runningFleet(t *testing.T, options lab.Options) *acctest.Lab {
 
 func TestAccRunningFleetIsAdoptedUntouched(t *testing.T) {
 	t.Parallel()
-	l := runningFleet(t, lab.Options{Machines: 2})
+	l := runningFleet(t, lab.Options{Machines: 3})
+	l.Node("node03").PowerOff()
 	events := len(l.Log.Events())
 	const imports = `
 import {
@@ -36,6 +37,10 @@ import {
 import {
   to = foreman_host.node02
   id = "node02.lab.example.test"
+}
+import {
+  to = foreman_host.node03
+  id = "node03"
 }`
 	w := l.Workspace(imports)
 	l.ExpectNoWrites(func() {
@@ -45,7 +50,7 @@ import {
 			plan.Failed("incorrect map element type")
 			plan = w.Try("plan")
 		}
-		plan.Succeeded().Expect("2 to import, 0 to add, 0 to change, 0 to destroy")
+		plan.Succeeded().Expect("3 to import, 0 to add, 0 to change, 0 to destroy")
 	})
 
 	w.Write(imports + `
@@ -55,10 +60,16 @@ resource "foreman_build_token" "node" {
   bmc       = { address = var.machines[each.key].bmc_address }
   triggers  = { release = "1" }
   if_in_use = "adopt"
+}
+resource "foreman_build_token" "switched_off" {
+  host_id     = foreman_host.node03.id
+  bmc         = { address = var.machines.node03.bmc_address }
+  triggers    = { release = "1" }
+  record_only = true
 }`)
-	w.Apply().Expect("2 imported, 2 added, 0 changed, 0 destroyed")
+	w.Apply().Expect("Records the triggers. Installs nothing.", "3 imported, 3 added, 0 changed, 0 destroyed")
 	writes := l.Tap.Writes()
-	if len(writes) != 2 || slices.ContainsFunc(writes, func(write fault.Request) bool { return !strings.Contains(write.Body, `"name":"terraform_build"`) }) {
+	if len(writes) != 3 || slices.ContainsFunc(writes, func(write fault.Request) bool { return !strings.Contains(write.Body, `"name":"terraform_build"`) }) {
 		t.Errorf("want one marker for each host, got %+v", writes)
 	}
 	w.Resource(`foreman_build_token.node["node02"]`).Get("status").Expect("adopted")
