@@ -3,6 +3,7 @@ package foreman
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -77,6 +78,35 @@ func hypervisorTimeout(ctx context.Context) time.Duration {
 		return max(time.Until(deadline), 0) + time.Second
 	}
 	return 0
+}
+
+// PrepareStopped overrules a compute profile that would start a new host's VM. A host
+// that would get no VM is given no settings, from which Foreman would make one.
+func (c *Client) PrepareStopped(ctx context.Context, host *Host) error {
+	if host.VM == nil && host.ComputeProfileID == 0 {
+		if starts, err := c.groupStartsVM(ctx, host); !starts {
+			return err
+		}
+	}
+	host.VM = layOver(host.VM, VMAttributes{"start": "0"})
+	return nil
+}
+
+// groupStartsVM asks nothing for bare metal, which is told by its MAC.
+func (c *Client) groupStartsVM(ctx context.Context, host *Host) (bool, error) {
+	if host.ComputeResourceID == 0 && host.FindInterface(func(nic Interface) bool { return nic.MAC != "" }) != nil {
+		return false, nil
+	}
+	inherited, err := c.HostDefaults(ctx, host.HostgroupID)
+	if err == nil {
+		placed := &Host{ComputeResourceID: cmp.Or(host.ComputeResourceID, inherited.ComputeResourceID)}
+		inherited, err = c.withProfile(ctx, placed, inherited.ComputeProfileID)
+	}
+	// Making a host takes no right to view its group, and a blank VM that starts loses nothing.
+	if errors.Is(err, ErrForbidden) {
+		return false, nil
+	}
+	return err == nil && inherited.VM["start"] == "1", err
 }
 
 // VM asks the hypervisor about a host's VM, in its own keys and units. It returns nil if the VM is gone.

@@ -148,13 +148,7 @@ func (e *hostEdit) prepareVM(ctx context.Context, client *foreman.Client, want *
 	if want.ImageID != 0 {
 		return client.PrepareClone(ctx, want)
 	}
-	// The profile might say to start it.
-	if want.VM != nil || want.ComputeProfileID != 0 {
-		settings := foreman.VMAttributes{}
-		maps.Copy(settings, want.VM)
-		settings["start"], want.VM = "0", settings
-	}
-	return nil
+	return client.PrepareStopped(ctx, want)
 }
 
 // noteVMForms returns the declared keys that the hypervisor shows otherwise than it last did.

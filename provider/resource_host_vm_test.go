@@ -130,6 +130,27 @@ func TestAccHostKeepsVMsThatAreNotItsOwn(t *testing.T) {
 	w.ApplyFails("it was kept when its record was deleted")
 }
 
+func TestAccHostVMsAreCreatedStopped(t *testing.T) {
+	l := startHostLab(t, lab.Options{VMs: true})
+	eager := l.add("compute_profiles", "compute_profile", `"name": "eager"`)
+	l.Admin.Post(fmt.Sprintf("/api/compute_profiles/%d/compute_resources/%d/compute_attributes", eager, l.VMSeed.LibvirtID),
+		`{"compute_attribute": {"vm_attrs": {"start": "1", "cpus": "3", "nics_attributes": {"0": {"type": "network", "network": "default"}}}}}`)
+	parent := l.add("hostgroups", "hostgroup", `"name": "eager", "parent_id": GROUP, "compute_resource_id": %d, "compute_profile_id": %d`, l.VMSeed.LibvirtID, eager)
+	child := l.add("hostgroups", "hostgroup", `"name": "child", "parent_id": %d`, parent)
+	w := l.Workspace(l.hosts(map[string]string{"own": fmt.Sprintf("LIBVIRT\ncompute_profile_id = %d", eager), "record": "managed = false"}) + fmt.Sprintf(`
+resource "foreman_host" "inherited" {
+  name         = "inherited"
+  hostgroup_id = %d
+}`, child))
+	w.Apply()
+	for _, name := range []string{"own", "inherited"} {
+		if l.Admin.Get(l.Admin.HostPath(name) + "/power").Get("state").Expect("off"); l.vm(name).CPUs != 3 {
+			t.Errorf("the VM of %s is %+v", name, l.vm(name))
+		}
+	}
+	l.Admin.Host("record").Get("uuid").Expect(nil)
+}
+
 func TestAccHostClones(t *testing.T) {
 	l := startHostLab(t, lab.Options{VMs: true, StandIn: func(options *standin.Options) { options.Version = "3.13.0" }})
 	seed := l.VMSeed
