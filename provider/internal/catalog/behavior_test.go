@@ -365,3 +365,20 @@ data "foreman_global_parameter" "it" { id = foreman_global_parameter.it.id }
 	apply("null", "null", 3)
 	l.Admin.Get("/api/common_parameters/it").Get("value").Expect(nil)
 }
+
+func TestAccCatalogMasksPasswordsInForemansURLs(t *testing.T) {
+	t.Parallel()
+	l := emptyLab(t)
+	const mirror = "http://reader:hunter@two@mirror.test:8080/$arch/a@b"
+	medium := l.Admin.Post("/api/media", hclBody{"medium": hclBody{"name": "it", "path": mirror}})
+	l.Admin.Post("/api/http_proxies", hclBody{"http_proxy": hclBody{"name": "it", "url": "http://reader:hunter@proxy.test"}})
+	w := l.Workspace(importBlock("foreman_media.it", "it") + `data "foreman_httpproxy" "it" { name = "it" }`)
+	l.ExpectNoWrites(func() {
+		w.Plan("-generate-config-out=generated.tf").ExpectNot("hunter")
+		w.Apply().Expect("1 imported, 0 added, 0 changed")
+		w.ExpectEmptyPlan()
+	})
+	w.Resource("foreman_media.it").Get("path").Expect("http://reader:xxxxx@mirror.test:8080/$arch/a@b")
+	w.Resource("data.foreman_httpproxy.it").Get("url").Expect("http://reader:xxxxx@proxy.test")
+	l.Admin.Get("/api/media/" + medium.Get("id").String()).Get("path").Expect(mirror)
+}

@@ -22,6 +22,8 @@ type scalar[T primitive] struct {
 	fallback *T
 	// clean gives the spelling that is sent, and essence the part of it that counts.
 	clean, essence func(T) T
+	// masked gives what the state may hold of a value that only Foreman has.
+	masked func(T) T
 	// reader replaces reading key, for values that Foreman shows in some other way.
 	reader func(record foreman.Record, declared T) (stored json.RawMessage, shown bool)
 	// accompanies lists the attributes with whose changes this one is sent again.
@@ -35,7 +37,7 @@ type scalar[T primitive] struct {
 
 func newScalar[T primitive](name, doc string) *scalar[T] {
 	unchanged := func(value T) T { return value }
-	return &scalar[T]{traits: traits{name: name, doc: doc, key: name}, clean: unchanged, essence: unchanged}
+	return &scalar[T]{traits: traits{name: name, doc: doc, key: name}, clean: unchanged, essence: unchanged, masked: unchanged}
 }
 
 // text is trimmed, as Foreman trims it.
@@ -214,7 +216,10 @@ func (f *scalar[T]) read(record foreman.Record, declared tftypes.Value) tftypes.
 	if !shown || !declared.IsNull() && f.same(stored, declared) {
 		return declared
 	}
-	return stored
+	if stored.IsNull() {
+		return stored
+	}
+	return valueOf(f.masked(native[T](stored)))
 }
 
 func (f *scalar[T]) write(e *edit, prior, planned tftypes.Value) {

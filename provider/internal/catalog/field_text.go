@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -75,10 +76,13 @@ func parseAddress(value string) (netip.Addr, bool) {
 	return parsed, err == nil && parsed.Zone() == ""
 }
 
-// endpoint is a URL, with or without a final slash.
+var urlPassword = regexp.MustCompile(`(://[^/:]*:)[^/]+@`)
+
+// endpoint is a URL, with or without a final slash. A password that someone else has put in it stays out of the state.
 func endpoint(name, doc string) *scalar[string] {
 	f := text(name, doc)
 	f.essence = func(value string) string { return strings.TrimRight(value, "/") }
+	f.masked = func(value string) string { return urlPassword.ReplaceAllString(value, "${1}xxxxx@") }
 	return f
 }
 
