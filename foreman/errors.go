@@ -27,6 +27,8 @@ var (
 	ErrForbidden = errors.New("the Foreman account lacks a permission")
 	// ErrUnreachable means that no reply came.
 	ErrUnreachable = errors.New("Foreman cannot be reached")
+	// ErrHandshake is an ErrUnreachable in which the server ended the TLS handshake.
+	ErrHandshake = fmt.Errorf("%w, because its web server refused the TLS connection", ErrUnreachable)
 	// ErrUntrusted means that the server's certificate could not be verified.
 	ErrUntrusted = errors.New("Foreman's certificate is not trusted")
 	// ErrServer means that Foreman, or a proxy before it, failed.

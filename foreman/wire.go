@@ -62,7 +62,7 @@ func newWire(config Config) *wire {
 // and a time-out, which another request would only make worse.
 func worthRepeating(ctx context.Context, response *http.Response, err error) (bool, error) {
 	if err != nil {
-		return ctx.Err() == nil && !errors.Is(err, errTimedOut) && !errors.Is(err, errTooLarge) && !untrusted(err), nil
+		return ctx.Err() == nil && !errors.Is(err, errTimedOut) && !errors.Is(err, errTooLarge) && !untrusted(err) && !alerted(err), nil
 	}
 	return response.StatusCode == http.StatusTooManyRequests || response.StatusCode > http.StatusNotImplemented, nil
 }
@@ -70,6 +70,12 @@ func worthRepeating(ctx context.Context, response *http.Response, err error) (bo
 func untrusted(err error) bool {
 	_, is := errors.AsType[*tls.CertificateVerificationError](err)
 	return is
+}
+
+// alerted reports whether the server sent a TLS alert, which crypto/tls wraps so.
+func alerted(err error) bool {
+	network, is := errors.AsType[*net.OpError](err)
+	return is && network.Op == "remote error"
 }
 
 func (w *wire) send(built *http.Request, req request) (answer, error) {
@@ -149,6 +155,8 @@ func (w *wire) failure(ctx context.Context, req request, err error) *Error {
 		failure.Cause, failure.Message = ctx.Err(), ""
 	case untrusted(err):
 		failure.Cause = ErrUntrusted
+	case alerted(err):
+		failure.Cause = ErrHandshake
 	case errors.Is(err, errTooLarge):
 		failure.Cause, failure.unanswered = ErrNotForeman, false
 	}

@@ -134,7 +134,7 @@ func TestSignInWithAClientCertificate(t *testing.T) {
 	startTrace(w)
 	w.Apply().Expect("found lab")
 	w.Write(signedInWith(password))
-	w.PlanFails("Foreman cannot be reached")
+	w.PlanFails("refused the TLS connection", "set the provider's client_certificate")
 	w.Write(signedInWith(shown))
 	w.PlanFails("Foreman refused the login")
 	w.WriteFile("client.key", otherKey)
