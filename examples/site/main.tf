@@ -1,6 +1,7 @@
 # From an empty Foreman to an installed rack, in one apply. To try it on the lab:
 #
 #   bin/lab -empty -machines 4 -dir examples/site
+#   terraform -chdir=examples/site init
 #   terraform -chdir=examples/site apply -var root_password=change-me-now
 
 terraform {

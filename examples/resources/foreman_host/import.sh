@@ -2,4 +2,4 @@
 terraform import foreman_host.node 42
 terraform import foreman_host.node node01.example.net
 
-# With an import block, -generate-config-out writes the configuration. Terraform 1.5 cannot do that for interfaces.
+# With an import block, -generate-config-out writes the configuration.
