@@ -36,16 +36,13 @@ type handshake struct {
 	password         []byte
 	key              power.Key
 	consoleID, bmcID uint32
-	tag              uint8
 }
 
 func newHandshake(link *link, endpoint power.Endpoint, suite suite, level types.PrivilegeLevel) *handshake {
-	random := crypto.RandomBytes(5)
 	return &handshake{
 		link: link, suite: suite, level: level,
 		username: endpoint.Username, password: crypto.PadPassword20([]byte(endpoint.Password)), key: endpoint.Key,
-		consoleID: binary.LittleEndian.Uint32(random) | 1, // never zero
-		tag:       random[4],
+		consoleID: binary.LittleEndian.Uint32(crypto.RandomBytes(4)) | 1, // never zero
 	}
 }
 
@@ -60,8 +57,8 @@ func (h *handshake) step(ctx context.Context, kind types.PayloadType, message []
 		if try == 0 {
 			waiting = context.WithoutCancel(ctx)
 		}
-		h.tag++
-		message[0] = h.tag
+		h.link.tag++
+		message[0] = h.link.tag
 		err := h.link.exchange(waiting, protocol.BuildRMCPPlusPacket(uint8(kind), 0, 0, 0, message), h.link.interval<<try, accept)
 		if !errors.Is(err, errSilent) {
 			return err
@@ -77,7 +74,7 @@ func (h *handshake) step(ctx context.Context, kind types.PayloadType, message []
 // copies. Refusals can be as short as two bytes, with no session id.
 func (h *handshake) replyTo(copies uint8, kind types.PayloadType, datagram []byte) (types.RmcpStatusCode, []byte, bool) {
 	payload, ok := loginPayload(kind, datagram)
-	if !ok || h.tag-payload[0] >= copies {
+	if !ok || h.link.tag-payload[0] >= copies {
 		return 0, nil, false
 	}
 	status := types.RmcpStatusCode(payload[1])
@@ -95,11 +92,11 @@ func (h *handshake) open(ctx context.Context) error {
 	var (
 		status   types.RmcpStatusCode
 		response rmcpplus.OpenSessionResponse
-		before   = h.tag
+		before   = h.link.tag
 	)
 	err := h.step(ctx, types.PayloadTypeRmcpOpenSessionRequest, request.Pack(), stepTries, func(datagram []byte) (ok bool) {
 		var payload []byte
-		status, payload, ok = h.replyTo(h.tag-before, types.PayloadTypeRmcpOpenSessionResponse, datagram)
+		status, payload, ok = h.replyTo(h.link.tag-before, types.PayloadTypeRmcpOpenSessionResponse, datagram)
 		return ok && (status != types.RmcpStatusCodeNoErrors || response.Unpack(payload) == nil)
 	})
 	if err != nil {
@@ -174,7 +171,7 @@ func (h *handshake) prove(ctx context.Context, opened *session, proof, confirmat
 	var (
 		status    types.RmcpStatusCode
 		confirmed bool
-		before    = h.tag
+		before    = h.link.tag
 	)
 	err := h.step(ctx, types.PayloadTypeRAKPMessage3, request.Pack(), stepTries, func(datagram []byte) (ok bool) {
 		// ipmi_sim answers a second copy inside the session, which confirms the keys as well.
@@ -183,7 +180,7 @@ func (h *handshake) prove(ctx context.Context, opened *session, proof, confirmat
 			return true
 		}
 		var payload []byte
-		if status, payload, ok = h.replyTo(h.tag-before, types.PayloadTypeRAKPMessage4, datagram); !ok || status != types.RmcpStatusCodeNoErrors {
+		if status, payload, ok = h.replyTo(h.link.tag-before, types.PayloadTypeRAKPMessage4, datagram); !ok || status != types.RmcpStatusCodeNoErrors {
 			return ok
 		}
 		response := rmcpplus.RAKPMessage4{AuthAlg: h.suite.auth}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"time"
@@ -18,7 +19,9 @@ type link struct {
 	interval time.Duration
 	// disturbed is set once a datagram has gone missing or come unasked.
 	disturbed bool
-	buffer    [1024]byte
+	// tag numbers the messages of all logins, so that a late refusal of one cannot pass for another's.
+	tag    uint8
+	buffer [1024]byte
 }
 
 func dial(ctx context.Context, endpoint power.Endpoint) (*link, error) {
@@ -29,7 +32,7 @@ func dial(ctx context.Context, endpoint power.Endpoint) (*link, error) {
 		}
 		return nil, unreachable(err)
 	}
-	return &link{conn: conn, interval: min(max(endpoint.Patience()/40, 100*time.Millisecond), time.Second)}, nil
+	return &link{conn: conn, interval: min(max(endpoint.Patience()/40, 100*time.Millisecond), time.Second), tag: uint8(rand.Uint32())}, nil
 }
 
 // exchange sends one datagram and waits for one that accept takes, dropping all others.

@@ -228,3 +228,27 @@ func TestALostLastStepOfALoginIsOvercome(t *testing.T) {
 		wantState(t, r.open(), power.Off)
 	})
 }
+
+// A refusal has only a one-byte tag to say what it answers. With a tag drawn
+// afresh for each suite, one login in 256 would fail.
+func TestALateRefusalOfOneSuiteIsNotTakenForTheNext(t *testing.T) {
+	t.Parallel()
+	const openSessionResponse, statusAt = 0x11, 17
+	r := embedded(t, ipmibmc.Quirks{Suites: []int{3}})
+	var refusal atomic.Pointer[[]byte]
+	r.through(func(datagram relay.Datagram) {
+		switch data := datagram.Data; {
+		case data[5] != openSessionResponse:
+		case data[statusAt] != 0:
+			refusal.Store(&data)
+		default:
+			datagram.Deliver(*refusal.Load())
+		}
+		datagram.Deliver(datagram.Data)
+	})
+	for range 1000 {
+		controller, err := ipmi.Open(t.Context(), r.endpoint)
+		expect.NoError(t, err)
+		expect.NoError(t, controller.Close())
+	}
+}
