@@ -42,6 +42,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	}
 	if req.Plan.Raw.IsNull() {
 		edit.warnOfDeletion(ctx, client)
+		r.planDeparture(ctx, edit, client)
 		return
 	}
 
@@ -49,6 +50,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	edit.keepMovedState()
 	if edit.state == nil {
 		edit.checkNewHost()
+		r.planArrival(edit, client)
 	} else if resp.RequiresReplace = edit.planReplacement(ctx, client); len(resp.RequiresReplace) > 0 {
 		edit.warnOfReplacement(resp.RequiresReplace)
 		edit.warnOfDeletion(ctx, client)

@@ -106,6 +106,7 @@ func TestAccRackModuleGainsAndLosesMachines(t *testing.T) {
 	w.Output("machines").Get("node02", "ip").Expect(l.Admin.Host("node02").Get("ip"))
 
 	w.Set("machines", map[string]rackMachine{"db02": {l.Node("node02").MAC, l.Node("node02").BMC.Address()}})
+	w.PlanFails("This plan forgets that host node02", "anew as db02")
 	for _, part := range []string{"build", "ready"} {
 		w.WriteFile(part+"-moved.tf", fmt.Sprintf("moved {\nfrom = module.%s[\"node02\"]\nto = module.%[1]s[\"db02\"]\n}", part))
 	}

@@ -25,6 +25,8 @@ type site struct {
 	organizationID, locationID types.Int64
 	// warned holds the notes that this run has shown.
 	warned sync.Map
+	// moves pairs the hosts that this plan deletes with those that it creates.
+	moves hostMoves
 }
 
 // canAsk reports whether servers can be consulted. If not, Read keeps the prior

@@ -40,6 +40,12 @@ func (s *situation) whyInUse(ctx context.Context) (string, error) {
 	return "", nil
 }
 
+// ShowsUse reports whether a record is evidence that its machine is in use, which is lost with it.
+func ShowsUse(host *foreman.Host) bool {
+	marker, _ := markerOn(host) // the token reports an unreadable one
+	return !host.InstalledAt.IsZero() || !host.LastReport.IsZero() || !host.LastFacts.IsZero() || marker != nil && marker.InUse
+}
+
 // lastBuild is the marker, or the state's copy if the same record has lost it.
 func (s *situation) lastBuild() *Marker {
 	if s.marker == nil && s.held != nil && s.held.Host == s.host.ID {
