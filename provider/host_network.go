@@ -11,6 +11,9 @@ import (
 // sharedWithPrimary are the fields that a host and its primary interface have in common.
 var sharedWithPrimary = []string{"domain_id", "subnet_id", "subnet6_id"}
 
+// subnetAddresses pairs each subnet with the address that it hands out.
+var subnetAddresses = map[string]string{"subnet_id": "ip", "subnet6_id": "ip6"}
+
 // planInterfaces plans each declared interface, and leaves unknown all that follows from a change.
 func (e *hostEdit) planInterfaces() {
 	config, state := e.config.interfaces(), e.state.interfaces()
@@ -21,6 +24,7 @@ func (e *hostEdit) planInterfaces() {
 		}
 		plan[identifier] = maps.Clone(declared)
 		interfaceTable.plan(plan[identifier], declared, state[identifier], e.memory.declaredOn(identifier))
+		e.planFirstAddresses(plan[identifier], declared, state[identifier])
 	}
 
 	primaryMoves, provisionMoves := e.roleMayMove("primary", config, state), e.roleMayMove("provision", config, state)
@@ -65,6 +69,18 @@ func (e *hostEdit) planInterfaces() {
 	e.plan.setInterfaces(plan)
 }
 
+// planFirstAddresses allows for the address that Foreman draws once it manages both an interface and its host.
+func (e *hostEdit) planFirstAddresses(nic, config, state hostValues) {
+	if !interfaceTable.differs(nic, state, "managed") && !hostTable.differs(e.plan, e.state, "managed") {
+		return
+	}
+	for subnet, address := range subnetAddresses {
+		if state.declares(subnet) && !state.declares(address) {
+			interfaceTable.unsettle(nic, config, address)
+		}
+	}
+}
+
 // roleMayMove reports whether another interface may become the primary or the provision one.
 func (e *hostEdit) roleMayMove(role string, config, state map[string]hostValues) bool {
 	for identifier, declared := range config {
@@ -102,7 +118,7 @@ func (e *hostEdit) planPrimary(nic, config, state hostValues) {
 
 // planAddresses gives up the address that a subnet handed out when the subnet changes.
 func planAddresses[Record any](fields hostFields[Record], plan, config, state hostValues) {
-	for subnet, address := range map[string]string{"subnet_id": "ip", "subnet6_id": "ip6"} {
+	for subnet, address := range subnetAddresses {
 		if fields.differs(plan, state, subnet) {
 			fields.unsettle(plan, config, address)
 		}

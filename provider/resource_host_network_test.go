@@ -18,6 +18,25 @@ func (l hostLab) hostsWithInterfaces(interfaces map[string]string) string {
 	return l.hosts(hosts)
 }
 
+func TestAccHostInterfacesDrawAnAddressOnceManaged(t *testing.T) {
+	l := startHostLab(t, lab.Options{})
+	hosts := func(managed bool) string {
+		return l.hosts(map[string]string{
+			"second":  l.hcl(`interfaces = { a = { mac = "02:00:00:00:01:01", primary = true }, b = { mac = "02:00:00:00:01:02", subnet_id = SUBNET, managed = %t } }`, managed),
+			"primary": fmt.Sprintf(`interfaces = { a = { mac = "02:00:00:00:02:01", managed = %t } }`, managed),
+		})
+	}
+	w := l.Workspace(hosts(false))
+	w.Apply()
+	w.Resource("foreman_host.second").Get("interfaces", "b", "ip").Expect(nil)
+	w.Resource("foreman_host.primary").Get("ip").Expect(nil)
+
+	w.Write(hosts(true))
+	w.Apply()
+	w.Resource("foreman_host.second").Get("interfaces", "b", "ip").Expect(l.nics("second")["b"].Get("ip"))
+	w.Resource("foreman_host.primary").Get("ip").Expect(l.Admin.Host("primary").Get("ip"))
+}
+
 func TestAccHostInterfaces(t *testing.T) {
 	l := startHostLab(t, lab.Options{})
 	jumbo, other := l.addSubnet("jumbo", "192.0.2.0", `, "mtu": 9000`), l.addSubnet("other", "198.51.100.0", "")
