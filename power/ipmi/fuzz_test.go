@@ -53,7 +53,7 @@ func FuzzDatagram(f *testing.F) {
 				types.PayloadTypeRAKPMessage2:            (&rmcpplus.RAKPMessage2{AuthAlg: s.auth}).Unpack,
 				types.PayloadTypeRAKPMessage4:            (&rmcpplus.RAKPMessage4{AuthAlg: s.auth}).Unpack,
 			} {
-				if _, payload, ok := new(handshake).replyTo(1, kind, datagram); ok {
+				if _, payload, ok := (&handshake{link: new(link)}).replyTo(1, kind, datagram); ok {
 					_ = unpack(payload)
 				}
 			}
