@@ -270,14 +270,14 @@ output "name" { value = foreman_host.new.name }
 
 func TestModulesBelowLinksAndModesSurvive(t *testing.T) {
 	dir := folderWith(t, map[string]string{
-		"shared/versions.tf":    oldRequirement,
+		"common/versions.tf":    oldRequirement,
 		"site/main.tf":          `resource "foreman_host" "a" { name = "a" }`,
 		"site/main_override.tf": `resource "foreman_host" "a" { enable_bmc = true }`,
 	})
 	link := filepath.Join(dir, "site/versions.tf")
-	check(t, os.Symlink("../shared/versions.tf", link))
+	check(t, os.Symlink("../common/versions.tf", link))
 	run(t, 0, "-write", dir)
-	expect(t, read(t, dir, "shared/versions.tf"), `foreman = { source = "terraform.local/metal/foreman" }`)
+	expect(t, read(t, dir, "common/versions.tf"), `foreman = { source = "terraform.local/metal/foreman" }`)
 	expect(t, read(t, dir, "site/main.tf"), "record_only = true")
 	if got := read(t, dir, "site/main_override.tf"); got != `resource "foreman_host" "a" {}` {
 		t.Errorf("the override is now %s", got)

@@ -11,7 +11,7 @@ func TestFilesThatAreNotOursToChangeStopTheWholeWrite(t *testing.T) {
 	files := map[string]string{
 		"a/main.tf":         oldRequirement + `resource "foreman_host" "a" { name = "a" }`,
 		"b/main.tf":         oldRequirement + `resource "foreman_host" "b" { name = "b" }`,
-		"shared/outputs.tf": outputs,
+		"common/outputs.tf": outputs,
 	}
 	dir := folderWith(t, files)
 	check(t, os.Chmod(filepath.Join(dir, "b/main.tf"), 0o440))
@@ -19,7 +19,7 @@ func TestFilesThatAreNotOursToChangeStopTheWholeWrite(t *testing.T) {
 	check(t, os.Chmod(filepath.Join(dir, "b/main.tf"), 0o640))
 
 	for _, site := range []string{"a", "b"} {
-		check(t, os.Symlink("../shared/outputs.tf", filepath.Join(dir, site, "outputs.tf")))
+		check(t, os.Symlink("../common/outputs.tf", filepath.Join(dir, site, "outputs.tf")))
 	}
 	expect(t, run(t, 1, "-write", filepath.Join(dir, "a")), "outputs.tf is a link to", "Nothing was written")
 	expect(t, run(t, 1, "-write", dir), "need different changes", "Nothing was written")
