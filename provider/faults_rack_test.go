@@ -284,7 +284,7 @@ func (r *faultRack) run() (unsent []faultCase) {
 		}
 	}
 	if r.victims[0].ending != killed {
-		first.ExpectNot("panic:", "Plugin did not respond", "This is a bug in the provider")
+		first.ExpectNoCrash()
 	}
 
 	second := r.apply().Wait()

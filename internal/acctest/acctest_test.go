@@ -63,6 +63,17 @@ func TestAccChecksFailWhenTheyShould(t *testing.T) {
 	l.Admin.Delete("/api/domains/harness.example.net")
 }
 
+func TestACrashIsNotAnExpectedError(t *testing.T) {
+	t.Parallel()
+	failWith := func(t testing.TB, summary string) acctest.Result {
+		return acctest.StartCommand(t, "", nil, "sh", "-c", `echo "Error: $1" >&2; exit 1`, "sh", summary).Wait()
+	}
+	failWith(t, "The install was cancelled").Failed("Error")
+	for _, summary := range []string{"Plugin did not respond", "Request cancelled", "Plugin error", "panic: nil map", "This is a bug in the provider"} {
+		expectFailure(t, "Failed on "+summary, func(t testing.TB) { failWith(t, summary).Failed("Error") })
+	}
+}
+
 func TestAccKillProviderEndsTheRun(t *testing.T) {
 	t.Parallel()
 	l := acctest.StartLab(t, lab.Options{})
@@ -76,7 +87,9 @@ func TestAccKillProviderEndsTheRun(t *testing.T) {
 	apply := w.Start("apply")
 	apply.Until("it has sent a write", func() bool { return len(l.Tap.Writes()) > 0 })
 	apply.KillProvider()
-	apply.Wait().Expect("Plugin did not respond")
+	if result := apply.Wait(); result.ExitCode != 1 || !result.LostProvider() {
+		t.Errorf("apply exited with %d, want an error that the provider is gone:\n%s", result.ExitCode, result)
+	}
 	if addresses := w.Addresses(); len(addresses) > 0 {
 		t.Errorf("the state holds %q", addresses)
 	}

@@ -51,6 +51,20 @@ func (r Result) ExpectNot(texts ...string) Result {
 	return r
 }
 
+// lostProviderSummaries are the CLI's words for a call that got no answer. For a
+// provider that died, they depend on whether the CLI first notices the closed
+// connection or the exit.
+var lostProviderSummaries = []string{"Plugin did not respond", "Request cancelled", "Plugin error"}
+
+// LostProvider reports whether the CLI says that a call to the provider got no answer.
+func (r Result) LostProvider() bool { return slices.ContainsFunc(lostProviderSummaries, r.Contains) }
+
+// ExpectNoCrash fails the test if the provider died, or if the CLI blames it for an error.
+func (r Result) ExpectNoCrash() Result {
+	r.t.Helper()
+	return r.ExpectNot("panic:", "This is a bug in the provider").ExpectNot(lostProviderSummaries...)
+}
+
 // Succeeded fails the test unless the command exited with 0.
 func (r Result) Succeeded() Result {
 	r.t.Helper()
@@ -70,7 +84,7 @@ func (r Result) Failed(texts ...string) Result {
 	// Standard output is left out because the plan there repeats the configuration.
 	failure := r
 	failure.Stdout = ""
-	failure.ExpectNot("panic:", "Plugin did not respond", "This is a bug in the provider").Expect(texts...)
+	failure.ExpectNoCrash().Expect(texts...)
 	return r
 }
 
