@@ -220,7 +220,7 @@ func TestMoveClearsNothingAndReplacesNoDependent(t *testing.T) {
 		`"resources":[`, `"resources": [{"mode": "managed", "type": "terraform_data", "name": "bootstrap", "provider": "provider[\"terraform.io/builtin/terraform\"]",
 			"instances": [{"attributes": {"id": "first", "triggers_replace": {"value": "101", "type": "string"}}}]},`,
 		`"identifier":"eno2"`, `"identifier":""`, // it was entered in Foreman for the move
-	).Replace(strings.ReplaceAll(w.RawState(), `": `, `":`))) // as OpenTofu lays it out
+	).Replace(w.RawState()))
 	w.PlanFails("would clear the comment of host metal01", "would clear the hostgroup_id", "would clear the disk", "ignore_changes = [disk]")
 
 	w.WriteFile("main.tf", strings.Replace(w.ReadFile("main.tf"), "# undeclared", "hostgroup_id = 3\nlifecycle { ignore_changes = [comment, disk] }", 1))
@@ -239,6 +239,6 @@ func TestHostUpgradeDropsAConsolePasswordAndRefusesAStateWithoutID(t *testing.T)
 	if withConsole == moved || strings.Contains(w.RawState(), "console-secret") {
 		t.Errorf("the console's password was not in the old state, or is in the new one:\n%s", w.RawState())
 	}
-	w.RestoreState(strings.Replace(moved, `"id": "101"`, `"id": ""`, 1))
+	w.RestoreState(strings.Replace(moved, `"id":"101"`, `"id":""`, 1))
 	w.PlanFails("Cannot upgrade the state of host metal01.example.net", "terraform state rm")
 }

@@ -1,6 +1,7 @@
 package acctest
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -14,14 +15,19 @@ import (
 
 const stateFile = "terraform.tfstate"
 
-// RawState returns the state file, or "" if there is none.
+// RawState returns the state file, or "" if there is none. It has no indentation,
+// so that a test can edit it as text whichever CLI wrote it.
 func (w *Workspace) RawState() string {
 	w.t.Helper()
 	text, err := os.ReadFile(filepath.Join(w.Dir, stateFile))
 	if !errors.Is(err, fs.ErrNotExist) {
 		check(w.t, err)
 	}
-	return string(text)
+	var compact bytes.Buffer
+	if len(text) > 0 {
+		check(w.t, json.Compact(&compact, text))
+	}
+	return compact.String()
 }
 
 // RestoreState puts back what RawState returned. "" loses the state.
