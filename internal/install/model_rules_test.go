@@ -205,7 +205,7 @@ func (w *world) judgeOutcome(p *process, op *operation) {
 	host := w.record()
 	w.require(op.logins == 0, "a BMC login is left open")
 	if strings.Contains(op.said, "no longer in Foreman") || strings.Contains(op.said, foreman.ErrNotFound.Error()) {
-		w.require(p.trouble.Fault != misleading || op.host == 0 || op.host != host.ID, "rule 7: a host that exists is taken for deleted")
+		w.require(op.host == 0 || op.host != host.ID, "rule 7: a host that exists is taken for deleted")
 	}
 	armed := op.host == host.ID && (host.Build || w.armInFlight() && op.sentArm)
 	switch op.actor {
@@ -271,6 +271,15 @@ func (w *world) checkRecoverable() {
 		w.terraform(run{Kind: plainApply, Fate: map[bool]fate{true: notAwaited, false: finishes}[w.config.recordOnly]})
 	}
 	w.require(w.installs() == before+1 && w.latest.installed && !w.record().Build, "the host cannot be brought back")
+}
+
+// planDuringOutages fails a plan's first read through all its retries, which drawn trouble seldom does.
+func (w *world) planDuringOutages() {
+	for _, answer := range []fault.Fault{fault.ServerError, misleading} {
+		outage := trouble{Among: anyRequest, Fault: answer, Lasts: true}
+		w.plan(run{Kind: plainApply}, outage)
+		w.plan(run{Kind: plainApply, NoRefresh: true}, outage)
+	}
 }
 
 // snapshot is how things stood before a write.

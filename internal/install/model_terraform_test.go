@@ -161,7 +161,7 @@ func (w *world) plan(r run, trouble trouble) *plan {
 	p, host := w.startProcess(trouble), w.record()
 	planned := &plan{config: w.config, host: host.ID, prior: w.token, kind: r.Kind}
 	if planned.prior != nil && !r.NoRefresh {
-		if !p.do(&operation{actor: refreshing}, func() ([]install.Note, error) {
+		if !p.do(&operation{actor: refreshing, host: planned.prior.host}, func() ([]install.Note, error) {
 			build, notes, err := p.Refresh(p.ctx, *planned.prior.held())
 			planned.prior = planned.prior.with(build.Memory)
 			return notes, err

@@ -101,7 +101,11 @@ func newWorld(t *testing.T, start start, seen map[milestone]int) *world {
 }
 
 func (w *world) play(history []step) {
-	for _, next := range append(slices.Clone(history), step{"a last install, with nothing in its way", (*world).checkRecoverable}) {
+	closing := []step{
+		{"a last install, with nothing in its way", (*world).checkRecoverable},
+		{"plans while Foreman gives no usable answer", (*world).planDuringOutages},
+	}
+	for _, next := range slices.Concat(history, closing) {
 		if w.violation != "" {
 			break
 		}
@@ -110,7 +114,7 @@ func (w *world) play(history []step) {
 		w.awaitLateRequests()
 		w.seen[stepTaken] += 1 + strings.Count(next.name, "; then ")
 	}
-	w.seen[stepTaken]-- // the last is not drawn
+	w.seen[stepTaken] -= len(closing) // those are not drawn
 	w.seen[installStarted] += w.installs()
 	time.Sleep(time.Hour) // for pollers and timers to end
 }
