@@ -210,7 +210,7 @@ func (p *process) applyHost(planned *plan) (id foreman.ID, ok bool) {
 	if id != 0 && (planned.prior == nil || planned.prior.comment == planned.comment) {
 		return id, true
 	}
-	ok = p.do(&operation{actor: editingHost}, func() ([]install.Note, error) {
+	ok = p.do(&operation{actor: editingHost, host: id}, func() ([]install.Note, error) {
 		if id == 0 {
 			created, err := p.Foreman.CreateHost(p.ctx, foreman.NewHost{Host: &foreman.Host{
 				Name: "node01", Managed: true, Enabled: true, HostgroupID: p.w.hostgroup, Comment: planned.comment,
