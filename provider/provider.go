@@ -3,26 +3,47 @@ package provider
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-foreman/power"
 )
 
 // New returns the provider's constructor.
 func New(version string) func() provider.Provider {
-	return func() provider.Provider { return &foremanProvider{version: version} }
+	return NewWithHooks(version, Hooks{})
 }
 
-type foremanProvider struct{ version string }
+// Hooks let a test run the provider in memory. A zero field changes nothing.
+type Hooks struct {
+	// Transport replaces the network between the provider and Foreman.
+	Transport http.RoundTripper
+	// Dial replaces the IPMI and Redfish drivers.
+	Dial func(context.Context, power.Endpoint) (power.Controller, error)
+	// Origin replaces the working directory and the CLI workspace, which tell one state from another.
+	Origin string
+}
+
+// NewWithHooks is New for a test.
+func NewWithHooks(version string, hooks Hooks) func() provider.Provider {
+	return func() provider.Provider { return &foremanProvider{version: version, hooks: hooks} }
+}
+
+type foremanProvider struct {
+	version string
+	hooks   Hooks
+}
 
 func (p *foremanProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "foreman", p.version
 }
 
 func (p *foremanProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	configured := configureSite(ctx, req.Config, p.version, &resp.Diagnostics)
+	configured := configureSite(ctx, req.Config, p.version, p.hooks, &resp.Diagnostics)
 	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = configured, configured, configured
 	resp.ListResourceData, resp.ActionData = configured, configured
 }

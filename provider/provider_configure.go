@@ -16,7 +16,7 @@ import (
 
 const envURL = "FOREMAN_SERVER_URL"
 
-func configureSite(ctx context.Context, config tfsdk.Config, version string, diags *diag.Diagnostics) *site {
+func configureSite(ctx context.Context, config tfsdk.Config, version string, hooks Hooks, diags *diag.Diagnostics) *site {
 	if !config.Raw.IsFullyKnown() {
 		return &site{unknown: true}
 	}
@@ -24,11 +24,14 @@ func configureSite(ctx context.Context, config tfsdk.Config, version string, dia
 	if diags.Append(config.Get(ctx, &model)...); diags.HasError() {
 		return nil
 	}
-	client := model.foremanClient(version, diags)
-	return &site{foreman: client, installer: model.installer(client), organizationID: model.OrganizationID, locationID: model.LocationID}
+	client := model.foremanClient(version, hooks, diags)
+	return &site{
+		foreman: client, installer: model.installer(client, hooks), origin: hooks.Origin,
+		organizationID: model.OrganizationID, locationID: model.LocationID,
+	}
 }
 
-func (m providerModel) foremanClient(version string, diags *diag.Diagnostics) *foreman.Client {
+func (m providerModel) foremanClient(version string, hooks Hooks, diags *diag.Diagnostics) *foreman.Client {
 	address := cmp.Or(m.URL.ValueString(), os.Getenv(envURL))
 	if address == "" {
 		return nil
@@ -47,6 +50,7 @@ func (m providerModel) foremanClient(version string, diags *diag.Diagnostics) *f
 		MaxConcurrent: int(m.MaxConcurrentRequests.ValueInt64()),
 		UserAgent:     "terraform-provider-foreman/" + version,
 		Observe:       logRequest,
+		Transport:     hooks.Transport,
 	}
 	m.signIn(&config, diags)
 	return foreman.New(config)

@@ -90,10 +90,11 @@ func machineSettingsAttributes() map[string]schema.Attribute {
 	}
 }
 
-func (m machineSettings) installer(client *foreman.Client) *install.Installer {
+func (m machineSettings) installer(client *foreman.Client, hooks Hooks) *install.Installer {
 	bmc := cmp.Or(m.BMC, &bmcDefaults{})
 	machines := &reach.Machines{
 		Foreman: client,
+		Dial:    hooks.Dial,
 		Named:   map[string]reach.Credentials{},
 		Defaults: power.Endpoint{
 			Username:  cmp.Or(bmc.Username.ValueString(), os.Getenv(envBMCUsername)),

@@ -23,6 +23,7 @@ type site struct {
 	installer *install.Installer
 	// The defaults for new records; null if the provider block has none.
 	organizationID, locationID types.Int64
+	origin                     string // Hooks.Origin: empty outside tests
 	// warned holds the notes that this run has shown.
 	warned sync.Map
 	// moves pairs the hosts that this plan deletes with those that it creates.
