@@ -58,6 +58,15 @@ type EmbeddedBMC interface {
 	FailedLogins() int
 	SetPassword(password string)
 	SetSilent(silent bool)
+	// SetMachine puts another machine behind the BMC's address.
+	SetMachine(server *machine.Machine)
+}
+
+// ExchangeBMCAddresses makes each node's address lead to the other's machine. Both BMCs must be embedded.
+// Node.BMC, Variables and the tap's names stay as they were, like an inventory that nobody has corrected.
+func ExchangeBMCAddresses(a, b *Node) {
+	a.Embedded().SetMachine(b.Machine)
+	b.Embedded().SetMachine(a.Machine)
 }
 
 // Embedded returns the node's BMC, and panics if that is ipmi_sim.

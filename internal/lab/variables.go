@@ -20,7 +20,7 @@ type MachineVariables struct {
 	BMCAddress string `json:"bmc_address"`
 }
 
-// Variables describes the lab as it started.
+// Variables describes the lab with the boards that its machines have now.
 func (l *Lab) Variables() Variables {
 	variables := l.variables
 	variables.ForemanURL, variables.BMCUsername, variables.BMCPassword = l.URL, BMCUsername, BMCPassword
@@ -29,7 +29,8 @@ func (l *Lab) Variables() Variables {
 	}
 	variables.Machines = map[string]MachineVariables{}
 	for _, node := range l.Nodes {
-		variables.Machines[node.Name] = MachineVariables{MAC: node.MAC, Serial: node.Serial, BMCAddress: node.BMC.Address()}
+		board := node.Board()
+		variables.Machines[node.Name] = MachineVariables{MAC: board.MAC, Serial: board.Serial, BMCAddress: node.BMC.Address()}
 	}
 	return variables
 }

@@ -31,7 +31,7 @@ type bootOptions struct {
 }
 
 func (b *BMC) chassisStatus([]byte) ([]byte, types.CompletionCode) {
-	if b.config.Machine.IsOn() {
+	if b.machine.Load().IsOn() {
 		return []byte{1, 0, 0}, types.CodeOK
 	}
 	return []byte{0, 0, 0}, types.CodeOK
@@ -42,7 +42,7 @@ func (b *BMC) chassisControl(data []byte) ([]byte, types.CompletionCode) {
 	if request.Unpack(data) != nil {
 		return nil, types.CodeRequestDataLengthInvalid
 	}
-	m := b.config.Machine
+	m := b.machine.Load()
 	switch control := request.ChassisControl; {
 	case control == chassis.ChassisControlPowerUp:
 		m.PowerOn()
@@ -68,7 +68,7 @@ func (b *BMC) getBootOption(request []byte) ([]byte, types.CompletionCode) {
 	if len(request) == 0 {
 		return nil, types.CodeRequestDataLengthInvalid
 	}
-	override := b.config.Machine.Override()
+	override := b.machine.Load().Override()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	switch types.BootOptionParamSelector(request[0]) {
@@ -147,7 +147,7 @@ func (b *BMC) setBootFlags(flags [5]byte) types.CompletionCode {
 	if flags[0]&flagValid == 0 || quirks.NeedsEFIBit && !override.UEFI {
 		override = machine.Override{}
 	}
-	b.config.Machine.SetOverride(override)
+	b.machine.Load().SetOverride(override)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.boot.flags, b.boot.override = flags, override
@@ -162,6 +162,6 @@ func (b *BMC) lapseBootFlags() {
 	kept := b.boot.keep&keepOnTimeout != 0
 	b.mu.Unlock()
 	if !kept {
-		b.config.Machine.SetOverride(machine.Override{})
+		b.machine.Load().SetOverride(machine.Override{})
 	}
 }

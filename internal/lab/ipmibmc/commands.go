@@ -34,6 +34,7 @@ func (b *BMC) commands() *handlers.Registry {
 	registry := handlers.NewRegistry()
 	registry.Use(b.withFaults)
 	registry.Use(b.withQuirks)
+	registry.Use(b.withCurrentInventory)
 	handlers.RegisterAppHandlers(registry)
 	handlers.RegisterSessionHandlers(registry)
 	handlers.RegisterStorageHandlers(registry)
@@ -110,6 +111,17 @@ func (b *BMC) withQuirks(next handlers.Handler) handlers.Handler {
 	})
 }
 
+func (b *BMC) withCurrentInventory(next handlers.Handler) handlers.Handler {
+	return handlers.HandlerFunc(func(ctx context.Context, call *handlers.HandlerContext, request []byte) ([]byte, types.CompletionCode, error) {
+		if call.Command.NetFn == types.NetFnStorageRequest {
+			if err := b.storeInventory(ctx); err != nil {
+				return nil, types.CodeUnspecifiedError, err
+			}
+		}
+		return next.Handle(ctx, call, request)
+	})
+}
+
 func (b *BMC) nextBusyAnswer(kind string) (types.CompletionCode, bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -125,5 +137,6 @@ func (b *BMC) systemGUID([]byte) ([]byte, types.CompletionCode) {
 	if b.config.Quirks.NoIdentity {
 		return nil, types.CodeInvalidCommand
 	}
-	return b.state.GUID[:], types.CodeOK
+	guid := GUID(b.machine.Load())
+	return guid[:], types.CodeOK
 }

@@ -89,12 +89,13 @@ type Quirks struct {
 
 // BMC is one running BMC.
 type BMC struct {
-	config Config
-	state  *bmc.BMC
-	socket *socket
-	server *server.Server
-	served chan struct{}
-	silent atomic.Bool
+	config  Config
+	state   *bmc.BMC
+	socket  *socket
+	server  *server.Server
+	served  chan struct{}
+	silent  atomic.Bool
+	machine atomic.Pointer[machine.Machine]
 
 	mu           sync.Mutex
 	sessions     []uint32 // every session that has completed its login, less those seen to have ended
@@ -118,11 +119,15 @@ func Start(config Config) (*BMC, error) {
 	if err != nil {
 		return nil, err
 	}
+	b := &BMC{config: config, state: state, served: make(chan struct{}), busyAnswers: map[string]int{}}
+	b.machine.Store(config.Machine)
+	if err := b.storeInventory(context.Background()); err != nil {
+		return nil, err
+	}
 	conn, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return nil, err
 	}
-	b := &BMC{config: config, state: state, served: make(chan struct{}), busyAnswers: map[string]int{}}
 	if config.Quirks.ShowsUsedUpNetworkBoot {
 		b.boot.flags[1] = uint8(types.BootDeviceSelectorForcePXE) << 2
 	}
@@ -136,21 +141,12 @@ func Start(config Config) (*BMC, error) {
 }
 
 func newState(config Config) (*bmc.BMC, error) {
-	quirks, hardware := config.Quirks, mock.New()
-	if !quirks.NoIdentity {
-		inventory, err := Inventory(config.Machine)
-		if err != nil {
-			return nil, err
-		}
-		if err := hardware.Storage().FRU().Write(context.Background(), 0, inventory); err != nil {
-			return nil, err
-		}
-	}
+	quirks := config.Quirks
 	var suites []types.CipherSuiteID
 	for _, id := range quirks.Suites {
 		suites = append(suites, types.CipherSuiteID(id))
 	}
-	state := bmc.New(bmc.DeviceInfo{DeviceID: 0x20, FirmwareMajor: 1, FirmwareMinor: 0x05, IPMIVersion: 0x02}, GUID(config.Machine), hardware,
+	state := bmc.New(bmc.DeviceInfo{DeviceID: 0x20, FirmwareMajor: 1, FirmwareMinor: 0x05, IPMIVersion: 0x02}, GUID(config.Machine), mock.New(),
 		bmc.WithCipherSuites(suites), bmc.WithKG([]byte(quirks.Key)))
 	state.Sessions = bmc.NewSessionStoreWithOptions(clock.Real, bmc.WithMaxSessions(cmp.Or(quirks.MaxSessions, bmc.MaxSessions)))
 	return state, state.Users.Upsert(userID, func(user *bmc.User) error {

@@ -63,6 +63,7 @@ func (m *Machine) FinishInstall() { m.with(func() { m.finishInstall(m.install) }
 func (m *Machine) startInstall(token string) {
 	started := &install{token: token}
 	m.install = started
+	m.erase()
 	m.Log.add(m.Name, InstallStarted)
 	if m.InstallTime >= 0 {
 		started.timer = time.AfterFunc(m.InstallTime, func() { m.with(func() { m.finishInstall(started) }) })
@@ -92,6 +93,8 @@ func (m *Machine) finishInstall(ending *install) {
 		m.Foreman.call(context.Background(), http.MethodPost, "failed", query, failure)
 		return
 	}
+	m.data = true
+	m.bootEntry = InstalledBootEntry
 	m.Log.add(m.Name, InstallFinished)
 	m.Foreman.call(context.Background(), http.MethodPost, "built", query, "")
 }

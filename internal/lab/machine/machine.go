@@ -1,5 +1,5 @@
-// Package machine simulates a server: its power, its one-time boot override and
-// an installer that knows only Foreman's public routes.
+// Package machine simulates a server: its power, its disk, its one-time boot override
+// and an installer that knows only Foreman's public routes.
 package machine
 
 import (
@@ -29,6 +29,8 @@ type Override struct {
 // Config describes one machine.
 type Config struct {
 	Name, MAC, Serial, UUID string
+	// Data makes the disk hold data from the start.
+	Data bool
 	// NetworkFirst makes the network the first entry of the boot order, as on a VM.
 	NetworkFirst bool
 	// InstallTime is how long an install takes. Negative means until FinishInstall.
@@ -38,12 +40,15 @@ type Config struct {
 	Log     *Log
 }
 
-// Machine is one simulated server. It starts off and blank.
+// Machine is one simulated server. It starts off, and blank unless Config.Data is set.
 type Machine struct {
 	Config
 
 	mu             sync.Mutex
 	on             bool
+	data           bool
+	erasures       int
+	bootEntry      string
 	override       Override
 	lastBoot       Override
 	media          string
@@ -55,7 +60,7 @@ type Machine struct {
 }
 
 // New returns a machine that is off.
-func New(config Config) *Machine { return &Machine{Config: config} }
+func New(config Config) *Machine { return &Machine{Config: config, data: config.Data} }
 
 // IsOn reports whether the machine has power.
 func (m *Machine) IsOn() bool {

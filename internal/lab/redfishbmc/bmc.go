@@ -38,7 +38,7 @@ type Config struct {
 	// Certificate implies TLS. Authority.Issue makes one.
 	Certificate *tls.Certificate
 	// Tree holds redfish/v1/index.json and the rest. Nil means a small built-in
-	// tree that has the machine's MAC, serial number and UUID.
+	// tree that has the machine's MAC, serial number, UUID and boot entry.
 	Tree   fs.FS
 	Quirks Quirks
 }
@@ -46,6 +46,7 @@ type Config struct {
 // BMC is a running Redfish service on a loopback port.
 type BMC struct {
 	quirks      Quirks
+	builtIn     bool
 	address     string
 	certificate []byte
 	server      *http.Server
@@ -99,6 +100,7 @@ func Start(config Config) (*BMC, error) {
 func (b *BMC) load(config Config) (err error) {
 	machines := append([]*machine.Machine{config.Machine}, config.Neighbours...)
 	if config.Tree == nil {
+		b.builtIn = true
 		b.resources, err = builtInTree(machines, config.Quirks)
 	} else {
 		b.resources, err = readTree(config.Tree)

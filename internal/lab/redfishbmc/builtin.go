@@ -58,15 +58,20 @@ func (b builder) collection(at string, members ...object) object {
 
 func (b builder) system(id string, simulated *machine.Machine) (systemLink, managerLink object) {
 	at, managerAt := systemsPath+"/"+id, managersPath+"/"+id
+	shown := hardwareOf(simulated)
 	manager := object{"ManagerType": "BMC", "FirmwareVersion": "1.0.0"}
 	system := object{
 		"@odata.type":  "#ComputerSystem.v1_13_0.ComputerSystem",
 		"Manufacturer": cmp.Or(b.Manufacturer, "Lab"), "Model": "Simulated server",
-		"SerialNumber": simulated.Serial, "UUID": simulated.UUID,
+		"SerialNumber": shown.Serial, "UUID": shown.UUID,
 		"Actions": object{resetAction: b.reset(at)},
 	}
 	if !b.NoBootOverride {
-		system["Boot"] = b.boot()
+		boot := b.boot()
+		if options := b.bootOptions(at, shown); options != nil {
+			boot["BootOptions"] = options
+		}
+		system["Boot"] = boot
 	}
 	if b.Settings != 0 {
 		system["@Redfish.Settings"] = object{"SettingsObject": b.add(at+"/Settings", object{"Boot": map[Settings]object{
@@ -74,7 +79,7 @@ func (b builder) system(id string, simulated *machine.Machine) (systemLink, mana
 		}[b.Settings]})}
 	}
 	if !b.NoNICs {
-		system["EthernetInterfaces"] = b.nics(at+"/EthernetInterfaces", simulated.MAC)
+		system["EthernetInterfaces"] = b.nics(at, shown.MAC)
 	}
 	if b.OddTypes {
 		system["SKU"], system["Model"], system["Redundancy@odata.count"] = 42, 9000, 1
@@ -141,7 +146,8 @@ func (b builder) boot() object {
 	return boot
 }
 
-func (b builder) nics(at, mac string) object {
+func (b builder) nics(system, mac string) object {
+	at := system + "/EthernetInterfaces"
 	macs := []string{mac}
 	if b.OddMACs {
 		macs = []string{"", "Not Available", "00:00:00:00:00:00", strings.ToUpper(mac), strings.ReplaceAll(mac, ":", "-")}

@@ -31,6 +31,9 @@ type Quirks struct {
 	NoNICs         bool     // (tree)
 	ManagersLink   bool     // links Managers in place of ManagedBy (Huawei) (tree)
 
+	// Boot entries.
+	NoBootOptions bool // has no BootOptions collection (tree)
+
 	// Boot override.
 	NoBootOverride          bool     // (Cray) (tree)
 	BootTargets             []string // in place of the usual ones (tree)

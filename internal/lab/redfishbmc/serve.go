@@ -113,6 +113,9 @@ func (b *BMC) get(r request) response {
 	if strings.HasPrefix(r.path, tasksPath+"/") {
 		return b.readTask(r.path)
 	}
+	if b.builtIn {
+		b.followHardware()
+	}
 	if b.resources[r.path] == nil {
 		return notFound
 	}

@@ -18,6 +18,7 @@ type system struct {
 	resetTypes         []string
 
 	override     machine.Override // as last seen on the machine
+	hardware     hardware         // as the built-in tree shows it
 	transitional []string
 	notReady     []Answer
 	conflicts    int

@@ -36,6 +36,8 @@ type VMNIC struct{ MAC, Type, Network, Model string }
 
 type hypervisors struct {
 	all []*VM
+	// destroyed are those that no longer exist, oldest first.
+	destroyed []*VM
 	// networks are those that exist. If nil, defaultNetworks do.
 	networks     []string
 	finishResult FinishResult
@@ -77,13 +79,20 @@ func (s *Server) VMs() (vms []VM) {
 	return vms
 }
 
+// DestroyedWithData returns each VM that was destroyed while its disk held data, oldest first.
+func (s *Server) DestroyedWithData() []VM {
+	var destroyed []VM
+	s.locked(func() { destroyed = mapped(s.vms.destroyed, func(vm *VM) VM { return *vm }) })
+	return filtered(destroyed, func(vm VM) bool { return vm.Machine.HasData() })
+}
+
 // VM finds a VM by its name or its uuid.
 func (s *Server) VM(nameOrUUID string) (vm VM, found bool) {
 	vm = first(s.VMs(), func(vm VM) bool { return vm.Name == nameOrUUID || vm.UUID == nameOrUUID })
 	return vm, vm.Machine != nil
 }
 
-// AddVM makes a stopped VM with one NIC behind Foreman's back, for a host to adopt.
+// AddVM makes a stopped VM with one NIC behind Foreman's back, for a host to adopt. Its disk is blank.
 func (s *Server) AddVM(computeResourceID int, name string) (added VM) {
 	s.administer(func(c *call) {
 		vm := &VM{Name: name, ComputeResourceID: computeResourceID, CPUs: 1, MemoryBytes: 2 * gibibyte}
@@ -106,7 +115,7 @@ func (c *call) backendOfVM(vm *VM) *backend {
 func (c *call) defineVM(vm *VM, bootMAC string) {
 	vm.UUID = c.randomUUID()
 	vm.Machine = machine.New(machine.Config{
-		Name: vm.Name, MAC: bootMAC, UUID: vm.UUID, NetworkFirst: vm.Image == "",
+		Name: vm.Name, MAC: bootMAC, UUID: vm.UUID, NetworkFirst: vm.Image == "", Data: vm.Image != "",
 		InstallTime: c.options.InstallTime, Log: c.options.Log,
 		Foreman: machine.Foreman{URL: "http://foreman.example.test" + c.options.BasePath, Client: &http.Client{Transport: inProcess{c.Server}}},
 	})
@@ -122,6 +131,7 @@ func (c *call) vmOf(h *host) *VM { return c.findVM(h.number("compute_resource_id
 func (c *call) destroyVM(vm *VM) {
 	if vm != nil {
 		c.vms.all = omitting(c.vms.all, vm)
+		c.vms.destroyed = append(c.vms.destroyed, vm)
 		c.afterwards = append(c.afterwards, vm.Machine.PowerOff, vm.Machine.Close)
 	}
 }
