@@ -28,6 +28,8 @@ type call struct {
 	scope map[string]int
 	now   time.Time
 	cost  time.Duration
+	// requestUUID is shared by the audits of this request, and made for the first.
+	requestUUID string
 	// afterwards runs once the lock is released, before the reply is sent.
 	afterwards []func()
 }

@@ -28,7 +28,7 @@ type report struct{ status int }
 
 func init() {
 	handle("POST /api/hosts/facts", "upload_facts", (*call).importFacts).cost = costUpdateHost
-	handleHost("GET /api/hosts/:id/facts", "view_facts", (*call).listFacts)
+	handle("GET /api/hosts/:id/facts", "view_facts", (*call).listFacts)
 	handle("POST /api/config_reports", "upload_config_reports", (*call).importReport)
 }
 
@@ -65,7 +65,7 @@ func (c *call) importFacts() *reply {
 	case change.isNew() && c.setting("create_new_host_when_facts_are_uploaded") == false:
 		return created(c.hostRow(change.host))
 	}
-	change.facts = facts
+	change.facts = flattenFacts(object{}, "", facts)
 	c.importSystem(change, facts)
 	for name := range strings.SplitSeq(asText(facts["interfaces"]), ",") {
 		change.importInterface(name, asText(facts["macaddress_"+name]), facts["ipaddress_"+name])
@@ -136,13 +136,33 @@ func addReportedData(view object, h *host) {
 	}
 }
 
-// The facts are one page of an object keyed by the host's name.
-func (c *call) listFacts(h *host) *reply {
-	var rows []object
-	for name, value := range h.facts {
-		rows = append(rows, object{"name": name, "value": value})
+// flattenFacts names a nested fact like dmi::product::uuid, and gives its parents no value. Values become text.
+func flattenFacts(into object, prefix string, facts object) object {
+	for name, value := range facts {
+		switch nested := asObject(value); {
+		case len(nested) > 0:
+			into[prefix+name] = nil
+			flattenFacts(into, prefix+name+"::", nested)
+		case nested == nil && (prefix != "" || asText(value) != ""):
+			into[prefix+name] = asText(value)
+		}
 	}
-	slices.SortFunc(rows, func(a, b object) int { return strings.Compare(asText(a["name"]), asText(b["name"])) })
+	return into
+}
+
+// The facts are one page, ordered by value, of an object keyed by the host's name. A missing host
+// has none, and is no error. subtotal counts the hosts on the page, so it cannot be used for paging.
+func (c *call) listFacts() *reply {
+	var rows []object
+	h := c.findHost(c.path["id"], "view_hosts")
+	if h != nil {
+		for name, value := range h.facts {
+			rows = append(rows, object{"name": name, "value": value})
+		}
+	}
+	slices.SortFunc(rows, func(a, b object) int {
+		return cmp.Or(strings.Compare(asText(a["value"]), asText(b["value"])), strings.Compare(asText(a["name"]), asText(b["name"])))
+	})
 	answer := c.listViews(rows)
 	page := asObject(answer.body)
 	listed, isList := page["results"].([]object)
@@ -153,7 +173,7 @@ func (c *call) listFacts(h *host) *reply {
 	for _, row := range listed {
 		values[asText(row["name"])], results[h.name()] = row["value"], values
 	}
-	page.with(object{"results": results, "search": c.query.Get("search") + " host = " + c.path["id"]})
+	page.with(object{"results": results, "subtotal": len(results), "search": c.query.Get("search") + " host = " + c.path["id"]})
 	return answer
 }
 

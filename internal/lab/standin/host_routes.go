@@ -101,10 +101,16 @@ func (c *call) destroyHost(h *host) *reply {
 		return refusal
 	}
 	row := c.hostRow(h)
+	c.auditDestroy(h)
 	if c.setting("destroy_vm_on_host_delete") == true {
 		c.destroyVM(c.vmOf(h))
 	} else {
 		row["uuid"], row["compute_resource_id"] = nil, nil
+		if h.get("uuid") != nil {
+			detached := h.record.draft()
+			detached.columns.without("uuid", "compute_resource_id")
+			c.audit(h.record, auditableHost(h.record), auditableHost(detached))
+		}
 	}
 	c.hosts.drop(h)
 	if err := c.revokeCertificate(h); err != nil {

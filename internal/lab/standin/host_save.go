@@ -77,6 +77,7 @@ func (c *call) commit(change *hostChange) {
 		const nullsLast = "\xff"
 		return strings.Compare(cmp.Or(a.text("identifier"), nullsLast), cmp.Or(b.text("identifier"), nullsLast))
 	})
+	c.auditSave(c.hosts.byID[change.id], change.host)
 	c.hosts.store(&stored)
 }
 

@@ -10,24 +10,26 @@ import (
 // listing is what an index route searches, sorts and pages.
 type listing[T any] struct {
 	// rows are the candidates for a search, in the default order.
-	rows   func(*search) []T
-	total  int
-	known  func(field string) bool
-	values func(T) lookup
-	view   func(T) object
+	rows  func(*search) []T
+	total int
+	known func(field string) bool
+	// validate, if set, may refuse a value that a search compares a field with.
+	validate func(field, value string) error
+	values   func(T) lookup
+	view     func(T) object
 }
 
 func (l listing[T]) serve(c *call) *reply {
 	wanted, err := parseSearch(c.query.Get("search"))
 	by, direction, _ := strings.Cut(strings.TrimSpace(c.query.Get("order")), " ")
-	if err = cmp.Or(err, wanted.check(l.known), (&search{field: by}).check(l.known)); err != nil {
+	if err = cmp.Or(err, wanted.check(l.known), wanted.checkValues(l.validate), (&search{field: by}).check(l.known)); err != nil {
 		return &reply{status: http.StatusBadRequest, body: object{
 			"error": object{"message": err.Error(), "class": "ScopedSearch::QueryNotSupported"},
 		}}
 	}
 	rows := l.rows(wanted)
 	if wanted != nil {
-		rows = filtered(rows, func(row T) bool { return wanted.matches(l.values(row)) })
+		rows = l.matching(rows, wanted)
 	}
 	if by != "" {
 		direction = cmp.Or(strings.ToUpper(direction), "ASC")
@@ -49,6 +51,25 @@ func (l listing[T]) serve(c *call) *reply {
 		"search":  nullable(c.query.Get("search")),
 		"sort":    object{"by": nullable(by), "order": nullable(direction)},
 		"results": mapped(rows[start:end], l.view),
+	})
+}
+
+// matching looks each field up once for a row, however many terms name it.
+func (l listing[T]) matching(rows []T, wanted *search) []T {
+	var values lookup
+	seen := map[string][]string{}
+	cached := func(field string) []string {
+		found, known := seen[field]
+		if !known {
+			found = values(field)
+			seen[field] = found
+		}
+		return found
+	}
+	return filtered(rows, func(row T) bool {
+		clear(seen)
+		values = l.values(row)
+		return wanted.matches(cached)
 	})
 }
 

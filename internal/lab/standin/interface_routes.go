@@ -72,5 +72,8 @@ func (c *call) destroyInterface(change *hostChange, nic *record) *reply {
 		return refusal
 	}
 	c.commit(change)
-	return success(c.rawRow(nic).without("password").with(object{"host_id": change.id}))
+	return success(c.rawRow(nic).without("type").with(object{
+		"host_id": change.id, "password": nil, "link": true, "attrs": object{},
+		"compute_attributes": object{}.with(asObject(nic.get("compute_attributes"))),
+	}))
 }

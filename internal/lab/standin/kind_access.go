@@ -68,8 +68,11 @@ func init() {
 		columns: words("search role_id"), hidden: words("role_id"), required: words("role_id"), ownedBy: words("role_id"),
 		brief: words("id resource_type"), unsorted: true,
 		saved: func(c *call, filter *record, _ bool) *reply {
-			// Parameters lie in no organization or location, so their filters have none.
-			if slices.ContainsFunc(c.linked(filter, "permissions"), func(p *record) bool { return p.get("resource_type") == "Parameter" }) {
+			// Filters of parameters and of audits have no organization or location.
+			unplaced := func(p *record) bool {
+				return p.get("resource_type") == "Parameter" || p.get("resource_type") == "Audit"
+			}
+			if slices.ContainsFunc(c.linked(filter, "permissions"), unplaced) {
 				c.setLinks(filter, "organizations", nil)
 				c.setLinks(filter, "locations", nil)
 			}

@@ -40,6 +40,10 @@ func parameterNamed(list []*parameter, name string) *parameter {
 	return first(list, func(p *parameter) bool { return p.name == name })
 }
 
+func parameterWithID(list []*parameter, id int) *parameter {
+	return first(list, func(p *parameter) bool { return p.id == id })
+}
+
 // editedParameter applies the input to a copy of old, or to a new parameter if old is nil.
 func (c *call) editedParameter(owner *record, old *parameter, in object) (*parameter, problems) {
 	edited := parameter{level: owner.kind.parameters, valueType: "string"}
@@ -111,6 +115,7 @@ func (c *call) stampParameters(owner *record) {
 func (c *call) putParameter(owner *record, old, edited *parameter) {
 	owner.parameters = append(omitting(owner.parameters, old), edited)
 	c.stampParameters(owner)
+	c.auditParameter(owner, old, edited)
 }
 
 // setParameter is for values that the server makes itself.

@@ -37,7 +37,7 @@ func (routes parameterRoutes) on(serve func(*call, *record, *parameter) *reply) 
 		}
 		found := parameterNamed(owner.parameters, given)
 		if found == nil {
-			found = first(owner.parameters, func(p *parameter) bool { return p.id == asInt(given) })
+			found = parameterWithID(owner.parameters, asInt(given))
 		}
 		if named && found == nil {
 			return notFound(routes.wrapper, given)
@@ -96,8 +96,9 @@ func (routes parameterRoutes) update(c *call, owner *record, old *parameter) *re
 	return success(routes.view(c, edited))
 }
 
-func (parameterRoutes) destroy(_ *call, owner *record, p *parameter) *reply {
+func (parameterRoutes) destroy(c *call, owner *record, p *parameter) *reply {
 	owner.parameters = omitting(owner.parameters, p)
+	c.auditParameter(owner, p, nil)
 	return success(withRowTimes(object{
 		"id": p.id, "name": p.name, "value": p.value, "reference_id": nullable(owner.id), "priority": p.level.priority,
 		"hidden_value": mask, "key_type": p.valueType, "searchable_value": nullable(p.text()), "created_at": p.created, "updated_at": p.updated,

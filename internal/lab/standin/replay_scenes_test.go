@@ -22,6 +22,7 @@ const (
 	wholeStep = ""
 
 	onlyOwnPermissions = "only the permissions of the stand-in's own routes are seeded"
+	onlyHostAudits     = "the catalog is not audited, and the real server held other audits"
 	isAClock           = "libvirt's test driver reports the time of day"
 )
 
@@ -61,6 +62,10 @@ var departures = []departure{
 	{"catalog_access", []int{10}, "body.total", "Foreman's stock roles are not seeded"},
 	{"catalog_access", []int{10}, "body.sort.*", "the order of roles is not reported"},
 	{"catalog_access", []int{25}, "body.error.message", quotesOtherColumns},
+	{"history", []int{19, 20, 22, 23, 29, 34, 39, 44}, "body.total", onlyHostAudits},
+	{"audits", append([]int{24, 26, 27, 28, 29, 32}, through(35, 49)...), "body.total", onlyHostAudits},
+	{"audits", []int{54, 55}, "body.*_id", "the real server had this operating system, and reads a model from nested facts"},
+	{"audits", []int{54, 55}, "body.reported_data_attributes.cores", "reported data is not read from facts"},
 	{"vm_catalog", []int{17}, "body", "the real hypervisor still held VMs from earlier scenarios"},
 }
 
@@ -89,8 +94,42 @@ func (r *replay) addLeftovers(steps []step) {
 			c.plant("roles", 8, object{"name": "Viewer", "origin": "foreman", "description": "Views everything"})
 		})
 	}
+	if r.file == "history" || r.file == "audits" {
+		r.addAuditLeftovers(steps)
+	}
 	if r.file == "dhcp_conflict" {
 		r.Reserve(Reservation{"stranger", "02:3c:50:f1:00:08", "192.0.2.50"})
+	}
+}
+
+// addAuditLeftovers restores what the recordings of audits, each from a server of its own, do not create.
+func (r *replay) addAuditLeftovers(steps []step) {
+	var ids []int
+	for _, s := range filtered(steps, func(s step) bool { return strings.HasPrefix(s.Path, "/api/audits") }) {
+		rows, _ := asObject(s.Response)["results"].([]any)
+		ids = append(ids, mapped(asObjects(rows), func(row object) int { return asInt(row["id"]) })...)
+	}
+	r.sequences["audits"] = slices.Min(ids) - 1
+	if r.file == "history" {
+		r.find("organizations", organizationID).columns.with(object{"name": "Default Organization", "title": "Default Organization"})
+		r.find("locations", locationID).columns.with(object{"name": "Default Location", "title": "Default Location"})
+		return
+	}
+	r.expect(http.StatusOK, http.MethodPut, "/api/settings/destroy_vm_on_host_delete", object{"value": true})
+	err := r.seed(func(s *seeder) {
+		role := s.add("roles", object{"name": "trail-reader"})
+		s.add("filters", object{"role_id": role, "permission_ids": []int{auditPermission}})
+		s.add("filters", object{"role_id": role, "permission_ids": []int{firstHostPermission}})
+		elsewhere := s.add("locations", object{"name": "trail-elsewhere"})
+		for login, location := range map[string]int{"trail-inside": locationID, "trail-outside": elsewhere} {
+			id := s.add("users", object{
+				"login": login, "password": "throwaway", "mail": login + "@example.net", "auth_source_id": internalAuthSourceID, "role_ids": []int{role},
+			})
+			s.setLinks(s.find("users", id), "locations", []int{location})
+		}
+	})
+	if err != nil {
+		r.t.Fatal(err)
 	}
 }
 
@@ -106,6 +145,8 @@ func (r *replay) logIn(request *http.Request, s step) {
 		request.SetBasicAuth("admin", r.accessToken)
 	case s.As == "admin":
 		request.SetBasicAuth("admin", "wrong")
+	case r.file == "history":
+		request.SetBasicAuth(s.As, "[dropped]")
 	case s.As != "no basic auth":
 		request.SetBasicAuth(s.As, "throwaway")
 	case says("bearer token"):

@@ -28,8 +28,11 @@ type step struct {
 	line int
 }
 
-// recordedOn is the day of the recordings. Its times are compared by format only.
-const recordedOn = "2026-12-25"
+// recordedOn is the day of the first recordings, and recordingDays matches all of them. Their times are compared by format only.
+const (
+	recordedOn    = "2026-12-25"
+	recordingDays = "2026-12-2[59]"
+)
 
 // replay plays one recording against a new server.
 type replay struct {
@@ -53,7 +56,8 @@ func TestReplay(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
 			start := asTime(recordedOn + " 12:00:00")
-			server := New(Options{InstallTime: -1, Now: func() time.Time { moment, _ := start.(time.Time); return moment }})
+			now := func() time.Time { moment, _ := start.(time.Time); return moment }
+			server := New(Options{InstallTime: -1, Now: now, WithoutPuppet: file == "history" || file == "audits"})
 			t.Cleanup(server.Close)
 			r := &replay{lab: lab{Server: server, t: t}, file: file, ours: map[string]string{}}
 			steps := readRecording(t, path)
@@ -157,7 +161,7 @@ var (
 		pattern *regexp.Regexp
 		stand   string
 	}{
-		{regexp.MustCompile(recordedOn + `([ T])\d\d:\d\d:\d\d`), "<day>$1<time>"},
+		{regexp.MustCompile(recordingDays + `([ T])\d\d:\d\d:\d\d`), "<day>$1<time>"},
 		{regexp.MustCompile(`<time>\.\d+`), "<time>.<fraction>"},
 		{regexp.MustCompile(`\$6\$[0-9a-f]{16}\$[\w./]+`), "$$6$$salt$$hash"},
 		{regexp.MustCompile(`^\$2a\$09\$.+`), "<bcrypt>"},

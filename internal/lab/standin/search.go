@@ -3,6 +3,7 @@ package standin
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ type search struct {
 	operands []*search
 	field    string
 	values   map[string]bool
-	pattern  *regexp.Regexp
+	pattern  *like
 }
 
 var (
@@ -36,7 +37,7 @@ func parseSearch(text string) (*search, error) {
 	if len(parser.tokens) == 0 {
 		return nil, nil
 	}
-	return parser.alternatives()
+	return parser.sequence()
 }
 
 func (p *searchParser) next() string {
@@ -54,26 +55,38 @@ func (p *searchParser) sees(choices ...string) bool {
 
 func (p *searchParser) takes(choices ...string) bool { return p.sees(choices...) && p.next() != "" }
 
-// alternatives reads up to a closing bracket. Terms side by side are joined by "and".
-func (p *searchParser) alternatives() (*search, error) {
+// sequence reads up to a closing bracket. Expressions side by side must all match.
+func (p *searchParser) sequence() (*search, error) {
 	all := &search{operator: "and"}
-	either := &search{operator: "or", operands: []*search{all}}
 	for {
-		term, err := p.term()
+		expression, err := p.expression()
 		if err != nil {
 			return nil, err
 		}
-		all.operands = append(all.operands, term)
-		switch {
-		case len(p.tokens) == 0 || p.takes(")"):
-			return either, nil
-		case p.takes("or", "|", "||"):
-			all = &search{operator: "and"}
-			either.operands = append(either.operands, all)
-		default:
-			p.takes("and", "&", "&&", ",")
+		all.operands = append(all.operands, expression)
+		if len(p.tokens) == 0 || p.takes(")") {
+			return all, nil
 		}
+		p.takes(",")
 	}
+}
+
+// expression groups from the right, and gives "and" no precedence: "a and b or c" is "a and (b or c)".
+func (p *searchParser) expression() (*search, error) {
+	left, err := p.term()
+	var operator string
+	switch {
+	case err != nil:
+		return nil, err
+	case p.takes("or", "|", "||"):
+		operator = "or"
+	case p.takes("and", "&", "&&"):
+		operator = "and"
+	default:
+		return left, nil
+	}
+	right, err := p.expression()
+	return &search{operator: operator, operands: []*search{left, right}}, err
 }
 
 func (p *searchParser) term() (*search, error) {
@@ -81,7 +94,7 @@ func (p *searchParser) term() (*search, error) {
 	case len(p.tokens) == 0:
 		return nil, errUnfinishedSearch
 	case p.takes("("):
-		return p.alternatives()
+		return p.sequence()
 	case p.takes("not", "!"):
 		negated, err := p.term()
 		return &search{operator: "not", operands: []*search{negated}}, err
@@ -119,13 +132,27 @@ func unquote(token string) string {
 	return searchEscape.ReplaceAllString(strings.TrimSuffix(quoted, `"`), "$1")
 }
 
-// likePattern is SQL's ILIKE: a substring, unless the text has wildcards of its own.
-func likePattern(text string) *regexp.Regexp {
-	pattern := strings.NewReplacer(`\*`, ".*", "%", ".*", "_", ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(text, "?")))
+// like is a pattern of SQL's ILIKE.
+type like struct {
+	// literal is its longest part without wildcards, in lower case. It rules most values out far faster than whole does.
+	literal string
+	whole   *regexp.Regexp
+}
+
+func (l *like) matches(value string) bool {
+	return strings.Contains(strings.ToLower(value), l.literal) && l.whole.MatchString(value)
+}
+
+// likePattern matches a substring, unless the text has wildcards of its own.
+func likePattern(text string) *like {
+	text = strings.ToValidUTF8(text, "?")
+	parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("*%_", r) })
+	longest := slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })
+	pattern := strings.NewReplacer(`\*`, ".*", "%", ".*", "_", ".").Replace(regexp.QuoteMeta(text))
 	if strings.ContainsAny(text, "*%") {
 		pattern = "^" + pattern + "$"
 	}
-	return regexp.MustCompile("(?is)" + pattern)
+	return &like{literal: strings.ToLower(longest), whole: regexp.MustCompile("(?is)" + pattern)}
 }
 
 func (s *search) check(known func(field string) bool) error {
@@ -137,6 +164,23 @@ func (s *search) check(known func(field string) bool) error {
 	}
 	for _, operand := range s.operands {
 		if err := operand.check(known); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *search) checkValues(validate func(field, value string) error) error {
+	if s == nil || validate == nil {
+		return nil
+	}
+	for _, value := range slices.Sorted(maps.Keys(s.values)) {
+		if err := validate(s.field, value); err != nil {
+			return err
+		}
+	}
+	for _, operand := range s.operands {
+		if err := operand.checkValues(validate); err != nil {
 			return err
 		}
 	}
@@ -167,7 +211,7 @@ func (s *search) accepts(value string) bool {
 	case "!=", "<>", "!^":
 		return !s.values[value]
 	case "~", "!~":
-		return s.pattern.MatchString(value) == (s.operator == "~")
+		return s.pattern.matches(value) == (s.operator == "~")
 	}
 	for bound := range s.values {
 		switch order := compareValues(value, bound); {
@@ -186,7 +230,7 @@ func (s *search) pinned(field string) map[string]bool {
 	case s == nil:
 	case s.field == field && (s.operator == "=" || s.operator == "^"):
 		return s.values
-	case s.operator == "and", s.operator == "or" && len(s.operands) == 1:
+	case s.operator == "and":
 		for _, operand := range s.operands {
 			if values := operand.pinned(field); values != nil {
 				return values

@@ -37,6 +37,7 @@ func TestHostSearch(t *testing.T) {
 		"id = 1 or id = 3":                       "1 3",
 		"id = 1 or id = 2 and build = false":     "1 2",
 		"(id = 1 or id = 2) build = false":       "2",
+		"id = 1 and id = 2 or id = 3":            "",
 		"not id = 1":                             "2 3",
 		"id >= 2 && id < 10":                     "2 3",
 		`name = "node2.lab.example.test"`:        "2",

@@ -13,6 +13,7 @@ const (
 	internalAuthSourceID = 1
 	adminID              = 4
 	initialTemplateID    = 40
+	auditPermission      = 24
 	firstHostPermission  = 70
 	firstParamPermission = 117
 )
@@ -76,6 +77,8 @@ func (c *call) seedPermissions() {
 			}
 		}
 	}
+	c.sequences["permissions"] = auditPermission - 1
+	plant("Audit", viewAudits)
 	c.sequences["permissions"] = firstHostPermission - 1
 	plant("Host", hostPermissions...)
 	c.sequences["permissions"] = firstParamPermission - 1

@@ -59,6 +59,7 @@ type Server struct {
 	sequences map[string]int
 	catalog
 	hosts     hostTable
+	audits    auditTable
 	globals   *record
 	settings  map[string]changedSetting
 	logins    logins
@@ -85,6 +86,7 @@ func New(options Options) *Server {
 		sequences: map[string]int{},
 		catalog:   newCatalog(),
 		hosts:     newHostTable(),
+		audits:    auditTable{versions: map[auditableKey]int{}},
 		globals:   &record{kind: globalOwner},
 		settings:  map[string]changedSetting{},
 		logins:    newLogins(),

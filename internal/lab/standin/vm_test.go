@@ -160,3 +160,23 @@ func TestDisassociatedVMOutlivesItsHost(t *testing.T) {
 		t.Errorf("the VM is kept: %v, and its host read %v", kept, unlinked)
 	}
 }
+
+func TestDestroyingAVMWithDataIsRecorded(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, Options{})
+	seed, err := l.SeedVMs()
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.AddVM(seed.LibvirtID, "blank")
+	l.addHost(1, object{
+		"mac": nil, "compute_resource_id": seed.LibvirtID, "compute_profile_id": seed.ProfileID, "provision_method": "image",
+		"compute_attributes": object{"image_id": "/default-pool/lab-cloud.qcow2"},
+	})
+	for _, vm := range l.VMs() {
+		l.send(http.MethodDelete, "/api/compute_resources/"+asText(seed.LibvirtID)+"/available_virtual_machines/"+vm.UUID, nil)
+	}
+	if lost := l.DestroyedWithData(); len(l.VMs()) != 0 || len(lost) != 1 || lost[0].Image == "" {
+		t.Errorf("%d VMs are left, and those destroyed with data are %+v", len(l.VMs()), lost)
+	}
+}
