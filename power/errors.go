@@ -9,6 +9,9 @@ var (
 	ErrNotCarriedOut = errors.New("the command was not carried out")
 	// ErrUnreachable means that the BMC gave no answer.
 	ErrUnreachable = errors.New("the BMC does not answer")
+	// ErrBusy means that the BMC refused for a reason that passes by itself. A
+	// command may still have had its effect, unless ErrNotCarriedOut is beside it.
+	ErrBusy = errors.New("the BMC is busy")
 	// ErrLogin means that the BMC refused the user name or the password.
 	ErrLogin = errors.New("the BMC refused the login")
 	// ErrUntrusted means that the BMC's certificate could not be verified.

@@ -75,7 +75,7 @@ func TestATimeOutCodeIsRetriedOnlyForReads(t *testing.T) {
 	r := embedded(t, ipmibmc.Quirks{Busy: []uint8{0xc3}})
 	controller := r.open()
 	wantState(t, controller, power.Off)
-	expect.Error(t, controller.PowerOn(t.Context()), "0xc3")
+	expect.Error(t, controller.PowerOn(t.Context()), "0xc3", power.ErrBusy)
 	expect.Equal(t, "power commands", r.count("chassis-control"), 1)
 }
 
@@ -83,7 +83,7 @@ func TestABMCThatStaysBusy(t *testing.T) {
 	t.Parallel()
 	r := embedded(t, ipmibmc.Quirks{Busy: []uint8(strings.Repeat("\xc0", 1000))})
 	r.endpoint.Timeout = 2 * brief
-	expect.Error(t, r.open().PowerOn(t.Context()), "try again later", power.ErrNotCarriedOut)
+	expect.Error(t, r.open().PowerOn(t.Context()), "try again later", power.ErrNotCarriedOut, power.ErrBusy)
 	if asked := r.count("get-chassis-status"); asked > 30 {
 		t.Fatalf("asked %d times, want pauses that grow", asked)
 	}

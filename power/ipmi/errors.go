@@ -34,6 +34,13 @@ const codeHeldByAnother types.CompletionCode = 0x81
 // codeWrongState is "not supported in present state".
 const codeWrongState = types.CodeNotSupported
 
+// busyError is a power.ErrBusy in words of its own.
+type busyError string
+
+func (e busyError) Error() string { return string(e) }
+
+func (busyError) Unwrap() error { return power.ErrBusy }
+
 // refusal is a completion code other than success.
 type refusal struct {
 	command types.Command
@@ -54,7 +61,7 @@ func (r refusal) Error() string {
 }
 
 func (r refusal) Is(target error) bool {
-	return target == power.ErrUnsupported && slices.Contains(lackingCodes, r.code)
+	return target == power.ErrUnsupported && slices.Contains(lackingCodes, r.code) || target == power.ErrBusy && isTransient(r)
 }
 
 func hasCode(err error, codes ...types.CompletionCode) bool {

@@ -24,7 +24,7 @@ var (
 	errSuiteRefused  = errors.New("the cipher suite was refused")
 	errProofRejected = errors.New("the BMC did not complete the login, although the password is right: check that the account is enabled for IPMI over LAN and not locked, and that the network does not duplicate datagrams")
 	errLoginDropped  = errors.New("the BMC keeps dropping the login halfway: try again later, or restart the BMC")
-	errNoSlot        = errors.New("the BMC has no free session: wait a minute for idle ones to lapse, or stop the other tools that poll it")
+	errNoSlot        = busyError("the BMC has no free session: wait a minute for idle ones to lapse, or stop the other tools that poll it")
 	errOldIPMI       = fmt.Errorf("%w: it speaks only IPMI 1.5, which has no encryption; update its firmware, or use Redfish", power.ErrUnsupported)
 )
 

@@ -175,7 +175,7 @@ func TestAFullBMCIsWaitedFor(t *testing.T) {
 	r := embedded(t, ipmibmc.Quirks{MaxSessions: 1})
 	holder := r.open()
 	r.endpoint.Timeout = brief
-	expect.Error(t, r.failToOpen(), "no free session")
+	expect.Error(t, r.failToOpen(), "no free session", power.ErrBusy)
 
 	r.endpoint.Timeout = time.Minute
 	r.tap.Reset()

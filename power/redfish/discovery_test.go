@@ -93,5 +93,5 @@ func TestIdentityIsNeverHalfRead(t *testing.T) {
 		return fault.None
 	})
 	_, err := r.open().Identity(t.Context())
-	expect.Error(t, err, "reading the network interfaces")
+	expect.Error(t, err, "reading the network interfaces", power.ErrBusy)
 }

@@ -37,6 +37,10 @@ type refusal struct {
 
 func (r *refusal) Unwrap() error { return r.error }
 
+func (r *refusal) Is(target error) bool {
+	return target == power.ErrBusy && (r.status == http.StatusServiceUnavailable || r.notReady())
+}
+
 // refusalIn returns the BMC's answer behind err. Without one, the status is 0.
 func refusalIn(err error) *refusal {
 	if answer, ok := errors.AsType[*refusal](err); ok {

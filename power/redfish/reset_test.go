@@ -34,7 +34,7 @@ func TestAResetThatFailsIsNotSentAgain(t *testing.T) {
 		on     bool
 	}{
 		fault.Refused:      {"connection was lost", []error{power.ErrUnreachable}, false},
-		fault.ServerError:  {"HTTP 503", nil, false},
+		fault.ServerError:  {"HTTP 503", []error{power.ErrBusy}, false},
 		fault.DoneButError: {"HTTP 500", nil, true},
 		fault.ReplyLost:    {"connection was lost", []error{power.ErrUnreachable}, true},
 	} {

@@ -37,7 +37,8 @@ func Error(t testing.TB, err error, words string, causes ...error) {
 	if err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), Password) {
 		t.Fatalf("got error %v, want one that says %q and not the password", err, words)
 	}
-	for _, cause := range []error{power.ErrNotCarriedOut, power.ErrUnreachable, power.ErrLogin, power.ErrUntrusted, power.ErrUnsupported, context.Canceled} {
+	all := []error{power.ErrNotCarriedOut, power.ErrUnreachable, power.ErrBusy, power.ErrLogin, power.ErrUntrusted, power.ErrUnsupported, context.Canceled}
+	for _, cause := range all {
 		if want := slices.Contains(causes, cause); errors.Is(err, cause) != want {
 			t.Fatalf("%v: wraps %q is %t, want %t", err, cause, !want, want)
 		}
