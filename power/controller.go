@@ -97,3 +97,14 @@ type Locator interface {
 	// SystemPath is the value of Address.SystemPath that skips the discovery.
 	SystemPath() string
 }
+
+// BootEntryReader is a Controller that can read the firmware's boot entries.
+type BootEntryReader interface {
+	// InstalledSystem returns the name of a boot entry that an installed operating system made, or "" if there is none.
+	InstalledSystem(ctx context.Context) (string, error)
+}
+
+// SerialReader is a Controller that can read the serial number and UUID more cheaply than the whole Identity.
+type SerialReader interface {
+	Serial(ctx context.Context) (Identity, error)
+}

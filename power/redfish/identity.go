@@ -19,6 +19,30 @@ func (c *controller) Identity(ctx context.Context) (power.Identity, error) {
 	if err != nil {
 		return power.Identity{}, err
 	}
+	identity := identityOf(current)
+	nics, err := getAll[ethernetInterface](ctx, c.client, current.EthernetInterfaces)
+	if err != nil && !absent(err) {
+		return power.Identity{}, fmt.Errorf("reading the network interfaces: %w", err)
+	}
+	identity.MACs = macsOf(nics)
+	bmc, err := c.readManager(ctx, current)
+	if err != nil && !absent(err) {
+		return power.Identity{}, fmt.Errorf("reading the BMC's firmware version: %w", err)
+	}
+	identity.BMCFirmware = power.Meaningful(bmc.FirmwareVersion.text)
+	return identity, nil
+}
+
+// Serial is the part of Identity that the system shows itself, as it was last read. It has no MACs and no BMCFirmware.
+func (c *controller) Serial(ctx context.Context) (power.Identity, error) {
+	current, err := c.knownSystem(ctx)
+	if err != nil {
+		return power.Identity{}, err
+	}
+	return identityOf(current), nil
+}
+
+func identityOf(current *system) power.Identity {
 	identity := power.Identity{
 		Manufacturer: power.Meaningful(current.Manufacturer.text),
 		Model:        power.Meaningful(current.Model.text),
@@ -32,17 +56,7 @@ func (c *controller) Identity(ctx context.Context) (power.Identity, error) {
 			identity.Firmware = firmware
 		}
 	}
-	nics, err := getAll[ethernetInterface](ctx, c.client, current.EthernetInterfaces)
-	if err != nil && !absent(err) {
-		return power.Identity{}, fmt.Errorf("reading the network interfaces: %w", err)
-	}
-	identity.MACs = macsOf(nics)
-	bmc, err := c.readManager(ctx, current)
-	if err != nil && !absent(err) {
-		return power.Identity{}, fmt.Errorf("reading the BMC's firmware version: %w", err)
-	}
-	identity.BMCFirmware = power.Meaningful(bmc.FirmwareVersion.text)
-	return identity, nil
+	return identity
 }
 
 func macsOf(nics []ethernetInterface) []string {

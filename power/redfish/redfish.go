@@ -25,11 +25,13 @@ type controller struct {
 var (
 	_ power.BootChecker     = (*controller)(nil)
 	_ power.MediaController = (*controller)(nil)
+	_ power.BootEntryReader = (*controller)(nil)
+	_ power.SerialReader    = (*controller)(nil)
 	_ power.Locator         = (*controller)(nil)
 )
 
-// Open returns the controller of one system, which is also a power.BootChecker,
-// a power.MediaController and a power.Locator. If the address names the system,
+// Open returns the controller of one system, which also has every optional
+// interface of package power. If the address names the system,
 // Open sends nothing, and a BMC that cannot be used fails the first call instead.
 func Open(ctx context.Context, endpoint power.Endpoint) (power.Controller, error) {
 	c := &controller{client: newClient(endpoint), link: (&url.URL{Path: endpoint.Address.SystemPath}).EscapedPath()}

@@ -33,6 +33,8 @@ type driver interface {
 	power.BootChecker
 	power.MediaController
 	power.Locator
+	power.BootEntryReader
+	power.SerialReader
 }
 
 // rig is a machine, its BMC, and the endpoint that reaches it.

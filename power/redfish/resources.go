@@ -80,13 +80,14 @@ type system struct {
 }
 
 type bootFields struct {
-	Enabled    field    `json:"BootSourceOverrideEnabled"`
-	Target     field    `json:"BootSourceOverrideTarget"`
-	Mode       field    `json:"BootSourceOverrideMode"`
-	Enableds   []string `json:"BootSourceOverrideEnabled@Redfish.AllowableValues"`
-	Targets    []string `json:"BootSourceOverrideTarget@Redfish.AllowableValues"`
-	OldTargets []string `json:"BootSourceOverrideSupported"`
-	Modes      []string `json:"BootSourceOverrideMode@Redfish.AllowableValues"`
+	Enabled    field       `json:"BootSourceOverrideEnabled"`
+	Target     field       `json:"BootSourceOverrideTarget"`
+	Mode       field       `json:"BootSourceOverrideMode"`
+	Enableds   []string    `json:"BootSourceOverrideEnabled@Redfish.AllowableValues"`
+	Targets    []string    `json:"BootSourceOverrideTarget@Redfish.AllowableValues"`
+	OldTargets []string    `json:"BootSourceOverrideSupported"`
+	Options    common.Link `json:"BootOptions"`
+	Modes      []string    `json:"BootSourceOverrideMode@Redfish.AllowableValues"`
 }
 
 type actionInfo struct {

@@ -16,21 +16,22 @@ import (
 var trees = map[string]struct {
 	system                      string // for a BMC that has several
 	macs                        int
+	installed                   string
 	noBoot, noShutdown, noMedia string
 }{
 	"dell-m640-idrac9-3.34":   {},
-	"dell-r750-idrac9-7.10":   {macs: 4},
+	"dell-r750-idrac9-7.10":   {installed: "Unavailable: ubuntu", macs: 4},
 	"dell-r820-idrac7-2.65":   {noMedia: "no virtual CD"},
 	"gigabyte-h262-ami-12.84": {macs: 2},
 	"hpe-bl460c-ilo5-1.45":    {macs: 2},
 	"hpe-cray-ex425":          {system: "Node0", macs: 1, noBoot: "no boot override", noMedia: "no boot override", noShutdown: "offers ForceOff, On, Off"},
 	"hpe-dl360g12-ilo7-1.14":  {macs: 2},
-	"hpe-dl380a-ilo6-1.66":    {macs: 2},
-	"hpe-dl385-ilo5-2.72":     {macs: 7},
+	"hpe-dl380a-ilo6-1.66":    {installed: "Ubuntu", macs: 2},
+	"hpe-dl385-ilo5-2.72":     {installed: "Windows Boot Manager - sSATA port1", macs: 7},
 	"intel-s2600bp-1.93":      {noMedia: "no virtual CD"},
 	"lenovo-sr670v2-xcc-2.83": {macs: 4},
-	"nvidia-dgx-h100":         {macs: 5, noMedia: "no virtual CD"},
-	"nvidia-gb200":            {},
+	"nvidia-dgx-h100":         {installed: "DGX OS", macs: 5, noMedia: "no virtual CD"},
+	"nvidia-gb200":            {installed: "Ubuntu"},
 	"openbmc-2.15":            {noMedia: "no virtual CD"},
 	"supermicro-sys510t":      {noMedia: "no virtual CD"},
 	"supermicro-sys821ge":     {macs: 11},
@@ -63,7 +64,10 @@ func TestTreesOfRealBMCs(t *testing.T) {
 			identity, err := d.Identity(ctx)
 			expect.NoError(t, err)
 			expect.Equal(t, "the machine is described", cmp.Or(identity.Serial, identity.UUID, identity.BMCFirmware) != "", true)
+			installed, err := d.InstalledSystem(ctx)
+			expect.NoError(t, err)
 			if listed {
+				expect.Equal(t, "the installed system", installed, want.installed)
 				expect.Equal(t, "MACs", len(identity.MACs), want.macs)
 			}
 

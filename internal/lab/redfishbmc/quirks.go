@@ -23,6 +23,8 @@ type Quirks struct {
 	TrailingSlash  bool     // links end in a slash, and paths without it are not found (tree)
 	RedirectWrites int      // the status with which a write is sent to the path with a slash
 	PagedMembers   bool     // collections come one member at a time
+	IgnoresExpand  bool     // lists only links, whatever $expand asks for
+	RefusesExpand  int      // the status of a request with $expand
 	ResetTypes     []string // in place of the usual ones (tree)
 	ActionInfo     bool     // lists the reset types only in ActionInfo (AMI, OpenBMC) (tree)
 	GarbledResets  bool     // advertises GracefulShutdownGracefulRestart as one value (Supermicro)

@@ -126,13 +126,19 @@ func (b *BMC) get(r request) response {
 		drive.refresh(r.path)
 	}
 	reply := response{status: http.StatusOK, body: maps.Clone(b.resources[r.path])}
-	if members := reply.body.list("Members"); b.quirks.PagedMembers && len(members) > 0 {
+	if members := itemsOf[any](reply.body["Members"]); b.quirks.PagedMembers && len(members) > 0 {
 		skip, _ := strconv.Atoi(r.URL.Query().Get("$skip"))
 		skip = min(max(skip, 0), len(members)-1)
 		reply.body["Members"] = members[skip : skip+1]
 		if skip+1 < len(members) {
 			reply.body["Members@odata.nextLink"] = fmt.Sprintf("%s?$skip=%d", r.URL.Path, skip+1)
 		}
+	}
+	if r.URL.Query().Has("$expand") && !b.quirks.IgnoresExpand {
+		if b.quirks.RefusesExpand != 0 {
+			return refuse(b.quirks.RefusesExpand, "QueryNotSupported", "Querying is not supported by the implementation.")
+		}
+		b.expand(reply.body)
 	}
 	tag := b.etag(r.path)
 	switch {
@@ -146,6 +152,19 @@ func (b *BMC) get(r request) response {
 		reply.header = map[string]string{"ETag": tag}
 	}
 	return reply
+}
+
+// expand puts a collection's members in the place of their links.
+func (b *BMC) expand(collection object) {
+	members := collection.list("Members")
+	for i, member := range members {
+		if whole := b.resources[member.link()]; whole != nil {
+			members[i] = whole
+		}
+	}
+	if members != nil {
+		collection["Members"] = members
+	}
 }
 
 func (b *BMC) etag(path string) string { return fmt.Sprintf(`"%d-%d"`, len(path), b.revision) }
