@@ -54,6 +54,9 @@ func (c Collection) parts(rest ...string) []string {
 	return append(c.Owner.parts(c.Owner.ID.String()), own...)
 }
 
+// BaseAddress is the URL of the Foreman that the client asks. It holds no secret.
+func (c *Client) BaseAddress() string { return c.config.URL.String() }
+
 // Record reads one record, with no scope. ErrNotFound means that it is gone, alone
 // or with its owner, or is hidden from this account.
 func (c *Client) Record(ctx context.Context, in Collection, id ID) (Record, error) {

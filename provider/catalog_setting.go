@@ -32,6 +32,9 @@ type settingModel struct {
 	SecretVersion types.Int64  `tfsdk:"value_wo_version"`
 }
 
+// settingServerKey holds the provider's url when the setting was last written or recognized.
+const settingServerKey privateKey[string] = "server"
+
 func newSettingResource() resource.Resource { return &settingResource{} }
 
 func (r *settingResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -154,15 +157,65 @@ func (r *settingResource) apply(ctx context.Context, from tfsdk.Config, state *t
 	}
 }
 
+// isOurs reports whether a setting is the one in the state. Every Foreman has every
+// setting, so at a new url only the value in the state tells that it is the same Foreman.
+func (m settingModel) isOurs(knownServer, server string, setting foreman.Setting) bool {
+	return knownServer == "" || knownServer == server || m.isComparable(setting) && setting.Holds(m.wanted(setting))
+}
+
+func (m settingModel) isComparable(setting foreman.Setting) bool {
+	return !setting.Encrypted && m.SecretVersion.IsNull()
+}
+
+func (m settingModel) reportOtherServer(knownServer, server string, diags *diag.Diagnostics) {
+	diags.AddError("Cannot manage "+m.label(),
+		"The state was written for the setting at "+knownServer+". The one at "+server+" does not show the value in the state, so it was left alone.\n\n"+
+			"Check the provider's url. If it is right, remove this resource with `terraform state rm`, which leaves Foreman alone, and import it.")
+}
+
+// mayWrite returns false after adding the reason why the setting in the state may not be written.
+func (r *settingResource) mayWrite(ctx context.Context, prior tfsdk.State, private privateState, diags *diag.Diagnostics) bool {
+	var state settingModel
+	diags.Append(prior.Get(ctx, &state)...)
+	known, client := settingServerKey.get(ctx, private, diags), r.client(diags)
+	if diags.HasError() {
+		return false
+	}
+	if known == "" || known == client.BaseAddress() {
+		return true
+	}
+	setting, err := client.Setting(ctx, state.Name.ValueString())
+	if err != nil {
+		addError(diags, "Cannot change "+state.label(), err, nil)
+	} else if !state.isOurs(known, client.BaseAddress(), setting) {
+		state.reportOtherServer(known, client.BaseAddress(), diags)
+	}
+	return !diags.HasError()
+}
+
+func (r *settingResource) storeServer(ctx context.Context, private privateState, diags *diag.Diagnostics) {
+	if !diags.HasError() {
+		settingServerKey.set(ctx, private, r.foreman.BaseAddress(), diags)
+	}
+}
+
 func (r *settingResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	r.apply(ctx, req.Config, &resp.State, &resp.Diagnostics)
+	r.storeServer(ctx, resp.Private, &resp.Diagnostics)
 }
 
 func (r *settingResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	if !r.mayWrite(ctx, req.State, req.Private, &resp.Diagnostics) {
+		return
+	}
 	r.apply(ctx, req.Config, &resp.State, &resp.Diagnostics)
+	r.storeServer(ctx, resp.Private, &resp.Diagnostics)
 }
 
 func (r *settingResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	if !r.mayWrite(ctx, req.State, req.Private, &resp.Diagnostics) {
+		return
+	}
 	var state settingModel
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); !resp.Diagnostics.HasError() {
 		r.set(ctx, settingModel{Name: state.Name}, &resp.Diagnostics)
@@ -178,13 +231,19 @@ func (r *settingResource) Read(ctx context.Context, req resource.ReadRequest, re
 	if client == nil {
 		return
 	}
+	known := settingServerKey.get(ctx, req.Private, &resp.Diagnostics)
 	switch setting, err := client.Setting(ctx, state.Name.ValueString()); {
 	case errors.Is(err, foreman.ErrNotFound):
 		resp.State.RemoveResource(ctx) // its plugin has been removed
 	case err != nil:
 		addError(&resp.Diagnostics, "Cannot read "+state.label(), err, nil)
-	case !setting.Encrypted && state.SecretVersion.IsNull() && !setting.Holds(state.wanted(setting)):
-		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("value"), setting.Text())...)
+	case state.isOurs(known, client.BaseAddress(), setting):
+		if state.isComparable(setting) && !setting.Holds(state.wanted(setting)) {
+			resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("value"), setting.Text())...)
+		}
+		r.storeServer(ctx, resp.Private, &resp.Diagnostics)
+	case state.isComparable(setting): // a secret proves nothing either way, and is refused only when it is to be written
+		state.reportOtherServer(known, client.BaseAddress(), &resp.Diagnostics)
 	}
 }
 

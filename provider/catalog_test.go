@@ -135,3 +135,29 @@ func TestAccSiteExample(t *testing.T) {
 		t.Errorf("Foreman holds %s, and held %s at the start", after, before)
 	}
 }
+
+func TestAccSettingInAnotherForeman(t *testing.T) {
+	t.Parallel()
+	const configuration = `resource "foreman_setting" "lifetime" {
+		name  = "token_duration"
+		value = %d
+	}`
+	first, second := acctest.StartLab(t, lab.Options{Empty: true}), acctest.StartLab(t, lab.Options{Empty: true})
+	second.Admin.Put("/api/settings/token_duration", `{"setting": {"value": 30}}`)
+	w := first.Workspace("")
+	w.Writef(configuration, 90)
+	w.Apply()
+
+	second.Connect(w)
+	w.Writef(configuration, 60)
+	second.ExpectNoWrites(func() {
+		w.ApplyFails(first.URL, second.URL, "Check the provider's url")
+		w.Try("apply", "-refresh=false").Failed("was left alone")
+		w.Try("destroy", "-refresh=false").Failed("was left alone")
+	})
+
+	// A Foreman that has only moved shows the value in the state.
+	second.Admin.Put("/api/settings/token_duration", `{"setting": {"value": 90}}`)
+	w.Apply()
+	second.Admin.Get("/api/settings/token_duration").Get("value").Expect(60)
+}

@@ -31,6 +31,10 @@ type kind struct {
 	fields []field
 	// findBy lists the attributes that a look-up takes. An import takes the first.
 	findBy []string
+	// namedBy lists the attributes that make up a record's name, if that is more or other than "name".
+	namedBy []string
+	// recognizedBy lists further attributes that tell a rename from another record, for a kind that shows no creation time.
+	recognizedBy []string
 	// importKey is Foreman's key for the name in an import id, if no attribute holds one.
 	importKey string
 	// owners are the records under one of which this one lives.
@@ -82,6 +86,9 @@ func declare(k kind) *kind {
 	k.fields = fields
 	if k.findBy == nil {
 		k.findBy = []string{"name"}
+	}
+	if k.namedBy == nil {
+		k.namedBy = []string{"name"}
 	}
 	return &k
 }

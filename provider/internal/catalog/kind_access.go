@@ -41,9 +41,10 @@ func idInside(key string) func(foreman.Record, int64) (json.RawMessage, bool) {
 
 var user = declare(kind{
 	name: "user", noun: "user", route: "users", wrapper: "user", taxonomies: true,
-	doc:    "A Foreman account.",
-	needs:  "Only an administrator can set `admin`, or give a role that the account itself lacks.",
-	findBy: []string{"login", "firstname", "lastname", "mail", "description"},
+	doc:     "A Foreman account.",
+	needs:   "Only an administrator can set `admin`, or give a role that the account itself lacks.",
+	findBy:  []string{"login", "firstname", "lastname", "mail", "description"},
+	namedBy: []string{"login"},
 	fields: []field{
 		text("login", "The name to log in with.").required(),
 		secret("password_wo", "password", "The password, which an internal account needs."),

@@ -115,7 +115,8 @@ var smartProxy = declare(kind{
 
 var httpProxy = declare(kind{
 	name: "httpproxy", noun: "HTTP proxy", route: "http_proxies", wrapper: "http_proxy", taxonomies: true,
-	doc: "An HTTP proxy through which Foreman reaches compute resources.",
+	doc:          "An HTTP proxy through which Foreman reaches compute resources.",
+	recognizedBy: []string{"url"},
 	fields: []field{
 		text("name", "The proxy's name.").required(),
 		endpoint("url", "The proxy's URL.").required().checkedBy(withScheme("http", "https")).checkedBy(withoutPassword),

@@ -53,8 +53,9 @@ var model = declare(kind{
 
 var operatingSystem = declare(kind{
 	name: "operatingsystem", noun: "operating system", route: "operatingsystems", wrapper: "operatingsystem",
-	doc:    "One release of an operating system, with what it may be installed from. `foreman_defaulttemplate` picks among its templates.",
-	findBy: []string{"title", "name", "major", "minor"},
+	doc:     "One release of an operating system, with what it may be installed from. `foreman_defaulttemplate` picks among its templates.",
+	findBy:  []string{"title", "name", "major", "minor"},
+	namedBy: []string{"name", "major", "minor"},
 	fields: []field{
 		text("name", "The system's name, such as `Debian`.").required().checkedBy(oneWord),
 		text("major", "The major version.").required(),

@@ -118,6 +118,7 @@ var defaultTemplate = declare(kind{
 	viewWith: "view_operatingsystems", writeWith: "edit_operatingsystems",
 	owners: []owner{{attribute: "operatingsystem_id", kind: operatingSystem}},
 	findBy: []string{"templatekind_id"}, importKey: "template_kind_name",
+	namedBy: []string{"templatekind_id", "provisioningtemplate_id"},
 	fields: []field{
 		reference("templatekind_id", "The kind of template. An operating system has one default of each.").as("template_kind_id").required(),
 		reference("provisioningtemplate_id", "The template.").as("provisioning_template_id").required(),
@@ -128,7 +129,8 @@ var templateInput = declare(kind{
 	name: "templateinput", noun: "template input", route: "template_inputs", wrapper: "template_input",
 	doc:      "A value that a template reads with `input`. The template must not be locked.",
 	viewWith: "view_provisioning_templates", writeWith: "edit_provisioning_templates",
-	owners: []owner{{attribute: "template_id", kind: provisioningTemplate, route: "templates"}},
+	owners:       []owner{{attribute: "template_id", kind: provisioningTemplate, route: "templates"}},
+	recognizedBy: []string{"description", "fact_name", "variable_name", "puppet_parameter_name"},
 	fields: []field{
 		text("name", "The input's name.").required(),
 		text("description", "A description."),

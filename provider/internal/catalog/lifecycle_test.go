@@ -240,7 +240,9 @@ func (r *catalogRun) drift() {
 				r.lab.Admin.Put(fmt.Sprintf("%s/compute_attributes/%d", k.path(), row), `{"compute_attribute": {"vm_attrs": {"cpus": "9"}}}`)
 			default:
 				// Hiding a value would also hide its drift.
-				if !a.unshown && a.key != "puppet_attributes" && a.shown != "hidden_value?" {
+				// An HTTP proxy shows no creation time, so with a new name and a new URL it is another record.
+				isProxyURL := k.resource == "httpproxy" && a.name == "url"
+				if !a.unshown && a.key != "puppet_attributes" && a.shown != "hidden_value?" && !isProxyURL {
 					changes[a.key] = a.second
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-foreman/foreman"
 )
@@ -80,6 +81,10 @@ func (r *recordResource) Create(ctx context.Context, req resource.CreateRequest,
 	state["id"] = valueOf(int64(id))
 	resp.State.Raw = object(req.Plan.Raw.Type(), state)
 	resp.Diagnostics.Append(setAdopted(ctx, resp.Private, nil)...)
+	if record != nil {
+		found, _ := records.identifyWithOwner(ctx, state, record) // an owner that cannot be read is left out
+		resp.Diagnostics.Append(setIdentity(ctx, resp.Private, found)...)
+	}
 }
 
 func (r *recordResource) taxonomyDefaults() foreman.Record {
@@ -108,7 +113,8 @@ func (r *recordResource) Read(ctx context.Context, req resource.ReadRequest, res
 		return
 	}
 	records, ok := r.open(r.site, &resp.Diagnostics)
-	if !ok {
+	known := getIdentity(ctx, req.Private, &resp.Diagnostics)
+	if !ok || resp.Diagnostics.HasError() {
 		return
 	}
 	state := valuesOf(req.State.Raw)
@@ -120,21 +126,35 @@ func (r *recordResource) Read(ctx context.Context, req resource.ReadRequest, res
 		r.report(r.site, &resp.Diagnostics, "Cannot read "+r.label(state), err)
 		return
 	}
+	refreshed := maps.Clone(state)
 	for _, f := range r.fields {
 		if t := f.about(); t.mode != optional || !state[t.name].IsNull() {
-			state[t.name] = f.read(record, state[t.name])
+			refreshed[t.name] = f.read(record, state[t.name])
 		}
 	}
-	resp.State.Raw = object(req.State.Raw.Type(), state)
+	// The first read of an old state may fill values in, which is no drift.
+	if known.Server == "" || maps.EqualFunc(state, refreshed, tftypes.Value.Equal) {
+		known, err = records.verifyUnchanged(known, state, record)
+	} else {
+		known, err = records.verify(ctx, known, state, record)
+	}
+	if err != nil {
+		r.report(r.site, &resp.Diagnostics, "Cannot read "+r.label(state), err)
+		return
+	}
+	resp.State.Raw = object(req.State.Raw.Type(), refreshed)
+	resp.Diagnostics.Append(setIdentity(ctx, resp.Private, known)...)
 }
 
 func (r *recordResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	records, ok := r.open(r.site, &resp.Diagnostics)
-	if !ok {
+	known := getIdentity(ctx, req.Private, &resp.Diagnostics)
+	if !ok || resp.Diagnostics.HasError() {
 		return
 	}
 	c := change{prior: valuesOf(req.State.Raw), planned: valuesOf(req.Plan.Raw), config: valuesOf(req.Config.Raw), adopted: r.adopted(ctx, req.Private)}
-	record, err := records.update(ctx, c)
+	record, err := records.update(ctx, c, &known)
+	resp.Diagnostics.Append(setIdentity(ctx, resp.Private, known)...)
 	if err != nil {
 		r.report(r.site, &resp.Diagnostics, "Cannot update "+r.label(c.prior), err)
 		return
@@ -145,12 +165,13 @@ func (r *recordResource) Update(ctx context.Context, req resource.UpdateRequest,
 
 func (r *recordResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	records, ok := r.open(r.site, &resp.Diagnostics)
-	if !ok {
+	known := getIdentity(ctx, req.Private, &resp.Diagnostics)
+	if !ok || resp.Diagnostics.HasError() {
 		return
 	}
 	state := valuesOf(req.State.Raw)
 	ownsLock := native[bool](state[lockedKey]) && !slices.Contains(r.adopted(ctx, req.Private), lockedKey)
-	if err := records.delete(ctx, state, ownsLock); err != nil {
+	if err := records.delete(ctx, state, known, ownsLock); err != nil {
 		r.report(r.site, &resp.Diagnostics, "Cannot delete "+r.label(state), err)
 	}
 }

@@ -70,6 +70,8 @@ func (r *recordResource) ImportState(ctx context.Context, req resource.ImportSta
 	}
 	resp.State.Raw = object(resp.State.Schema.Type().TerraformType(ctx), state)
 	resp.Diagnostics.Append(setAdopted(ctx, resp.Private, adopted)...)
+	found, _ := records.identifyWithOwner(ctx, state, record) // an owner that cannot be read is left out
+	resp.Diagnostics.Append(setIdentity(ctx, resp.Private, found)...)
 }
 
 // UpgradeState takes over the state of terraform-coop/foreman, whose ids are text,

@@ -143,7 +143,8 @@ func (s store) recoverCreate(ctx context.Context, c change, before []foreman.ID,
 	}
 }
 
-func (s store) update(ctx context.Context, c change) (foreman.Record, error) {
+// update refreshes known once it has recognized the record, even if the write then fails.
+func (s store) update(ctx context.Context, c change, known *identity) (foreman.Record, error) {
 	lock := linking.RLocker()
 	if slices.ContainsFunc(s.fields, func(f field) bool {
 		_, isLinks := f.(*linksField)
@@ -156,6 +157,10 @@ func (s store) update(ctx context.Context, c change) (foreman.Record, error) {
 
 	in, id := s.collection(c.prior), c.prior.id("id")
 	current, err := s.load(ctx, in, id, c.touchesParameters())
+	if err != nil {
+		return nil, err
+	}
+	*known, err = s.verify(ctx, *known, c.prior, current)
 	if err != nil {
 		return nil, err
 	}
@@ -207,7 +212,7 @@ func (s store) finish(ctx context.Context, c change, id foreman.ID, e *edit, dou
 }
 
 // delete counts a record that is already gone as deleted.
-func (s store) delete(ctx context.Context, state values, ownsLock bool) error {
+func (s store) delete(ctx context.Context, state values, known identity, ownsLock bool) error {
 	lock := linking.RLocker()
 	if s.detach != nil {
 		lock = &linking
@@ -220,6 +225,9 @@ func (s store) delete(ctx context.Context, state values, ownsLock bool) error {
 	if errors.Is(err, foreman.ErrNotFound) {
 		return nil
 	} else if err != nil {
+		return err
+	}
+	if _, err := s.verify(ctx, known, state, record); err != nil {
 		return err
 	}
 	var undo []func() error
