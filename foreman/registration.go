@@ -18,6 +18,8 @@ var (
 	ErrNotSelfRegistered = errors.New("it is not a self-registered host")
 	// ErrRegisteredAgain means that a machine has registered since the caller last read the record.
 	ErrRegisteredAgain = errors.New("a machine has registered under its name since it was last read")
+	// ErrRegistrationHeld means that a record carries the claim of another holder.
+	ErrRegistrationHeld = errors.New("another foreman_registered_host holds that record")
 )
 
 // Registrant names a self-registered record and the caller's claim on it. Foreman
@@ -29,6 +31,26 @@ type Registrant struct {
 	Holder string
 	// Machine, if set, tells a machine from its replacement. It is only stored hashed.
 	Machine string
+	// Record is the record that the caller has, if it has one.
+	Record RegisteredRecord
+	// TakesOver lets the caller claim a record that another holder has claimed.
+	TakesOver bool
+}
+
+func (r Registrant) isHeldByAnother(host *Host) bool {
+	holder := host.RegistrationHolder()
+	return holder != "" && holder != r.Holder
+}
+
+// CheckClaim returns ErrNotSelfRegistered or ErrRegistrationHeld if the registrant may not claim the host.
+func (r Registrant) CheckClaim(host *Host) error {
+	if err := host.CheckSelfRegistered(); err != nil {
+		return err
+	}
+	if r.isHeldByAnother(host) && !r.TakesOver {
+		return fmt.Errorf("the name is already taken by %s (id %d): %w", host.Name, host.ID, ErrRegistrationHeld)
+	}
+	return nil
 }
 
 // registrationClaim is the value of the RegistrationStamp.
@@ -94,28 +116,14 @@ func (c *Client) HostWithFullName(ctx context.Context, name string) (*Host, erro
 	return c.Host(ctx, matches[0].ID)
 }
 
-// RegisteredHost reads a record afresh or, if that is gone, the one that its machine
-// has made since: a deleted host comes back with its next facts, under a new id.
-func (c *Client) RegisteredHost(ctx context.Context, id ID, name string) (*Host, error) {
-	host, gone := c.Host(ctx, id)
-	if !errors.Is(gone, ErrNotFound) {
-		return host, gone
-	}
-	host, err := c.HostWithFullName(ctx, name)
-	if err == nil && host.CheckSelfRegistered() != nil {
-		return nil, gone
-	}
-	return host, err
-}
-
-// ClaimRegistration stamps a record as the registrant's, which keeps any earlier
-// holder from deleting it. It returns the host as it then is.
+// ClaimRegistration stamps a record as the registrant's, which keeps any other
+// holder from changing or deleting it. It returns the host as it then is.
 func (c *Client) ClaimRegistration(ctx context.Context, id ID, registrant Registrant) (*Host, error) {
 	c.claims.mu.Lock()
 	defer c.claims.mu.Unlock()
 	host, err := c.Host(ctx, id)
 	if err == nil {
-		err = host.CheckSelfRegistered()
+		err = registrant.CheckClaim(host)
 	}
 	if err != nil {
 		return nil, err
@@ -134,6 +142,9 @@ func (c *Client) ClaimRegistration(ctx context.Context, id ID, registrant Regist
 	switch {
 	case readErr == nil && host.registrationClaim() == claim:
 		return host, nil
+	case readErr == nil && registrant.CheckClaim(host) != nil:
+		// Another holder created the parameter first.
+		return nil, registrant.CheckClaim(host)
 	case err != nil:
 		return nil, err
 	case readErr != nil:
@@ -142,19 +153,38 @@ func (c *Client) ClaimRegistration(ctx context.Context, id ID, registrant Regist
 	return nil, fmt.Errorf("%w: the parameter %s is not there, or the account lacks view_params", ErrIgnored, RegistrationStamp)
 }
 
+// ReleaseRegistration removes the holder's claim from a record, if it is there.
+func (c *Client) ReleaseRegistration(ctx context.Context, id ID, holder string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), interruptedLimit+c.config.Timeout)
+	defer cancel()
+	c.claims.mu.Lock()
+	defer c.claims.mu.Unlock()
+	host, err := c.Host(ctx, id)
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	stamp, found := host.Parameter(RegistrationStamp)
+	if !found || host.RegistrationHolder() != holder {
+		return nil
+	}
+	return c.DeleteHostParameter(ctx, id, stamp.ID)
+}
+
 // DeleteRegisteredHost deletes a record, or the one that its machine has made
 // since. It leaves one that another holder has claimed (ErrTakenOver), or whose
 // last registration did not begin at the given time (ErrRegisteredAgain).
-func (c *Client) DeleteRegisteredHost(ctx context.Context, id ID, registrant Registrant, registered Time) error {
-	host, err := c.RegisteredHost(ctx, id, registrant.Name)
+func (c *Client) DeleteRegisteredHost(ctx context.Context, registrant Registrant, registered Time) error {
+	host, err := c.RegisteredHost(ctx, registrant)
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	_, err = c.DeleteHost(ctx, HostDeletion{ID: host.ID, Veto: func(host *Host) error {
-		switch holder := host.RegistrationHolder(); {
-		case holder != "" && holder != registrant.Holder:
+		switch {
+		case registrant.isHeldByAnother(host):
 			return ErrTakenOver
 		case host.CheckSelfRegistered() == nil && host.InitiatedAt.After(registered.Time):
 			return ErrRegisteredAgain

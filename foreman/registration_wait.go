@@ -42,8 +42,8 @@ func (c *Client) AwaitRegistration(ctx context.Context, registrant Registrant, g
 			return nil, err
 		case host == nil:
 			lastSeen, mayBeStale = watch.absence(), false
-		case host.CheckSelfRegistered() != nil:
-			return nil, host.CheckSelfRegistered()
+		case registrant.CheckClaim(host) != nil:
+			return nil, registrant.CheckClaim(host)
 		default:
 			if lastSeen = registrant.shortfall(host, goal); lastSeen == "" {
 				return host, nil

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -47,13 +48,24 @@ func (r *registeredHostResource) ModifyPlan(ctx context.Context, req resource.Mo
 	// A Foreman that cannot be read fails the refresh or the apply, which checks again.
 	if edit.state != nil && !resp.Plan.Raw.Equal(req.State.Raw) {
 		if host, err := r.foreman.RecentHost(ctx, edit.state.id("id")); err == nil {
-			edit.report("change or delete", host.CheckSelfRegistered())
+			edit.report("change or delete", cmp.Or(r.foreman.CheckRegisteredRecord(host, edit.priorRegistrant()), host.CheckSelfRegistered()))
 		}
 	}
 	if edit.config.settles("name") && edit.renames() {
 		if host, err := r.foreman.HostWithFullName(ctx, edit.config.registeredName()); err == nil {
 			edit.report("take over", host.CheckSelfRegistered())
+			edit.warnIfHeld(host, hostMemoryKey.get(ctx, req.Private, diags).Stamp)
 		}
+	}
+}
+
+// warnIfHeld only warns, because the same apply may destroy the holder first.
+// In the plan of a replacement, holder is that of the resource being replaced.
+func (e registeredEdit) warnIfHeld(host *foreman.Host, holder string) {
+	registrant := e.plannedRegistrant()
+	registrant.Holder = holder
+	if err := registrant.CheckClaim(host); errors.Is(err, foreman.ErrRegistrationHeld) {
+		e.diags.AddAttributeWarning(registeredNamePath, "The name "+host.Name+" is taken", sentence(err.Error())+"\n\n"+registrationHeldStep)
 	}
 }
 
@@ -76,10 +88,11 @@ func (r *registeredHostResource) Create(ctx context.Context, req resource.Create
 	diags := &resp.Diagnostics
 	edit := registeredEdit{&hostEdit{
 		config: registeredValuesOf(ctx, req.Config.Get, diags), plan: registeredValuesOf(ctx, req.Plan.Get, diags), memory: &hostMemory{}, diags: diags,
-	}}
+	}, &registeredIdentity{}}
 	if client := r.client(diags); !diags.HasError() && edit.apply(ctx, client) {
 		diags.Append(resp.State.Set(ctx, edit.plan.registeredObject())...)
 		hostMemoryKey.set(ctx, resp.Private, *edit.memory, diags)
+		registeredIdentityKey.set(ctx, resp.Private, *edit.identity, diags)
 	}
 }
 
@@ -95,6 +108,7 @@ func (r *registeredHostResource) Update(ctx context.Context, req resource.Update
 		diags.Append(resp.State.Set(ctx, edit.plan.registeredObject())...)
 	}
 	hostMemoryKey.set(ctx, resp.Private, *edit.memory, diags)
+	registeredIdentityKey.set(ctx, resp.Private, *edit.identity, diags)
 }
 
 func (r *registeredHostResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -102,16 +116,17 @@ func (r *registeredHostResource) Read(ctx context.Context, req resource.ReadRequ
 		return
 	}
 	diags := &resp.Diagnostics
-	state, memory, client := registeredValuesOf(ctx, req.State.Get, diags), new(hostMemoryKey.get(ctx, req.Private, diags)), r.client(diags)
+	edit := newRegisteredEdit(ctx, req.State.Get, req.State.Get, req.Private, diags)
+	state, memory, client := edit.state, edit.memory, r.client(diags)
 	if diags.HasError() {
 		return
 	}
-	host, err := client.RegisteredHost(ctx, state.id("id"), state.registeredName())
+	host, err := client.RegisteredHost(ctx, edit.priorRegistrant())
 	if errors.Is(err, foreman.ErrNotFound) {
 		resp.State.RemoveResource(ctx)
 		return
 	} else if err != nil {
-		addError(diags, "Cannot read host "+state.text("name"), err, nil)
+		reportRegistered(diags, "Cannot read host "+state.text("name"), err)
 		return
 	}
 	if err := host.CheckSelfRegistered(); err != nil {
@@ -121,6 +136,7 @@ func (r *registeredHostResource) Read(ctx context.Context, req resource.ReadRequ
 	state.refreshParameters(host, memory)
 	diags.Append(resp.State.Set(ctx, state.registeredObject())...)
 	hostMemoryKey.set(ctx, resp.Private, *memory, diags)
+	registeredIdentityKey.set(ctx, resp.Private, registeredIdentityOf(client, host), diags)
 }
 
 func (r *registeredHostResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
@@ -135,7 +151,7 @@ func (r *registeredHostResource) Delete(ctx context.Context, req resource.Delete
 func (e registeredEdit) deleteRecord(ctx context.Context, client *foreman.Client) {
 	registered, _ := time.Parse(time.RFC3339, e.state.text("registered_at")) // null is the zero time
 	summary := "Host " + e.state.text("name") + " was left in Foreman"
-	switch err := client.DeleteRegisteredHost(ctx, e.state.id("id"), e.state.registrant(e.memory), foreman.Time{Time: registered}); {
+	switch err := client.DeleteRegisteredHost(ctx, e.priorRegistrant(), foreman.Time{Time: registered}); {
 	case errors.Is(err, foreman.ErrTakenOver):
 		e.diags.AddWarning(summary, "Another foreman_registered_host has taken the record over, as happens with create_before_destroy. This one has only been forgotten.")
 	case errors.Is(err, foreman.ErrRegisteredAgain):
@@ -161,7 +177,14 @@ func (r *registeredHostResource) ImportState(ctx context.Context, req resource.I
 	registeredHostTable.refresh(state, host)
 	diags.Append(resp.State.Set(ctx, state.registeredObject())...)
 	hostMemoryKey.set(ctx, resp.Private, hostMemory{Stamp: host.RegistrationHolder()}, diags)
+	registeredIdentityKey.set(ctx, resp.Private, registeredIdentityOf(r.foreman, host), diags)
 }
+
+const wrongRegisteredRecordStep = "Check the provider's url. If Foreman was rebuilt, remove this resource with `terraform state rm`, " +
+	"which leaves Foreman alone, and import the right host."
+
+const registrationHeldStep = "Check the name, and whether another workspace declares this host. If the holder's state is lost, import the host, " +
+	"after `terraform state rm` if this resource is in the state. To replace the holder with create_before_destroy, set allow_takeover = true."
 
 const notSelfRegisteredStep = "Check the name. A host like this belongs in a foreman_host: if it is in the state as a foreman_registered_host, take it out with \"state rm\". " +
 	"If it really is self-registered, first make it unmanaged in Foreman, or delete that parameter there."
@@ -169,6 +192,10 @@ const notSelfRegisteredStep = "Check the name. A host like this belongs in a for
 func reportRegistered(diags *diag.Diagnostics, summary string, err error) {
 	if errors.Is(err, foreman.ErrNotSelfRegistered) {
 		diags.AddAttributeError(registeredNamePath, summary, sentence(err.Error())+"\n\n"+notSelfRegisteredStep)
+	} else if errors.Is(err, foreman.ErrRegistrationHeld) {
+		diags.AddAttributeError(registeredNamePath, summary, sentence(err.Error())+"\n\n"+registrationHeldStep)
+	} else if _, wrong := errors.AsType[*foreman.WrongRegisteredRecordError](err); wrong {
+		diags.AddError(summary, sentence(err.Error())+"\n\n"+wrongRegisteredRecordStep)
 	} else if located, ok := errors.AsType[*hostAttributeError](err); ok {
 		diags.AddAttributeError(located.at, summary, explain(err))
 	} else if err != nil {

@@ -20,14 +20,33 @@ const registrationTimeout = 30 * time.Minute
 var registeredNamePath = path.Root("name")
 
 // registeredEdit is one change to a foreman_registered_host.
-type registeredEdit struct{ *hostEdit }
+type registeredEdit struct {
+	*hostEdit
+	identity *registeredIdentity
+}
+
+// registeredIdentity is the part of a foreman.RegisteredRecord that the attributes do not hold.
+// It is empty in a state from an earlier release, until the first read.
+type registeredIdentity struct {
+	Server    string    `json:"server,omitempty"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
+}
+
+const registeredIdentityKey privateKey[registeredIdentity] = "registered_identity"
+
+func registeredIdentityOf(client *foreman.Client, host *foreman.Host) registeredIdentity {
+	record := client.RegisteredRecordOf(host)
+	return registeredIdentity{Server: record.Server, CreatedAt: record.CreatedAt}
+}
 
 func newRegisteredEdit(ctx context.Context, config, state valuesSource, private privateState, diags *diag.Diagnostics) registeredEdit {
 	edit := &hostEdit{config: registeredValuesOf(ctx, config, diags), state: registeredValuesOf(ctx, state, diags), memory: &hostMemory{}, diags: diags}
+	identity := &registeredIdentity{}
 	if edit.state != nil {
 		edit.memory = new(hostMemoryKey.get(ctx, private, diags))
+		identity = new(registeredIdentityKey.get(ctx, private, diags))
 	}
-	return registeredEdit{edit}
+	return registeredEdit{edit, identity}
 }
 
 // registeredName is the name as Foreman stores it, or empty while it is not known.
@@ -35,8 +54,17 @@ func (v hostValues) registeredName() string {
 	return validated(valueAs[types.String](v["name"]), foreman.ParseHostName)
 }
 
-func (v hostValues) registrant(memory *hostMemory) foreman.Registrant {
-	return foreman.Registrant{Name: v.registeredName(), Holder: memory.Stamp, Machine: v.text("machine_id")}
+// priorRegistrant is the claim that the state describes.
+func (e registeredEdit) priorRegistrant() foreman.Registrant {
+	record := foreman.RegisteredRecord{ID: e.state.id("id"), Name: e.state.text("fqdn"), Server: e.identity.Server, CreatedAt: e.identity.CreatedAt}
+	return foreman.Registrant{Name: e.state.registeredName(), Holder: e.memory.Stamp, Machine: e.state.text("machine_id"), Record: record}
+}
+
+// plannedRegistrant is the claim that the configuration asks for. Only a new name can take
+// a record over, so a resource that has lost its record never takes it back.
+func (e registeredEdit) plannedRegistrant() foreman.Registrant {
+	takesOver := e.config.flag("allow_takeover") && e.renames()
+	return foreman.Registrant{Name: e.config.registeredName(), Holder: e.memory.Stamp, Machine: e.config.text("machine_id"), TakesOver: takesOver}
 }
 
 func (e registeredEdit) renames() bool {
@@ -73,13 +101,21 @@ func (e registeredEdit) apply(ctx context.Context, client *foreman.Client) bool 
 	if host.ID != e.state.id("id") {
 		target.state = nil
 	}
-	host = registeredEdit{&target}.write(ctx, client, host.ID)
+	id := host.ID
+	host = registeredEdit{&target, e.identity}.write(ctx, client, id, e.plannedRegistrant())
+	if host == nil && e.state == nil {
+		// A failed create stores nothing, so its claim would keep the next apply out.
+		if err := client.ReleaseRegistration(ctx, id, e.memory.Stamp); err != nil {
+			e.diags.AddWarning("Host "+e.name()+" may still be claimed", explain(err)+"\n\nIf the next apply finds the name taken, import the host.")
+		}
+	}
 	if host != nil && e.state != nil && e.renames() && host.ID != e.state.id("id") {
 		e.deleteRecord(ctx, client)
 	}
 	if e.diags.HasError() {
 		return false
 	}
+	*e.identity = registeredIdentityOf(client, host)
 	e.memory.Declared = declaredIn(e.config)
 	e.memory.noteParameterForms(e.config, host)
 	return true
@@ -88,9 +124,16 @@ func (e registeredEdit) apply(ctx context.Context, client *foreman.Client) bool 
 // findRecord returns nil after adding the reason.
 func (e registeredEdit) findRecord(ctx context.Context, client *foreman.Client) *foreman.Host {
 	if !e.awaitsMachine() {
-		host, err := client.RegisteredHost(ctx, e.state.id("id"), e.state.registeredName())
+		host, err := client.RegisteredHost(ctx, e.priorRegistrant())
 		e.report("update", err)
 		return host
+	}
+	if e.state != nil {
+		// The wait goes by name, and would not notice that this is another Foreman.
+		if _, err := client.RegisteredHost(ctx, e.priorRegistrant()); err != nil && !errors.Is(err, foreman.ErrNotFound) {
+			e.report("update", err)
+			return nil
+		}
 	}
 	limit := timeouts.Value.Update
 	if e.state == nil {
@@ -102,7 +145,10 @@ func (e registeredEdit) findRecord(ctx context.Context, client *foreman.Client) 
 		return nil
 	}
 	goal := cmp.Or(choice[foreman.RegistrationGoal](valueAs[types.String](e.config["wait_for"])), foreman.GoalRegistration)
-	host, err := client.AwaitRegistration(ctx, e.config.registrant(e.memory), goal)
+	host, err := client.AwaitRegistration(ctx, e.plannedRegistrant(), goal)
+	if err == nil && !e.renames() {
+		err = client.CheckRegisteredRecord(host, e.priorRegistrant())
+	}
 	switch summary := "Host " + e.name() + " has not registered"; {
 	case errors.Is(err, context.DeadlineExceeded):
 		e.diags.AddError(summary, explain(err)+"\n\nCheck that the machine runs its registration command, that the command had not expired, "+
@@ -112,13 +158,16 @@ func (e registeredEdit) findRecord(ctx context.Context, client *foreman.Client) 
 	default:
 		e.report("take over", err)
 	}
+	if err != nil {
+		return nil
+	}
 	return host
 }
 
 // write claims the record and sends what differs. It returns the host as it was
 // read back, or nil after adding the reason.
-func (e registeredEdit) write(ctx context.Context, client *foreman.Client, id foreman.ID) *foreman.Host {
-	stored, err := client.ClaimRegistration(ctx, id, e.config.registrant(e.memory))
+func (e registeredEdit) write(ctx context.Context, client *foreman.Client, id foreman.ID, registrant foreman.Registrant) *foreman.Host {
+	stored, err := client.ClaimRegistration(ctx, id, registrant)
 	if err == nil {
 		err = e.writeParameters(ctx, client, stored)
 	}

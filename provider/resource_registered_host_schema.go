@@ -49,6 +49,11 @@ var registeredHostSchema = sync.OnceValue(func() schema.Schema {
 		MarkdownDescription: "`registration` (the default) waits until the registration script has reported its end. " +
 			"`record` waits only for a record that is not in build mode, whatever `machine_id` says: use it for a machine that appears through its Puppet facts or reports.",
 	}
+	attributes["allow_takeover"] = schema.BoolAttribute{
+		Optional: true,
+		MarkdownDescription: "Lets a create, or a new `name`, take over a record that another `foreman_registered_host` holds, in any workspace. " +
+			"Replacing this resource with `create_before_destroy` needs it. Without it, the apply fails because the name is taken.",
+	}
 	attributes["timeouts"] = timeouts.Attributes(context.Background(), timeouts.Opts{
 		Create: true, CreateDescription: "How long to wait for the machine. Defaults to `30m`.",
 		Update: true, UpdateDescription: "The same, for a new `name` or `machine_id`.",
@@ -58,6 +63,8 @@ var registeredHostSchema = sync.OnceValue(func() schema.Schema {
 			"It waits for the registration, manages the host group, the comment and the declared parameters, and deletes the record on destroy. " +
 			"It never touches build mode or power, and it refuses a record that Foreman manages or that a `foreman_host` created. " +
 			"After a failed wait, applying again waits again.\n\n" +
+			"It refuses a record that another `foreman_registered_host` holds, unless `allow_takeover` is set. " +
+			"If the provider's `url` leads to another Foreman, or to a rebuilt one, the host that has the stored id there is neither changed nor deleted.\n\n" +
 			"Destroy leaves, with a warning, a record that another `foreman_registered_host` has taken over, as with `create_before_destroy`, " +
 			"or on which a machine has registered since the plan. The host parameter `" + foreman.RegistrationStamp + "` is the provider's own, and tells who holds the record.\n\n" +
 			"~> A machine registers once. Replacing this resource alone, or renaming it without a `moved` block, deletes a record that no machine will register again. " +
