@@ -16,7 +16,7 @@ func (w *Workspace) Start(args ...string) *Command {
 		args = slices.Insert(slices.Clone(args), 1, "-auto-approve")
 	}
 	flagsStart := 1
-	if args[0] == "state" {
+	if args[0] == "state" || args[0] == "providers" && slices.Contains(args, "schema") {
 		flagsStart = 2
 	}
 	return StartCommand(w.t, w.Dir, w.Environment(), w.CLI.Path, slices.Insert(slices.Clone(args), flagsStart, "-no-color")...)

@@ -1,0 +1,4 @@
+import {
+  to = foreman_host.imported
+  id = "node07"
+}
