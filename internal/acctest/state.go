@@ -54,6 +54,22 @@ func (w *Workspace) Resource(address string) JSON {
 	return ParseJSON(w.t, address, w.instance(address).Attributes)
 }
 
+// Private returns the private state of one instance, as an object with a member for each key.
+func (w *Workspace) Private(address string) JSON {
+	w.t.Helper()
+	var stored map[string][]byte
+	if private := w.instance(address).Private; len(private) > 0 {
+		check(w.t, json.Unmarshal(private, &stored))
+	}
+	values := map[string]json.RawMessage{}
+	for key, value := range stored {
+		values[key] = value
+	}
+	text, err := json.Marshal(values)
+	check(w.t, err)
+	return ParseJSON(w.t, "the private state of "+address, text)
+}
+
 // Tainted reports whether an instance is tainted.
 func (w *Workspace) Tainted(address string) bool {
 	w.t.Helper()
@@ -70,6 +86,7 @@ type instance struct {
 	Key        json.RawMessage `json:"index_key"`
 	Status     string
 	Attributes json.RawMessage
+	Private    []byte
 }
 
 func (w *Workspace) instance(address string) instance {

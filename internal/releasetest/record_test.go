@@ -146,7 +146,9 @@ func (rec *recorder) addWhatTerraformDidNotMake(w *acctest.Workspace) {
 // finishInstalls ends each install whose marker says that it was booted.
 func (rec *recorder) finishInstalls() {
 	l := rec.lab
-	isBooted := func(name string) bool { return strings.Contains(l.Admin.Host(name).Get("parameters").String(), "booted") }
+	isBooted := func(name string) bool {
+		return strings.Contains(l.Admin.Host(name).Get("parameters").String(), "booted")
+	}
 	for _, node := range l.Nodes {
 		if node.Installing() && isBooted(node.Name) {
 			rec.reportBuilt(node.Name)

@@ -80,15 +80,15 @@ func expectQuietPlan(t *testing.T, w *acctest.Workspace, args ...string) {
 func TestAccReleasedStateOpensWithAnEmptyPlan(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
 		l, w := r.open(t, refreshedState)
-		released := attributes(w)
+		released := storedValues(w)
 		expectUntouched(t, l, func() {
 			expectQuietPlan(t, w, "-refresh=false")
 			expectQuietPlan(t, w)
 			w.Apply("-refresh-only")
 			expectQuietPlan(t, w)
 		})
-		// An empty plan does not show a change of a computed value, such as a token's status.
-		current := attributes(w)
+		// An empty plan does not show a change of a computed value, such as a token's status, or a loss of private state.
+		current := storedValues(w)
 		for address, want := range released {
 			expectKept(t, address, want, current[address])
 		}
@@ -102,13 +102,16 @@ func TestAccReleasedStateThatWasNeverRefreshedOpensWithAnEmptyPlan(t *testing.T)
 	})
 }
 
-func attributes(w *acctest.Workspace) map[string]any {
+// storedValues returns the attributes and the private state of each resource.
+func storedValues(w *acctest.Workspace) map[string]any {
 	byAddress := map[string]any{}
 	for _, address := range w.Addresses() {
 		if !strings.HasPrefix(address, "data.") {
-			var values any
-			w.Resource(address).Decode(&values)
-			byAddress[address] = values
+			var attributes, private any
+			w.Resource(address).Decode(&attributes)
+			w.Private(address).Decode(&private)
+			byAddress[address] = attributes
+			byAddress["the private state of "+address] = private
 		}
 	}
 	return byAddress
