@@ -11,10 +11,11 @@ INSTALL_DIR = $(HOME)/.terraform.d/plugins/terraform.local/metal/foreman/$(VERSI
 PACKAGES := ./...
 TESTFLAGS :=
 # The CLI's tests spend much of their time waiting, so more run at once than there are cores.
-GO_TEST = cli=$$(scripts/tool cli) && TF_ACC_TERRAFORM_PATH=$$cli FOREMAN_TEST_BIN="$(CURDIR)/bin" \
+GO_TEST = cli=$$(scripts/tool cli) && TF_ACC_TERRAFORM_PATH=$$cli FOREMAN_TEST_BIN="$(CURDIR)/$(TEST_BIN)" \
 	go test -count=1 -vet=off -parallel=6
+TEST_BIN := bin
 
-.PHONY: build provider test soak bench demo docs lint install dist clean help
+.PHONY: build provider test race soak bench demo docs lint install dist clean help
 
 build: provider ## Build bin/terraform-provider-foreman and bin/lab
 	go build -ldflags '-s -w' -o bin/lab ./lab
@@ -24,6 +25,21 @@ provider:
 
 test: build ## Run every test, those through the real CLI included
 	$(GO_TEST) -timeout=20m $(TESTFLAGS) $(PACKAGES)
+
+# The race detector runs the unit tests of every package but these, which have no concurrency or mostly drive other programs.
+NO_RACE := $(addprefix $(PROVIDER)/,lab provider internal/bench internal/doccheck internal/migrate internal/lab/ipmisim internal/lab/qemu)
+RACE_PACKAGES = $(filter-out $(PROVIDER) $(NO_RACE),$(shell go list ./...))
+# TestModel orders its own goroutines by simulated time alone, which the detector reports as races.
+RACE_SKIP := ^TestAcc|^TestModel$$
+# It also runs these acceptance tests, in which the provider works on many hosts at once.
+RACE_ACCEPTANCE := RackOnMixedBMCs|Rollout|MaxReinstalls|ParallelCreates|ReleasedStateCanBeEdited
+
+race: export CGO_ENABLED := 1
+race: TEST_BIN := bin/race
+race: ## Run the concurrent tests under the race detector, which needs a C compiler
+	go build -race -ldflags '-s -w -X main.version=$(VERSION)' -o $(TEST_BIN)/$(PROVIDER) .
+	$(GO_TEST) -race -timeout=20m -skip='$(RACE_SKIP)' $(RACE_PACKAGES)
+	$(GO_TEST) -race -timeout=20m -run='^TestAcc($(RACE_ACCEPTANCE))' ./provider/... ./internal/releasetest
 
 soak: build ## Run every test, with the long variants
 	export FOREMAN_SOAK=1 && $(GO_TEST) -timeout=4h $(TESTFLAGS) $(PACKAGES)

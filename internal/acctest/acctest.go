@@ -7,6 +7,9 @@
 //	w.ExpectEmptyPlan()
 //	l.ExpectInstalls(map[string]int{"node01": 1})
 //
+// If the provider was built with -race, as by "make race", a data race in it
+// fails the test whose workspace started it.
+//
 // It reads these environment variables:
 //
 //	TF_ACC_TERRAFORM_PATH       the CLI; by default terraform, else tofu, from PATH

@@ -74,6 +74,21 @@ func TestACrashIsNotAnExpectedError(t *testing.T) {
 	}
 }
 
+func TestARaceReportFailsTheTest(t *testing.T) {
+	t.Parallel()
+	inner := &verdict{}
+	t.Run("workspace", func(t *testing.T) {
+		inner.TB = t
+		w := acctest.NewBareWorkspace(inner)
+		// The shell writes a report where the race detector would.
+		script := `eval "$GORACE"; echo "WARNING: DATA RACE" >"${log_path:?}.$$"`
+		acctest.StartCommand(t, w.Dir, w.Environment(), "sh", "-c", script).Wait().Succeeded()
+	})
+	if !inner.Skipped() && !inner.failed {
+		t.Error("a test passed although its provider reported a data race")
+	}
+}
+
 func TestAccKillProviderEndsTheRun(t *testing.T) {
 	t.Parallel()
 	l := acctest.StartLab(t, lab.Options{})

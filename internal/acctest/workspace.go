@@ -47,6 +47,7 @@ func NewBareWorkspace(t testing.TB) *Workspace {
 		"CHECKPOINT_DISABLE": "1", "TF_IN_AUTOMATION": "1", "TF_INPUT": "0",
 		"GOGC": "800", "GOMEMLIMIT": "1GiB", // the processes are short-lived
 	}
+	w.failOnDataRaces()
 	return w
 }
 
