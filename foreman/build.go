@@ -2,21 +2,40 @@ package foreman
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
 )
 
-// SetBuild arms or disarms a host with one request. Two arms in flight damage a
-// host, so after an error that is InDoubt the caller reads, and does not repeat.
-func (c *Client) SetBuild(ctx context.Context, id ID, build bool) (*Host, error) {
+// BuildChange is a host that has been armed or disarmed.
+type BuildChange struct {
+	Host *Host
+	// Doubt is the failure of a request that made the change all the same.
+	Doubt error
+}
+
+// SetBuild arms or disarms a host. Two arms in flight damage a host, so the request
+// is sent again only when it surely did not happen. An error that leaves this open
+// wraps ErrOutcomeUnknown.
+func (c *Client) SetBuild(ctx context.Context, id ID, build bool) (change BuildChange, err error) {
 	req := request{method: http.MethodPut, path: route("hosts", id.String()), body: map[string]map[string]bool{"host": {"build": build}}}
-	host, err := c.hostCall(ctx, id, req)
-	if err == nil && host.Build != build {
-		return nil, &Error{Method: req.method, Path: req.path, Status: http.StatusOK, Cause: ErrIgnored, Message: "build mode is unchanged"}
+	err = c.write(ctx, checkedWrite{
+		send: func() error {
+			change.Host, change.Doubt = c.hostCall(ctx, id, req)
+			return change.Doubt
+		},
+		tookEffect: func() (done bool, err error) {
+			change.Host, err = c.Host(ctx, id)
+			return err == nil && change.Host.Build == build, err
+		},
+	})
+	if err != nil {
+		return BuildChange{}, err
 	}
-	return host, err
+	if change.Host.Build != build {
+		return BuildChange{}, &Error{Method: req.method, Path: req.path, Status: http.StatusOK, Cause: ErrIgnored, Message: "build mode is unchanged"}
+	}
+	return change, nil
 }
 
 // ArmedAmong returns those of the hosts that exist and are in build mode. It
@@ -48,13 +67,4 @@ func (c *Client) BuiltURL(token string) string {
 // without its interfaces.
 func (c *Client) ArmedHosts(ctx context.Context) ([]*Host, error) {
 	return list[*Host](ctx, c, route("hosts"), url.Values{"search": {"build = true"}, "include[]": {"parameters"}})
-}
-
-// HasFacts reports whether a machine has uploaded facts for the host. The record
-// itself shows that only if the facts carried a time.
-func (c *Client) HasFacts(ctx context.Context, id ID) (bool, error) {
-	reply, err := get[struct {
-		Results map[string]json.RawMessage `json:"results"`
-	}](ctx, c, route("hosts", id.String(), "facts"), url.Values{"per_page": {"1"}})
-	return len(reply.Results) > 0, err
 }

@@ -155,6 +155,11 @@ func (h *Host) ShortName() string {
 	return short
 }
 
+// IsNamed reports whether the host has that name, as it is or with a domain after it.
+func (h *Host) IsNamed(name string) bool {
+	return h.Name == name || strings.HasPrefix(h.Name, name+".")
+}
+
 // FindInterface returns the first interface that matches, or nil.
 func (h *Host) FindInterface(matches func(Interface) bool) *Interface {
 	if index := slices.IndexFunc(h.Interfaces, matches); index >= 0 {

@@ -1,9 +1,6 @@
 package foreman
 
-import (
-	"slices"
-	"sync"
-)
+import "sync"
 
 // hostCache holds the latest reply about each host.
 type hostCache struct {
@@ -46,16 +43,12 @@ func (e *hostEntry) store(host *Host, gone error) {
 	e.host, e.gone = host, gone
 }
 
-// noteParameter brings the remembered host up to date with one stored parameter.
-func (c *hostCache) noteParameter(id ID, stored Parameter) {
+// update replaces the remembered host, if there is one, with a changed copy.
+func (c *hostCache) update(id ID, change func(*Host) *Host) {
 	entry := c.entry(id)
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
-	if entry.host == nil {
-		return
+	if entry.host != nil {
+		entry.host = change(entry.host)
 	}
-	changed := *entry.host
-	others := slices.DeleteFunc(slices.Clone(changed.Parameters), func(old Parameter) bool { return old.Name == stored.Name })
-	changed.Parameters = append(others, stored)
-	entry.host = &changed
 }

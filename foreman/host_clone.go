@@ -90,7 +90,7 @@ func (c *Client) clonesInTwoSteps(ctx context.Context, input NewHost) (bool, err
 // createThenClone saves a bare record with the parameters, and then makes it
 // the wanted host. The bare one has no group or profile, from which Foreman
 // would make a VM at once, and no address, whose DNS record it would never make.
-func (c *Client) createThenClone(ctx context.Context, wanted *Host, parameters []ParameterInput, stamp string) (Creation, error) {
+func (c *Client) createThenClone(ctx context.Context, wanted *Host, parameters []ParameterInput, try createTry) (Creation, error) {
 	defaults, err := c.HostDefaults(ctx, wanted.HostgroupID)
 	if err != nil {
 		return Creation{}, err
@@ -111,7 +111,7 @@ func (c *Client) createThenClone(ctx context.Context, wanted *Host, parameters [
 	}
 	body := newHostBody(bare)
 	body["host_parameters_attributes"] = parameters
-	created, err := c.createOnce(ctx, bare, body, stamp)
+	created, err := c.createOnce(ctx, bare, body, try)
 	if err != nil || created.Host.IsVM() {
 		return created, err
 	}
@@ -135,7 +135,7 @@ func (c *Client) createThenClone(ctx context.Context, wanted *Host, parameters [
 		return created, nil
 	}
 	if readErr == nil && !MayStillRun(err) {
-		if _, deleteErr := c.DeleteHost(ctx, HostDeletion{ID: record.ID, Stamp: stamp}); deleteErr == nil {
+		if _, deleteErr := c.DeleteHost(ctx, HostDeletion{ID: record.ID, Stamp: try.stamp}); deleteErr == nil {
 			return Creation{}, err
 		}
 	}

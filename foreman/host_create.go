@@ -49,13 +49,17 @@ type NewHost struct {
 	Parameters []ParameterInput
 	// Origin tells this caller from others who might send the same host. It is only stored hashed.
 	Origin string
+	// InUse reports whether a record that an earlier try left has been put to use, and so is not taken over.
+	InUse func(*Host) bool
 }
 
 // Creation is how a host came to be.
 type Creation struct {
 	Host *Host
-	// Stamp is to be given to DeleteHost.
+	// Stamp names this try of the request. It is part of the record's RecordKey.
 	Stamp string
+	// Unstamped is why a new VM could not be added to the stamp.
+	Unstamped error
 	// Doubt is the failure of a request that made the host all the same.
 	Doubt error
 	// Resumed is true if the record was left by an earlier try of the same
@@ -77,24 +81,33 @@ type hostClaims struct {
 func (c *Client) CreateHost(ctx context.Context, input NewHost) (Creation, error) {
 	body := newHostBody(input.Host)
 	stamp := requestDigest(input, body) + " " + rand.Text()[:12]
-	if input.Host.UUID == "" && input.Host.ComputeResourceID != 0 {
-		stamp += vmMade
-	}
-	c.claims.stamps.Store(stamp, true)
+	c.claims.stamps.Store(parseStamp(stamp).try, true)
+	try := createTry{stamp, input.InUse}
 	parameters := append(slices.Clone(input.Parameters), ParameterInput{Name: CreationStamp, Value: stamp})
 	body["host_parameters_attributes"] = parameters
 
 	var created Creation
 	twoSteps, err := c.clonesInTwoSteps(ctx, input)
 	if twoSteps {
-		created, err = c.createThenClone(ctx, input.Host, parameters, stamp)
+		created, err = c.createThenClone(ctx, input.Host, parameters, try)
 	} else if err == nil {
-		created, err = c.createOnce(ctx, input.Host, body, stamp)
+		created, err = c.createOnce(ctx, input.Host, body, try)
 	}
-	if created.Stamp = stamp; err == nil {
-		created.Host, created.AddressCheck, err = c.settleAddresses(ctx, input.Host, created.Host)
+	created.Stamp = stamp
+	if err != nil {
+		return created, err
 	}
+	if input.Host.UUID == "" && created.Host.IsVM() {
+		created.Host, created.Unstamped = c.stampVM(ctx, created.Host, stamp)
+	}
+	created.Host, created.AddressCheck, err = c.settleAddresses(ctx, input.Host, created.Host)
 	return created, err
+}
+
+// createTry is one call of CreateHost.
+type createTry struct {
+	stamp string
+	inUse func(*Host) bool
 }
 
 func newHostBody(host *Host) hostBody {
@@ -138,14 +151,14 @@ func requestDigest(input NewHost, body hostBody) string {
 	return fmt.Sprintf("%x", digest[:16])
 }
 
-func (c *Client) createOnce(ctx context.Context, wanted *Host, body hostBody, stamp string) (Creation, error) {
+func (c *Client) createOnce(ctx context.Context, wanted *Host, body hostBody, try createTry) (Creation, error) {
 	macs := ownMACs(wanted)
 	defer c.claims.holdMACs(macs)()
 	holders, mac, err := c.hostsWithMACs(ctx, macs, nil)
 	if err != nil {
 		return Creation{}, err
 	}
-	if created, others, err := c.claimHost(ctx, holders, stamp); created.Host != nil || err != nil {
+	if created, others, err := c.claimHost(ctx, holders, try); created.Host != nil || err != nil {
 		return created, err
 	} else if len(others) > 0 {
 		return Creation{}, &HostExistsError{Holders: others, MAC: mac}
@@ -156,14 +169,14 @@ func (c *Client) createOnce(ctx context.Context, wanted *Host, body hostBody, st
 	case err == nil:
 		return Creation{Host: host}, nil
 	case InDoubt(err):
-		return c.awaitHost(ctx, wanted.Name, stamp, err)
+		return c.awaitHost(ctx, wanted.Name, try, err)
 	case !slices.Contains(refusals(err, "name"), "has already been taken"):
 		return Creation{}, err
 	}
 	if holders, err = c.hostsNamed(ctx, wanted.Name); err != nil {
 		return Creation{}, err
 	}
-	created, others, err := c.claimHost(ctx, holders, stamp)
+	created, others, err := c.claimHost(ctx, holders, try)
 	switch {
 	case created.Host != nil || err != nil:
 		return created, err
@@ -206,7 +219,7 @@ func drewReservedAddress(err error, wanted *Host) bool {
 }
 
 // awaitHost looks for the record of a create that failed in doubt, even after an interrupt.
-func (c *Client) awaitHost(interruptible context.Context, name, stamp string, doubt error) (Creation, error) {
+func (c *Client) awaitHost(interruptible context.Context, name string, try createTry, doubt error) (Creation, error) {
 	start := time.Now()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(interruptible), afterWriteLimit)
 	defer cancel()
@@ -215,7 +228,7 @@ func (c *Client) awaitHost(interruptible context.Context, name, stamp string, do
 		if err != nil {
 			return Creation{}, doubt
 		}
-		created, _, err := c.claimHost(ctx, holders, stamp)
+		created, _, err := c.claimHost(ctx, holders, try)
 		if created.Host != nil {
 			created.Doubt = doubt
 			return created, nil
@@ -234,7 +247,7 @@ func (c *Client) awaitHost(interruptible context.Context, name, stamp string, do
 // claimHost picks the record that this request made, or takes over one that an
 // earlier try of it left and that has not been put to use. It returns the others
 // that still exist.
-func (c *Client) claimHost(ctx context.Context, refs []Ref, stamp string) (created Creation, others []Ref, err error) {
+func (c *Client) claimHost(ctx context.Context, refs []Ref, try createTry) (created Creation, others []Ref, err error) {
 	if len(refs) == 0 {
 		return Creation{}, nil, nil
 	}
@@ -244,20 +257,18 @@ func (c *Client) claimHost(ctx context.Context, refs []Ref, stamp string) (creat
 	if err != nil {
 		return Creation{}, nil, err
 	}
-	digest, _, _ := strings.Cut(stamp, " ")
+	ours := parseStamp(try.stamp)
 	for _, host := range hosts {
-		found, _ := host.Parameter(CreationStamp)
-		_, madeHere := c.claims.stamps.Load(found.Text())
-		_, marked := host.Parameter(BuildMarker)
-		// A clone installs as it is created, so its install time is part of the request.
-		unused := !marked && (host.InstalledAt.IsZero() || host.ImageID != 0)
+		found := host.stamp()
 		switch {
-		case found.Text() == stamp:
+		case found == ours:
 			c.seen.entry(host.ID).store(host, nil)
 			return Creation{Host: host}, nil, nil
-		case strings.HasPrefix(found.Text(), digest+" ") && unused && !madeHere:
+		// A stamp that names a VM shows that its create finished, so another state has that VM.
+		case found.request == ours.request && found.vm == "" && !c.CreatedHere(host) && !try.inUse(host):
 			// The new stamp keeps whoever may hold the old one from deleting the record.
-			if _, err := c.UpdateHostParameter(ctx, host.ID, found.ID, ParameterInput{Name: CreationStamp, Value: stamp}); err != nil {
+			parameter, _ := host.Parameter(CreationStamp)
+			if _, err := c.UpdateHostParameter(ctx, host.ID, parameter.ID, ParameterInput{Name: CreationStamp, Value: try.stamp}); err != nil {
 				return Creation{}, nil, err
 			}
 			host, err = c.Host(ctx, host.ID)

@@ -33,7 +33,7 @@ func (c *Client) DeleteHost(ctx context.Context, deletion HostDeletion) (*Host, 
 	} else if err != nil {
 		return nil, err
 	}
-	if stamp, found := host.Parameter(CreationStamp); found && deletion.Stamp != "" && stamp.Text() != deletion.Stamp {
+	if found := host.stamp(); found.try != "" && deletion.Stamp != "" && found.try != parseStamp(deletion.Stamp).try {
 		return host, ErrTakenOver
 	}
 	if deletion.Veto != nil {

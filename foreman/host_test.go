@@ -49,7 +49,11 @@ func (b hostBench) send(method, path, body string, args ...any) {
 }
 
 func (b hostBench) node(number int) NewHost {
-	return NewHost{Host: &Host{
+	inUse := func(host *Host) bool {
+		_, marked := host.Parameter(BuildMarker)
+		return marked || !host.InstalledAt.IsZero()
+	}
+	return NewHost{InUse: inUse, Host: &Host{
 		Name: fmt.Sprintf("node%02d", number), Managed: true, Enabled: true, HostgroupID: b.group,
 		Interfaces: []Interface{{Identifier: "eno1", MAC: fmt.Sprintf("02:00:00:00:00:%02x", number), Primary: true, Provision: true, Managed: true}},
 	}}

@@ -175,7 +175,8 @@ func (c *Client) ReleaseRegistration(ctx context.Context, id ID, holder string) 
 // DeleteRegisteredHost deletes a record, or the one that its machine has made
 // since. It leaves one that another holder has claimed (ErrTakenOver), or whose
 // last registration did not begin at the given time (ErrRegisteredAgain).
-func (c *Client) DeleteRegisteredHost(ctx context.Context, registrant Registrant, registered Time) error {
+// It calls before just before the delete.
+func (c *Client) DeleteRegisteredHost(ctx context.Context, registrant Registrant, registered Time, before func(context.Context, *Host) error) error {
 	host, err := c.RegisteredHost(ctx, registrant)
 	if errors.Is(err, ErrNotFound) {
 		return nil
@@ -189,7 +190,10 @@ func (c *Client) DeleteRegisteredHost(ctx context.Context, registrant Registrant
 		case host.CheckSelfRegistered() == nil && host.InitiatedAt.After(registered.Time):
 			return ErrRegisteredAgain
 		}
-		return host.CheckSelfRegistered()
+		if err := host.CheckSelfRegistered(); err != nil {
+			return err
+		}
+		return before(ctx, host)
 	}})
 	return err
 }

@@ -3,12 +3,19 @@ package foreman
 import (
 	"context"
 	"maps"
+	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
-const pageSize = 250
+const (
+	pageSize = 250
+	// maxSearchSize leaves room within the 8,190 bytes that Apache allows for a request line.
+	maxSearchSize = 7000
+)
 
 // Ref is how Foreman names a record in a list or a thin search.
 type Ref struct {
@@ -32,8 +39,27 @@ func among(ids []ID) string {
 	return "id ^ (" + strings.Join(numbers, ",") + ")"
 }
 
+// anyOf joins terms with "or", into as many searches as keep each URL within a web server's limit.
+func anyOf[Term ~string](terms []Term) []string {
+	var searches []string
+	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms))) {
+		last := len(searches) - 1
+		if last >= 0 && len(url.QueryEscape(searches[last]+string(term))) < maxSearchSize {
+			searches[last] += " or " + string(term)
+		} else {
+			searches = append(searches, string(term))
+		}
+	}
+	return searches
+}
+
 // list returns every row of an index, page by page.
 func list[Row any](ctx context.Context, c *Client, path string, query url.Values) ([]Row, error) {
+	return listWithin[Row](ctx, c, path, query, c.config.Timeout)
+}
+
+// listWithin is list with another time limit for each page.
+func listWithin[Row any](ctx context.Context, c *Client, path string, query url.Values, timeout time.Duration) ([]Row, error) {
 	type page struct {
 		Matches int   `json:"subtotal"`
 		Results []Row `json:"results"`
@@ -43,7 +69,7 @@ func list[Row any](ctx context.Context, c *Client, path string, query url.Values
 	var rows []Row
 	for number := 1; ; number++ {
 		paged.Set("page", strconv.Itoa(number))
-		current, err := get[page](ctx, c, path, paged)
+		current, err := call[page](ctx, c, request{method: http.MethodGet, path: path, query: paged, timeout: timeout})
 		if err != nil {
 			return nil, err
 		}

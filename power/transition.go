@@ -25,7 +25,7 @@ type Limits struct {
 	// Grace is for an operating system to shut down. Default: 10 minutes.
 	Grace time.Duration
 	// Doubt is for a power-on or forced power-off that failed, but may have been
-	// carried out. Default: DefaultTimeout.
+	// carried out, and for retrying while the BMC is busy or silent. Default: DefaultTimeout.
 	Doubt time.Duration
 }
 
@@ -38,6 +38,29 @@ func (l Limits) after(sendErr error) time.Duration {
 		return l.change()
 	}
 	return min(l.change(), cmp.Or(l.Doubt, DefaultTimeout))
+}
+
+// Retry repeats a write that does no harm twice, such as setting the boot device, while the BMC is busy or silent.
+func Retry(ctx context.Context, limits Limits, write func() error) error {
+	return retry(ctx, limits, isTransient, write)
+}
+
+func isTransient(err error) bool { return errors.Is(err, ErrBusy) || errors.Is(err, ErrUnreachable) }
+
+func wasRefusedForNow(err error) bool { return isTransient(err) && errors.Is(err, ErrNotCarriedOut) }
+
+func retry(ctx context.Context, limits Limits, worthRepeating func(error) bool, write func() error) error {
+	err := write()
+	deadline := time.Now().Add(cmp.Or(limits.Doubt, DefaultTimeout))
+	for pause := 100 * time.Millisecond; worthRepeating(err) && time.Now().Before(deadline); pause = min(2*pause, 2*time.Second) {
+		select {
+		case <-time.After(pause):
+			err = write()
+		case <-ctx.Done():
+			return err
+		}
+	}
+	return err
 }
 
 // Settled returns On or Off, waiting while the machine is between the two.
@@ -56,15 +79,29 @@ func Settled(ctx context.Context, machine Controller, limits Limits) (State, err
 // TurnOn starts a machine unless it is on, with one command, and waits until it
 // is. Its error wraps ErrNotCarriedOut if the machine will surely stay as it was.
 func TurnOn(ctx context.Context, machine Controller, limits Limits) error {
-	state, err := Settled(ctx, machine, limits)
-	if err != nil {
-		return notCarriedOut{err}
-	}
-	if state == On {
-		return nil
-	}
+	_, err := Start(ctx, machine, limits)
+	return err
+}
+
+// Start is TurnOn, and also reports whether a power-on was sent.
+func Start(ctx context.Context, machine Controller, limits Limits) (sent bool, err error) {
+	err = retry(ctx, limits, wasRefusedForNow, func() error {
+		state, err := Settled(ctx, machine, limits)
+		if err != nil {
+			return notCarriedOut{err}
+		}
+		if state == On {
+			return nil
+		}
+		sent = true
+		return powerOn(ctx, machine, limits)
+	})
+	return sent, err
+}
+
+func powerOn(ctx context.Context, machine Controller, limits Limits) error {
 	sendErr := machine.PowerOn(ctx)
-	state, err = confirm(ctx, machine, On, sendErr, limits.after(sendErr))
+	state, err := confirm(ctx, machine, On, sendErr, limits.after(sendErr))
 	if err == nil {
 		return nil
 	}
@@ -84,7 +121,8 @@ func TurnOff(ctx context.Context, machine Controller, how Shutdown, limits Limit
 		return err
 	}
 	if how != Force {
-		_, err = confirm(ctx, machine, Off, machine.Shutdown(ctx), limits.grace())
+		sendErr := retry(ctx, limits, wasRefusedForNow, func() error { return machine.Shutdown(ctx) })
+		_, err = confirm(ctx, machine, Off, sendErr, limits.grace())
 		if err == nil {
 			return nil
 		}
@@ -92,11 +130,17 @@ func TurnOff(ctx context.Context, machine Controller, how Shutdown, limits Limit
 			return fmt.Errorf("graceful shutdown: %w", err)
 		}
 	}
-	sendErr := machine.ForceOff(ctx)
+	sendErr := retry(ctx, limits, wasRefusedForNow, func() error { return machine.ForceOff(ctx) })
 	if _, err = confirm(ctx, machine, Off, sendErr, limits.after(sendErr)); err != nil {
 		return fmt.Errorf("power off: %w", err)
 	}
 	return nil
+}
+
+// AwaitOff waits until a machine is off, and sends no command.
+func AwaitOff(ctx context.Context, machine Controller, limit time.Duration) error {
+	_, err := watch(ctx, machine, limit, func(state State) bool { return state == Off })
+	return err
 }
 
 // confirm judges a command by the state that follows it, whatever its reply

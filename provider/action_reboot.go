@@ -47,7 +47,7 @@ func (a *rebootAction) Schema(ctx context.Context, _ action.SchemaRequest, resp 
 		MarkdownDescription: "Restarts a machine each time it is invoked: shuts it down, waits until it is off, and powers it on. " +
 			"A machine that is off is only powered on. It refuses a host in build mode, where a restart could begin or cut an install. " +
 			"It needs Terraform 1.14; the resource of the same name works with every CLI.\n\n" +
-			"Foreman permissions, with `host_id`: `view_hosts` and `view_params`, and `power_hosts` for a VM or `foreman://`.",
+			"Foreman permissions, with `host_id`: `view_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
 		Attributes: attributes,
 	}
 }
@@ -78,7 +78,7 @@ func (a *rebootAction) ValidateConfig(ctx context.Context, req action.ValidateCo
 func (a *rebootAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
 	var config rebootActionModel
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
-		a.checkPowerTarget(ctx, config.powerTarget, &resp.Diagnostics)
+		a.checkPowerTarget(ctx, config.powerTarget, nil, &resp.Diagnostics)
 	}
 }
 
@@ -95,17 +95,17 @@ func (a *rebootAction) Invoke(ctx context.Context, req action.InvokeRequest, res
 	if config.Shutdown.IsNull() {
 		config.Shutdown = types.StringValue(string(power.Graceful))
 	}
-	ctx, cancel, request := a.powerRequest(ctx, config.powerTarget, config.Timeouts.Invoke, diags)
+	ctx, cancel, request := a.powerRequest(ctx, config.powerTarget, nil, config.Timeouts.Invoke, diags)
 	defer cancel()
 	if diags.HasError() {
 		return
 	}
 	resp.SendProgress(action.InvokeProgressEvent{Message: "Restarting " + a.subjectOf(ctx, request) + ", with a " + string(request.Shutdown) + " shutdown"})
-	notes, err := a.installer.Reboot(ctx, request)
+	_, notes, err := a.installer.Reboot(ctx, install.RebootRequest{PowerRequest: request})
 	a.report(diags, notes, err)
 }
 
 func (a *rebootAction) subjectOf(ctx context.Context, request install.PowerRequest) string {
-	host, _, _ := a.installer.Locate(ctx, request) // Reboot reports what fails here
-	return request.Subject(host)
+	target, _ := a.installer.Locate(ctx, request) // Reboot reports what fails here
+	return request.Subject(target.Host)
 }

@@ -68,13 +68,19 @@ func bmcAttribute() schema.SingleNestedAttribute {
 				Optional: true, Validators: []validator.String{stringvalidator.LengthAtLeast(1)},
 				MarkdownDescription: "The name of a set in the provider's `bmc_credentials`. By default the provider's `bmc` account is used.",
 			},
-			"serial": schema.StringAttribute{Optional: true, MarkdownDescription: "The machine's serial number. A BMC that reports another is refused."},
-			"replaces": schema.StringAttribute{
+			"serial": schema.StringAttribute{
 				Optional:            true,
-				MarkdownDescription: "After a swap of the machine or its board: the serial number (or UUID) of the one that was installed, which is then no longer expected.",
+				MarkdownDescription: "The machine's serial number. A BMC that reports it is confirmed as the machine's, and one that reports another is refused.",
+			},
+			"replaces": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "After a swap of the machine or its board: the serial number, UUID or MAC of the one that was installed. " +
+					"A build token then stores the new identity, with no install, and this can be removed.",
 			},
 			"require_identity": schema.BoolAttribute{
-				Optional: true, MarkdownDescription: "Refuse, and not only warn, when the BMC reports nothing by which the machine can be recognised.",
+				Optional: true,
+				MarkdownDescription: "By default, a running machine loses its power only if its identity is [confirmed](../guides/safety.md#the-right-machine). " +
+					"`true` asks for that before every command, and `false` before none. A mismatch is always refused.",
 			},
 			"fingerprint": schema.StringAttribute{
 				Optional: true, Validators: append(parsedBy(parseFingerprint), notWithInsecure{}),
@@ -117,8 +123,15 @@ func bmcSettings(ctx context.Context, bmc types.Object, diags *diag.Diagnostics)
 		Timeout:         validated(model.Timeout, parseDuration),
 		Serial:          model.Serial.ValueString(),
 		Replaces:        model.Replaces.ValueString(),
-		RequireIdentity: model.RequireIdentity.ValueBool(),
+		RequireIdentity: knownBool(model.RequireIdentity),
 	}
+}
+
+func knownBool(value types.Bool) *bool {
+	if !isSet(value) {
+		return nil
+	}
+	return value.ValueBoolPointer()
 }
 
 // checkBMCAccount fails a plan whose BMC has no credentials in the provider block.

@@ -12,12 +12,13 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 )
 
 const defaultInstallTimeout = 2 * time.Hour
 
-const tokenMemory privateKey[install.Memory] = "build"
+const tokenPrivateKey privateKey[install.PrivateState] = "build"
 
 type buildTokenModel struct {
 	HostID         types.Int64    `tfsdk:"host_id"`
@@ -33,7 +34,8 @@ type buildTokenModel struct {
 	Timeouts       timeouts.Value `tfsdk:"timeouts"`
 	shutdownModel
 	buildModel
-	OnApply types.String `tfsdk:"on_apply"`
+	OnApply  types.String `tfsdk:"on_apply"`
+	Installs types.Bool   `tfsdk:"installs"`
 }
 
 // buildModel is what the token exports about its build.
@@ -52,7 +54,7 @@ type rolloutModel struct {
 
 func newBuildModel(build install.Build, client *foreman.Client) buildModel {
 	builtURL := ""
-	if build.Status == install.StatusPending {
+	if build.Status == marker.StatusPending {
 		builtURL = client.BuiltURL(build.Token)
 	}
 	return buildModel{
@@ -62,20 +64,20 @@ func newBuildModel(build install.Build, client *foreman.Client) buildModel {
 }
 
 // digestOf needs triggers that are known in full.
-func digestOf(ctx context.Context, triggers types.Map, diags *diag.Diagnostics) install.Digest {
+func digestOf(ctx context.Context, triggers types.Map, diags *diag.Diagnostics) marker.Digest {
 	var values map[string]*string
 	diags.Append(triggers.ElementsAs(ctx, &values, false)...)
-	return install.DigestOf(values)
+	return marker.DigestOfTriggers(values)
 }
 
-func (m buildTokenModel) held(ctx context.Context, private privateState, diags *diag.Diagnostics) *install.Held {
-	return &install.Held{
+func (m buildTokenModel) prior(ctx context.Context, private privateState, diags *diag.Diagnostics) *install.PriorState {
+	return &install.PriorState{
 		Host: foreman.ID(m.HostID.ValueInt64()), Triggers: digestOf(ctx, m.Triggers, diags),
-		BuildID: m.ID.ValueString(), Memory: tokenMemory.get(ctx, private, diags),
+		BuildID: m.ID.ValueString(), PrivateState: tokenPrivateKey.get(ctx, private, diags),
 	}
 }
 
-func (s *site) buildRequest(ctx context.Context, m buildTokenModel, held *install.Held, timeout time.Duration, diags *diag.Diagnostics) install.Request {
+func (s *site) buildRequest(ctx context.Context, m buildTokenModel, prior *install.PriorState, timeout time.Duration, diags *diag.Diagnostics) install.Request {
 	var rollout rolloutModel
 	if isSet(m.Rollout) {
 		diags.Append(m.Rollout.As(ctx, &rollout, basetypes.ObjectAsOptions{})...)
@@ -97,6 +99,6 @@ func (s *site) buildRequest(ctx context.Context, m buildTokenModel, held *instal
 			Group: rollout.Group.ValueString(), MaxParallel: int(rollout.MaxParallel.ValueInt64()), InstallTimeout: cmp.Or(timeout, defaultInstallTimeout),
 		},
 		Timeout: m.overall(timeout),
-		Held:    held,
+		Prior:   prior,
 	}
 }

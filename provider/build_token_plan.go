@@ -10,7 +10,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/marker"
 )
 
 // Terraform plans a replacement in two calls. The second has no prior state, and
@@ -32,10 +34,10 @@ func (r *buildTokenResource) ModifyPlan(ctx context.Context, req resource.Modify
 		return
 	}
 
-	var held *install.Held
+	var prior *install.PriorState
 	switch {
 	case state != nil:
-		held = state.held(ctx, req.Private, diags)
+		prior = state.prior(ctx, req.Private, diags)
 		tokenPlannedOnState.set(ctx, resp.Private, true, diags)
 	case tokenPlannedOnState.get(ctx, req.Private, diags):
 		diags.AddAttributeError(path.Root("triggers"), "A build token cannot be replaced",
@@ -44,103 +46,122 @@ func (r *buildTokenResource) ModifyPlan(ctx context.Context, req resource.Modify
 		return
 	}
 
-	plan.predict(ctx, state, held, diags)
-	diags.Append(resp.Plan.Set(ctx, plan)...)
+	plan.predict(ctx, state, prior, diags)
 	if r.canAsk() && !diags.HasError() {
-		r.checkLive(ctx, plan, held, diags)
+		edited := state == nil || !plan.BMC.Equal(state.BMC) || !plan.HostID.Equal(state.HostID)
+		found := r.checkLive(ctx, plan, prior, edited, diags)
+		// Terraform stops an apply whose own plan no longer has this value.
+		if found.NoInstall && plan.Installs.IsUnknown() {
+			plan.Installs = types.BoolValue(false)
+		}
 	}
+	diags.Append(resp.Plan.Set(ctx, plan)...)
 }
 
 // predict fills in the computed attributes. They follow from the configuration
 // and the prior state alone, so that the apply's own plan cannot differ.
-func (m *buildTokenModel) predict(ctx context.Context, state *buildTokenModel, held *install.Held, diags *diag.Diagnostics) {
+func (m *buildTokenModel) predict(ctx context.Context, state *buildTokenModel, prior *install.PriorState, diags *diag.Diagnostics) {
 	unknown := types.StringUnknown()
 	m.buildModel, m.OnApply = buildModel{unknown, unknown, unknown, unknown, types.BoolUnknown()}, unknown
+	m.Installs = types.BoolUnknown()
 	switch {
-	case held != nil && !allKnown(ctx, m.Triggers):
-	case held == nil || digestOf(ctx, m.Triggers, diags) != held.Triggers:
+	case prior != nil && !allKnown(ctx, m.Triggers):
+	case prior == nil || digestOf(ctx, m.Triggers, diags) != prior.Triggers:
 		if allKnown(ctx, m.RecordOnly, m.IfInUse, m.AllowReinstall, m.Boot) {
-			m.OnApply = types.StringValue(m.worstCase(held))
+			m.OnApply = types.StringValue(m.worstCase(prior))
 		}
 	case m.HostID.Equal(state.HostID):
-		m.buildModel, m.OnApply = state.buildModel, state.OnApply
-		if install.Status(state.Status.ValueString()).Ended() {
+		m.buildModel, m.OnApply, m.Installs = state.buildModel, state.OnApply, state.Installs
+		if marker.Status(state.Status.ValueString()).Ended() {
 			m.ISOMounted = types.BoolValue(false) // an update, if it was true, which ejects the image
 		}
-	case held.VM == "":
-		m.OnApply = state.OnApply
+	case prior.VM == "":
+		m.OnApply, m.Installs = state.OnApply, types.BoolValue(false)
 	case !m.HostID.IsUnknown():
 		m.OnApply = types.StringValue("If the host has a new VM: " + m.worstCase(nil))
 	}
 }
 
-func (m buildTokenModel) worstCase(held *install.Held) string {
+func (m buildTokenModel) worstCase(prior *install.PriorState) string {
+	const overwrites = " An install overwrites its disks."
 	action := "Installs the machine"
 	if choice[install.Boot](m.Boot) == install.BootNone {
 		action = "Arms the host for an install"
 	}
 	// The old build's id makes each reinstall's text new, so that the plan always shows it.
 	replacing := ""
-	if held != nil {
-		replacing = ", replacing build " + held.BuildID[:min(8, len(held.BuildID))]
+	if prior != nil {
+		replacing = ", replacing build " + prior.BuildID[:min(8, len(prior.BuildID))]
 	}
 	switch ifInUse := choice[install.IfInUse](m.IfInUse); {
 	case m.RecordOnly.ValueBool():
 		return "Records the triggers" + replacing + ". Installs nothing."
-	case held != nil && m.AllowReinstall.ValueBool():
+	case prior != nil && m.AllowReinstall.ValueBool():
 		return "ERASES the machine and reinstalls it, even if it is in use" + replacing + "."
-	case held == nil && ifInUse == install.Erase:
+	case prior == nil && ifInUse == install.Erase:
 		return "ERASES the machine and installs it, even if it is in use."
-	case held == nil && m.AllowReinstall.ValueBool():
+	case prior == nil && m.AllowReinstall.ValueBool():
 		return action + " unless it is in use, or finishes an interrupted reinstall that ERASES it."
-	case held == nil && ifInUse == install.Adopt:
-		return action + ", or adopts it untouched if it is in use."
+	case prior == nil && ifInUse == install.Adopt:
+		return action + ", or adopts it untouched if it is in use." + overwrites
 	default:
-		return action + replacing + ". Refuses if it is in use."
+		return action + replacing + ". Refuses if it is in use." + overwrites
 	}
 }
 
 // checkLive asks Foreman and the BMC what applying would do now. It runs again at apply.
-func (r *buildTokenResource) checkLive(ctx context.Context, plan buildTokenModel, held *install.Held, diags *diag.Diagnostics) {
+func (r *buildTokenResource) checkLive(ctx context.Context, plan buildTokenModel, prior *install.PriorState, edited bool, diags *diag.Diagnostics) install.Plan {
 	if r.client(diags) == nil {
-		return
+		return install.Plan{}
 	}
-	if allKnown(ctx, plan.BMC) {
-		bmc := bmcSettings(ctx, plan.BMC, diags)
+	bmc, bmcKnown := bmcSettings(ctx, plan.BMC, diags), allKnown(ctx, plan.BMC)
+	if bmcKnown {
 		r.checkBMCAccount(bmc, diags)
-		if plan.HostID.IsUnknown() {
-			if err := r.installer.Machines.Assign(bmc.Address, nil); err != nil {
-				diags.AddAttributeError(bmcPath.AtName("address"), "Two hosts name one BMC", sentence(err.Error()))
-			}
+	}
+	if bmcKnown && plan.HostID.IsUnknown() {
+		if err := r.installer.Machines.Assign(bmc.Address, nil); err != nil {
+			diags.AddAttributeError(bmcPath.AtName("address"), "Two hosts name one BMC", sentence(err.Error()))
 		}
 	}
+	r.report(diags, nil, r.installer.CheckHostEdit(foreman.ID(plan.HostID.ValueInt64()), bmc.Replaces))
 	if diags.HasError() {
-		return
+		return install.Plan{}
 	}
-	if !allKnown(ctx, plan.HostID, plan.Triggers, plan.RecordOnly, plan.IfInUse, plan.AllowReinstall, plan.Boot, plan.BootMode, plan.BMC) {
-		r.warnOfUnknowns(ctx, plan, held, diags)
-		return
+
+	request := r.buildRequest(ctx, plan.withWorstCases(ctx), prior, 0, diags)
+	request.Edited = edited
+	settingsKnown := bmcKnown && allKnown(ctx, plan.RecordOnly, plan.IfInUse, plan.AllowReinstall, plan.Boot, plan.BootMode)
+	sameTriggers := prior != nil && allKnown(ctx, plan.Triggers) && request.Triggers == prior.Triggers
+	var found install.Plan
+	var err error
+	switch {
+	case prior == nil && plan.HostID.IsUnknown():
+		found, err = r.installer.CheckNewHost(ctx, request, settingsKnown)
+	case settingsKnown && allKnown(ctx, plan.HostID, plan.Triggers):
+		found, err = r.installer.Check(ctx, request)
+	case request.RecordOnly, sameTriggers && (prior.VM == "" || request.Host == prior.Host):
+	default:
+		found = r.installer.CheckUnknown(ctx, request)
 	}
-	notes, err := r.installer.Check(ctx, r.buildRequest(ctx, plan, held, 0, diags))
-	r.report(diags, notes, err)
+	r.report(diags, found.Notes, err)
+	return found
 }
 
-// warnOfUnknowns names a host that may be erased by a plan that cannot be checked yet.
-func (r *buildTokenResource) warnOfUnknowns(ctx context.Context, plan buildTokenModel, held *install.Held, diags *diag.Diagnostics) {
-	if held == nil || plan.RecordOnly.ValueBool() || plan.AllowReinstall.Equal(types.BoolValue(false)) {
-		return
+// withWorstCases gives each consent that is not known yet the value that allows the most.
+func (m buildTokenModel) withWorstCases(ctx context.Context) buildTokenModel {
+	if m.AllowReinstall.IsUnknown() {
+		m.AllowReinstall = types.BoolValue(true)
 	}
-	if allKnown(ctx, plan.Triggers) && digestOf(ctx, plan.Triggers, diags) == held.Triggers {
-		return
+	if m.IfInUse.IsUnknown() {
+		m.IfInUse = types.StringValue(string(install.Erase))
 	}
-	name := held.Host.String()
-	if host, err := r.foreman.RecentHost(ctx, held.Host); err == nil {
-		name = host.Name
+	if !allKnown(ctx, m.Triggers) {
+		m.Triggers = types.MapNull(types.StringType)
 	}
-	r.warn(diags, install.Note{
-		Summary: "This apply may ERASE and reinstall host " + name,
-		Detail:  "Some of its token's settings are known only after apply. If triggers then differ and allow_reinstall is true, the machine is reinstalled.",
-	})
+	if !allKnown(ctx, m.Rollout) {
+		m.Rollout = types.ObjectNull(m.Rollout.AttributeTypes(ctx))
+	}
+	return m
 }
 
 func allKnown(ctx context.Context, values ...attr.Value) bool {

@@ -28,7 +28,7 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 			"A machine that is in use is erased only with consent: `if_in_use` for a new token, `allow_reinstall` for changed triggers. " +
 			"Destroying a token leaves the machine alone, and disarms only a build that was never booted or has expired. " +
 			"The [safety guide](../guides/safety.md) has the rules.\n\n" +
-			"Foreman permissions: `view_hosts`, `edit_hosts`, `view_params`, `create_params` and `edit_params`; `view_facts` to count facts as a sign of use; " +
+			"Foreman permissions: `view_hosts`, `edit_hosts` and the four `*_params`; `view_audit_logs` and `view_facts` for an install without consent; " +
 			"`power_hosts` for a VM or `foreman://`, and `ipmi_boot_hosts` for `foreman://`.",
 		Attributes: map[string]schema.Attribute{
 			"host_id": schema.Int64Attribute{Required: true, Validators: validID(), MarkdownDescription: "The host to install. Changing it installs nothing, unless the new host is a new VM."},
@@ -37,7 +37,7 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 				MarkdownDescription: "Any values. Each change asks for exactly one install, and nothing else does.",
 			},
 			"allow_reinstall": offByDefault("Consent to erase a machine in use when `triggers` changes. It has no other effect, so leaving it on erases nothing."),
-			"if_in_use": choiceAttribute("What a new token does if the machine is in use (powered on, or known to Foreman as installed): "+
+			"if_in_use": choiceAttribute("What a new token does if the machine is in use (it is on, or Foreman or its firmware shows an install): "+
 				"`refuse`, `adopt` it as it is, or `erase` and install it.", install.Refuse, install.Adopt, install.Erase),
 			"record_only": offByDefault("Take `triggers` as installed without installing, whatever the machine's condition."),
 			"boot": choiceAttribute("How the armed machine is started: from the `network`, from an `iso` (Redfish only), by its `default` boot order, "+
@@ -89,6 +89,11 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 					"`superseded` (by a build that this token did not start) or `unknown` (the host is gone).",
 			},
 			"iso_mounted": schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the build's ISO is still to be ejected."},
+			"installs": schema.BoolAttribute{
+				Computed: true,
+				MarkdownDescription: "`false` in a plan that found nothing to install, which the apply is then held to. " +
+					"It is unknown in a plan that may install, and afterwards says whether the apply did.",
+			},
 			"on_apply": schema.StringAttribute{
 				Computed:            true,
 				MarkdownDescription: "The worst that applying the plan can do to the machine, in words. Unlike a warning, it is kept in a saved plan.",

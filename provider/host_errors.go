@@ -75,7 +75,7 @@ func (e *hostEdit) fail(verb string, err error) {
 		e.diags.AddError(summary, explain(err)+"\n\nForeman has deleted the record again. Unless its destroy_vm_on_host_delete is on, "+
 			"it has kept the VM: remove that from the hypervisor, mend the cause, and apply again.")
 	} else if foreman.MayStillRun(err) && e.state == nil {
-		e.diags.AddError(summary, explain(err)+"\n\nForeman may yet create the host. If it does, the next apply from this directory takes that record over.")
+		e.diags.AddError(summary, explain(err)+"\n\nForeman may yet create the host. If it does, the next apply of this workspace takes that record over.")
 	} else {
 		addError(e.diags, summary, err, nil)
 	}

@@ -1,70 +1,124 @@
 package provider
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"sync"
+	"errors"
+	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/install"
 )
 
-// hostMoves catches a foreman_host that has changed its address without a moved
-// block. The record that shows its machine to be in use would be deleted, and the
-// new one would look blank. Terraform plans the two halves in any order, and plans
-// no deletion for a replacement, which keeps its token.
-type hostMoves struct {
-	mu    sync.Mutex
-	byMAC map[string]hostMove
+// Terraform plans a replacement in two calls. The second has no prior state, and
+// only this key, set by the first, tells it from a create.
+const replacedHostKey privateKey[replacedHost] = "replaced"
+
+type replacedHost struct {
+	Record     foreman.RecordKey `json:"record"`
+	DestroysVM bool              `json:"destroys_vm"`
 }
 
-// hostMove names the two hosts that a plan gives one MAC, as far as they are known.
-type hostMove struct{ from, to string }
+const erasesVM = "ERASES the VM that has this name now, with its disks, and creates a new one."
 
-// note adds one half of a move, and refuses the plan if the other is there.
-func (m *hostMoves) note(nics []foreman.Interface, half hostMove, diags *diag.Diagnostics) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.byMAC == nil {
-		m.byMAC = map[string]hostMove{}
-	}
-	for _, nic := range nics {
-		if nic.MAC == "" || !nic.Physical() {
-			continue
-		}
-		other := m.byMAC[nic.MAC]
-		move := hostMove{cmp.Or(half.from, other.from), cmp.Or(half.to, other.to)}
-		if m.byMAC[nic.MAC] = move; move.from != "" && move.to != "" {
-			diags.AddError("This plan forgets that host "+move.from+" is in use", fmt.Sprintf(
-				"It deletes that record, and records the same machine (%s) anew as %s, as happens when a resource, a module or a for_each key is renamed. "+
-					"The new record would look blank, so a build token could erase the machine. Nothing was changed.\n\n"+
-					"To keep the machine, add moved blocks from the old addresses of its resources to the new ones. "+
-					"To start it afresh, remove the old host in one apply and add the new one in the next.", nic.MAC, move.to))
-			return
+// vmSettingNames are the attributes that say what a VM is, apart from its name.
+var vmSettingNames = []string{"compute_resource_id", "compute_profile_id", "image_id", "hostgroup_id", "compute_attributes"}
+
+// vmSettingsKey is the same for two hosts that declare the same VM.
+func (v hostValues) vmSettingsKey(declares func(name string) bool) string {
+	var parts []string
+	for _, name := range vmSettingNames {
+		if declares(name) && v.declares(name) {
+			parts = append(parts, name+"="+v[name].String())
 		}
 	}
+	return strings.Join(parts, " ")
 }
 
-func (r *hostResource) planDeparture(ctx context.Context, edit *hostEdit, client *foreman.Client) {
-	if client == nil {
-		return
+func (v hostValues) movedMACs() (macs []string) {
+	for _, value := range valueAs[types.Set](v["moved_macs"]).Elements() {
+		macs = append(macs, validated(valueAs[types.String](value), foreman.ParseMAC))
 	}
-	// A Foreman that cannot be read fails the delete too.
-	if host, err := client.RecentHost(ctx, edit.state.id("id")); err == nil && install.ShowsUse(host) {
-		r.moves.note(host.Interfaces, hostMove{from: host.Name}, edit.diags)
+	return macs
+}
+
+// ownRecord reads the record that a plan changes. It returns nil if that is gone, or is another's.
+func (r *hostResource) ownRecord(ctx context.Context, edit *hostEdit, client *foreman.Client, key foreman.RecordKey) *foreman.Host {
+	if client == nil {
+		return nil
+	}
+	host, err := client.RecentHost(ctx, key.ID)
+	switch {
+	case errors.Is(err, foreman.ErrNotFound):
+	case err != nil:
+		edit.fail("plan", err)
+	case key.TakenOver(host):
+	case !key.Matches(host):
+		r.report(edit.diags, nil, install.NotOurRecord(key, host, install.SettingName))
+	default:
+		return host
+	}
+	return nil
+}
+
+func (r *hostResource) planDeletion(ctx context.Context, edit *hostEdit, client *foreman.Client) {
+	if host := r.ownRecord(ctx, edit, client, edit.state.recordKey(edit.memory)); host != nil {
+		old := install.OwnHost{Record: host, DestroysVM: edit.state.destroysVM()}
+		r.report(edit.diags, nil, r.installer.PlanHostDeletion(ctx, old, edit.state.vmSettingsKey(edit.memory.declared)))
 	}
 }
 
-func (r *hostResource) planArrival(edit *hostEdit, client *foreman.Client) {
-	if client == nil {
+func (r *hostResource) planCreation(ctx context.Context, edit *hostEdit, client *foreman.Client, replaced replacedHost) {
+	blank := &foreman.Host{Managed: true, Enabled: true}
+	host := edit.overlay(blank)
+	edit.overlayInterfaces(host, blank)
+	// The hypervisor chooses the MACs of a new VM.
+	mayMakeVM := !edit.config.declares("uuid") && host.FindInterface(func(nic foreman.Interface) bool { return nic.MAC != "" }) == nil
+	if mayMakeVM {
+		edit.plan["on_apply"] = types.StringUnknown()
+	}
+	if client == nil || edit.diags.HasError() {
 		return
 	}
-	var nics []foreman.Interface
-	for _, declared := range edit.config.interfaces() {
-		nics = append(nics, declaredInterface(declared))
+
+	planned := install.NewHost{Host: host, Moved: edit.config.movedMACs()}
+	if mayMakeVM && !edit.config.flag("replace_vm_on_change") {
+		planned.VMSettings = edit.config.vmSettingsKey(edit.config.declares)
 	}
-	r.moves.note(nics, hostMove{to: cmp.Or(edit.config.text("name"), "another host")}, edit.diags)
+	if replaced.Record.ID != 0 {
+		if old := r.ownRecord(ctx, edit, client, replaced.Record); old != nil {
+			planned.Replaces = &install.OwnHost{Record: old, DestroysVM: replaced.DestroysVM}
+		}
+	}
+	found, err := r.installer.PlanNewHost(ctx, planned)
+	r.report(edit.diags, found.Notes, err)
+	if found.ErasesVM && mayMakeVM {
+		edit.plan["on_apply"] = types.StringValue(erasesVM)
+	}
+}
+
+func (r *hostResource) planEdit(ctx context.Context, edit *hostEdit, client *foreman.Client) {
+	changes := edit.plan.changes(edit.state, "name") || edit.plan.changes(edit.state, "interfaces")
+	if edit.diags.HasError() || !changes || edit.config.hasUnknownMAC() {
+		return
+	}
+	before := r.ownRecord(ctx, edit, client, edit.state.recordKey(edit.memory))
+	if before == nil {
+		return
+	}
+	after := edit.overlay(before)
+	edit.overlayInterfaces(after, before)
+	notes, err := r.installer.PlanHostEdit(ctx, install.HostEdit{Before: before, After: after, Moved: edit.config.movedMACs()})
+	r.report(edit.diags, notes, err)
+}
+
+// hasUnknownMAC reports whether an edit can be judged only by the plan step of its apply.
+func (v hostValues) hasUnknownMAC() bool {
+	for _, nic := range v.interfaces() {
+		if nic.unknown("mac") {
+			return true
+		}
+	}
+	return v.unknown("interfaces")
 }

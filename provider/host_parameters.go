@@ -19,6 +19,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 )
 
 const (
@@ -65,13 +66,9 @@ func hostParameterAttributes() map[string]schema.Attribute {
 	}
 }
 
-func isReservedParameter(name string) bool {
-	return name == foreman.BuildMarker || name == foreman.CreationStamp || name == foreman.RegistrationStamp
-}
-
 func parseHostParameterName(name string) (string, error) {
 	switch {
-	case isReservedParameter(name):
+	case marker.IsReserved(name):
 		return "", fmt.Errorf("the parameter %s is reserved: the provider keeps its own records there. Choose another name", name)
 	case name == "" || len(name) > 255 || len(strings.Fields("x"+name+"x")) > 1:
 		return "", fmt.Errorf("%q is not a parameter name: it needs 1 to 255 characters, and no white space", name)
@@ -126,7 +123,7 @@ func (v hostValues) setSecretNames(names []string) {
 func (v hostValues) importParameters(host *foreman.Host) {
 	values, kinds := map[string]string{}, map[string]string{}
 	for _, stored := range host.Parameters {
-		if !stored.Hidden && !isReservedParameter(stored.Name) {
+		if !stored.Hidden && !marker.IsReserved(stored.Name) {
 			if values[stored.Name] = stored.Text(); stored.Type != "string" && stored.Type != "" {
 				kinds[stored.Name] = string(stored.Type)
 			}

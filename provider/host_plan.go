@@ -42,21 +42,25 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	}
 	if req.Plan.Raw.IsNull() {
 		edit.warnOfDeletion(ctx, client)
-		r.planDeparture(ctx, edit, client)
+		r.planDeletion(ctx, edit, client)
 		return
 	}
 
 	edit.planValues()
 	edit.keepMovedState()
+	if edit.state != nil {
+		replacedHostKey.set(ctx, resp.Private, replacedHost{edit.state.recordKey(edit.memory), edit.state.destroysVM()}, diags)
+	}
 	if edit.state == nil {
 		edit.checkNewHost()
-		r.planArrival(edit, client)
+		r.planCreation(ctx, edit, client, replacedHostKey.get(ctx, req.Private, diags))
 	} else if resp.RequiresReplace = edit.planReplacement(ctx, client); len(resp.RequiresReplace) > 0 {
 		edit.warnOfReplacement(resp.RequiresReplace)
 		edit.warnOfDeletion(ctx, client)
 	} else {
 		edit.warnOfUpdate()
 		edit.warnOfArmedEdit(ctx, client)
+		r.planEdit(ctx, edit, client)
 	}
 	if client != nil && len(resp.RequiresReplace) == 0 {
 		edit.checkPuppetPlugin(ctx, client)
@@ -67,6 +71,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 
 func (e *hostEdit) planValues() {
 	e.plan = maps.Clone(e.config)
+	e.plan["on_apply"] = e.state["on_apply"]
 	hostTable.plan(e.plan, e.config, e.state, e.memory.declared)
 
 	if name := validated(valueAs[types.String](e.config["name"]), foreman.ParseHostName); name == "" || name != e.state.text("fqdn") && name != e.state.text("shortname") && hostTable.differs(e.plan, e.state, "name") {

@@ -3,14 +3,18 @@ package provider
 import (
 	"context"
 	"maps"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 )
 
 const fromGroup = " Defaults to the host group's."
@@ -83,6 +87,16 @@ const hostSchemaVersion = 2
 var hostSchema = sync.OnceValue(func() schema.Schema {
 	attributes := map[string]schema.Attribute{
 		"interfaces": interfacesAttribute(),
+		"moved_macs": schema.SetAttribute{
+			Optional: true, ElementType: types.StringType,
+			Validators: []validator.Set{setvalidator.NoNullValues(), setvalidator.ValueStringsAre(parsedBy(foreman.ParseMAC)...)},
+			MarkdownDescription: "MACs that leave or join this host because hardware was replaced or moved. Without this, or `bmc.replaces` on the host's " +
+				"build token, an edit may not take the boot MAC off a machine in use, nor give it to another host. It can be removed after the apply.",
+		},
+		"on_apply": schema.StringAttribute{
+			Computed:            true,
+			MarkdownDescription: "Set in a plan that replaces a VM in use, to say that it is erased. Unlike a warning, it is kept in a saved plan.",
+		},
 		"timeouts": timeouts.Attributes(context.Background(), timeouts.Opts{
 			Create: true, CreateDescription: "How long creating the host and its VM may take. Defaults to `30m`.",
 			Read: true, ReadDescription: "How long a refresh may take. Defaults to `10m`.",
@@ -104,7 +118,7 @@ var hostSchema = sync.OnceValue(func() schema.Schema {
 			"that is the work of `foreman_build_token` and `foreman_power_state`. The one exception is a VM that is cloned from an image.\n\n" +
 			"Only what changed is sent. Interfaces and parameters that were never declared here belong to others, and are left alone. " +
 			"What stops being declared is cleared, or handed back to the host group. " +
-			"The host parameters `" + foreman.BuildMarker + "` and `" + foreman.CreationStamp + "` are the provider's own.\n\n" +
+			"The host parameters `" + strings.Join(marker.Reserved, "`, `") + "` are the provider's own.\n\n" +
 			"Foreman permissions: `view_hosts`, `create_hosts`, `edit_hosts`, `destroy_hosts` and the four `*_params`. " +
 			"[Ways of building a host](../guides/build-scenarios.md) covers VMs, and what more they need.",
 		Attributes: attributes,

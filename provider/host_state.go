@@ -103,6 +103,8 @@ type hostMemory struct {
 	// Stamp is set if this resource created the record, and VM if it created that VM too.
 	Stamp string `json:"stamp,omitempty"`
 	VM    string `json:"vm,omitempty"`
+	// Record tells the record from another with its id. State of release 0.1.0 gets it at its first refresh.
+	Record *foreman.RecordKey `json:"record,omitempty"`
 	// AwaitsVM is set if Foreman may yet finish a clone whose reply never came.
 	AwaitsVM bool `json:"awaits_vm,omitempty"`
 	// Relinked are the declared ties to a VM that have been changed outside Terraform since the last apply.

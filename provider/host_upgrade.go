@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 )
 
 var _ resource.ResourceWithUpgradeState = (*hostResource)(nil)
@@ -70,7 +71,7 @@ func (old peerState) host() hostValues {
 	values["puppet_class_ids"] = hostTable.named("puppet_class_ids").get(&foreman.Host{PuppetClassIDs: peerValue[[]foreman.ID](old, "puppet_class_ids")})
 	values["config_group_ids"] = hostTable.named("config_group_ids").get(&foreman.Host{ConfigGroupIDs: peerValue[[]foreman.ID](old, "config_group_ids")})
 	parameters := peerValue[map[string]string](old, "parameters")
-	maps.DeleteFunc(parameters, func(name, _ string) bool { return isReservedParameter(name) })
+	maps.DeleteFunc(parameters, func(name, _ string) bool { return marker.IsReserved(name) })
 	values.setTexts("parameters", parameters)
 	if peerValue[string](old, "root_password") != "" {
 		values["root_password_wo_version"] = firstPasswordVersion

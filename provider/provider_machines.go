@@ -13,6 +13,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/internal/reach"
 	"terraform-provider-foreman/power"
 )
@@ -83,17 +84,20 @@ func machineSettingsAttributes() map[string]schema.Attribute {
 			}},
 		},
 		"max_reinstalls": schema.Int64Attribute{
-			Optional:            true,
-			MarkdownDescription: "The most machines in use that one run may erase. A plan that would erase more fails, and the apply counts again. By default there is no limit.",
-			Validators:          []validator.Int64{int64validator.AtLeast(0)},
+			Optional: true,
+			MarkdownDescription: "The most machines in use that one run may erase, by a reinstall or by replacing a VM. " +
+				"A plan that would erase more fails, and the apply counts again. By default there is no limit.",
+			Validators: []validator.Int64{int64validator.AtLeast(0)},
 		},
 	}
 }
 
 func (m machineSettings) installer(client *foreman.Client, hooks Hooks) *install.Installer {
 	bmc := cmp.Or(m.BMC, &bmcDefaults{})
+	records := marker.NewRecords(client)
 	machines := &reach.Machines{
 		Foreman: client,
+		Records: records,
 		Dial:    hooks.Dial,
 		Named:   map[string]reach.Credentials{},
 		Defaults: power.Endpoint{
@@ -115,7 +119,7 @@ func (m machineSettings) installer(client *foreman.Client, hooks Hooks) *install
 		}
 	}
 	installer := &install.Installer{
-		Foreman: client, Machines: machines,
+		Foreman: client, Records: records, Machines: machines,
 		Progress: func(ctx context.Context, message string) { tflog.Info(ctx, message) },
 	}
 	if isSet(m.MaxReinstalls) {

@@ -37,19 +37,20 @@ func (r *buildTokenResource) Update(ctx context.Context, req resource.UpdateRequ
 	var plan, state buildTokenModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); !resp.Diagnostics.HasError() {
-		r.apply(ctx, plan, state.held(ctx, req.Private, &resp.Diagnostics), plan.Timeouts.Update, &resp.State, resp.Private, &resp.Diagnostics)
+		r.apply(ctx, plan, state.prior(ctx, req.Private, &resp.Diagnostics), plan.Timeouts.Update, &resp.State, resp.Private, &resp.Diagnostics)
 	}
 }
 
-func (r *buildTokenResource) apply(ctx context.Context, plan buildTokenModel, held *install.Held, timeout timeoutOf, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
+func (r *buildTokenResource) apply(ctx context.Context, plan buildTokenModel, prior *install.PriorState, timeout timeoutOf, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
 	client := r.client(diags)
 	if client == nil {
 		return
 	}
-	request := r.buildRequest(ctx, plan, held, timeout.configured(ctx, diags), diags)
+	request := r.buildRequest(ctx, plan, prior, timeout.configured(ctx, diags), diags)
 	if diags.HasError() {
 		return
 	}
+	request.Edited, request.NoInstall = true, plan.Installs.Equal(types.BoolValue(false))
 	build, notes, err := r.installer.Apply(ctx, request)
 	if r.report(diags, notes, err); err != nil {
 		return
@@ -58,7 +59,10 @@ func (r *buildTokenResource) apply(ctx context.Context, plan buildTokenModel, he
 	if plan.ID.IsUnknown() {
 		plan.buildModel = newBuildModel(build, client)
 	}
-	tokenMemory.set(ctx, private, build.Memory, diags)
+	if plan.Installs.IsUnknown() {
+		plan.Installs = types.BoolValue(build.Started)
+	}
+	tokenPrivateKey.set(ctx, private, build.Private, diags)
 	diags.Append(state.Set(ctx, plan)...)
 }
 
@@ -69,13 +73,13 @@ func (r *buildTokenResource) Read(ctx context.Context, req resource.ReadRequest,
 	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.canAsk() || r.client(diags) == nil {
 		return
 	}
-	build, notes, err := r.installer.Refresh(ctx, *state.held(ctx, req.Private, diags))
+	build, notes, err := r.installer.Refresh(ctx, *state.prior(ctx, req.Private, diags))
 	if r.report(diags, notes, err); diags.HasError() {
 		return
 	}
 	state.Status, state.ISOMounted = types.StringValue(string(build.Status)), types.BoolValue(build.ISOMounted)
 	state.OnApply = types.StringValue(nothingOnApply)
-	tokenMemory.set(ctx, resp.Private, build.Memory, diags)
+	tokenPrivateKey.set(ctx, resp.Private, build.Private, diags)
 	diags.Append(resp.State.Set(ctx, state)...)
 }
 
@@ -86,9 +90,9 @@ func (r *buildTokenResource) Delete(ctx context.Context, req resource.DeleteRequ
 		return
 	}
 	timeout := timeoutOf(state.Timeouts.Delete).configured(ctx, diags)
-	request := r.buildRequest(ctx, state, state.held(ctx, req.Private, diags), timeout, diags)
+	request := r.buildRequest(ctx, state, state.prior(ctx, req.Private, diags), timeout, diags)
 	if !diags.HasError() {
-		notes, err := r.installer.Forget(ctx, request)
+		notes, err := r.installer.Destroy(ctx, request)
 		r.report(diags, notes, err)
 	}
 }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,6 +70,16 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		addError(diags, "Cannot read host "+state.text("name"), err, nil)
 		return
 	}
+	switch key := state.recordKey(memory); {
+	case key.TakenOver(host):
+		warnOfTakeover(state, host, diags)
+		resp.State.RemoveResource(ctx)
+		return
+	case !key.Matches(host):
+		r.report(diags, nil, install.NotOurRecord(key, host, install.SettingName))
+		return
+	}
+	memory.Record, state["on_apply"] = new(host.Key()), nil
 	if memory.AwaitsVM && host.IsVM() {
 		memory.VM, memory.AwaitsVM = host.UUID, false
 	}
@@ -77,7 +88,21 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	state.refreshVM(ctx, client, host, memory, diags)
 	resp.State.Raw = state.raw(ctx, diags)
 	hostMemoryKey.set(ctx, resp.Private, *memory, diags)
+	r.installer.Hosts.Own(install.OwnHost{Record: host, DestroysVM: state.destroysVM()})
 	r.warn(diags, install.Alerts(host)...)
+}
+
+// recordKey tells the state's record from another that has its id.
+func (v hostValues) recordKey(memory *hostMemory) foreman.RecordKey {
+	if memory.Record != nil {
+		return *memory.Record
+	}
+	return foreman.RecordKey{ID: v.id("id"), Stamp: memory.Stamp, Name: cmp.Or(v.text("fqdn"), v.text("name")), MAC: v.text("mac")}
+}
+
+func warnOfTakeover(state hostValues, host *foreman.Host, diags *diag.Diagnostics) {
+	diags.AddWarning("Host "+state.text("name")+" was left in Foreman", fmt.Sprintf(
+		"Another foreman_host with the same settings has taken over record %d, as happens when a resource is renamed. This one has only been forgotten.", host.ID))
 }
 
 func (v hostValues) warnOfOrphanedVM(diags *diag.Diagnostics) {
@@ -95,14 +120,27 @@ func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	if diags.HasError() {
 		return
 	}
-	deletion := foreman.HostDeletion{ID: state.id("id"), Stamp: memory.Stamp}
+	key := state.recordKey(memory)
+	deletion := foreman.HostDeletion{ID: key.ID, Veto: func(host *foreman.Host) error {
+		switch {
+		case key.TakenOver(host):
+			return foreman.ErrTakenOver
+		case !key.Matches(host):
+			return install.NotOurRecord(key, host, install.SettingName)
+		}
+		return r.installer.BeforeHostDeletion(ctx, host)
+	}}
 	if state.destroysVM() {
 		deletion.DestroyVM = state.text("uuid")
+		r.installer.Hosts.NoteErasedVM(state.text("fqdn"))
 	}
-	switch host, err := client.DeleteHost(ctx, deletion); {
+	host, err := client.DeleteHost(ctx, deletion)
+	_, refused := errors.AsType[*install.Refusal](err)
+	switch {
+	case refused:
+		r.report(diags, nil, err)
 	case errors.Is(err, foreman.ErrTakenOver):
-		diags.AddWarning("Host "+state.text("name")+" was left in Foreman",
-			fmt.Sprintf("Another foreman_host with the same settings has taken over record %d, as happens when a resource is renamed. This one has only been forgotten.", host.ID))
+		warnOfTakeover(state, host, diags)
 	case err != nil:
 		addError(diags, "Cannot delete host "+state.text("name"), err, nil)
 	case host == nil:
@@ -113,6 +151,7 @@ func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 func (r *hostResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	if host, name := r.hostToImport(ctx, importedHostID(ctx, req, &resp.Diagnostics), &resp.Diagnostics); host != nil {
 		resp.State.Raw = importedHost(host, name).raw(ctx, &resp.Diagnostics)
+		hostMemoryKey.set(ctx, resp.Private, hostMemory{Record: new(host.Key())}, &resp.Diagnostics)
 		identifyHost(ctx, resp.State, resp.Identity, &resp.Diagnostics)
 	}
 }

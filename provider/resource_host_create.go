@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
 )
 
 func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -38,7 +38,12 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), client.Timeout())
 	defer cancel()
 	host := created.Host
-	edit.memory.Stamp = created.Stamp
+	edit.memory.Stamp, edit.memory.Record = created.Stamp, new(host.Key())
+	r.installer.Hosts.Own(install.OwnHost{Record: host})
+	if created.Unstamped != nil {
+		diags.AddWarning("The new VM of host "+edit.name()+" could not be marked as new",
+			explain(created.Unstamped)+"\n\nA build token will take it to be in use. To install it, set if_in_use = \"erase\", or apply with -replace.")
+	}
 	if !edit.config.declares("uuid") {
 		edit.memory.VM, edit.memory.AwaitsVM = host.UUID, edit.config.declares("image_id") && !host.IsVM()
 	}
@@ -46,7 +51,7 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 	case err != nil:
 	case created.Resumed:
 		diags.AddWarning("Host "+edit.name()+" was already created by an earlier apply",
-			"Record "+host.ID.String()+" bears the stamp of this very request, from this directory, and was not in the state. It has been taken over, and no second record was made.")
+			"Record "+host.ID.String()+" bears the stamp of this very request, from this workspace, and was not in the state. It has been taken over, and no second record was made.")
 		if host, err = edit.resendSecrets(ctx, client, host); err != nil {
 			edit.fail("create", err)
 		}
@@ -73,13 +78,11 @@ func (e *hostEdit) create(ctx context.Context, client *foreman.Client, defaults 
 	if err := e.prepareVM(ctx, client, want); err != nil {
 		return foreman.Creation{}, err
 	}
-	input := foreman.NewHost{Host: want}
+	input := foreman.NewHost{Host: want, Origin: cmp.Or(defaults.origin, stateOrigin()), InUse: install.IsPutToUse}
 	parameters := e.config.parameters()
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		input.Parameters = append(input.Parameters, parameters[name].ParameterInput)
 	}
-	// A provider runs in the directory of its configuration. Without that, the stamp only says less.
-	input.Origin, _ = os.Getwd()
 	return client.CreateHost(ctx, input)
 }
 

@@ -10,15 +10,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
 )
 
 // selfContained are the attributes that can be sent with no look at the rest of the host.
 var selfContained = []string{
 	"comment", "enabled", "owner_id", "owner_type", "model_id", "disk", "pxe_loader", "root_password_wo_version",
 	"architecture_id", "operatingsystem_id", "medium_id", "ptable_id", "puppet_class_ids", "config_group_ids",
-	"timeouts", "keep_vm_on_destroy", "replace_vm_on_change",
+	"timeouts", "keep_vm_on_destroy", "replace_vm_on_change", "moved_macs",
 }
 
 func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
@@ -35,11 +37,21 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 		return
 	}
 	edit.spareMovedPasswords()
-	before, err := edit.stored(ctx, client)
+	key := edit.state.recordKey(edit.memory)
+	stranger, err := r.installer.Records.Stranger(ctx, key)
+	if stranger != nil {
+		r.report(diags, nil, install.NotOurRecord(key, stranger, install.SettingName))
+		return
+	}
+	var before *foreman.Host
+	if err == nil {
+		before, err = edit.stored(ctx, client)
+	}
 	if err != nil {
 		edit.fail("update", err)
 		return
 	}
+	defer r.installer.Hosts.Applied(before.ID)
 	host, err := edit.update(ctx, client, r.site, before)
 
 	// What was written must reach the state, even after an interrupt.
@@ -52,6 +64,7 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 		}
 	}
 	result := edit.conclude(before, host, err)
+	edit.memory.Record = new(host.Key())
 	if !diags.HasError() && edit.plan.changes(edit.state, "compute_attributes") {
 		edit.noteVM(ctx, client, host)
 	}
@@ -97,6 +110,9 @@ func (e *hostEdit) update(ctx context.Context, client *foreman.Client, defaults 
 	}
 	if wasRead := stored.Interfaces != nil; wasRead {
 		e.overlayInterfaces(want, stored)
+		if err := defaults.installer.BeforeHostEdit(ctx, install.HostEdit{Before: stored, After: want, Moved: e.config.movedMACs()}); err != nil {
+			return nil, err
+		}
 		if err := e.updateVM(ctx, client, stored); err != nil {
 			return nil, err
 		}
@@ -174,6 +190,9 @@ func (e *hostEdit) settle(host *foreman.Host) (missed []hostMiss) {
 		}
 	}
 	e.plan.setInterfaces(plan)
+	if e.plan.unknown("on_apply") {
+		e.plan["on_apply"] = types.StringNull()
+	}
 	if e.plan.unknown("keep_vm_on_destroy") {
 		e.plan["keep_vm_on_destroy"] = e.memory.keepsVM(host)
 	}

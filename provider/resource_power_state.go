@@ -14,6 +14,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/reach"
 	"terraform-provider-foreman/power"
 )
 
@@ -33,6 +34,10 @@ const (
 
 // discoveredSystem spares a refresh the Redfish requests that find the machine.
 const discoveredSystem privateKey[redfishSystem] = "system"
+
+// sawWrongMachine is set by a refresh that found another machine at the BMC's address. The error is left
+// to the plan: a refresh does not see the configuration, so its error would block the edit that fixes it.
+const sawWrongMachine privateKey[bool] = "wrong_machine"
 
 type redfishSystem struct{ Address, Path string }
 
@@ -63,7 +68,7 @@ func (r *powerStateResource) Schema(ctx context.Context, _ resource.SchemaReques
 	maps.Copy(attributes, powerTargetAttributes())
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Keeps a machine on or off. Each plan reads the power state; a BMC that cannot be read gives a warning and blocks nothing.\n\n" +
-			"Foreman permissions, with `host_id`: `view_hosts` and `view_params`, and `power_hosts` for a VM or `foreman://`.",
+			"Foreman permissions, with `host_id`: `view_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
 		Attributes: attributes,
 	}
 }
@@ -78,7 +83,11 @@ func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.Modify
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() || plan == nil {
 		return
 	}
-	host := r.checkPowerTarget(ctx, plan.powerTarget, &resp.Diagnostics)
+	record := hostRecordKey.get(ctx, req.Private, &resp.Diagnostics)
+	host := r.checkPowerTarget(ctx, plan.powerTarget, record, &resp.Diagnostics)
+	if r.canAsk() && !resp.Diagnostics.HasError() {
+		r.checkMachine(ctx, *plan, state, record, sawWrongMachine.get(ctx, req.Private, &resp.Diagnostics), &resp.Diagnostics)
+	}
 	// Only a warning, since the same apply may first finish the install.
 	if host != nil && host.Build && !plan.AllowWhileArmed.ValueBool() && state != nil && !plan.State.Equal(state.State) {
 		r.warn(&resp.Diagnostics, install.Note{
@@ -86,6 +95,31 @@ func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.Modify
 			Detail:  "If the host is still in build mode when this change is applied, the change is refused, unless allow_while_armed is set.",
 		})
 	}
+}
+
+// checkMachine asks the BMC, if the plan turns the machine off or says something new about which one it is.
+func (r *powerStateResource) checkMachine(ctx context.Context, plan powerStateModel, state *powerStateModel, record *foreman.RecordKey, suspect bool, diags *diag.Diagnostics) {
+	if !plan.isKnown(ctx) {
+		return
+	}
+	request := plan.request(ctx, record, diags)
+	sends := state == nil || plan.maySendCommand(ctx, *state, diags)
+	newSerial := request.BMC.Serial != "" && (sends || request.BMC.Serial != bmcSettings(ctx, state.BMC, diags).Serial)
+	var notes []install.Note
+	var err error
+	switch {
+	case sends && choice[power.State](plan.State) == power.Off:
+		notes, err = r.installer.CheckPowerOff(ctx, request)
+	case suspect, newSerial:
+		notes, err = r.installer.VerifyMachine(ctx, request)
+	}
+	r.report(diags, notes, err)
+}
+
+// maySendCommand reports whether an update shows another power state, or another machine.
+func (m powerStateModel) maySendCommand(ctx context.Context, state powerStateModel, diags *diag.Diagnostics) bool {
+	return choice[power.State](m.State) != choice[power.State](state.State) || m.HostID != state.HostID ||
+		bmcSettings(ctx, m.BMC, diags).Address != bmcSettings(ctx, state.BMC, diags).Address
 }
 
 func (r *powerStateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -102,7 +136,7 @@ func (r *powerStateResource) Update(ctx context.Context, req resource.UpdateRequ
 		return
 	}
 	// An edit that shows no change of power or machine sends no command, and works on a dead BMC.
-	if choice[power.State](plan.State) == choice[power.State](state.State) && plan.HostID == state.HostID && plan.BMC.Equal(state.BMC) {
+	if !plan.maySendCommand(ctx, state, &resp.Diagnostics) {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 		return
 	}
@@ -110,22 +144,22 @@ func (r *powerStateResource) Update(ctx context.Context, req resource.UpdateRequ
 }
 
 func (r *powerStateResource) apply(ctx context.Context, plan powerStateModel, timeout timeoutOf, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
-	notes, err := r.setPower(ctx, plan, choice[power.State](plan.State), timeout, diags)
+	notes, err := r.setPower(ctx, plan, choice[power.State](plan.State), timeout, private, diags)
 	if r.report(diags, notes, err); diags.HasError() {
 		return
 	}
 	diags.Append(state.Set(ctx, plan)...)
+	r.rememberRecord(ctx, plan.HostID, private, diags)
 	// A plan stores nothing, so every plan would look for the system again until the next apply.
-	target := install.PowerRequest{Host: foreman.ID(plan.HostID.ValueInt64()), BMC: bmcSettings(ctx, plan.BMC, diags)}
-	if _, route, err := r.installer.Locate(ctx, target); err == nil {
-		if address := route.Endpoint.Address; r.installer.Machines.SystemPath(address) != "" {
+	if target, err := r.installer.Locate(ctx, plan.request(ctx, nil, diags)); err == nil {
+		if address := target.Route.Endpoint.Address; r.installer.Machines.SystemPath(address) != "" {
 			discoveredSystem.set(ctx, private, redfishSystem{address.String(), r.installer.Machines.SystemPath(address)}, diags)
 		}
 	}
 }
 
-func (r *powerStateResource) setPower(ctx context.Context, model powerStateModel, want power.State, timeout timeoutOf, diags *diag.Diagnostics) ([]install.Note, error) {
-	ctx, cancel, request := r.powerRequest(ctx, model.powerTarget, timeout, diags)
+func (r *powerStateResource) setPower(ctx context.Context, model powerStateModel, want power.State, timeout timeoutOf, private privateState, diags *diag.Diagnostics) ([]install.Note, error) {
+	ctx, cancel, request := r.powerRequest(ctx, model.powerTarget, hostRecordKey.get(ctx, private, diags), timeout, diags)
 	defer cancel()
 	if diags.HasError() {
 		return nil, nil
@@ -140,13 +174,15 @@ func (r *powerStateResource) Read(ctx context.Context, req resource.ReadRequest,
 	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.canAsk() {
 		return
 	}
-	ctx, cancel, request := r.powerRequest(ctx, state.powerTarget, state.Timeouts.Read, diags)
+	r.rememberRecord(ctx, state.HostID, resp.Private, diags)
+	ctx, cancel, request := r.powerRequest(ctx, state.powerTarget, hostRecordKey.get(ctx, resp.Private, diags), state.Timeouts.Read, diags)
 	defer cancel()
 	if diags.HasError() {
 		return
 	}
 
-	host, route, err := r.installer.Locate(ctx, request)
+	target, err := r.installer.Locate(ctx, request)
+	host, route := target.Host, target.Route
 	if host != nil {
 		r.warn(diags, install.Alerts(host)...)
 	}
@@ -157,13 +193,21 @@ func (r *powerStateResource) Read(ctx context.Context, req resource.ReadRequest,
 		}
 		address.SystemPath = known.Path
 		// A failure forgets the path, in case it was the cause.
-		actual, known.Path, err = r.installer.Machines.Glance(ctx, route)
+		actual, known.Path, err = r.installer.Machines.Glance(ctx, route, target.Marker)
 		if known.Path == "" {
 			known.Address = ""
 		}
 		discoveredSystem.set(ctx, resp.Private, known, diags)
 	}
+	isWrong := errors.Is(err, reach.ErrWrongMachine)
+	if isWrong || sawWrongMachine.get(ctx, req.Private, diags) {
+		sawWrongMachine.set(ctx, resp.Private, isWrong, diags)
+	}
 	switch {
+	case errors.Is(err, reach.ErrOtherIdentity):
+		r.warn(diags, install.OtherIdentity(host, err))
+	case isWrong:
+		diags.AddWarning("The power of "+request.Subject(host)+" was not read from the right machine", explain(err))
 	case err != nil:
 		diags.AddWarning("The power of "+request.Subject(host)+" could not be read", explain(err)+"\n\nThe plan assumes that it has not changed.")
 	case actual == power.Unknown:
@@ -179,7 +223,7 @@ func (r *powerStateResource) Delete(ctx context.Context, req resource.DeleteRequ
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() || choice[onDestroy](state.OnDestroy) != offOnDestroy {
 		return
 	}
-	notes, err := r.setPower(ctx, state, power.Off, state.Timeouts.Delete, &resp.Diagnostics)
+	notes, err := r.setPower(ctx, state, power.Off, state.Timeouts.Delete, req.Private, &resp.Diagnostics)
 	// A machine that cannot be reached any more must not keep its records alive.
 	gone := errors.Is(err, power.ErrUnreachable) || errors.Is(err, power.ErrLogin) || errors.Is(err, foreman.ErrNotFound)
 	if failure, ok := errors.AsType[*install.Failure](err); ok && gone {

@@ -1,7 +1,9 @@
 package provider
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
@@ -11,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/marker"
 )
 
 // rebootResource acts only in Update, so that a rename, a lost state or a
@@ -45,8 +48,9 @@ func (r *rebootResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Restarts a machine once for each change of `triggers`: shuts it down, waits until it is off, and powers it on. " +
 			"A machine that is off is only powered on. Creating or destroying the resource restarts nothing. " +
-			"It refuses a host in build mode, where a restart could begin or cut an install.\n\n" +
-			"Foreman permissions, with `host_id`: `view_hosts` and `view_params`, and `power_hosts` for a VM or `foreman://`.",
+			"It refuses a host in build mode, where a restart could begin or cut an install. " +
+			"With `host_id`, Foreman records each restart, so an old state or a killed apply does not cause a second one.\n\n" +
+			"Foreman permissions, with `host_id`: `view_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
 		Attributes: attributes,
 	}
 }
@@ -59,6 +63,15 @@ func (m rebootModel) restarts(ctx context.Context, state rebootModel, diags *dia
 	return !allKnown(ctx, m.Triggers) || digestOf(ctx, m.Triggers, diags) != digestOf(ctx, state.Triggers, diags)
 }
 
+// rebootRevision changes with each restart. Foreman's record of a restart names the revision that it started from.
+const rebootRevision privateKey[marker.Digest] = "revision"
+
+func (m rebootModel) rebootRequest(ctx context.Context, request install.PowerRequest, state rebootModel, private privateState, diags *diag.Diagnostics) install.RebootRequest {
+	// State of release 0.1.0 has no revision.
+	revision := cmp.Or(rebootRevision.get(ctx, private, diags), digestOf(ctx, state.Triggers, diags))
+	return install.RebootRequest{PowerRequest: request, Revision: revision, Triggers: digestOf(ctx, m.Triggers, diags)}
+}
+
 func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
 	var plan, state *rebootModel
@@ -66,28 +79,39 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || plan == nil || !r.canAsk() {
 		return
 	}
-	host := r.checkPowerTarget(ctx, plan.powerTarget, diags)
+	record := hostRecordKey.get(ctx, req.Private, diags)
+	host := r.checkPowerTarget(ctx, plan.powerTarget, record, diags)
 	if diags.HasError() || state == nil || !plan.restarts(ctx, *state, diags) {
 		return
 	}
-	certain := allKnown(ctx, plan.Triggers)
-	if certain && host != nil && host.Build {
-		r.report(diags, nil, install.RefuseRestartWhileArmed(host))
-		return
-	}
+	request := plan.request(ctx, record, diags)
 	subject := "a machine that is not known yet"
-	if request := (install.PowerRequest{BMC: bmcSettings(ctx, plan.BMC, diags)}); host != nil || request.BMC.Address.Host != "" {
+	if host != nil || request.BMC.Address.Host != "" {
 		subject = request.Subject(host)
 	}
-	note := install.Note{Summary: "This apply restarts " + subject, Detail: "Its triggers have changed. The shutdown is " + plan.Shutdown.ValueString() + "."}
-	if !certain {
-		note = install.Note{Summary: "This apply may restart " + subject, Detail: "Its triggers are known only after apply. It is restarted if they then differ."}
+	switch {
+	case !allKnown(ctx, plan.Triggers):
+		r.warn(diags, install.Note{Summary: "This apply may restart " + subject, Detail: "Its triggers are known only after apply. It is restarted if they then differ."})
+		return
+	case host != nil && plan.rebootRequest(ctx, request, *state, req.Private, diags).IsDone(host):
+		return
+	case host != nil && host.Build:
+		r.report(diags, nil, install.RefuseRestartWhileArmed(host))
+	case plan.isKnown(ctx):
+		notes, err := r.installer.CheckPowerOff(ctx, request)
+		r.report(diags, notes, err)
 	}
-	r.warn(diags, note)
+	if !diags.HasError() {
+		r.warn(diags, install.Note{Summary: "This apply restarts " + subject, Detail: "Its triggers have changed. The shutdown is " + plan.Shutdown.ValueString() + "."})
+	}
 }
 
-func (r *rebootResource) Create(_ context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+func (r *rebootResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan rebootModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	resp.State.Raw = req.Plan.Raw
+	rebootRevision.set(ctx, resp.Private, marker.DigestOf(rand.Text()), &resp.Diagnostics)
+	r.rememberRecord(ctx, plan.HostID, resp.Private, &resp.Diagnostics)
 }
 
 func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
@@ -98,18 +122,25 @@ func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest,
 		return
 	}
 	if plan.restarts(ctx, state, diags) {
-		bounded, cancel, request := r.powerRequest(ctx, plan.powerTarget, plan.Timeouts.Update, diags)
+		bounded, cancel, request := r.powerRequest(ctx, plan.powerTarget, hostRecordKey.get(ctx, req.Private, diags), plan.Timeouts.Update, diags)
 		defer cancel()
-		if !diags.HasError() {
-			notes, err := r.installer.Reboot(bounded, request)
-			r.report(diags, notes, err)
+		if diags.HasError() {
+			return
 		}
+		revision, notes, err := r.installer.Reboot(bounded, plan.rebootRequest(ctx, request, state, req.Private, diags))
+		if r.report(diags, notes, err); diags.HasError() {
+			return
+		}
+		rebootRevision.set(ctx, resp.Private, revision, diags)
 	}
-	if !diags.HasError() {
-		resp.State.Raw = req.Plan.Raw
-	}
+	resp.State.Raw = req.Plan.Raw
+	r.rememberRecord(ctx, plan.HostID, resp.Private, diags)
 }
 
-func (r *rebootResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
+func (r *rebootResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	var state rebootModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	r.rememberRecord(ctx, state.HostID, resp.Private, &resp.Diagnostics)
+}
 
 func (r *rebootResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}

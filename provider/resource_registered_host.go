@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 )
 
 // registeredHostResource always updates in place, and stores nothing of a create
@@ -151,7 +152,8 @@ func (r *registeredHostResource) Delete(ctx context.Context, req resource.Delete
 func (e registeredEdit) deleteRecord(ctx context.Context, client *foreman.Client) {
 	registered, _ := time.Parse(time.RFC3339, e.state.text("registered_at")) // null is the zero time
 	summary := "Host " + e.state.text("name") + " was left in Foreman"
-	switch err := client.DeleteRegisteredHost(ctx, e.priorRegistrant(), foreman.Time{Time: registered}); {
+	keepUse := func(ctx context.Context, host *foreman.Host) error { return marker.KeepUse(ctx, client, host) }
+	switch err := client.DeleteRegisteredHost(ctx, e.priorRegistrant(), foreman.Time{Time: registered}, keepUse); {
 	case errors.Is(err, foreman.ErrTakenOver):
 		e.diags.AddWarning(summary, "Another foreman_registered_host has taken the record over, as happens with create_before_destroy. This one has only been forgotten.")
 	case errors.Is(err, foreman.ErrRegisteredAgain):

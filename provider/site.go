@@ -26,8 +26,6 @@ type site struct {
 	origin                     string // Hooks.Origin: empty outside tests
 	// warned holds the notes that this run has shown.
 	warned sync.Map
-	// moves pairs the hosts that this plan deletes with those that it creates.
-	moves hostMoves
 }
 
 // canAsk reports whether servers can be consulted. If not, Read keeps the prior

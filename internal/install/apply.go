@@ -5,18 +5,15 @@ import (
 	"errors"
 	"time"
 
-	"github.com/google/uuid"
-
 	"terraform-provider-foreman/foreman"
-	"terraform-provider-foreman/internal/reach"
+	"terraform-provider-foreman/internal/marker"
 )
 
 // Apply brings a host in line with a token, installing it if the decision table
 // says so. It returns once the machine is booted. After an error the state must
 // stay as it was: the marker then tells the next apply how far this one got.
 func (in *Installer) Apply(ctx context.Context, request Request) (Build, []Note, error) {
-	mayInstall := request.Held == nil || request.Held.Triggers != request.Triggers || request.Held.Host != request.Host
-	if request.Rollout.Group != "" && mayInstall {
+	if request.Rollout.Group != "" && !request.unchanged() {
 		return in.applyInRollout(ctx, request)
 	}
 	return in.apply(ctx, request)
@@ -25,150 +22,152 @@ func (in *Installer) Apply(ctx context.Context, request Request) (Build, []Note,
 func (in *Installer) apply(ctx context.Context, request Request) (Build, []Note, error) {
 	ctx, cancel := context.WithTimeout(ctx, request.Timeout)
 	defer cancel()
-	summary := "Cannot install host " + request.Host.String()
-	unlock, err := in.hosts.Lock(ctx, request.Host)
-	if err != nil {
-		return Build{}, nil, failed(err, summary, "Nothing was changed.")
+	host, err := in.Foreman.RecentHost(ctx, request.Host)
+	if errors.Is(err, foreman.ErrNotFound) && request.unchanged() {
+		return Build{ID: request.Prior.BuildID, Status: marker.StatusUnknown, Private: request.Prior.PrivateState}, []Note{hostGone(request.Host)}, nil
 	}
-	defer unlock()
+	if err != nil {
+		return Build{}, nil, failed(err, "Cannot install host "+request.Host.String(), "Nothing was changed.")
+	}
 
-	host, err := in.settledHost(ctx, request)
-	if held := request.Held; errors.Is(err, foreman.ErrNotFound) && held != nil && held.Host == request.Host && held.Triggers == request.Triggers {
-		return Build{ID: held.BuildID, Status: StatusUnknown, Memory: held.Memory}, []Note{hostGone(request.Host)}, nil
-	}
-	if err != nil {
-		return Build{}, nil, failed(err, summary, "Nothing was changed.")
-	}
-	s, err := in.meet(ctx, request, host, reach.Change)
-	defer s.close()
-	if err == nil {
-		err = s.act(ctx)
+	op, err := in.newOperation(ctx, request, host, nil)
+	switch {
+	case err != nil:
+	case op.markerHoldsTriggers() && !op.mustEjectISO() && !op.mustStoreIdentity():
+		op.notes = Alerts(host)
+	default:
+		err = op.withLock(ctx, (*operation).act)
 	}
 	if err != nil {
 		aftermath := "Nothing was changed."
-		if host.Build {
+		if op.host.Build {
 			aftermath = "Nothing was changed: the host is still armed. " + armedRisk
 		}
-		return Build{}, s.notes, failed(err, "Cannot install host "+host.Name, aftermath)
+		return Build{}, op.notes, failed(err, "Cannot install host "+host.Name, aftermath)
 	}
-	in.remember(request, *s.marker)
-	return s.result(), s.notes, nil
+	in.remember(request, *op.marker)
+	return op.result(), op.notes, nil
 }
 
-// settledHost reads a host afresh. If a run that was cut short may still have an
+// withLock takes the host's lock, starts the operation again from a fresh reading, and runs step.
+func (op *operation) withLock(ctx context.Context, step func(*operation, context.Context) error) error {
+	lock, err := op.lockHost(ctx, op.host)
+	if err != nil {
+		return err
+	}
+	defer func() { op.notes = append(op.notes, lock.release(ctx)...) }()
+
+	// A record that this run has made, and that had no marker, needs no second reading:
+	// creating its first marker fails if another run has been quicker.
+	host := op.host
+	if op.marker != nil || !op.Foreman.CreatedHere(host) || op.Rollout.Group != "" || lock.Waited() {
+		if host, err = op.hostAfterPendingArm(ctx); err != nil {
+			return err
+		}
+	}
+	locked, err := op.newOperation(ctx, op.Request, host, lock)
+	*op = *locked
+	defer op.close()
+	if err != nil {
+		return err
+	}
+	return step(op, ctx)
+}
+
+// hostAfterPendingArm reads the host afresh. If a run that was cut short may still have an
 // arm in flight, it waits that out first: two at once damage the host.
-func (in *Installer) settledHost(ctx context.Context, request Request) (*foreman.Host, error) {
-	patience := in.armPatience()
+func (op *operation) hostAfterPendingArm(ctx context.Context) (*foreman.Host, error) {
 	for delay, start := 100*time.Millisecond, time.Now(); ; delay = min(2*delay, 2*time.Second) {
-		host, err := in.Foreman.Host(ctx, request.Host)
+		host, err := op.Foreman.Host(ctx, op.Host)
 		if err != nil {
 			return nil, err
 		}
-		marker, _ := markerOn(host) // meet reports an unreadable one
-		if marker == nil || marker.Phase != Claimed || marker.Released || host.Build || marker.reportedBack(host) {
+		last, _ := marker.On(host) // newOperation reports an unreadable one
+		if last == nil || last.Released || host.Build || last.CarriedOut(host) || op.Prior != nil && op.Prior.BuildID == last.BuildID {
 			return host, nil
 		}
 		// The claim's time is from another clock, so this one bounds the wait too.
-		left := patience - max(time.Since(marker.ClaimedAt), time.Since(start))
-		if left <= 0 || request.Held != nil && request.Held.BuildID == marker.BuildID {
+		left := op.Foreman.LateWriteLimit() - max(time.Since(last.ClaimedAt), time.Since(start))
+		if left <= 0 {
 			return host, nil
 		}
-		in.progress(ctx, "Host %s: waiting in case an interrupted run's request to arm it is still running", host.Name)
+		op.progress(ctx, "Host %s: waiting in case an interrupted run's request to arm it is still running", host.Name)
 		if err := pause(ctx, min(delay, left)); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// armPatience is how long an unanswered arm is taken to be still running.
-func (in *Installer) armPatience() time.Duration { return min(in.Foreman.Timeout(), 30*time.Second) }
-
-// act decides, and leaves s.marker as the build that the state is to hold.
-func (s *situation) act(ctx context.Context) error {
-	d, err := s.decide(ctx)
+// act decides, and leaves op.marker as the build that the state is to hold.
+func (op *operation) act(ctx context.Context) error {
+	d, err := op.decide(ctx)
 	if err != nil {
 		return err
 	}
 	switch d.action {
 	case keepMarker:
-		s.notes = append(s.notes, Alerts(s.host)...)
-		return s.tidy(ctx)
-	case keepState:
-		s.announceKeptState()
-		return s.restoreMarker(ctx)
-	case recordOnly:
-		return s.record(ctx, d)
-	case markBooted:
-		s.note("Host "+s.host.Name+" seems to be installing already",
-			"An interrupted run armed it, and the machine has been powered on since, so it was not restarted. If its console shows no installer, change triggers.")
-		s.noteBooted(ctx, s.slotOf(s.host))
-		return nil
-	}
-
-	if held := s.held; held != nil && held.Host == s.host.ID && held.Planned != nil && !held.Planned.Equal(s.host.InstalledAt.Time) {
-		return s.refuse(SettingTriggers, "The plan for host %s is out of date",
-			"The host has finished an install since the plan last read it, so what was reviewed is not what would be erased. Nothing was changed.\n\nMake a new plan, with refresh, and apply that.")
-	}
-	if err := s.countErasure(d); err != nil {
-		return err
-	}
-	if err := s.checkMachine(ctx); err != nil {
-		return err
-	}
-	return s.install(ctx, d)
-}
-
-// restoreMarker puts back a marker that is missing, and leaves another's alone.
-func (s *situation) restoreMarker(ctx context.Context) error {
-	switch {
-	case s.marker != nil && s.held.Host != s.host.ID:
-		return nil
-	case s.marker != nil:
-		s.marker = s.ownMarker()
-		return nil
-	}
-	s.marker = s.ownMarker()
-	return s.slotOf(s.host).write(ctx, *s.marker)
-}
-
-// ownMarker is the state's copy, or for another record one that only adopts it.
-func (s *situation) ownMarker() *Marker {
-	if s.held.Marker != nil && s.held.Host == s.host.ID {
-		return s.held.Marker
-	}
-	return s.adoption(s.held.BuildID)
-}
-
-func (s *situation) adoption(buildID string) *Marker {
-	return &Marker{
-		Version: markerVersion, BuildID: buildID, Triggers: s.Triggers, Phase: Adopted,
-		InstalledAt: s.host.InstalledAt.Time, InUse: true, Identity: s.identity,
-	}
-}
-
-func (s *situation) record(ctx context.Context, d decision) error {
-	// An adopted machine is remembered, so that its first reinstall is checked too.
-	if d.inUse != "" {
-		switch err := s.open(ctx); {
-		case errors.Is(err, reach.ErrWrongMachine), errors.Is(err, reach.ErrSharedBMC):
+		op.notes = append(op.notes, Alerts(op.host)...)
+		if err := op.storeIdentity(ctx); err != nil {
 			return err
-		case err != nil:
-			s.note("Host "+s.host.Name+" was adopted without a look at its machine", "Its identity is not remembered, and a reinstall will need this mended: "+err.Error())
 		}
+		return op.ejectEndedISO(ctx)
+	case keepState:
+		op.announceKeptState()
+		return op.restoreMarker(ctx)
+	case recordOnly:
+		return op.adopt(ctx, newBuildID())
+	case markBooted:
+		op.note("Host "+op.host.Name+" seems to be installing already",
+			"An interrupted run armed it, and the machine has been powered on since, so it was not restarted. If its console shows no installer, change triggers.")
+		op.noteBooted(ctx, op.writeMarker)
+		return nil
 	}
-	s.marker = s.adoption(uuid.NewString())
-	s.notes = append(s.notes, Alerts(s.host)...)
-	return s.slotOf(s.host).write(ctx, *s.marker)
+
+	if err := op.checkPlanIsCurrent(); err != nil {
+		return err
+	}
+	if err := op.checkInstall(ctx, d); err != nil {
+		return err
+	}
+	return op.install(ctx, d)
 }
 
-func (s *situation) result() Build {
-	build := Build{ID: s.marker.BuildID, Status: s.marker.status(s.host), ISOMounted: s.marker.ISO, Memory: Memory{Marker: s.marker}}
-	if build.Status == StatusPending {
-		build.Token = s.host.Token
+// checkPlanIsCurrent refuses an install that is more than the plan said.
+func (op *operation) checkPlanIsCurrent() error {
+	const summary = "The plan for host %s is out of date"
+	switch {
+	case op.NoInstall:
+		return op.refuse(SettingTriggers, summary,
+			"The plan said that nothing would be installed, and by now the machine would be. Nothing was changed.\n\nMake a new plan, and read it before you apply it.")
+	case op.sameRecord && op.prior.Planned != nil && !op.prior.Planned.Equal(op.host.InstalledAt.Time):
+		return op.refuse(SettingTriggers, summary,
+			"The host has finished an install since the plan last read it, so what was reviewed is not what would be erased. Nothing was changed.\n\n"+
+				"Make a new plan, with refresh, and apply that.")
+	default:
+		return nil
 	}
-	if s.host.IsVM() {
-		build.Memory.VM = s.host.UUID
+}
+
+func (op *operation) writeMarker(ctx context.Context) error { return op.writer.Write(ctx, *op.marker) }
+
+func (op *operation) result() Build {
+	build := Build{ID: op.marker.BuildID, Status: op.marker.Status(op.host), ISOMounted: op.marker.ISO, Started: op.started}
+	if build.Status == marker.StatusPending {
+		build.Token = op.host.Token
 	}
-	build.Memory.Installed = build.Status == StatusInstalled || s.held != nil && s.held.BuildID == build.ID && s.held.Installed
+	build.Private = privateStateOf(op.host, op.marker)
+	build.Private.Installed = build.Status == marker.StatusInstalled || op.prior != nil && op.prior.BuildID == build.ID && op.prior.Installed
 	return build
+}
+
+// privateStateOf ties a state to a record and its machine. The marker may be nil.
+func privateStateOf(host *foreman.Host, last *marker.Marker) PrivateState {
+	machine := marker.MachineOf(host)
+	private := PrivateState{Record: new(host.Key()), MACs: machine.MACs, VM: machine.VM}
+	if last != nil {
+		private.Marker = new(*last)
+		// The flag may be withdrawn in Foreman after this state is saved.
+		private.Marker.Alone = false
+	}
+	return private
 }

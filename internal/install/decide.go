@@ -2,9 +2,12 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 )
 
@@ -23,94 +26,206 @@ type decision struct {
 	action action
 	// inUse says why the machine counts as in use, or is empty.
 	inUse   string
-	consent Consent
+	consent marker.Consent
 }
 
 func (d decision) installs() bool { return d.action == resumeBuild || d.action == startBuild }
 
+func (op *operation) stateHoldsTriggers() bool {
+	return op.prior != nil && op.prior.Triggers == op.Triggers
+}
+
+// markerHoldsTriggers reports whether Foreman shows that nothing is left to do for these triggers.
+func (op *operation) markerHoldsTriggers() bool {
+	return op.marker != nil && op.marker.Triggers == op.Triggers && (op.stateHoldsTriggers() && !op.otherMachine || op.marker.CarriedOut(op.host))
+}
+
 // decide is the decision table. The first rule that matches decides.
-func (s *situation) decide(ctx context.Context) (decision, error) {
-	stateHolds := s.held != nil && s.held.Triggers == s.Triggers
-	markerHolds := s.marker != nil && s.marker.Triggers == s.Triggers
+func (op *operation) decide(ctx context.Context) (decision, error) {
 	switch {
-	case markerHolds && (stateHolds || s.marker.Phase != Claimed || s.marker.reportedBack(s.host)):
+	case op.markerHoldsTriggers():
 		return decision{action: keepMarker}, nil
-	case stateHolds:
+	case op.stateHoldsTriggers():
 		return decision{action: keepState}, nil
-	case s.RecordOnly:
+	case op.RecordOnly:
 		return decision{action: recordOnly}, nil
-	case s.host.ProvisionMethod == foreman.ProvisionImage:
-		return decision{}, s.refuse(SettingHost, "Host %s is cloned from an image, so a build token cannot install it",
+	case op.host.ProvisionMethod == foreman.ProvisionImage:
+		return decision{}, op.refuse(SettingHost, "Host %s is cloned from an image, so a build token cannot install it",
 			"Arming it would re-image nothing. Remove this token; to get a fresh clone, replace the foreman_host.")
-	case markerHolds && s.marker.holdsArmed(s.host):
-		return s.carryOn(ctx)
+	case op.marker.HoldsArmed(op.host) && op.marker.Triggers == op.Triggers:
+		return op.decideResume(ctx)
 	default:
-		return s.judge(ctx)
+		return op.decideNewBuild(ctx)
 	}
 }
 
-// carryOn decides about a claim that an interrupted run left armed.
-func (s *situation) carryOn(ctx context.Context) (decision, error) {
-	if s.Boot != BootNone && s.marker.Power != power.On {
-		state, err := s.powerState(ctx)
-		if err != nil || state == power.On {
-			return decision{action: markBooted}, err
+// decideResume decides about a claim that an interrupted run left armed.
+func (op *operation) decideResume(ctx context.Context) (decision, error) {
+	if len(op.marker.MACs) > 0 && op.marker.BootMAC() != marker.MachineOf(op.host).BootMAC() {
+		return op.decideNewBuild(ctx)
+	}
+	if op.Boot != BootNone && op.marker.Power != power.On {
+		state, err := op.powerState(ctx)
+		switch {
+		case err != nil:
+			return decision{}, err
+		// Someone else has started it, with no boot device set.
+		case state == power.On && op.marker.Start == marker.StartPending:
+			return op.decideNewBuild(ctx)
+		case state == power.On:
+			return decision{action: markBooted}, nil
 		}
 	}
-	if s.marker.status(s.host) == StatusExpired {
-		return s.judge(ctx)
+	if op.marker.Status(op.host) == marker.StatusExpired {
+		return op.decideNewBuild(ctx)
 	}
-	if !s.consents(s.marker.Consent) {
-		return decision{}, s.refuse(Setting(s.marker.Consent), "Host %s is armed for a reinstall that no longer has consent",
-			"An interrupted run armed it under "+string(s.marker.Consent)+", which is now withdrawn. "+armedRisk+
+	if !op.consents(op.marker.Consent) {
+		return decision{}, op.refuse(Setting(op.marker.Consent), "Host %s is armed for a reinstall that no longer has consent",
+			"An interrupted run armed it under "+string(op.marker.Consent)+", which is now withdrawn. "+armedRisk+
 				" Give that consent again to finish the reinstall, or "+howToStop+".")
 	}
-	resume := decision{action: resumeBuild, consent: s.marker.Consent}
-	if s.marker.InUse {
+	resume := decision{action: resumeBuild, consent: op.marker.Consent}
+	if op.marker.InUse {
 		resume.inUse = "it was so when an interrupted run armed it"
 	}
 	return resume, nil
 }
 
-// judge decides about triggers for which no build stands.
-func (s *situation) judge(ctx context.Context) (decision, error) {
-	if s.held != nil && s.reinstalledByAnother() {
-		return decision{}, s.refuse(SettingTriggers, "Host %s has been reinstalled since this state was written",
+// decideNewBuild decides about triggers for which no build stands.
+func (op *operation) decideNewBuild(ctx context.Context) (decision, error) {
+	if op.prior != nil && op.reinstalledByAnother() {
+		return decision{}, op.refuse(SettingTriggers, "Host %s has been reinstalled since this state was written",
 			"Foreman records a build for triggers that are neither this state's nor the configured ones: the state or the saved plan is out of date, "+
 				"or another configuration manages the host too. Nothing was changed.\n\n"+
 				"Use the current state and plan again. If this state is the right one, apply once with record_only = true, and then change triggers again.")
 	}
-	reason, err := s.whyInUse(ctx)
+	consent, howToConsent := op.consent()
+	reason, err := op.whyInUse(ctx)
+	if unreadable, ok := errors.AsType[*unreadableEvidence](err); ok {
+		if consent == marker.NoConsent {
+			return decision{}, op.refuse(SettingIfInUse, "Cannot tell whether host %s is in use, so it was not installed",
+				fmt.Sprintf("A sign of use could not be read: %v. Nothing was changed.\n\n%s Or, to erase the machine even if it is in use, %s.",
+					unreadable, unreadable.step, howToConsent))
+		}
+		reason, err = "it may be: "+unreadable.Error(), nil
+	}
 	switch {
 	case err != nil:
 		return decision{}, err
 	case reason == "":
 		return decision{action: startBuild}, nil
-	case s.held != nil && s.AllowReinstall:
-		return decision{startBuild, reason, ConsentReinstall}, nil
-	case s.held != nil:
-		return decision{}, s.refuse(SettingAllowReinstall, "Host %s is in use, and reinstalling it needs allow_reinstall",
+	case consent != marker.NoConsent:
+		return decision{startBuild, reason, consent}, nil
+	case op.prior != nil:
+		return decision{}, op.refuse(SettingAllowReinstall, "Host %s is in use, and reinstalling it needs allow_reinstall",
 			"Its triggers have changed, which asks for a reinstall, and the machine is in use: "+reason+". Nothing was changed.\n\n"+
-				"To erase and reinstall it, set allow_reinstall = true. To take the new triggers without installing, set record_only = true. Otherwise change triggers back.")
-	case s.IfInUse == Erase:
-		return decision{startBuild, reason, ConsentErase}, nil
-	case s.IfInUse == Adopt:
+				"To erase and reinstall it, set allow_reinstall = true. To take the new triggers without installing, set record_only = true. "+
+				"Otherwise change triggers back.")
+	case op.IfInUse == Adopt:
 		return decision{action: recordOnly, inUse: reason}, nil
-	default:
-		return decision{}, s.refuse(SettingIfInUse, "Host %s is in use, so it was not installed",
-			"This token has not installed the machine before, and the machine is in use: "+reason+". Nothing was changed.\n\n"+
-				`To take it over as it is, set if_in_use = "adopt". To erase and install it, set if_in_use = "erase".`)
 	}
+	advice := `To take it over as it is, set if_in_use = "adopt". To erase and install it, ` + howToConsent + "."
+	if reason == poweredOn {
+		advice = "If it holds nothing of value, turn it off and apply again. " + advice
+	}
+	return decision{}, op.refuse(SettingIfInUse, "Host %s is in use, so it was not installed",
+		"This token has not installed the machine before, and the machine is in use: "+reason+". Nothing was changed.\n\n"+advice)
 }
 
-func (s *situation) reinstalledByAnother() bool {
-	marker := s.marker
-	if marker == nil || marker.Triggers == s.held.Triggers || marker.Triggers == s.Triggers {
+// consent returns the consent that the token gives to erase this machine, if any, and how it is given.
+func (op *operation) consent() (consent marker.Consent, how string) {
+	needed, how := marker.ConsentErase, `set if_in_use = "erase"`
+	given := op.IfInUse == Erase
+	switch {
+	case op.prior != nil:
+		needed, how, given = marker.ConsentReinstall, "set allow_reinstall = true", op.AllowReinstall
+	// The plan of a token that has state says that it erases only with allow_reinstall,
+	// and that alone was written for the machine that the token had before.
+	case op.Prior != nil:
+		how, given = how+" and allow_reinstall = true", given && op.AllowReinstall
+	}
+	if !given {
+		return marker.NoConsent, how
+	}
+	return needed, how
+}
+
+func (op *operation) reinstalledByAnother() bool {
+	last := op.marker
+	if last == nil || last.Triggers == op.prior.Triggers || last.Triggers == op.Triggers {
 		return false
 	}
-	return marker.Phase == Booted || marker.Phase == Claimed && marker.reportedBack(s.host)
+	return last.Phase == marker.Booted || last.Phase == marker.Claimed && last.ReportedBack(op.host)
 }
 
-func (s *situation) refuse(setting Setting, summary, detail string) error {
-	return &Refusal{setting, fmt.Sprintf(summary, s.host.Name), detail}
+// checkInstall holds every check between the decision to install and the first write.
+func (op *operation) checkInstall(ctx context.Context, d decision) error {
+	if err := op.checkSameHardware(); err != nil {
+		return err
+	}
+	if d.inUse != "" {
+		if err := op.CountErasure(op.host, SettingTriggers); err != nil {
+			return err
+		}
+	}
+	if err := op.checkMachine(ctx); err != nil {
+		return err
+	}
+	return op.checkBootMAC(ctx)
+}
+
+// checkSameHardware refuses a record that has been pointed at other hardware since its last build.
+// Consent was written for the machine that it had then.
+func (op *operation) checkSameHardware() error {
+	last := op.lastBuild()
+	if !last.Binds(op.host) {
+		return nil
+	}
+	before, now := last.Machine, marker.MachineOf(op.host)
+	if before.VM == "" && op.sameRecord && last.Start == "" && len(last.MACs) == 0 {
+		// The marker of release 0.1.0 names no VM, but its state does.
+		before.VM = op.prior.VM
+	}
+	var lost string
+	switch {
+	case before.IsNamed(op.BMC.Replaces):
+	case before.VM != "" && before.VM != now.VM:
+		lost = before.VM
+	case before.BootMAC() != "" && !slices.Contains(now.MACs, before.BootMAC()) && !op.Hosts.wasMoved(op.host, before.BootMAC()):
+		lost = before.BootMAC()
+	}
+	if lost == "" {
+		return nil
+	}
+	return op.refuse(SettingBMC, "The record of host %s now names another machine", fmt.Sprintf(
+		"Its last build was of the machine with %s, which the record no longer has, so an install would erase a different one. Nothing was changed.\n\n"+
+			"Correct the record. If the hardware was really replaced, say so with bmc.replaces = %q.", lost, lost))
+}
+
+// checkBootMAC refuses to arm a MAC that another host has too, since that host's machine would boot the installer.
+func (op *operation) checkBootMAC(ctx context.Context) error {
+	own := marker.MachineOf(op.host)
+	if own.BootMAC() == "" || op.host.IsVM() {
+		return nil
+	}
+	others, err := op.Records.Others(ctx, own, op.host.ID)
+	if err != nil {
+		return err
+	}
+	last := op.lastBuild()
+	isKnown := last.Binds(op.host) && (len(last.MACs) == 0 || slices.Contains(last.MACs, own.BootMAC()))
+	for _, other := range others {
+		other = op.view(other)
+		if other == nil || !slices.Contains(marker.MACsOf(other), own.BootMAC()) || marker.Use(other) == "" {
+			continue
+		}
+		// A machine that reports facts under another name gets a second record, with no marker.
+		if theirs, _ := marker.On(other); theirs == nil && isKnown {
+			continue
+		}
+		return op.refuse(SettingHost, "Host %s has the MAC of another host", fmt.Sprintf(
+			"Host %s (id %d) has %s too, and its machine is in use: %s. An install could erase that machine. Nothing was changed.\n\n"+
+				"Correct the MAC. If both are records of one machine, import or delete the other one.", other.Name, other.ID, own.BootMAC(), marker.Use(other)))
+	}
+	return nil
 }

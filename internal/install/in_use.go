@@ -3,90 +3,150 @@ package install
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 )
 
+// newVMAge is too short for anyone to have put a VM to use by other means.
+const newVMAge = time.Hour
+
+// poweredOn is the one sign of use that the user can take away.
+const poweredOn = "it is powered on"
+
+// unreadableEvidence is a sign of use that could not be read, which rules out an install without consent.
+type unreadableEvidence struct {
+	// step says how to make it readable.
+	step string
+	err  error
+}
+
+func (e *unreadableEvidence) Error() string { return e.err.Error() }
+func (e *unreadableEvidence) Unwrap() error { return e.err }
+
 // whyInUse returns the evidence that the machine holds something of value, or "".
-// It asks the records first, so that it often needs no BMC.
-func (s *situation) whyInUse(ctx context.Context) (string, error) {
-	host, last := s.host, s.lastBuild()
-	unfinished := s.unfinishedFirstInstall(last)
-	switch {
-	case !host.LastReport.IsZero():
-		return "Foreman has a report from it, of " + formatTime(host.LastReport.Time), nil
-	case !host.LastFacts.IsZero():
-		return "Foreman has facts from it, of " + formatTime(host.LastFacts.Time), nil
-	case unfinished:
-	case !host.InstalledAt.IsZero():
-		return "Foreman records an install on " + formatTime(host.InstalledAt.Time), nil
-	case last != nil:
-		return "it was in use when a build token last dealt with it", nil
-	case s.held != nil:
+// It asks the host's own record first, so that it often needs no BMC and no search.
+func (op *operation) whyInUse(ctx context.Context) (string, error) {
+	last := op.lastBuild()
+	if use := marker.UseWith(op.host, last); use != "" {
+		return use, nil
+	}
+	if op.prior != nil && (op.prior.Installed || !op.priorLeftBlank(last)) {
 		return "this token has installed or adopted it before", nil
 	}
 
-	if hasFacts, err := s.hasFacts(ctx); err != nil || hasFacts {
-		return "Foreman has facts from it", err
+	state, err := op.powerState(ctx)
+	if err != nil {
+		return "", err
 	}
-	if unfinished && last.explainsPower(host) || last == nil && host.IsNewVM() {
+	if op.machine != nil {
+		// A BMC that belongs to another host says nothing about this one's machine.
+		if err := op.machine.CheckOwner(ctx, op.view); err != nil {
+			return "", err
+		}
+	}
+	use, recordsErr := op.useInOtherRecords(ctx)
+	if use != "" {
+		return use, nil
+	}
+	excused := op.explainsMachine(last)
+	if !excused {
+		use, err = op.installedSystem(ctx)
+	}
+	switch {
+	case use != "":
+		return use, nil
+	case state == power.On && !excused && (last != nil || !op.isNewVM()):
+		return poweredOn, nil
+	default:
+		return "", errors.Join(recordsErr, err)
+	}
+}
+
+// priorLeftBlank reports whether the build in the state is a first install that left nothing on the machine.
+func (op *operation) priorLeftBlank(last *marker.Marker) bool {
+	if last != nil {
+		return last.LeftBlank(op.host)
+	}
+	// The record has been made again. The audits have what became of the build.
+	return op.prior.Marker != nil && !op.prior.Marker.InUse && len(op.prior.Marker.MACs) > 0
+}
+
+func (op *operation) isNewVM() bool {
+	return op.host.HasOwnVM() && time.Since(op.host.CreatedAt.Time) < newVMAge
+}
+
+// explainsMachine reports whether a failed first install of this very machine is why it
+// would be on, or have a boot entry.
+func (op *operation) explainsMachine(last *marker.Marker) bool {
+	if !last.LeftBlank(op.host) {
+		return false
+	}
+	now := op.machineToStore()
+	if len(last.MACs) > 0 && last.BootMAC() != now.BootMAC() || last.Contradicts(now.Identity) {
+		return false
+	}
+	// A claim that never started the machine passes on what the build before it explained.
+	return last.Status(op.host) == marker.StatusFailed || last.Power == power.On || !last.InstalledAt.IsZero()
+}
+
+// useInOtherRecords asks the host's facts, and the live and deleted records that name its machine.
+func (op *operation) useInOtherRecords(ctx context.Context) (string, error) {
+	createdHere := op.host.ID == 0 || op.Foreman.CreatedHere(op.host)
+	machine := op.knownMachine()
+	if op.host.HasOwnVM() {
+		if createdHere {
+			return "", nil
+		}
+		// Hypervisors give the MACs of destroyed VMs to new ones.
+		machine = marker.Machine{VM: machine.VM}
+	}
+	if use, err := op.Records.UseByOthers(ctx, machine, op.host.ID); use != "" || err != nil {
+		return use, err
+	}
+	var factsErr error
+	if !createdHere {
+		hasFacts, err := op.Foreman.HasFacts(ctx, op.host.ID)
+		if hasFacts {
+			return "Foreman has facts from it", nil
+		}
+		factsErr = needsPermission("view_facts", err)
+	}
+	use, err := op.Records.UseInHistory(ctx, machine)
+	if use != "" {
+		return use, nil
+	}
+	return "", errors.Join(needsPermission("view_audit_logs", err), factsErr)
+}
+
+func needsPermission(permission string, err error) error {
+	if errors.Is(err, foreman.ErrForbidden) {
+		return &unreadableEvidence{"Give the Foreman account the " + permission + " permission.", err}
+	}
+	return err
+}
+
+func (op *operation) installedSystem(ctx context.Context) (string, error) {
+	if op.machine == nil {
 		return "", nil
 	}
-	if state, err := s.powerState(ctx); err != nil || state == power.On {
-		return "it is powered on", err
+	reader, ok := op.machine.Controller.(power.BootEntryReader)
+	if !ok {
+		return "", nil
 	}
-	return "", nil
-}
-
-// ShowsUse reports whether a record is evidence that its machine is in use, which is lost with it.
-func ShowsUse(host *foreman.Host) bool {
-	marker, _ := markerOn(host) // the token reports an unreadable one
-	return !host.InstalledAt.IsZero() || !host.LastReport.IsZero() || !host.LastFacts.IsZero() || marker != nil && marker.InUse
-}
-
-// lastBuild is the marker, or the state's copy if the same record has lost it.
-func (s *situation) lastBuild() *Marker {
-	if s.marker == nil && s.held != nil && s.held.Host == s.host.ID {
-		return s.held.Marker
+	entry, err := reader.InstalledSystem(ctx)
+	if err != nil {
+		err = fmt.Errorf("%s: reading the firmware's boot entries: %w", op.machine.Route, err)
+		if errors.Is(err, power.ErrUnreachable) || ctx.Err() != nil {
+			return "", err
+		}
+		return "", &unreadableEvidence{"Apply again once the BMC answers that request.", err}
 	}
-	return s.marker
-}
-
-// unfinishedFirstInstall reports whether all that has happened to the machine is
-// an install of ours that did not succeed.
-func (s *situation) unfinishedFirstInstall(last *Marker) bool {
-	if last == nil || last.InUse || s.held != nil && s.held.Installed {
-		return false
+	if entry == "" {
+		return "", nil
 	}
-	switch last.status(s.host) {
-	case StatusPending, StatusExpired, StatusFailed:
-		return true
-	case StatusCancelled:
-		// A released claim does not account for an install that came after it.
-		return !s.host.InstalledAt.After(last.InstalledAt)
-	default:
-		return false
-	}
+	return fmt.Sprintf("its firmware has the boot entry %q, of an installed system", entry), nil
 }
-
-// explainsPower reports whether this build is why the machine would be on.
-func (m *Marker) explainsPower(host *foreman.Host) bool {
-	return m.Phase == Booted || m.Power == power.On || m.holdsArmed(host) || m.reportedBack(host)
-}
-
-func (s *situation) hasFacts(ctx context.Context) (bool, error) {
-	if s.Foreman.CreatedHere(s.host) {
-		return false, nil
-	}
-	hasFacts, err := s.Foreman.HasFacts(ctx, s.host.ID)
-	if errors.Is(err, foreman.ErrForbidden) {
-		s.note("Facts were not checked", "The Foreman account lacks view_facts, so whether "+s.host.Name+
-			" is in use was judged by its power, its install time and its reports alone.")
-		return false, nil
-	}
-	return hasFacts, err
-}
-
-func formatTime(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04 UTC") }

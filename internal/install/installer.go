@@ -15,27 +15,29 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/keyed"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/internal/reach"
 )
 
 // Installer serves one run: one plan, or one apply. It is safe for concurrent use.
 type Installer struct {
-	// Foreman may be nil if no request names a host.
+	// Foreman and Records may be nil if no request names a host.
 	Foreman  *foreman.Client
+	Records  *marker.Records
 	Machines *reach.Machines
 	// MaxReinstalls, if set, caps the machines in use that the run may erase.
 	MaxReinstalls *int
 	// Progress, if set, is told how long waits are going.
 	Progress func(ctx context.Context, message string)
+	// Hosts is what the run's foreman_host resources have read and planned.
+	Hosts HostPlans
 
-	hosts  keyed.Locks[foreman.ID]
+	turns  keyed.Locks[foreman.ID]
 	poller poller
-
-	probing        sync.Mutex
-	canReadMarkers bool
+	starts starts
 
 	mu      sync.Mutex
-	erasing map[foreman.ID]string
+	erasing map[erasure]string
 	// applied has the request behind each build that a token of this run has stored.
 	applied  map[string]appliedBuild
 	rollouts map[string]*rollout
@@ -43,7 +45,7 @@ type Installer struct {
 
 type appliedBuild struct {
 	request Request
-	marker  Marker
+	marker  marker.Marker
 }
 
 func (in *Installer) progress(ctx context.Context, format string, args ...any) {
@@ -52,39 +54,49 @@ func (in *Installer) progress(ctx context.Context, format string, args ...any) {
 	}
 }
 
-// countErasure admits one more machine in use to the run, or refuses.
-func (s *situation) countErasure(d decision) error {
-	if s.MaxReinstalls == nil || !d.installs() || d.inUse == "" {
+// CountErasure admits one more machine in use to the run, or refuses with an error on setting.
+func (in *Installer) CountErasure(host *foreman.Host, setting Setting) error {
+	if in.MaxReinstalls == nil {
 		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if _, counted := s.erasing[s.host.ID]; counted {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	// A host that is still to be created has only a name.
+	key := erasure{id: host.ID}
+	if host.ID == 0 {
+		key.name = host.Name
+	}
+	if _, counted := in.erasing[key]; counted {
 		return nil
 	}
-	if len(s.erasing) >= *s.MaxReinstalls {
+	if len(in.erasing) >= *in.MaxReinstalls {
 		others := ""
-		if len(s.erasing) > 0 {
-			others = ", besides " + strings.Join(slices.Sorted(maps.Values(s.erasing)), ", ")
+		if len(in.erasing) > 0 {
+			others = ", besides " + strings.Join(slices.Sorted(maps.Values(in.erasing)), ", ")
 		}
-		return s.refuse(SettingTriggers, "Reinstalling host %s would exceed max_reinstalls", fmt.Sprintf(
+		return &Refusal{setting, "Reinstalling host " + host.Name + " would exceed max_reinstalls", fmt.Sprintf(
 			"The provider's max_reinstalls lets one run erase %d machines that are in use, and this run would erase this one too%s. It was not touched.\n\n"+
-				"Reinstall fewer hosts in one run, or raise max_reinstalls.", *s.MaxReinstalls, others))
+				"Reinstall fewer hosts in one run, or raise max_reinstalls.", *in.MaxReinstalls, others)}
 	}
-	if s.erasing == nil {
-		s.erasing = map[foreman.ID]string{}
+	if in.erasing == nil {
+		in.erasing = map[erasure]string{}
 	}
-	s.erasing[s.host.ID] = s.host.Name
+	in.erasing[key] = host.Name
 	return nil
 }
 
-func (in *Installer) remember(request Request, marker Marker) {
+type erasure struct {
+	id   foreman.ID
+	name string
+}
+
+func (in *Installer) remember(request Request, last marker.Marker) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.applied == nil {
 		in.applied = map[string]appliedBuild{}
 	}
-	in.applied[marker.BuildID] = appliedBuild{request, marker}
+	in.applied[last.BuildID] = appliedBuild{request, last}
 }
 
 func (in *Installer) recall(buildID string) (appliedBuild, bool) {

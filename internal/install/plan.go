@@ -6,80 +6,139 @@ import (
 	"fmt"
 
 	"terraform-provider-foreman/foreman"
-	"terraform-provider-foreman/internal/reach"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 )
 
-// Check runs the rules of Apply, writing nothing, and returns what a plan should say.
-func (in *Installer) Check(ctx context.Context, request Request) ([]Note, error) {
+// Plan is what a plan found out about one token.
+type Plan struct {
+	// NoInstall is true if applying is known to install nothing.
+	NoInstall bool
+	Notes     []Note
+}
+
+// Check runs the rules of Apply, and writes nothing.
+func (in *Installer) Check(ctx context.Context, request Request) (Plan, error) {
 	host, err := in.Foreman.RecentHost(ctx, request.Host)
-	if errors.Is(err, foreman.ErrNotFound) && request.Held != nil && request.Held.Host == request.Host && request.Held.Triggers == request.Triggers {
-		return []Note{hostGone(request.Host)}, nil
+	if errors.Is(err, foreman.ErrNotFound) && request.unchanged() {
+		return Plan{true, []Note{hostGone(request.Host)}}, nil
 	}
 	if err != nil {
-		return nil, failed(err, "Cannot check host "+request.Host.String(), "")
+		return Plan{}, failed(err, "Cannot check host "+request.Host.String(), "")
 	}
-	s, err := in.meet(ctx, request, host, reach.Look)
-	defer s.close()
-	s.notes = Alerts(host)
-	if errors.Is(err, ErrBadMarker) && s.held != nil && s.held.Triggers == s.Triggers {
-		return append(s.notes, badMarker(host, err)), nil
+	op, err := in.newOperation(ctx, request, in.Hosts.asPlanned(host), nil)
+	defer op.close()
+	op.notes = Alerts(host)
+	if errors.Is(err, marker.ErrUnreadable) && op.stateHoldsTriggers() {
+		return Plan{true, append(op.notes, badMarker(host, err))}, nil
 	}
-	if err == nil {
-		err = s.check(ctx)
+	if route, routeErr := in.Machines.Route(op.host, request.BMC); err == nil && routeErr == nil {
+		err = in.Machines.Assign(route.Endpoint.Address, host)
 	}
-	// One dark BMC must not stop the plan of a rack. Its own apply will not get past it.
-	if errors.Is(err, power.ErrUnreachable) || errors.Is(err, power.ErrNotConfirmed) {
-		s.note("The machine of host "+host.Name+" could not be checked", err.Error()+". The apply checks again, and changes nothing if it cannot.")
+	if err != nil {
+		return Plan{Notes: op.notes}, failed(err, "Cannot install host "+host.Name, "Nothing was changed.")
+	}
+	return op.plan(ctx)
+}
+
+// plan decides, and runs the checks that come before the first write.
+func (op *operation) plan(ctx context.Context) (Plan, error) {
+	d, err := op.decide(ctx)
+	decided := err == nil
+	switch {
+	case err != nil:
+	case d.installs():
+		err = op.checkInstall(ctx, d)
+	case d.action == recordOnly, op.mustStoreIdentity():
+		err = op.readIdentity(ctx)
+	}
+	if decided && (err == nil || isSilent(err)) {
+		op.announce(d)
+	}
+	return op.conclude(decided && !d.installs(), decided, err)
+}
+
+func isSilent(err error) bool {
+	return errors.Is(err, power.ErrUnreachable) || errors.Is(err, power.ErrNotConfirmed)
+}
+
+// conclude keeps one silent BMC from stopping the plan of a rack. Its own apply will not get past it.
+func (op *operation) conclude(noInstall, decided bool, err error) (Plan, error) {
+	if isSilent(err) {
+		op.note("The machine of host "+op.host.Name+" could not be checked", err.Error()+". The apply checks again, and changes nothing if it cannot.")
+		if !decided {
+			op.notes = append(op.notes, op.mayInstall(op.host.Name, "Its BMC did not answer."))
+		}
 		err = nil
 	}
-	return s.notes, failed(err, "Cannot install host "+host.Name, "Nothing was changed.")
+	return Plan{noInstall, op.notes}, failed(err, "Cannot install host "+op.host.Name, "Nothing was changed.")
 }
 
-func (s *situation) check(ctx context.Context) error {
-	if route, err := s.Machines.Route(s.host, s.BMC); err == nil {
-		if err := s.Machines.Assign(route.Endpoint.Address, s.host); err != nil {
-			return err
-		}
-	}
-	d, err := s.decide(ctx)
-	if err != nil {
-		return err
-	}
-	s.announce(d)
-	if err := s.countErasure(d); err != nil || !d.installs() {
-		return err
-	}
-	return s.checkMachine(ctx)
-}
-
-// announce notes what a decision means, wherever that could surprise.
-func (s *situation) announce(d decision) {
-	name := s.host.Name
+// announce notes what a decision means for the machine.
+func (op *operation) announce(d decision) {
+	name := op.host.Name
+	const blank = "Nothing shows that the machine is in use."
 	switch {
 	case d.installs() && d.inUse != "":
-		s.note("This apply ERASES and reinstalls host "+name, fmt.Sprintf("The machine is in use (%s), and %s gives consent.", d.inUse, d.consent))
-	case d.installs() && s.Held != nil:
-		s.note("This apply installs host "+name+" again", "The machine is not in use: it is new, or its first install did not succeed.")
-	case d.action == startBuild && s.IfInUse == Adopt:
-		s.note("This apply installs host "+name+", and does not adopt it",
-			"Nothing shows that the machine is in use: it is not known to be on, and Foreman has no install time, report or facts for it. If it holds data, set record_only = true.")
+		op.note("This apply ERASES and reinstalls host "+name, fmt.Sprintf("The machine is in use (%s), and %s gives consent.", d.inUse, d.consent)+op.whichMachine())
+	case d.installs() && op.prior != nil:
+		op.note("This apply installs host "+name+" again, and overwrites its disks", "Its first install did not succeed."+op.whichMachine())
+	case d.installs() && op.IfInUse == Adopt:
+		op.note("This apply installs host "+name+", and does not adopt it",
+			blank+" The install overwrites its disks: if they hold data, set record_only = true."+op.whichMachine()+
+				"\n\nIf the plan that you reviewed adopted it, Terraform stops here with an \"inconsistent final plan\", and nothing is changed.")
+	case d.installs():
+		op.note("This apply installs host "+name+", and overwrites its disks", blank+op.whichMachine())
+	case d.action == recordOnly && d.inUse != "":
+		op.note("This apply adopts host "+name+", and installs nothing", "The machine is in use: "+d.inUse+".")
 	case d.action == keepState:
-		s.announceKeptState()
+		op.announceKeptState()
 	}
 }
 
-func (s *situation) announceKeptState() {
-	name := s.host.Name
+func (op *operation) whichMachine() string {
+	if op.machine == nil || op.machine.Identity.Serial == "" {
+		return ""
+	}
+	return fmt.Sprintf(" It has serial number %s, at %s.", op.machine.Identity.Serial, op.machine.Route)
+}
+
+// mayInstall names a machine whose install cannot be checked before the apply.
+func (r Request) mayInstall(name, why string) Note {
+	if r.Prior != nil && r.AllowReinstall || r.Prior == nil && r.IfInUse == Erase {
+		return Note{"This apply may ERASE and reinstall host " + name, why + " The token gives consent to erase the machine, even if it is in use."}
+	}
+	return Note{"This apply may install host " + name, why + " The apply overwrites the machine's disks only if nothing shows that it is in use."}
+}
+
+// CheckUnknown is Check for a token of which some settings are known only after apply.
+// The request has the worst value for each of them. Its Host is zero if that is one.
+func (in *Installer) CheckUnknown(ctx context.Context, request Request) Plan {
+	const why = "Some of its token's settings are known only after apply."
+	id := request.Host
+	if id == 0 {
+		id = request.Prior.Host
+	}
+	name := id.String()
+	if host, err := in.Foreman.RecentHost(ctx, id); err == nil {
+		name = host.Name
+	}
+	return Plan{Notes: []Note{request.mayInstall(name, why)}}
+}
+
+func (op *operation) announceKeptState() {
+	name := op.host.Name
 	switch {
-	case s.held.Host != s.host.ID:
-		s.note("Host "+name+" is new to this token, and is not installed", "host_id has changed but triggers has not. If the machine needs an install, change triggers.")
-	case s.marker == nil:
-		s.note("Host "+name+" has lost its "+foreman.BuildMarker+" parameter",
-			"Another client has deleted it, so only this state knows what was installed. Nothing is installed because of that. The token's next update, such as an edit of its timeouts, puts it back.")
-	case s.marker.Phase != Claimed || s.marker.reportedBack(s.host):
-		s.note("Host "+name+" was last installed or adopted for other triggers",
-			"This state is out of date, or another configuration manages the host too. Nothing is installed because of that. Use the current state, or set triggers to what was installed.")
+	case !op.sameRecord:
+		op.note("Host "+name+" is new to this token, and is not installed", "host_id has changed but triggers has not. If the machine needs an install, change triggers.")
+	case op.marker == nil:
+		op.note("Host "+name+" has lost its "+foreman.BuildMarker+" parameter",
+			"Another client has deleted it, so only this state knows what was installed. Nothing is installed because of that. "+
+				"The token's next update, such as an edit of its timeouts, puts it back.")
+	case op.marker.CarriedOut(op.host):
+		op.note("Host "+name+" was last installed or adopted for other triggers",
+			"This state is out of date, or another configuration manages the host too. Nothing is installed because of that. "+
+				"Use the current state, or set triggers to what was installed.")
 	}
 }
 
@@ -89,40 +148,5 @@ func hostGone(id foreman.ID) Note {
 }
 
 func badMarker(host *foreman.Host, err error) Note {
-	return Note{"The build record of host " + host.Name + " is unreadable", "Until it is mended, the host cannot be reinstalled: " + err.Error() + "."}
-}
-
-// Refresh reads what has become of the build that a state holds.
-func (in *Installer) Refresh(ctx context.Context, held Held) (Build, []Note, error) {
-	build := Build{ID: held.BuildID, Status: StatusUnknown, Memory: held.Memory}
-	host, err := in.Foreman.RecentHost(ctx, held.Host)
-	if errors.Is(err, foreman.ErrNotFound) {
-		return build, []Note{hostGone(held.Host)}, nil
-	}
-	if err != nil {
-		return build, nil, failed(err, "Cannot read host "+held.Host.String(), "")
-	}
-	marker, err := in.readMarker(ctx, host)
-	if errors.Is(err, ErrBadMarker) {
-		return build, append(Alerts(host), badMarker(host, err)), nil
-	}
-	if err != nil {
-		return build, nil, failed(err, "Cannot read the build of host "+host.Name, "")
-	}
-
-	// A claim that came to nothing leaves the earlier build as it was.
-	if marker == nil || marker.BuildID != held.BuildID && marker.Phase == Claimed && marker.status(host) == StatusCancelled {
-		marker = held.Marker
-	}
-	switch {
-	case marker == nil:
-	case marker.BuildID != held.BuildID:
-		build.Status = StatusSuperseded
-	default:
-		marker.completeFrom(held.Marker)
-		build.Status, build.ISOMounted, build.Memory.Marker = marker.status(host), marker.ISO, marker
-	}
-	build.Memory.Installed = held.Installed || build.Status == StatusInstalled
-	build.Memory.Planned = &host.InstalledAt.Time
-	return build, Alerts(host), nil
+	return Note{"The build record of host " + host.Name + " is unreadable", "Until it is fixed, the host cannot be reinstalled: " + err.Error() + "."}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 )
 
 // poller watches all the builds of a run with one thin search, and wakes a wait
@@ -79,14 +80,14 @@ func (p *poller) await(ctx context.Context, client *foreman.Client, id foreman.I
 }
 
 // finish stops watching a build. If it had expired, the others probably have too.
-func (p *poller) finish(id foreman.ID, status Status) {
+func (p *poller) finish(id foreman.ID, status marker.Status) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	build := p.builds[id]
 	if build == nil {
 		return
 	}
-	if status == StatusExpired {
+	if status == marker.StatusExpired {
 		for _, other := range p.builds {
 			other.wake()
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/internal/reach"
 	"terraform-provider-foreman/power"
 )
@@ -13,23 +14,13 @@ import (
 // PowerRequest names a machine whose power is to change outside an install.
 type PowerRequest struct {
 	// Host is zero for a BMC on its own.
-	Host       foreman.ID
+	Host foreman.ID
+	// Record is the host's record as the resource's state knows it. It may be nil.
+	Record     *foreman.RecordKey
 	BMC        reach.Settings
 	Shutdown   power.Shutdown
 	Limits     power.Limits
 	WhileArmed bool
-}
-
-// Locate finds the way to a machine from what the run has already read. The host
-// is nil for a BMC on its own.
-func (in *Installer) Locate(ctx context.Context, request PowerRequest) (host *foreman.Host, route reach.Route, err error) {
-	if request.Host != 0 {
-		if host, err = in.Foreman.RecentHost(ctx, request.Host); err != nil {
-			return nil, reach.Route{}, err
-		}
-	}
-	route, err = in.Machines.Route(host, request.BMC)
-	return host, route, err
 }
 
 // Subject is what messages call the machine.
@@ -44,107 +35,168 @@ func (r PowerRequest) Subject(host *foreman.Host) string {
 	}
 }
 
+// Target is a machine and the way to it.
+type Target struct {
+	// Host and Marker are nil for a BMC on its own.
+	Host   *foreman.Host
+	Marker *marker.Marker
+	Route  reach.Route
+}
+
+// Locate finds the way to a machine from what the run has already read.
+func (in *Installer) Locate(ctx context.Context, request PowerRequest) (Target, error) {
+	return in.locate(ctx, request, in.Foreman.RecentHost)
+}
+
+func (in *Installer) locate(ctx context.Context, request PowerRequest, read func(context.Context, foreman.ID) (*foreman.Host, error)) (target Target, err error) {
+	if request.Host != 0 {
+		host, err := read(ctx, request.Host)
+		if err != nil {
+			return target, err
+		}
+		target.Host = in.Hosts.asPlanned(host)
+		if _, err := in.CheckRecord(request.Record, host); err != nil {
+			return target, err
+		}
+		target.Marker, _ = marker.On(host) // a command refuses an unreadable one
+	}
+	target.Route, err = in.Machines.Route(target.Host, request.BMC)
+	return target, err
+}
+
 // SetPower turns a machine on or off, unless it is so already.
 func (in *Installer) SetPower(ctx context.Context, request PowerRequest, want power.State) ([]Note, error) {
-	return in.changePower(ctx, request, "power "+string(want), want, func(machine power.Controller) error {
-		if want == power.On {
-			return power.TurnOn(ctx, machine, request.Limits)
+	target, err := in.Locate(ctx, request)
+	var state power.State
+	var notes []Note
+	if err == nil {
+		state, notes, err = in.lookAt(ctx, target, reach.Change)
+	}
+	if err != nil || state == want {
+		return notes, failed(err, "Cannot power "+string(want)+" "+request.Subject(target.Host), "")
+	}
+	return in.command(ctx, request, "power "+string(want), func(c *command) error {
+		if host := c.Target.Host; host != nil && host.Build && !request.WhileArmed {
+			return refusePowerWhileArmed(host)
 		}
-		return power.TurnOff(ctx, machine, request.Shutdown, request.Limits)
-	})
-}
-
-// Reboot is off, confirm, on, confirm: the one restart that means the same on
-// every BMC. A machine that is off is only started, which also finishes a restart
-// that was interrupted.
-func (in *Installer) Reboot(ctx context.Context, request PowerRequest) ([]Note, error) {
-	return in.changePower(ctx, request, "restart", power.Unknown, func(machine power.Controller) error {
-		if err := power.TurnOff(ctx, machine, request.Shutdown, request.Limits); err != nil {
+		if err := c.open(ctx, want == power.Off); err != nil {
 			return err
 		}
-		starting, cancel := outlasting(ctx, finishWithin)
-		defer cancel()
-		if err := power.TurnOn(starting, machine, request.Limits); err != nil {
-			return fmt.Errorf("the machine was shut down, but not seen to start again: %w", err)
+		if want == power.On {
+			return c.turnOn(ctx)
 		}
-		return nil
+		return c.turnOff(ctx)
 	})
 }
 
-// changePower runs change unless the machine is in the state that makes it
-// needless, which for a restart is Unknown.
-func (in *Installer) changePower(ctx context.Context, request PowerRequest, verb string, needless power.State, change func(power.Controller) error) (notes []Note, err error) {
-	var host *foreman.Host
-	defer func() { err = failed(err, "Cannot "+verb+" "+request.Subject(host), "") }()
-	if request.Host != 0 {
-		unlock, err := in.hosts.Lock(ctx, request.Host)
-		if err != nil {
-			return nil, err
-		}
-		defer unlock()
+// VerifyMachine checks that a request names the right machine, and sends it no command.
+func (in *Installer) VerifyMachine(ctx context.Context, request PowerRequest) ([]Note, error) {
+	target, err := in.Locate(ctx, request)
+	var notes []Note
+	if err == nil {
+		_, notes, err = in.lookAt(ctx, target, reach.Look)
 	}
-	host, route, err := in.Locate(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	if needless != power.Unknown {
-		if done, err := in.isAlready(ctx, route, needless); done || err != nil {
-			return nil, err
-		}
-	}
-
-	// A command follows, so nothing that was read earlier will do.
-	var remembered reach.Identity
-	if host != nil {
-		fresh, err := in.Foreman.Host(ctx, request.Host)
-		if err != nil {
-			return nil, err
-		}
-		switch {
-		case fresh.Build && needless == power.Unknown:
-			return nil, RefuseRestartWhileArmed(fresh)
-		case fresh.Build && !request.WhileArmed:
-			return nil, refusePowerWhileArmed(fresh)
-		}
-		marker, err := in.readMarker(ctx, fresh)
-		if err != nil {
-			return nil, err
-		}
-		if marker != nil {
-			remembered = marker.Identity
-		}
-		if route, err = in.Machines.Route(fresh, request.BMC); err != nil {
-			return nil, err
-		}
-		host = fresh
-	}
-	machine, _, notes, err := in.openVerified(ctx, host, route, remembered, reach.Change)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = machine.Close() }() // a login that cannot be closed lapses by itself
-	in.progress(ctx, "About to %s %s", verb, request.Subject(host))
-	if err := change(machine); err != nil {
-		return notes, fmt.Errorf("%s: %w", route, err)
-	}
-	return notes, nil
+	return asPlanResult(request, target, notes, err)
 }
 
-func (in *Installer) isAlready(ctx context.Context, route reach.Route, state power.State) (bool, error) {
-	machine, err := in.Machines.Open(ctx, route, reach.Change)
+// lookAt reads the power of a machine. A stored identity that was never confirmed stops only a command.
+func (in *Installer) lookAt(ctx context.Context, target Target, access reach.Access) (power.State, []Note, error) {
+	machine, err := in.Machines.Open(ctx, target.Route, access)
 	if err != nil {
-		return false, err
+		return power.Unknown, nil, err
 	}
-	_ = machine.Close() // the state has been read
-	return machine.Power == state, nil
+	defer func() { _ = machine.Close() }() // all has been read
+	err = machine.Identify(ctx, target.Marker)
+	if errors.Is(err, reach.ErrOtherIdentity) {
+		return machine.Power, []Note{OtherIdentity(target.Host, err)}, nil
+	}
+	return machine.Power, nil, err
+}
+
+// OtherIdentity is the warning for a reach.ErrOtherIdentity.
+func OtherIdentity(host *foreman.Host, err error) Note {
+	return Note{"The BMC of host " + host.Name + " is not the one that it had", "No command is sent to it, because " + err.Error()}
+}
+
+// command is a change of power under the host's lock.
+type command struct {
+	*Installer
+	PowerRequest
+	Target
+	lock    *hostLock // nil for a BMC on its own
+	machine *reach.Machine
+}
+
+// command takes the host's lock, reads the host afresh, and runs step.
+func (in *Installer) command(ctx context.Context, request PowerRequest, verb string, step func(*command) error) (notes []Note, err error) {
+	c := &command{Installer: in, PowerRequest: request}
+	defer func() { err = failed(err, "Cannot "+verb+" "+request.Subject(c.Target.Host), "") }()
+	if c.Target, err = in.Locate(ctx, request); err != nil {
+		return nil, err
+	}
+	if request.Host != 0 {
+		if c.lock, err = in.lockHost(ctx, c.Target.Host); err != nil {
+			return nil, err
+		}
+		defer func() { notes = c.lock.release(ctx) }()
+		if c.Target, err = in.locate(ctx, request, in.Foreman.Host); err != nil {
+			return nil, err
+		}
+		if c.Marker, err = in.Records.Marker(ctx, c.Target.Host); err != nil {
+			return nil, err
+		}
+	}
+	defer func() {
+		if c.machine != nil {
+			_ = c.machine.Close() // a login that cannot be closed lapses by itself
+		}
+	}()
+	in.progress(ctx, "About to %s %s", verb, request.Subject(c.Target.Host))
+	return nil, step(c)
+}
+
+// open holds every check that comes before a command. With stops true, that may cut the power.
+func (c *command) open(ctx context.Context, stops bool) (err error) {
+	access := reach.Change
+	if c.machine, err = c.openIdentified(ctx, c.Target.Host, c.Route, c.Marker, access); err != nil {
+		return err
+	}
+	state, err := settledPower(ctx, c.machine, access, c.Limits)
+	if err != nil {
+		return err
+	}
+	return c.machine.CheckCommand(ctx, stops && state == power.On, c.Hosts.asPlanned)
+}
+
+func (c *command) checkLock(ctx context.Context) error {
+	if c.lock == nil {
+		return nil
+	}
+	return c.lock.Check(ctx)
+}
+
+func (c *command) turnOn(ctx context.Context) error {
+	if err := c.checkLock(ctx); err != nil {
+		return err
+	}
+	if err := power.TurnOn(ctx, c.machine.Controller, c.Limits); err != nil {
+		return fmt.Errorf("%s: %w", c.Route, err)
+	}
+	return nil
+}
+
+// turnOff stops only a machine that was on when it was checked.
+func (c *command) turnOff(ctx context.Context) error {
+	if err := c.checkLock(ctx); err != nil || c.machine.Power == power.Off {
+		return err
+	}
+	if err := power.TurnOff(ctx, c.machine.Controller, c.Shutdown, c.Limits); err != nil {
+		return fmt.Errorf("%s: %w", c.Route, err)
+	}
+	return nil
 }
 
 const whileArmedRisk = " a host in build mode could start an install, which erases the machine, or cut one short.\n\nWait for the install to end, or " + howToStop + "."
-
-// RefuseRestartWhileArmed is the answer to a restart of a host in build mode.
-func RefuseRestartWhileArmed(host *foreman.Host) error {
-	return &Refusal{SettingHost, "Host " + host.Name + " is armed, so it is not restarted", "Restarting" + whileArmedRisk}
-}
 
 func refusePowerWhileArmed(host *foreman.Host) error {
 	return &Refusal{SettingWhileArmed, "Host " + host.Name + " is armed, so its power was not changed",
@@ -154,15 +206,52 @@ func refusePowerWhileArmed(host *foreman.Host) error {
 // CheckPower is a plan's check that a host's machine can be found, and is no
 // other host's. It returns nil for a host that is gone, which the apply reports.
 func (in *Installer) CheckPower(ctx context.Context, request PowerRequest) (*foreman.Host, error) {
-	host, route, err := in.Locate(ctx, request)
+	target, err := in.Locate(ctx, request)
 	switch {
 	case errors.Is(err, foreman.ErrNotFound):
 		return nil, nil
 	case errors.Is(err, reach.ErrNoRoute):
 		// The same apply may give the host its BMC interface.
-		return host, nil
+		return target.Host, nil
 	case err == nil:
-		err = in.Machines.Assign(route.Endpoint.Address, host)
+		err = in.Machines.Assign(target.Route.Endpoint.Address, target.Host)
 	}
-	return host, failed(err, "Cannot control the power of "+request.Subject(host), "")
+	return target.Host, failed(err, "Cannot control the power of "+request.Subject(target.Host), "")
+}
+
+// CheckPowerOff is a plan's check that a machine may lose its power, if it is running.
+func (in *Installer) CheckPowerOff(ctx context.Context, request PowerRequest) ([]Note, error) {
+	target, err := in.Locate(ctx, request)
+	// The install that is under way may yet confirm the machine.
+	if err == nil && target.Host != nil && target.Host.Build {
+		return in.VerifyMachine(ctx, request)
+	}
+	var machine *reach.Machine
+	if err == nil {
+		machine, err = in.Machines.Open(ctx, target.Route, reach.Look)
+	}
+	if err != nil {
+		return asPlanResult(request, target, nil, err)
+	}
+	defer func() { _ = machine.Close() }() // all has been read
+	switch err = machine.Identify(ctx, target.Marker); {
+	case machine.Power != power.On && errors.Is(err, reach.ErrOtherIdentity):
+		return []Note{OtherIdentity(target.Host, err)}, nil
+	case machine.Power == power.On && err == nil:
+		err = machine.CheckCommand(ctx, true, in.Hosts.asPlanned)
+	}
+	return asPlanResult(request, target, nil, err)
+}
+
+// asPlanResult stops a plan only for the wrong machine. Whatever else fails is left to the apply.
+func asPlanResult(request PowerRequest, target Target, notes []Note, err error) ([]Note, error) {
+	subject := request.Subject(target.Host)
+	switch {
+	case err == nil, errors.Is(err, foreman.ErrNotFound), errors.Is(err, reach.ErrNoRoute):
+		return notes, nil
+	case errors.Is(err, reach.ErrWrongMachine):
+		return notes, failed(err, "Cannot control the power of "+subject, "Nothing was changed.")
+	default:
+		return append(notes, Note{"The BMC of " + subject + " could not be checked", err.Error() + ". It is checked again before any command."}), nil
+	}
 }

@@ -12,10 +12,11 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 )
 
 // StatusListening ends a wait in which only an open port showed that the host is up.
-const StatusListening Status = "listening"
+const StatusListening marker.Status = "listening"
 
 // Probe is a TCP port to wait for. The zero value is none.
 type Probe struct {
@@ -67,7 +68,7 @@ func (in *Installer) WaitUntilUp(ctx context.Context, id foreman.ID, buildID str
 	if host.Build || host.InstalledAt.IsZero() || host.BuildStatus != foreman.StatusBuilt {
 		return Outcome{Host: host, Status: StatusListening, Notes: Alerts(host)}, nil
 	}
-	return Outcome{Host: host, Status: StatusInstalled}, nil
+	return Outcome{Host: host, Status: marker.StatusInstalled}, nil
 }
 
 func (in *Installer) awaitPort(ctx context.Context, host *foreman.Host, probe Probe) error {

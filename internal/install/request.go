@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/internal/reach"
 	"terraform-provider-foreman/power"
 )
@@ -32,7 +33,7 @@ const (
 // Request is a build token's configuration and its prior state.
 type Request struct {
 	Host           foreman.ID
-	Triggers       Digest
+	Triggers       marker.Digest
 	IfInUse        IfInUse
 	AllowReinstall bool
 	RecordOnly     bool
@@ -48,28 +49,46 @@ type Request struct {
 	// Timeout bounds the token's own work, not its wait for a turn in a rollout.
 	Timeout time.Duration
 
-	// Held is nil for a token with no state.
-	Held *Held
+	// Prior is nil for a token with no state.
+	Prior *PriorState
+	// Edited is false if the token's configuration is as it was at the last apply.
+	Edited bool
+	// NoInstall is true if the plan said that nothing would be installed.
+	NoInstall bool
 }
 
-func (r Request) consents(needed Consent) bool {
-	return needed == NoConsent || needed == ConsentErase && r.IfInUse == Erase || needed == ConsentReinstall && r.AllowReinstall
+func (r Request) consents(needed marker.Consent) bool {
+	switch needed {
+	case marker.ConsentErase:
+		return r.IfInUse == Erase
+	case marker.ConsentReinstall:
+		return r.AllowReinstall
+	default:
+		return needed == marker.NoConsent
+	}
 }
 
-// Held is what a token's state holds.
-type Held struct {
+// unchanged reports whether the state already holds this host and these triggers.
+func (r Request) unchanged() bool {
+	return r.Prior != nil && r.Prior.Host == r.Host && r.Prior.Triggers == r.Triggers
+}
+
+// PriorState is what a token's state holds.
+type PriorState struct {
 	Host     foreman.ID
-	Triggers Digest
+	Triggers marker.Digest
 	BuildID  string
-	Memory
+	PrivateState
 }
 
-// Memory is the part of the state that users do not see. Its JSON is a stored format.
-type Memory struct {
+// PrivateState is the part of the state that users do not see. Its JSON is a stored format.
+type PrivateState struct {
 	// Marker is a copy, for when the one in Foreman is lost.
-	Marker *Marker `json:"marker,omitempty"`
-	// VM is the uuid of the VM that the build was for.
-	VM string `json:"vm,omitempty"`
+	Marker *marker.Marker `json:"marker,omitempty"`
+	// Record is the host record that the build was for, and MACs and VM are its machine's.
+	Record *foreman.RecordKey `json:"record,omitempty"`
+	MACs   []string           `json:"macs,omitempty"`
+	VM     string             `json:"vm,omitempty"`
 	// Installed stays true once the build has been seen to succeed.
 	Installed bool `json:"installed,omitempty"`
 	// Planned is the host's install time as of the last refresh, and so as the plan knew it.
@@ -81,9 +100,11 @@ type Build struct {
 	ID string
 	// Token is empty unless the host is armed for this build.
 	Token      string
-	Status     Status
+	Status     marker.Status
 	ISOMounted bool
-	Memory     Memory
+	// Started is true if this apply armed the host.
+	Started bool
+	Private PrivateState
 }
 
 // Setting names the part of a configuration that a Refusal is about.
@@ -93,12 +114,14 @@ type Setting string
 const (
 	SettingHost           Setting = "host_id"
 	SettingTriggers       Setting = "triggers"
-	SettingIfInUse        Setting = Setting(ConsentErase)
-	SettingAllowReinstall Setting = Setting(ConsentReinstall)
+	SettingIfInUse        Setting = Setting(marker.ConsentErase)
+	SettingAllowReinstall Setting = Setting(marker.ConsentReinstall)
 	SettingBoot           Setting = "boot"
 	SettingBMC            Setting = "bmc"
 	SettingRollout        Setting = "rollout"
 	SettingWhileArmed     Setting = "allow_while_armed"
+	SettingInterfaces     Setting = "interfaces"
+	SettingName           Setting = "name"
 )
 
 // Refusal is a safety rule saying no. Nothing has been changed.

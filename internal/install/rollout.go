@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 )
 
 // Rollout limits how many hosts of a group install at once. The zero value does not.
@@ -84,9 +85,9 @@ func (in *Installer) applyInRollout(ctx context.Context, request Request) (Build
 		if failure, ok := errors.AsType[*Failure](err); ok {
 			failure.Aftermath += "\n\n" + group.report(request.Rollout.Group)
 		}
-	case build.Status == StatusPending:
+	case build.Status == marker.StatusPending:
 		in.watchTurn(ctx, group, host, build.ID, request.Rollout)
-	case build.Status == StatusInstalled || build.Status == StatusAdopted:
+	case build.Status == marker.StatusInstalled || build.Status == marker.StatusAdopted:
 		group.endTurn(turn, nil)
 	default:
 		// A failure from an earlier run does not stop this one.
@@ -125,8 +126,8 @@ func (in *Installer) survey(ctx context.Context, group *rollout, settings Rollou
 		return err
 	}
 	for _, host := range armed {
-		if marker, _ := markerOn(host); marker != nil && marker.Group == settings.Group && marker.Phase == Booted && marker.status(host) == StatusPending {
-			in.watchTurn(ctx, group, host, marker.BuildID, settings)
+		if last, _ := marker.On(host); last != nil && last.Group == settings.Group && last.Phase == marker.Booted && last.Status(host) == marker.StatusPending {
+			in.watchTurn(ctx, group, host, last.BuildID, settings)
 		}
 	}
 	group.surveyed = true

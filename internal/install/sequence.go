@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/google/uuid"
-
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 )
 
@@ -19,202 +18,247 @@ const (
 	cleanUpWithin = 30 * time.Second
 )
 
+var errStartedByOther = errors.New("someone else has powered the machine on since it was checked")
+
 // install claims, arms and boots a machine that has passed every check.
-func (s *situation) install(ctx context.Context, d decision) error {
-	slot := s.slotOf(s.host)
+func (op *operation) install(ctx context.Context, d decision) error {
+	op.started = true
 	if d.action == startBuild {
-		if err := s.claim(ctx, slot, d); err != nil {
+		if err := op.claim(ctx, d); err != nil {
 			return err
 		}
-		if err := s.arm(ctx, slot); err != nil {
+		if err := op.arm(ctx); err != nil {
 			return err
 		}
+	} else {
+		op.marker.Machine = op.machineToStore()
 	}
-	s.marker.Token = digest(s.host.Token)
-	if s.Boot == BootNone {
-		s.note("Host "+s.host.Name+" is armed: someone must boot the machine",
-			`boot is "none", so no power command was sent. Boot it from the network, or have it call built_url. `+armedRisk)
-		return nil
+	op.marker.Token = marker.DigestOf(op.host.Token)
+	if op.Boot == BootNone {
+		return op.leaveToUser(ctx)
 	}
 
-	if err := s.prepareBoot(ctx, slot); err != nil {
-		return s.abandon(ctx, slot, fmt.Errorf("%s: %w", s.machine.Route, err))
+	if err := op.prepareBoot(ctx); err != nil {
+		return op.abandon(ctx, err)
 	}
 	starting, cancel := outlasting(ctx, finishWithin)
 	defer cancel()
-	s.progress(ctx, "Host %s: powering on", s.host.Name)
-	if err := power.TurnOn(starting, s.machine, s.Limits); err != nil {
-		err = fmt.Errorf("%s: %w", s.machine.Route, err)
-		if errors.Is(err, power.ErrNotCarriedOut) {
-			return s.abandon(ctx, slot, err)
-		}
+	op.progress(ctx, "Host %s: powering on", op.host.Name)
+	switch err := op.start(starting); {
+	case err == nil:
+		op.noteBooted(ctx, op.writeBooted)
+	// The power-on of the interrupted run may have arrived late.
+	case errors.Is(err, errStartedByOther) && d.action == resumeBuild:
+		op.noteBooted(ctx, op.writeMarker)
+	case errors.Is(err, errStartedByOther), errors.Is(err, power.ErrNotCarriedOut):
+		return op.abandon(ctx, err)
+	default:
 		// Disarming could cut off an install that is starting.
-		return s.failure(err, "The machine may have started, so the host is still armed. "+armedRisk+" The next apply looks at the machine and starts it only if it is off.")
+		return op.failure(err, "The machine may have started, so the host is still armed. "+armedRisk+
+			" The next apply looks at the machine and starts it only if it is off.")
 	}
-	s.noteBooted(ctx, slot)
 	return nil
 }
 
-func (s *situation) failure(err error, aftermath string) error {
-	return &Failure{"Cannot install host " + s.host.Name, err, aftermath}
+func (op *operation) failure(err error, aftermath string) error {
+	return &Failure{"Cannot install host " + op.host.Name, err, aftermath}
 }
 
-func (s *situation) claim(ctx context.Context, slot *markerSlot, d decision) error {
+func (op *operation) claim(ctx context.Context, d decision) error {
 	// Install times are whole seconds, and this build's must be later than the last.
-	if age := time.Since(s.host.InstalledAt.Time); age >= 0 && age < time.Second {
+	if age := time.Since(op.host.InstalledAt.Time); age >= 0 && age < time.Second {
 		if err := pause(ctx, time.Second-age); err != nil {
 			return err
 		}
 	}
-	claim := &Marker{
-		Version: markerVersion, BuildID: uuid.NewString(), Triggers: s.Triggers, Phase: Claimed,
-		InstalledAt: s.host.InstalledAt.Time, InUse: d.inUse != "", Consent: d.consent,
-		ClaimedAt: time.Now().UTC().Truncate(time.Millisecond), Group: s.Rollout.Group, ISO: s.Boot == BootISO, Identity: s.identity,
+	if err := op.lock.Check(ctx); err != nil {
+		return err
 	}
-	if s.machine != nil {
-		claim.Power = s.machine.Power
+	claim := &marker.Marker{
+		Version: 1, BuildID: newBuildID(), Triggers: op.Triggers, Phase: marker.Claimed, Start: marker.StartPending,
+		InstalledAt: op.host.InstalledAt.Time, InUse: d.inUse != "", Consent: d.consent,
+		ClaimedAt: time.Now().UTC().Truncate(time.Millisecond), Group: op.Rollout.Group, ISO: op.Boot == BootISO, Machine: op.machineToStore(),
+	}
+	if op.machine != nil {
+		claim.Power = op.machine.Power
 	}
 	writing, cancel := outlasting(ctx, finishWithin)
 	defer cancel()
 
 	// Arming an armed host does nothing, and an earlier installer must not end this build.
-	if s.host.Build {
-		host, err := s.setBuild(writing, false)
-		if err != nil {
-			return s.failure(fmt.Errorf("cancelling its earlier build: %w", err), "The host may still be armed for that build. "+armedRisk)
+	if op.host.Build {
+		if err := op.setBuild(writing, false); err != nil {
+			return op.failure(fmt.Errorf("cancelling its earlier build: %w", err), "The host may still be armed for that build. "+armedRisk)
 		}
-		if host.InstalledAt.After(claim.InstalledAt) {
-			return s.failure(errors.New("its earlier install has finished just now"), "The machine was not touched. Plan again.")
+		if op.host.InstalledAt.After(claim.InstalledAt) {
+			return op.failure(errors.New("its earlier install has finished just now"), "The machine was not touched. Plan again.")
 		}
-		s.host = host
 	}
-	if err := slot.write(writing, *claim); err != nil {
-		return s.failure(err, "The host is not armed, and the machine was not touched.")
+	if err := op.writer.Write(writing, *claim); err != nil {
+		return op.failure(err, "The host is not armed, and the machine was not touched.")
 	}
-	s.marker = claim
+	op.marker = claim
 	return nil
 }
 
-func (s *situation) arm(ctx context.Context, slot *markerSlot) error {
+func (op *operation) arm(ctx context.Context) error {
 	const untouched = "The host is not armed, and the machine was not touched."
-	if ctx.Err() != nil {
-		s.release(ctx, slot)
-		return s.failure(context.Cause(ctx), untouched)
+	if err := errors.Join(context.Cause(ctx), op.lock.Check(ctx)); err != nil {
+		if !errors.Is(err, marker.ErrLockLost) {
+			op.release(ctx)
+		}
+		return op.failure(err, untouched)
 	}
 	writing, cancel := outlasting(ctx, finishWithin)
 	defer cancel()
-	host, err := s.setBuild(writing, true)
-	switch {
-	case errors.Is(err, errUnverified):
-		return s.failure(fmt.Errorf("arming it: %w", err), "The machine was not touched, but the host may be armed. "+armedRisk+" The next apply finds out, and carries on.")
+	switch err := op.setBuild(writing, true); {
+	case errors.Is(err, foreman.ErrOutcomeUnknown):
+		return op.failure(fmt.Errorf("arming it: %w", err),
+			"The machine was not touched, but the host may be armed. "+armedRisk+" The next apply finds out, and continues.")
 	case err != nil:
-		s.release(ctx, slot)
-		return s.failure(fmt.Errorf("arming it: %w", err), untouched)
+		op.release(ctx)
+		return op.failure(fmt.Errorf("arming it: %w", err), untouched)
 	}
-	s.host = host
-	if current, _ := markerOn(host); current != nil && current.BuildID != s.marker.BuildID {
-		return s.failure(errChangedMeanwhile, "The host is armed, and is left to that run. The machine was not touched.")
+	// Release 0.1.0 takes no lock.
+	if current, _ := marker.On(op.host); current != nil && current.BuildID != op.marker.BuildID {
+		return op.failure(marker.ErrChanged, "The host is armed, and is left to that run. The machine was not touched.")
+	}
+	// The lock keeps out other installs, but not an edit of the record.
+	if op.host.InstalledAt.After(op.marker.InstalledAt) || marker.MachineOf(op.host).BootMAC() != op.marker.BootMAC() {
+		op.marker.InUse = true
+		return op.abandon(ctx, errors.New("its record has changed since it was checked"))
 	}
 	return nil
 }
 
-var errUnverified = errors.New("whether that took effect is not known")
-
-// setBuild arms or disarms with one request. If that fails in doubt, what counts is
-// what Foreman then shows. An error wraps errUnverified if that proves nothing.
-func (s *situation) setBuild(ctx context.Context, build bool) (*foreman.Host, error) {
-	host, err := s.Foreman.SetBuild(ctx, s.host.ID, build)
-	if !foreman.InDoubt(err) {
-		return host, err
-	}
-	for delay, start := 100*time.Millisecond, time.Now(); ; delay = min(2*delay, 2*time.Second) {
-		host, readErr := s.Foreman.Host(ctx, s.host.ID)
-		switch {
-		case readErr == nil && host.Build == build:
-			s.note("Foreman reported an error for host "+host.Name+", but changed its build mode",
-				err.Error()+". If a Puppet CA is named there, the host's certificate may need signing by hand.")
-			return host, nil
-		case readErr == nil && !foreman.MayStillRun(err):
-			return nil, err
-		}
-		if left := s.armPatience() - time.Since(start); left <= 0 || pause(ctx, min(delay, left)) != nil {
-			return nil, fmt.Errorf("%w; %w", err, errUnverified)
-		}
-	}
-}
-
-// prepareBoot leaves the machine off, with its one-time boot device set.
-func (s *situation) prepareBoot(ctx context.Context, slot *markerSlot) error {
-	if s.machine.Power == power.On {
-		s.progress(ctx, "Host %s: powering off (%s)", s.host.Name, s.Shutdown)
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if err := power.TurnOff(ctx, s.machine, s.Shutdown, s.Limits); err != nil {
+// setBuild arms or disarms the host, and keeps Foreman's reply as op.host.
+func (op *operation) setBuild(ctx context.Context, build bool) error {
+	change, err := op.Foreman.SetBuild(ctx, op.host.ID, build)
+	if err != nil {
 		return err
 	}
-	s.machine.Power = power.Off
-	if s.marker.Power != power.Off || s.Boot == BootISO && !s.marker.ISO {
-		s.marker.Power, s.marker.ISO = power.Off, s.Boot == BootISO
-		if err := slot.write(ctx, *s.marker); err != nil {
-			return err
-		}
+	op.host = change.Host
+	if change.Doubt != nil {
+		op.note("Foreman reported an error for host "+op.host.Name+", but changed its build mode",
+			change.Doubt.Error()+". If a Puppet CA is named there, the host's certificate may need signing by hand.")
 	}
-	if drive, ok := s.machine.Controller.(power.MediaController); ok && s.Boot == BootISO {
-		if err := drive.InsertMedia(ctx, s.ISOURL); err != nil {
-			return fmt.Errorf("mounting the ISO: %w", err)
-		}
-	}
-	if s.Boot != BootDefault {
-		if err := s.machine.SetNextBoot(ctx, s.override()); err != nil {
-			return fmt.Errorf("setting the boot device: %w", err)
-		}
-	}
-	return context.Cause(ctx)
+	return nil
 }
 
-// abandon undoes an install whose machine was surely not started.
-func (s *situation) abandon(ctx context.Context, slot *markerSlot, cause error) error {
+// leaveToUser ends an install whose machine someone else boots.
+func (op *operation) leaveToUser(ctx context.Context) error {
+	op.note("Host "+op.host.Name+" is armed: someone must boot the machine",
+		`boot is "none", so no power command was sent. Boot it from the network, or have it call built_url. `+armedRisk)
+	if op.marker.Start == marker.StartManual {
+		return nil
+	}
+	writing, cancel := outlasting(ctx, finishWithin)
+	defer cancel()
+	op.marker.Start = marker.StartManual
+	if err := op.writeMarker(writing); err != nil {
+		return op.failure(err, "The host is armed. "+armedRisk+" Apply again, or "+howToStop+".")
+	}
+	return nil
+}
+
+// prepareBoot leaves the machine off, with its one-time boot device set. It turns off
+// only a machine that was on when it was checked.
+func (op *operation) prepareBoot(ctx context.Context) error {
+	controller := op.machine.Controller
+	if err := errors.Join(context.Cause(ctx), op.lock.Check(ctx)); err != nil {
+		return err
+	}
+	if op.machine.Power == power.On {
+		op.progress(ctx, "Host %s: powering off (%s)", op.host.Name, op.Shutdown)
+		if err := power.TurnOff(ctx, controller, op.Shutdown, op.Limits); err != nil {
+			return fmt.Errorf("%s: %w", op.machine.Route, err)
+		}
+		op.machine.Power = power.Off
+	}
+	if err := errors.Join(op.lock.Check(ctx), op.beforeStart(ctx)); err != nil {
+		return err
+	}
+	op.marker.Power, op.marker.Start, op.marker.ISO = power.Off, marker.StartSent, op.Boot == BootISO
+	if err := op.writeMarker(ctx); err != nil {
+		return err
+	}
+	if drive, ok := controller.(power.MediaController); ok && op.Boot == BootISO {
+		if err := power.Retry(ctx, op.Limits, func() error { return drive.InsertMedia(ctx, op.ISOURL) }); err != nil {
+			return fmt.Errorf("%s: mounting the ISO: %w", op.machine.Route, err)
+		}
+	}
+	if op.Boot != BootDefault {
+		if err := power.Retry(ctx, op.Limits, func() error { return controller.SetNextBoot(ctx, op.override()) }); err != nil {
+			return fmt.Errorf("%s: setting the boot device: %w", op.machine.Route, err)
+		}
+	}
+	return errors.Join(context.Cause(ctx), op.lock.Check(ctx))
+}
+
+// start powers the machine on. It returns errStartedByOther if the machine is on already.
+func (op *operation) start(ctx context.Context) error {
+	sent, err := power.Start(ctx, op.machine.Controller, op.Limits)
+	if err == nil && !sent {
+		err = errStartedByOther
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", op.machine.Route, err)
+	}
+	return nil
+}
+
+// abandon undoes an install whose machine this run surely did not start.
+func (op *operation) abandon(ctx context.Context, cause error) error {
+	if errors.Is(cause, marker.ErrLockLost) {
+		return op.failure(cause, "This run did not start the machine, which may be off. The host may still be armed. "+armedRisk+" Apply again.")
+	}
 	cleaning, cancel := outlasting(ctx, cleanUpWithin)
 	defer cancel()
-	_, disarmErr := s.setBuild(cleaning, false)
-	machine := "The machine was not erased, but may have been asked to power off."
-	if s.machine.Power == power.Off {
+	var machine string
+	switch {
+	case errors.Is(cause, errStartedByOther):
+		machine, op.marker.InUse = "The machine was left running, and now counts as in use.", true
+	case op.machine == nil:
+		machine = "The machine was not touched."
+	case op.machine.Power == power.Off:
 		machine = "The machine is off, and was not erased."
+	default:
+		machine = "The machine was not erased, but may have been asked to power off."
 	}
-	if disarmErr != nil {
-		return s.failure(cause, machine+" Disarming the host failed too ("+disarmErr.Error()+"), so it is still armed. "+armedRisk+" Apply again, or "+howToStop+".")
+	if err := op.setBuild(cleaning, false); err != nil {
+		return op.failure(cause, machine+" Disarming the host failed too ("+err.Error()+"), so it is still armed. "+armedRisk+" Apply again, or "+howToStop+".")
 	}
+	op.release(ctx)
 	// An ISO installs without asking Foreman, so it must not stay the next boot.
-	if s.machine.Power == power.Off && s.Boot != BootDefault && !errors.Is(cause, power.ErrLogin) {
-		_ = s.machine.SetNextBoot(cleaning, power.Boot{Device: power.NoOverride}) // a network boot of an unarmed host is harmless
-		if drive, ok := s.machine.Controller.(power.MediaController); ok && s.marker.ISO {
-			if err := drive.EjectMedia(cleaning, s.ISOURL); err != nil {
+	if op.marker.Start == marker.StartSent && op.Boot != BootDefault && !errors.Is(cause, power.ErrLogin) {
+		_ = op.machine.Controller.SetNextBoot(cleaning, power.Boot{Device: power.NoOverride}) // a network boot of an unarmed host is harmless
+		if drive, ok := op.machine.Controller.(power.MediaController); ok && op.marker.ISO {
+			if err := drive.EjectMedia(cleaning, op.ISOURL); err != nil {
 				machine += " The ISO may still be mounted (" + err.Error() + "): eject it before the machine is started."
 			}
 		}
 	}
-	s.release(ctx, slot)
-	return s.failure(cause, "The host was disarmed again. "+machine+" The next apply tries again.")
+	return op.failure(cause, "The host was disarmed again. "+machine+" The next apply tries again.")
 }
 
-// release records that the claim left the host unarmed. Without that record the
-// next apply only waits a little before it comes to the same view.
-func (s *situation) release(ctx context.Context, slot *markerSlot) {
+// release records that the claim left the host unarmed, so that the next apply may try again.
+func (op *operation) release(ctx context.Context) {
 	cleaning, cancel := outlasting(ctx, finishWithin)
 	defer cancel()
-	s.marker.Released = true
-	_ = slot.write(cleaning, *s.marker)
+	op.marker.Released = true
+	if err := op.writeMarker(cleaning); err != nil && op.marker.Start == marker.StartSent {
+		op.note("The install of host "+op.host.Name+" will count as cancelled", "To install it, change triggers. The error: "+err.Error())
+	}
 }
 
 // noteBooted cannot fail the apply: the install is under way, and the state must say so.
-func (s *situation) noteBooted(ctx context.Context, slot *markerSlot) {
+func (op *operation) noteBooted(ctx context.Context, write func(context.Context) error) {
 	writing, cancel := outlasting(ctx, finishWithin)
 	defer cancel()
-	s.marker.Phase, s.marker.Token = Booted, digest(s.host.Token)
-	s.poller.track(s.host.ID, s.marker.ClaimedAt)
-	if err := slot.write(writing, *s.marker); err != nil {
-		s.note("Host "+s.host.Name+" is installing, but Foreman could not be told", "The state records it, so it is not started again. The error: "+err.Error())
+	op.marker.Phase, op.marker.Token = marker.Booted, marker.DigestOf(op.host.Token)
+	op.poller.track(op.host.ID, op.marker.ClaimedAt)
+	if err := write(writing); err != nil {
+		op.note("Host "+op.host.Name+" is installing, but Foreman could not be told",
+			"The state records it, so it is not started again. The error: "+err.Error())
 	}
 }

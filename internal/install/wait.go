@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
-	"terraform-provider-foreman/internal/reach"
+	"terraform-provider-foreman/internal/marker"
 )
 
 const progressEvery = 30 * time.Second
@@ -19,7 +19,7 @@ var errNeverBuilt = errors.New("it is not in build mode, and Foreman records no 
 // Outcome is how a wait ended well.
 type Outcome struct {
 	Host   *foreman.Host
-	Status Status
+	Status marker.Status
 	Notes  []Note
 }
 
@@ -29,7 +29,7 @@ type wait struct {
 	id      foreman.ID
 	buildID string
 	// marker is the last one seen, which serves if another client deletes it.
-	marker *Marker
+	marker *marker.Marker
 	host   *foreman.Host
 }
 
@@ -50,13 +50,13 @@ func (in *Installer) Wait(ctx context.Context, id foreman.ID, buildID string) (O
 	if err != nil {
 		return outcome, failed(err, "Cannot wait for host "+w.host.Name, "")
 	}
-	if isOwn && status.Ended() && status != StatusSuperseded && w.marker.ISO {
+	if isOwn && status.Ended() && status != marker.StatusSuperseded && w.marker.ISO {
 		outcome.Notes = in.ejectAfterWait(ctx, applied.request)
 	}
 	return outcome, w.verdict(status)
 }
 
-func (w *wait) untilEnded(ctx context.Context) (Status, error) {
+func (w *wait) untilEnded(ctx context.Context) (marker.Status, error) {
 	start := time.Now()
 	var logging sync.Once
 	waiting, done := context.WithCancel(ctx)
@@ -73,10 +73,10 @@ func (w *wait) untilEnded(ctx context.Context) (Status, error) {
 		case ctx.Err() != nil:
 			return w.timedOut(ctx, start)
 		case err != nil && (w.host == nil || !passing(err)):
-			return StatusUnknown, err
-		case err == nil && status != StatusPending && !seenBefore:
+			return marker.StatusUnknown, err
+		case err == nil && status != marker.StatusPending && !seenBefore:
 			return status, nil
-		case err != nil || status == StatusPending:
+		case err != nil || status == marker.StatusPending:
 			logging.Do(func() { go w.logProgress(waiting, w.host.Name, start) })
 			if w.poller.await(ctx, w.Foreman, w.id, w.marker.ClaimedAt) != nil {
 				return w.timedOut(ctx, start)
@@ -92,107 +92,85 @@ func (w *wait) logProgress(ctx context.Context, name string, start time.Time) {
 	}
 }
 
-func (w *wait) look(ctx context.Context, read func(context.Context, foreman.ID) (*foreman.Host, error)) (Status, error) {
+func (w *wait) look(ctx context.Context, read func(context.Context, foreman.ID) (*foreman.Host, error)) (marker.Status, error) {
 	host, err := read(ctx, w.id)
 	if err != nil {
-		return StatusUnknown, err
+		return marker.StatusUnknown, err
 	}
-	marker, err := markerOn(host)
-	if marker == nil && err == nil && w.marker == nil && w.buildID != "" {
-		marker, err = w.readMarker(ctx, host)
+	last, err := marker.On(host)
+	if last == nil && err == nil && w.marker == nil && w.buildID != "" {
+		last, err = w.Records.Marker(ctx, host)
 	}
 	if err != nil {
-		return StatusUnknown, failed(err, "Cannot wait for host "+host.Name, "")
+		return marker.StatusUnknown, failed(err, "Cannot wait for host "+host.Name, "")
 	}
 	switch {
-	case marker != nil && w.buildID != "" && marker.BuildID != w.buildID:
+	case last != nil && w.buildID != "" && last.BuildID != w.buildID:
 		w.host = host
-		return StatusSuperseded, nil
-	case marker != nil && (w.marker == nil || marker.BuildID != w.marker.BuildID):
-		w.marker = marker
+		return marker.StatusSuperseded, nil
+	case last != nil && (w.marker == nil || last.BuildID != w.marker.BuildID):
+		w.marker = last
 	case w.marker != nil:
 	case host.Build:
-		w.marker = &Marker{Phase: Claimed, InstalledAt: host.InstalledAt.Time}
+		w.marker = &marker.Marker{Phase: marker.Claimed, InstalledAt: host.InstalledAt.Time}
 	case w.buildID != "":
-		return StatusUnknown, &Failure{"Cannot tell how the install of host " + host.Name + " ended", errors.New("its " + foreman.BuildMarker + " parameter has been deleted"),
+		return marker.StatusUnknown, &Failure{"Cannot tell how the install of host " + host.Name + " ended", errors.New("its " + foreman.BuildMarker + " parameter has been deleted"),
 			"Make any edit to its foreman_build_token other than to triggers, such as to timeouts, which puts the parameter back."}
 	case host.InstalledAt.IsZero():
 		w.host = host
-		return StatusUnknown, &Failure{"Host " + host.Name + " has not been installed", errNeverBuilt,
+		return marker.StatusUnknown, &Failure{"Host " + host.Name + " has not been installed", errNeverBuilt,
 			"Set build_id to the id of its foreman_build_token. For a clone that never reports back, set tcp_port."}
 	default:
-		w.marker = &Marker{Phase: Booted}
+		w.marker = &marker.Marker{Phase: marker.Booted}
 	}
-	if w.marker.Token == "" && w.marker.holdsArmed(host) {
-		w.marker.Token = digest(host.Token)
+	if w.marker.Token == "" && w.marker.HoldsArmed(host) {
+		w.marker.Token = marker.DigestOf(host.Token)
 	}
 	w.host = host
-	return w.marker.status(host), nil
+	return w.marker.Status(host), nil
 }
 
 // timedOut takes a last look, so that the error tells how things stand now.
-func (w *wait) timedOut(ctx context.Context, start time.Time) (Status, error) {
+func (w *wait) timedOut(ctx context.Context, start time.Time) (marker.Status, error) {
 	cause := context.Cause(ctx)
 	if errors.Is(cause, context.DeadlineExceeded) {
 		last, cancel := outlasting(ctx, finishWithin)
 		defer cancel()
-		if status, err := w.look(last, w.Foreman.Host); err == nil && status != StatusPending {
+		if status, err := w.look(last, w.Foreman.Host); err == nil && status != marker.StatusPending {
 			return status, nil
 		}
 	}
 	if w.host == nil {
-		return StatusUnknown, cause
+		return marker.StatusUnknown, cause
 	}
 	seen := "it was in build mode with a valid token, and its installer had not reported back"
 	if trouble := w.poller.trouble(); trouble != nil {
 		seen += "; since then Foreman could not be asked (" + trouble.Error() + ")"
 	}
-	return StatusPending, &Failure{
+	return marker.StatusPending, &Failure{
 		"The install of host " + w.host.Name + " has not finished",
 		fmt.Errorf("the wait ended after %s (%w). When last seen, %s", time.Since(start).Round(time.Second), cause, seen),
 		"The host is still armed. " + armedRisk + " Look at the machine's console. Applying again waits again, and does not restart the install.",
 	}
 }
 
-func (w *wait) verdict(status Status) error {
+func (w *wait) verdict(status marker.Status) error {
 	name := w.host.Name
 	var failure Failure
 	switch status {
-	case StatusInstalled, StatusAdopted:
+	case marker.StatusInstalled, marker.StatusAdopted:
 		return nil
-	case StatusFailed:
-		failure = Failure{"The install of host " + name + " failed", errors.New("its installer reported an error to Foreman at " + formatTime(w.host.InstalledAt.Time)),
+	case marker.StatusFailed:
+		failure = Failure{"The install of host " + name + " failed", errors.New("its installer reported an error to Foreman at " + marker.FormatTime(w.host.InstalledAt.Time)),
 			"Foreman's API does not give the log: it is on the host's page, under the build status. " + howToRetry}
-	case StatusExpired:
+	case marker.StatusExpired:
 		failure = Failure{"The build token of host " + name + " has expired", errors.New("the install took longer than Foreman's token_duration setting allows"),
 			"The host is still armed. Look at the machine's console: if the install is running, apply again once it has finished; if not, " + howToStop + ". " + howToRetry}
-	case StatusCancelled:
+	case marker.StatusCancelled:
 		failure = Failure{"The install of host " + name + " was cancelled", errors.New("it left build mode without its installer reporting back"), howToRetry}
 	default:
 		failure = Failure{"The install of host " + name + " was superseded", errors.New("someone has started another build of it, so this one can no longer be confirmed"),
 			"Find out who did. To accept the machine as it is, change the token's triggers with record_only = true."}
 	}
 	return &failure
-}
-
-// ejectAfterWait only warns: the token's next plan finds an ISO that is left, and tries again.
-func (in *Installer) ejectAfterWait(ctx context.Context, request Request) []Note {
-	unlock, err := in.hosts.Lock(ctx, request.Host)
-	if err != nil {
-		return nil
-	}
-	defer unlock()
-	host, err := in.Foreman.RecentHost(ctx, request.Host)
-	if err != nil {
-		return nil
-	}
-	s, err := in.meet(ctx, request, host, reach.Change)
-	defer s.close()
-	if err == nil && s.marker != nil {
-		err = s.tidy(ctx)
-	}
-	if err != nil {
-		return []Note{{"The ISO of host " + host.Name + " is still mounted", err.Error()}}
-	}
-	return nil
 }

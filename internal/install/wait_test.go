@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 )
 
 // oneInstall is a Foreman whose only host installs until a set time, and which is down for a while before that.
@@ -54,7 +55,7 @@ func TestLongWaitLogsProgressAndOutlastsARestartOfForeman(t *testing.T) {
 		}
 		outcome, err := in.Wait(t.Context(), 1, "")
 		// The clock is the test's own, so this is arithmetic and not a measurement.
-		if late := time.Since(start) - install; err != nil || outcome.Status != StatusInstalled || late > install/50 {
+		if late := time.Since(start) - install; err != nil || outcome.Status != marker.StatusInstalled || late > install/50 {
 			t.Errorf("got %s and %v, %s after the install ended", outcome.Status, err, late)
 		}
 		time.Sleep(time.Minute) // the poller notices that nobody waits

@@ -19,10 +19,12 @@ func (m *Machines) Describe(ctx context.Context, settings Settings) (power.State
 		return power.Unknown, power.Identity{}, err
 	}
 	defer func() { _ = machine.Close() }() // all has been read
-	identity, err := machine.Identity(ctx)
+	identity, err := machine.Controller.Identity(ctx)
 	if err != nil {
 		return power.Unknown, power.Identity{}, fmt.Errorf("%s: %w", route, err)
 	}
-	_, err = route.compare(identity, Identity{})
+	if err = machine.compare(ctx, identity, nil); err == nil {
+		err = machine.CheckCommand(ctx, false, nil)
+	}
 	return machine.Power, identity, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 )
 
@@ -23,9 +24,10 @@ type silentBMCs struct {
 	outage chan struct{} // closed when count reaches outageSize
 }
 
-// Glance reads a machine's power state for a refresh. It also returns the
-// Redfish system path, which saves the next reader its discovery.
-func (m *Machines) Glance(ctx context.Context, route Route) (state power.State, systemPath string, err error) {
+// Glance reads a machine's power state for a refresh, and compares its serial number with the
+// settings and the host's last marker. It also returns the Redfish system path, which saves
+// the next reader its discovery.
+func (m *Machines) Glance(ctx context.Context, route Route, last *marker.Marker) (state power.State, systemPath string, err error) {
 	if route.Endpoint.Timeout == 0 {
 		route.Endpoint.Timeout = glancePatience
 	}
@@ -53,7 +55,30 @@ func (m *Machines) Glance(ctx context.Context, route Route) (state power.State, 
 		return power.Unknown, "", err
 	}
 	defer func() { _ = machine.Close() }() // the state has been read
+	if err := machine.identifyBySerial(ctx, last); err != nil {
+		return power.Unknown, "", err
+	}
 	return machine.Power, m.SystemPath(route.Endpoint.Address), nil
+}
+
+// identifyBySerial is Identify without the MACs, which cost a request each.
+func (m *Machine) identifyBySerial(ctx context.Context, last *marker.Marker) error {
+	if m.Route.viaForeman() || m.Route.settings.Serial == "" && (last == nil || last.IsEmpty()) {
+		return nil
+	}
+	reader, isCheap := m.Controller.(power.SerialReader)
+	if !isCheap {
+		return m.Identify(ctx, last)
+	}
+	reported, err := reader.Serial(ctx)
+	if err != nil {
+		return fmt.Errorf("%s: reading which machine it belongs to: %w", m.Route, err)
+	}
+	if m.compare(ctx, reported, last) == nil {
+		return nil
+	}
+	// The MACs may yet show that the stored identity is the wrong one.
+	return m.Identify(ctx, last)
 }
 
 // SystemPath is where this run last found the Redfish system behind an address, if it has.

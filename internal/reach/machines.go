@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/keyed"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/ipmi"
 	"terraform-provider-foreman/power/redfish"
@@ -21,6 +22,7 @@ const silenceMemory = 10 * time.Second
 type Machines struct {
 	// Foreman may be nil if no route needs it.
 	Foreman  *foreman.Client
+	Records  *marker.Records
 	Defaults power.Endpoint
 	Named    map[string]Credentials
 	// Dial replaces the IPMI and Redfish drivers.
@@ -56,12 +58,20 @@ const (
 
 // Machine is an open machine. No other operation of this run uses its BMC until Close.
 type Machine struct {
-	power.Controller
-	Route Route
+	Controller power.Controller
+	Route      Route
 	// Power is the state at opening, which may be Unknown.
 	Power power.State
+	// Identity and MACs are what the BMC reports. Identify sets them.
+	Identity marker.Identity
+	MACs     []string
 
-	unlock func()
+	machines *Machines
+	unlock   func()
+	// last is the host's marker, if that names this machine.
+	last *marker.Marker
+	// askedForeman is true once Confirm has found all that Foreman can tell.
+	askedForeman bool
 }
 
 // Close ends the login and frees the BMC.
@@ -82,7 +92,7 @@ func (m *Machines) Open(ctx context.Context, route Route, access Access) (*Machi
 		return nil, err
 	}
 	attempt := login{key, credentialsOf(route.Endpoint)}
-	machine := &Machine{Route: route, unlock: unlock}
+	machine := &Machine{Route: route, machines: m, unlock: unlock}
 	if err = m.knownFailure(attempt); err == nil {
 		err = m.connect(ctx, machine, access)
 		m.noteFailure(attempt, err)
@@ -109,7 +119,7 @@ func (m *Machines) connect(ctx context.Context, machine *Machine, access Access)
 	if err != nil {
 		return err
 	}
-	if machine.Power, err = machine.State(ctx); err != nil {
+	if machine.Power, err = machine.Controller.State(ctx); err != nil {
 		_ = machine.Controller.Close() // the first error says more
 	}
 	return err

@@ -47,9 +47,10 @@ type Settings struct {
 	LegacyTLS   *bool
 	Timeout     time.Duration
 
-	Serial          string
-	Replaces        string
-	RequireIdentity bool
+	Serial   string
+	Replaces string
+	// RequireIdentity is nil by default: only cutting the power then needs a confirmed identity.
+	RequireIdentity *bool
 }
 
 // Route is the one way in which a machine is reached.

@@ -20,7 +20,7 @@ func (f *throughForeman) State(ctx context.Context) (power.State, error) {
 	running, err := f.client.Running(ctx, f.host)
 	switch {
 	case err != nil:
-		return power.Unknown, err
+		return power.Unknown, markBusy(err)
 	case running:
 		return power.On, nil
 	case f.vm || f.access == Look:
@@ -51,7 +51,7 @@ func (f *throughForeman) Shutdown(ctx context.Context) error {
 }
 
 func (f *throughForeman) send(ctx context.Context, action foreman.PowerAction) error {
-	err := f.client.SendPower(ctx, f.host, action)
+	err := markBusy(f.client.SendPower(ctx, f.host, action))
 	switch {
 	case err == nil:
 		return nil
@@ -80,7 +80,7 @@ func (f *throughForeman) SetNextBoot(ctx context.Context, boot power.Boot) error
 	if f.vm || boot.Device == power.NoOverride {
 		return nil
 	}
-	return f.client.BootFromNetwork(ctx, f.host)
+	return markBusy(f.client.BootFromNetwork(ctx, f.host))
 }
 
 func (f *throughForeman) Identity(context.Context) (power.Identity, error) {
@@ -88,3 +88,16 @@ func (f *throughForeman) Identity(context.Context) (power.Identity, error) {
 }
 
 func (f *throughForeman) Close() error { return nil }
+
+// busyError adds power.ErrBusy to an error without changing its text.
+type busyError struct{ error }
+
+func (e busyError) Unwrap() []error { return []error{e.error, power.ErrBusy} }
+
+// markBusy makes an outage of Foreman look like that of a BMC, which is waited out.
+func markBusy(err error) error {
+	if foreman.Unavailable(err) {
+		return busyError{err}
+	}
+	return err
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
 )
 
 const hiddenKey = "hidden_value?"
@@ -42,7 +43,7 @@ var parameter = declare(kind{
 func parameterFields() []field {
 	return []field{
 		text("name", "The parameter's name.").required().checkedBy(oneWord).checkedBy(func(name string) string {
-			if name = strings.TrimSpace(name); name == foreman.BuildMarker || name == foreman.CreationStamp || name == foreman.RegistrationStamp {
+			if marker.IsReserved(strings.TrimSpace(name)) {
 				return "This name is reserved: the provider keeps its own records of a host under it. Choose another."
 			}
 			return ""

@@ -1,12 +1,12 @@
-package install
+package marker
 
 import (
 	"encoding/json"
+	"reflect"
 	"testing"
 	"time"
 
 	"terraform-provider-foreman/foreman"
-	"terraform-provider-foreman/internal/reach"
 	"terraform-provider-foreman/power"
 )
 
@@ -15,7 +15,6 @@ const (
 	markerV1 = `{"v":1,"id":"0b0e7f4e-6f0c-4b5e-9d55-0c2f6a3c1d11","triggers":"t","phase":"booted","installed_at":"2026-03-01T10:00:00Z",` +
 		`"in_use":true,"consent":"allow_reinstall","claimed_at":"2026-04-01T10:00:00Z","power":"off","released":true,"token":"k",` +
 		`"group":"rack7","iso":true,"serial":"SN1","uuid":"u"}`
-	memoryV1 = `{"marker":` + markerV1 + `,"vm":"v","installed":true,"planned":"2026-03-01T10:00:00Z"}`
 )
 
 func TestStoredFormatsOpenWhole(t *testing.T) {
@@ -23,19 +22,15 @@ func TestStoredFormatsOpenWhole(t *testing.T) {
 	want := Marker{
 		Version: 1, BuildID: "0b0e7f4e-6f0c-4b5e-9d55-0c2f6a3c1d11", Triggers: "t", Phase: Booted, InstalledAt: installed,
 		InUse: true, Consent: ConsentReinstall, ClaimedAt: installed.AddDate(0, 1, 0), Power: power.Off, Released: true, Token: "k",
-		Group: "rack7", ISO: true, Identity: reach.Identity{Serial: "SN1", UUID: "u"},
+		Group: "rack7", ISO: true, Machine: Machine{Identity: Identity{Serial: "SN1", UUID: "u"}},
 	}
 	asString, _ := json.Marshal(markerV1)
 	// Someone may have changed the parameter's type to json in Foreman.
 	for _, value := range []json.RawMessage{asString, json.RawMessage(markerV1)} {
-		marker, err := markerOn(&foreman.Host{Parameters: []foreman.Parameter{{Name: foreman.BuildMarker, Value: value}}})
-		if err != nil || *marker != want {
+		marker, err := On(&foreman.Host{Parameters: []foreman.Parameter{{Name: foreman.BuildMarker, Value: value}}})
+		if err != nil || !reflect.DeepEqual(*marker, want) {
 			t.Errorf("got %+v, %v", marker, err)
 		}
-	}
-	var memory Memory
-	if err := json.Unmarshal([]byte(memoryV1), &memory); err != nil || *memory.Marker != want || memory.VM != "v" || !memory.Installed || !memory.Planned.Equal(installed) {
-		t.Errorf("got %+v, %v", memory, err)
 	}
 }
 
@@ -45,7 +40,7 @@ func TestDigestsOfTriggersNeverChange(t *testing.T) {
 		"44136fa355b3678a1146ad16f7e8649e": nil,
 		"7c91539516249bb441bfa41a10001929": {"release": new("2026.1"), "a<b": new("é"), "unset": nil},
 	} {
-		if got := DigestOf(triggers); got != want {
+		if got := DigestOfTriggers(triggers); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -1,0 +1,33 @@
+package foreman
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"strconv"
+)
+
+// HasFacts reports whether a machine has uploaded facts for the host. The record
+// itself shows that only if the facts carried a time.
+func (c *Client) HasFacts(ctx context.Context, id ID) (bool, error) {
+	reply, err := get[struct {
+		Results map[string]json.RawMessage `json:"results"`
+	}](ctx, c, route("hosts", id.String(), "facts"), url.Values{"per_page": {"1"}})
+	return len(reply.Results) > 0, err
+}
+
+// SerialsInFacts returns the value of each fact that holds a serial number or a UUID.
+// Puppet, Ansible and subscription-manager each name those facts differently.
+func (c *Client) SerialsInFacts(ctx context.Context, id ID) ([]string, error) {
+	query := url.Values{"search": {"name ~ serial or name ~ uuid"}, "per_page": {strconv.Itoa(4 * pageSize)}}
+	reply, err := get[struct {
+		Results map[string]map[string]string `json:"results"`
+	}](ctx, c, route("hosts", id.String(), "facts"), query)
+	var values []string
+	for _, facts := range reply.Results {
+		for _, value := range facts {
+			values = append(values, value)
+		}
+	}
+	return values, err
+}

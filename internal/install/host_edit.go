@@ -1,0 +1,144 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
+)
+
+// HostEdit is a change of a host's name or interfaces.
+type HostEdit struct {
+	Before, After *foreman.Host
+	// Moved are the MACs of which the configuration says that they move with their hardware.
+	Moved []string
+}
+
+// without returns the MACs of first that second does not have on any interface.
+func without(first, second *foreman.Host) []string {
+	return slices.DeleteFunc(marker.MACsOf(first), func(mac string) bool {
+		return second.FindInterface(func(nic foreman.Interface) bool { return nic.MAC == mac && nic.Type != foreman.TypeBMC }) != nil
+	})
+}
+
+func (e HostEdit) unexplained(macs []string) []string {
+	return slices.DeleteFunc(macs, func(mac string) bool { return slices.Contains(e.Moved, mac) })
+}
+
+// lostBootMAC returns the MAC that a machine in use installs over, if the edit takes it away with no statement.
+func (e HostEdit) lostBootMAC() string {
+	mac := marker.MachineOf(e.Before).BootMAC()
+	if e.Before.IsVM() || !marker.UseIsCertain(e.Before) || !slices.Contains(e.unexplained(without(e.Before, e.After)), mac) {
+		return ""
+	}
+	return mac
+}
+
+const listAdvice = "That happens when an entry is added to or removed from a list under count, or when two names are exchanged. " +
+	"Undo the edit, or keep each machine's resources with it through moved blocks."
+
+func refuseLostMAC(host *foreman.Host, mac string, setting Setting, statement string) error {
+	return &Refusal{setting, "This plan points host " + host.Name + " at another machine", fmt.Sprintf(
+		"It takes the MAC %s off that record, and the machine is in use: %s. Nothing was changed.\n\n%s If the hardware was really replaced, %s.",
+		mac, marker.Use(host), listAdvice, statement)}
+}
+
+func sayMoved(mac string) string {
+	return fmt.Sprintf("set moved_macs = [%q] on the foreman_host", mac)
+}
+
+// PlanHostEdit refuses an edit that would separate a machine in use from its record.
+func (in *Installer) PlanHostEdit(ctx context.Context, edit HostEdit) ([]Note, error) {
+	before := edit.Before
+	in.Hosts.noteEdit(edit)
+	if err := in.planRename(ctx, edit); err != nil || before.IsVM() {
+		return nil, err
+	}
+	var notes []Note
+	if mac := edit.lostBootMAC(); mac != "" {
+		// The statement may be the bmc.replaces of a build token, which is planned later: see CheckHostEdit.
+		if last, _ := marker.On(before); last == nil {
+			return nil, refuseLostMAC(before, mac, SettingInterfaces, sayMoved(mac))
+		}
+		notes = append(notes, Note{"Host " + before.Name + " gets another machine's MAC", fmt.Sprintf(
+			"Its machine, which has %s, is in use. Its build token accepts the change only with bmc.replaces.", mac)})
+	}
+	if marker.Use(before) != "" {
+		if err := in.planDeparture(edit.unexplained(without(before, edit.After)), move{from: before}); err != nil {
+			return nil, err
+		}
+	}
+	return notes, in.checkArrivingMACs(ctx, edit)
+}
+
+// checkArrivingMACs refuses to give a host the MAC of a machine that is in use as another.
+func (in *Installer) checkArrivingMACs(ctx context.Context, edit HostEdit) error {
+	host := edit.Before
+	for _, mac := range edit.unexplained(without(edit.After, host)) {
+		machine := marker.Machine{MACs: []string{mac}}
+		// A host may take back a MAC that it had.
+		if machine.IsIn(host) && !host.Build {
+			continue
+		}
+		use, err := in.Records.UseByOthers(ctx, machine, host.ID)
+		// An install asks the audits itself, but an armed host needs only a network boot.
+		if use == "" && err == nil && host.Build {
+			use, err = in.Records.UseInHistory(ctx, machine)
+			if errors.Is(err, foreman.ErrForbidden) {
+				use, err = "it may be: the Foreman account lacks view_audit_logs", nil
+			}
+		}
+		if err != nil {
+			return failed(err, "Cannot plan host "+host.Name, "")
+		}
+		if use != "" {
+			return &Refusal{SettingInterfaces, "This plan gives host " + host.Name + " the MAC of another machine", fmt.Sprintf(
+				"The machine that has %s is in use: %s. An install of this host would erase it. Nothing was changed.\n\n%s If the hardware has really moved, %s.",
+				mac, use, listAdvice, sayMoved(mac))}
+		}
+	}
+	return nil
+}
+
+// CheckHostEdit is a token's part of PlanHostEdit: its bmc.replaces must name the machine that the host loses.
+func (in *Installer) CheckHostEdit(id foreman.ID, replaces string) error {
+	edit, planned := in.Hosts.editOf(id)
+	if !planned || edit.lostBootMAC() == "" {
+		return nil
+	}
+	before := marker.MachineOf(edit.Before)
+	if last, _ := marker.On(edit.Before); last != nil {
+		before.Identity = last.Identity
+	}
+	if before.IsNamed(replaces) {
+		return nil
+	}
+	name := before.Serial
+	if name == "" {
+		name = edit.lostBootMAC()
+	}
+	return refuseLostMAC(edit.Before, edit.lostBootMAC(), SettingBMC, fmt.Sprintf("say so with bmc.replaces = %q", name))
+}
+
+// BeforeHostEdit keeps what Foreman knows of a machine in use whose MACs are about to leave its record.
+func (in *Installer) BeforeHostEdit(ctx context.Context, edit HostEdit) error {
+	leaving := without(edit.Before, edit.After)
+	if len(leaving) == 0 || edit.Before.IsVM() {
+		return nil
+	}
+	if err := in.AwaitOtherRuns(ctx, edit.Before); err != nil || marker.Use(edit.Before) == "" {
+		return err
+	}
+	return marker.KeepMACs(ctx, in.Foreman, edit.Before, leaving, edit.Moved)
+}
+
+// BeforeHostDeletion waits for any other run that is acting on a host, and keeps what Foreman knows of its machine.
+func (in *Installer) BeforeHostDeletion(ctx context.Context, host *foreman.Host) error {
+	if err := in.AwaitOtherRuns(ctx, host); err != nil {
+		return err
+	}
+	return marker.KeepUse(ctx, in.Foreman, host)
+}

@@ -1,0 +1,183 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
+)
+
+// NewHost is a host that a plan creates.
+type NewHost struct {
+	// Host has what the configuration declares, as far as that is known.
+	Host  *foreman.Host
+	Moved []string
+	// VMSettings is the same for two VMs that differ in nothing but their names. It may be empty.
+	VMSettings string
+	// Replaces is the host that Terraform destroys for this one, if it says so.
+	Replaces *OwnHost
+}
+
+// NewHostPlan is what a plan found out about a new host.
+type NewHostPlan struct {
+	// ErasesVM is true if the host replaces one of the same name, whose VM is destroyed.
+	ErasesVM bool
+	Notes    []Note
+}
+
+// PlanNewHost looks for other records of a new host's machine, and counts a VM that it replaces.
+func (in *Installer) PlanNewHost(ctx context.Context, planned NewHost) (plan NewHostPlan, err error) {
+	host, macs := planned.Host, marker.MACsOf(planned.Host)
+	in.Hosts.noteNew(host)
+	// The apply plans a replacement once more, after its destroy.
+	if plan.ErasesVM = in.Hosts.hasErasedVM(host.Name); plan.ErasesVM {
+		return plan, nil
+	}
+	if planned.Replaces != nil {
+		plan.ErasesVM, err = in.planReplacement(ctx, *planned.Replaces, host)
+		return plan, err
+	}
+
+	arriving := HostEdit{Moved: planned.Moved}.unexplained(marker.MACsOf(host))
+	if planned.VMSettings != "" {
+		arriving = append(arriving, settingsKey+planned.VMSettings)
+	}
+	if err := in.planArrival(append(arriving, nameKey(host.Name)), host.Name); err != nil {
+		return plan, err
+	}
+	holders, err := in.Records.Holders(ctx, host.Name, macs)
+	if err != nil {
+		return plan, failed(err, "Cannot plan host "+host.Name, "")
+	}
+	for _, holder := range holders {
+		own, isOwn := in.Hosts.ownHost(holder.ID)
+		switch {
+		// Terraform plans the replacement of a tainted host like a first create.
+		case isOwn && holder.IsNamed(host.Name) && own.DestroysVM && !plan.ErasesVM:
+			plan.ErasesVM, err = in.planReplacement(ctx, own, host)
+		// The same short name in another domain is no clash.
+		case !isOwn && (marker.MachineOf(holder).SharesMAC(macs) || host.DomainID == 0 || host.DomainID == holder.DomainID):
+			plan.Notes = append(plan.Notes, alreadyExists(holder))
+		}
+	}
+	return plan, err
+}
+
+func alreadyExists(holder *foreman.Host) Note {
+	summary, risk := "Host "+holder.Name+" already exists in Foreman", ""
+	if holder.Build {
+		summary, risk = summary+", and is armed", " "+armedRisk
+	}
+	return Note{summary, fmt.Sprintf(
+		"It has the name or a MAC of a host that this plan creates, and is not in the state, as after a run that was killed.%s "+
+			"The apply takes it over only if an interrupted apply of this workspace made it, and nothing has used it. Otherwise the name is taken.\n\n"+
+			"If it is this host, import it:\n\n  import {\n    to = <this resource's address>\n    id = \"%d\"\n  }", risk, holder.ID)}
+}
+
+// planReplacement counts a VM in use that a replacement destroys. It returns true if the new host has the same name.
+func (in *Installer) planReplacement(ctx context.Context, old OwnHost, next *foreman.Host) (bool, error) {
+	in.Hosts.Own(old)
+	if !old.DestroysVM || !in.vmIsInUse(ctx, old.Record) {
+		return false, nil
+	}
+	return old.Record.IsNamed(next.Name), in.CountErasure(old.Record, SettingName)
+}
+
+// vmIsInUse is true unless the record shows no use and the VM is known to be off.
+func (in *Installer) vmIsInUse(ctx context.Context, host *foreman.Host) bool {
+	if marker.Use(host) != "" {
+		return true
+	}
+	running, err := in.Foreman.Running(ctx, host.ID)
+	return running || err != nil
+}
+
+// PlanHostDeletion refuses to delete the record of a machine in use that the same plan creates again.
+// Terraform plans no deletion for a replacement.
+func (in *Installer) PlanHostDeletion(ctx context.Context, old OwnHost, vmSettings string) error {
+	host := old.Record
+	in.Hosts.Own(old)
+	switch {
+	case old.DestroysVM && in.vmIsInUse(ctx, host):
+		return in.planDeparture([]string{nameKey(host.Name), settingsKey + vmSettings}, move{from: host, deletes: true})
+	case !host.IsVM() && marker.Use(host) != "":
+		return in.planDeparture(marker.MACsOf(host), move{from: host, deletes: true})
+	default:
+		return nil
+	}
+}
+
+// planRename notes the names that change hands. A VM has no declared MAC, so only its name shows a shifted list.
+func (in *Installer) planRename(ctx context.Context, edit HostEdit) error {
+	before, after := edit.Before, edit.After
+	if !before.IsVM() || after.Name == "" || after.ShortName() == before.ShortName() {
+		return nil
+	}
+	if err := in.planArrival([]string{nameKey(after.Name)}, after.Name); err != nil || !in.vmIsInUse(ctx, before) {
+		return err
+	}
+	return in.planDeparture([]string{nameKey(before.Name)}, move{from: before})
+}
+
+// The key of a move is a MAC, a VM's name, or a VM's settings.
+const (
+	namePrefix  = "the name "
+	settingsKey = "settings "
+)
+
+func nameKey(name string) string { return namePrefix + (&foreman.Host{Name: name}).ShortName() }
+
+func (in *Installer) planArrival(keys []string, name string) error {
+	if name == "" {
+		name = "another host"
+	}
+	return in.planDeparture(keys, move{to: name})
+}
+
+func (in *Installer) planDeparture(keys []string, half move) error {
+	for _, key := range keys {
+		if whole, complete := in.Hosts.addMove(key, half); complete {
+			return refuseMove(key, whole)
+		}
+	}
+	return nil
+}
+
+func refuseMove(key string, whole move) error {
+	const renamed = "as happens when a resource, a module or a for_each key is renamed, or an entry is removed from a list under count. Nothing was changed.\n\n" +
+		"To keep the machine, add moved blocks from the old addresses of its resources to the new ones. " +
+		"To start it afresh, remove the old host in one apply and add the new one in the next."
+	from := whole.from.Name
+	switch {
+	case strings.HasPrefix(key, settingsKey):
+		return &Refusal{SettingName, "This plan destroys the VM of host " + from + ", which is in use",
+			"It creates a VM with the same settings as " + whole.to + ", " + renamed +
+				" Or set replace_vm_on_change = true on the new one."}
+	case whole.deletes && strings.HasPrefix(key, namePrefix):
+		return &Refusal{SettingName, "This plan destroys the VM of host " + from + ", which is in use", "It gives " + key + " to another host, " + renamed}
+	case whole.deletes:
+		return &Refusal{SettingInterfaces, "This plan forgets that host " + from + " is in use",
+			fmt.Sprintf("It deletes that record, and records the same machine (%s) anew as %s, %s", key, whole.to, renamed)}
+	case strings.HasPrefix(key, namePrefix):
+		return &Refusal{SettingName, "This plan gives the name of host " + from + " to another VM",
+			"It renames that VM, which is in use, and gives " + key + " to another host. Nothing was changed.\n\n" + listAdvice + " Or rename it in an apply of its own."}
+	default:
+		return &Refusal{SettingInterfaces, "This plan points host " + from + " at another machine", fmt.Sprintf(
+			"It takes the MAC %s off that record and gives it to %s, and the machine is in use: %s. Nothing was changed.\n\n%s If the hardware has really moved, %s.",
+			key, whole.to, marker.Use(whole.from), listAdvice, sayMoved(key))}
+	}
+}
+
+// IsPutToUse reports whether a record that a killed create left has been used since. The VM that
+// the create asked for is no such sign, and neither is the first report of a clone.
+func IsPutToUse(host *foreman.Host) bool {
+	record := host.Clone()
+	record.UUID = ""
+	if host.ImageID != 0 {
+		record.InstalledAt, record.LastReport, record.LastFacts = foreman.Time{}, foreman.Time{}, foreman.Time{}
+	}
+	_, hasToken := host.Parameter(foreman.BuildMarker)
+	return hasToken || marker.Use(record) != ""
+}

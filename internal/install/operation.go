@@ -1,0 +1,269 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
+	"terraform-provider-foreman/internal/reach"
+	"terraform-provider-foreman/power"
+)
+
+// operation holds the state of one plan, apply or destroy of a build token. It opens
+// the machine only when a decision needs it, and then holds it until close.
+type operation struct {
+	*Installer
+	Request
+	// host has the id zero if it is still to be created.
+	host   *foreman.Host
+	marker *marker.Marker
+	writer *marker.Writer
+	// lock is nil in a plan, and in an apply that writes nothing.
+	lock *hostLock
+
+	// prior is Request.Prior, or nil if that says nothing about this machine.
+	prior *PriorState
+	// sameRecord is true if prior was written for this very record.
+	sameRecord bool
+	// otherMachine is true if Request.Prior was written for other hardware.
+	otherMachine bool
+
+	opened  bool
+	machine *reach.Machine // nil for a machine with no power control
+	started bool
+	notes   []Note
+}
+
+func (in *Installer) newOperation(ctx context.Context, request Request, host *foreman.Host, lock *hostLock) (*operation, error) {
+	op := &operation{Installer: in, Request: request, host: host, lock: lock, prior: request.Prior, writer: marker.NewWriter(in.Foreman, host)}
+	var err error
+	if op.prior != nil && op.prior.Host == host.ID {
+		if op.sameRecord, err = in.CheckRecord(op.prior.Record, host); err != nil {
+			return op, err
+		}
+	}
+	if op.marker, err = in.Records.Marker(ctx, host); err != nil || op.prior == nil {
+		return op, err
+	}
+	op.marker.CompleteFrom(op.prior.Marker)
+	op.otherMachine = !op.sameRecord && !op.priorIsForThisMachine()
+	// A new VM is blank, so it is installed even for the same triggers.
+	isNewVM := op.prior.VM != "" && host.HasOwnVM()
+	if op.otherMachine && (isNewVM || op.prior.Triggers != op.Triggers) {
+		op.prior = nil
+	}
+	return op, nil
+}
+
+// priorIsForThisMachine is for a token whose host_id now names another record, as after
+// a record is made again, or a count has shifted.
+func (op *operation) priorIsForThisMachine() bool {
+	before := marker.Machine{MACs: op.prior.MACs, VM: op.prior.VM}
+	if op.prior.Marker != nil {
+		before.Identity = op.prior.Marker.Identity
+	}
+	now := marker.MachineOf(op.host)
+	switch {
+	case before.VM != "" || now.VM != "":
+		return before.VM == now.VM
+	case len(before.MACs) == 0 || len(now.MACs) == 0:
+		// The BMC's identity is then the only check.
+		return true
+	default:
+		return before.SharesMAC(now.MACs) || before.IsNamed(op.BMC.Replaces)
+	}
+}
+
+// lastBuild is the marker, or the state's copy if the same record has lost it.
+func (op *operation) lastBuild() *marker.Marker {
+	if op.marker == nil && op.sameRecord {
+		return op.prior.Marker
+	}
+	return op.marker
+}
+
+// lastIdentity is the marker whose identity the BMC is expected to report. It may be nil.
+func (op *operation) lastIdentity() *marker.Marker {
+	if op.marker == nil && op.prior != nil && !op.otherMachine && op.prior.Marker != nil {
+		copied := *op.prior.Marker
+		// A record that was made again does not show the install any more.
+		copied.InUse = copied.InUse || op.prior.Installed
+		return &copied
+	}
+	return op.marker
+}
+
+func (op *operation) note(summary, detail string) { op.notes = append(op.notes, Note{summary, detail}) }
+
+func (op *operation) refuse(setting Setting, summary, detail string) error {
+	return &Refusal{setting, fmt.Sprintf(summary, op.host.Name), detail}
+}
+
+func (op *operation) close() {
+	if op.machine != nil {
+		_ = op.machine.Close() // a login that cannot be closed lapses by itself
+		op.machine = nil
+	}
+}
+
+func (op *operation) access() reach.Access {
+	if op.lock == nil {
+		return reach.Look
+	}
+	return reach.Change
+}
+
+// hasNoControl reports whether a route failed only because the token says nothing about a BMC.
+func (op *operation) hasNoControl(err error) bool {
+	required := op.BMC.RequireIdentity != nil && *op.BMC.RequireIdentity
+	return !required && (errors.Is(err, reach.ErrNoRoute) || errors.Is(err, reach.ErrNoCredentials) && op.BMC.Address == power.Address{})
+}
+
+// open reaches the machine, and checks that nothing shows it to be another one.
+func (op *operation) open(ctx context.Context) error {
+	if op.opened {
+		return nil
+	}
+	route, err := op.Machines.Route(op.host, op.BMC)
+	switch {
+	case op.hasNoControl(err) && op.Boot == BootNone, op.host.ID == 0 && route.Endpoint.Address.Host == "":
+		// Foreman's power API needs the record too.
+		op.opened = true
+		return nil
+	case errors.Is(err, reach.ErrNoRoute):
+		return op.refuse(SettingBMC, "Host %s cannot be booted",
+			"It has no BMC interface and no VM on a compute resource, and bmc.address is not set. Nothing was changed.\n\n"+
+				`Set bmc.address. If someone else will boot the machine, write boot = "none".`)
+	case err != nil:
+		return err
+	}
+	op.machine, err = op.openIdentified(ctx, op.host, route, op.lastIdentity(), op.access())
+	op.opened = err == nil
+	return err
+}
+
+// openIdentified opens a machine and identifies it. The host and its last marker may be nil.
+func (in *Installer) openIdentified(ctx context.Context, host *foreman.Host, route reach.Route, last *marker.Marker, access reach.Access) (*reach.Machine, error) {
+	if host != nil && host.ID != 0 {
+		if err := in.Machines.Assign(route.Endpoint.Address, host); err != nil {
+			return nil, err
+		}
+	}
+	machine, err := in.Machines.Open(ctx, route, access)
+	if err != nil {
+		return nil, err
+	}
+	if err := machine.Identify(ctx, last); err != nil {
+		_ = machine.Close() // the first error says more
+		return nil, err
+	}
+	return machine, nil
+}
+
+// knownMachine is all that identifies the machine, for searches. It may hold MACs that only the BMC lists.
+func (op *operation) knownMachine() marker.Machine {
+	if op.machine != nil {
+		return op.machine.Known()
+	}
+	return op.machineToStore()
+}
+
+// machineToStore is what a new marker says about the machine.
+func (op *operation) machineToStore() marker.Machine {
+	machine := marker.MachineOf(op.host)
+	switch last := op.lastIdentity(); {
+	case op.machine != nil && (!op.machine.Identity.IsEmpty() || last == nil || last.IsEmpty()):
+		machine.Identity = op.machine.Identity
+	case last != nil && !last.IsNamed(op.BMC.Replaces):
+		machine.Identity = last.Identity
+	}
+	return machine
+}
+
+// powerState is On or Off, or Unknown for a machine with no power control.
+func (op *operation) powerState(ctx context.Context) (power.State, error) {
+	if err := op.open(ctx); err != nil || op.machine == nil {
+		return power.Unknown, err
+	}
+	return settledPower(ctx, op.machine, op.access(), op.Limits)
+}
+
+// settledPower is On or Off. A plan does not wait for a machine that is between the two.
+func settledPower(ctx context.Context, machine *reach.Machine, access reach.Access, limits power.Limits) (state power.State, err error) {
+	if machine.Power != power.Unknown {
+		return machine.Power, nil
+	}
+	if access == reach.Look {
+		return power.Unknown, fmt.Errorf("%s: %w: the machine reports neither on nor off", machine.Route, power.ErrNotConfirmed)
+	}
+	machine.Power, err = power.Settled(ctx, machine.Controller, limits)
+	if err != nil {
+		return power.Unknown, fmt.Errorf("%s: %w", machine.Route, err)
+	}
+	return machine.Power, nil
+}
+
+// checkMachine does all that can fail at the BMC without changing anything.
+func (op *operation) checkMachine(ctx context.Context) error {
+	state, err := op.powerState(ctx)
+	if err != nil || op.machine == nil {
+		return err
+	}
+	if err := op.machine.CheckCommand(ctx, state == power.On && op.Boot != BootNone, op.view); err != nil {
+		return err
+	}
+	// Arming deletes the facts, so this is the last chance to confirm by them.
+	confirmed, err := op.machine.Confirm(ctx)
+	if err != nil {
+		return err
+	}
+	if !confirmed && op.BMC.RequireIdentity == nil && op.Boot != BootNone {
+		op.noteUnconfirmed()
+	}
+	if op.Boot == BootNone || op.Boot == BootDefault {
+		return nil
+	}
+	if checker, ok := op.machine.Controller.(power.BootChecker); ok {
+		err = checker.CheckBoot(ctx, op.override())
+	}
+	if _, hasDrive := op.machine.Controller.(power.MediaController); err == nil && op.Boot == BootISO && !hasDrive {
+		err = fmt.Errorf("%w: it has no virtual media", power.ErrUnsupported)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", op.machine.Route, err)
+	}
+	return nil
+}
+
+func (op *operation) noteUnconfirmed() {
+	advice := "It reports no serial number either, so check the address with care."
+	if serial := op.machine.Identity.Serial; serial != "" {
+		advice = fmt.Sprintf("It reports serial number %s: if that is the right machine, set bmc.serial to it.", serial)
+	}
+	op.note("The machine's identity could not be checked", fmt.Sprintf(
+		"%s reports nothing that confirms it as the BMC of host %s. %s Until it is confirmed, the provider does not cut the machine's power.",
+		op.machine.Route, op.host.Name, advice))
+}
+
+func (op *operation) override() power.Boot {
+	boot := power.Boot{Device: power.Network, Firmware: op.Firmware}
+	if op.Boot == BootISO {
+		boot.Device = power.ISO
+	}
+	// An IPMI override always states a mode, so the host's boot loader has to tell which.
+	if boot.Firmware == power.AnyFirmware && op.machine.Route.Endpoint.Address.Protocol == power.IPMI && strings.Contains(op.host.PXELoader, "UEFI") {
+		boot.Firmware = power.UEFI
+	}
+	return boot
+}
+
+// view shows another record as the plan leaves it. The record that this token's host replaces is left out.
+func (op *operation) view(other *foreman.Host) *foreman.Host {
+	if op.host.ID == 0 && op.Hosts.isReplaced(other) {
+		return nil
+	}
+	return op.Hosts.asPlanned(other)
+}

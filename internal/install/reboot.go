@@ -1,0 +1,136 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
+	"terraform-provider-foreman/power"
+)
+
+// shutdownWithin is how long an interrupt waits for a machine that has been asked to shut down.
+const shutdownWithin = 30 * time.Second
+
+// RebootRequest is one restart.
+type RebootRequest struct {
+	PowerRequest
+	// Revision is the one in the resource's state, and Triggers are the new ones.
+	// Both are empty for a restart that happens each time it is asked for.
+	Revision, Triggers marker.Digest
+}
+
+// RefuseRestartWhileArmed is the answer to a restart of a host in build mode.
+func RefuseRestartWhileArmed(host *foreman.Host) error {
+	return &Refusal{SettingHost, "Host " + host.Name + " is armed, so it is not restarted", "Restarting" + whileArmedRisk}
+}
+
+// IsDone reports whether a host's record shows that the restart has happened.
+func (r RebootRequest) IsDone(host *foreman.Host) bool {
+	reboots, err := marker.RebootsOn(host)
+	return err == nil && reboots.Find(r.Revision, r.Triggers).Phase == marker.RebootDone
+}
+
+// Reboot is off, confirm, on, confirm: the one restart that means the same on every BMC.
+// A machine that is off is only started. It returns the revision for the resource's state.
+func (in *Installer) Reboot(ctx context.Context, request RebootRequest) (marker.Digest, []Note, error) {
+	r := restart{Reboot: marker.Reboot{From: request.Revision, Triggers: request.Triggers}}
+	notes, err := in.command(ctx, request.PowerRequest, "restart", func(c *command) error {
+		r.command = c
+		return r.run(ctx)
+	})
+	return r.Revision(), append(r.notes, notes...), err
+}
+
+// restart is a command that keeps its progress in Foreman.
+type restart struct {
+	*command
+	marker.Reboot
+	// log is nil if the restart is not recorded.
+	log   *marker.Reboots
+	notes []Note
+}
+
+func (r *restart) run(ctx context.Context) (err error) {
+	host := r.Target.Host
+	if host != nil && r.From != "" {
+		if r.log, err = marker.RebootsOn(host); err != nil {
+			return err
+		}
+		r.Reboot = r.log.Find(r.From, r.Triggers)
+	}
+	switch {
+	case r.Phase == marker.RebootDone:
+		r.noteRestartedEarlier()
+		return nil
+	case host != nil && host.Build:
+		return RefuseRestartWhileArmed(host)
+	}
+
+	mustStop := r.Phase != marker.RebootStarting
+	if err := r.open(ctx, mustStop); err != nil {
+		return err
+	}
+	if !mustStop && r.machine.Power == power.On {
+		r.noteRestartedEarlier()
+		return r.record(ctx, marker.RebootDone)
+	}
+	if r.machine.Power == power.On {
+		if err := r.stop(ctx); err != nil {
+			return err
+		}
+	}
+	return r.start(ctx)
+}
+
+func (r *restart) noteRestartedEarlier() {
+	r.notes = append(r.notes, Note{"Host " + r.Target.Host.Name + " was not restarted again", "Foreman records that an earlier apply restarted it for these triggers."})
+}
+
+func (r *restart) record(ctx context.Context, phase marker.RebootPhase) error {
+	r.Phase = phase
+	if r.log == nil {
+		return nil
+	}
+	return r.log.Write(ctx, r.Foreman, r.Target.Host.ID, r.Reboot)
+}
+
+// stop returns nil once the machine is off. After an interrupt it waits a little for a shutdown that has begun.
+func (r *restart) stop(ctx context.Context) error {
+	if err := errors.Join(r.record(ctx, marker.RebootStopping), context.Cause(ctx)); err != nil {
+		return err
+	}
+	err := r.turnOff(ctx)
+	if err == nil || errors.Is(err, power.ErrNotCarriedOut) || errors.Is(err, marker.ErrLockLost) {
+		return err
+	}
+	if errors.Is(context.Cause(ctx), context.Canceled) {
+		waiting, cancel := outlasting(ctx, shutdownWithin)
+		defer cancel()
+		if power.AwaitOff(waiting, r.machine.Controller, shutdownWithin) == nil {
+			return nil
+		}
+	}
+	return &Failure{"Cannot restart " + r.Subject(r.Target.Host), err,
+		"The machine was asked to shut down, and was not seen to be off. If it does shut down, it stays off until the next apply starts it."}
+}
+
+func (r *restart) start(ctx context.Context) error {
+	starting, cancel := outlasting(ctx, cleanUpWithin)
+	defer cancel()
+	// A machine that is off is started even if Foreman cannot be told.
+	recordErr := r.record(starting, marker.RebootStarting)
+	if err := power.TurnOn(starting, r.machine.Controller, r.Limits); err != nil {
+		aftermath := "The machine was off, and was not seen to start. Apply again: that starts it if it is still off."
+		if errors.Is(err, power.ErrNotCarriedOut) {
+			aftermath = "The machine is off. Apply again to start it."
+		}
+		return &Failure{"Cannot restart " + r.Subject(r.Target.Host), fmt.Errorf("%s: %w", r.Route, err), aftermath}
+	}
+	if err := r.record(starting, marker.RebootDone); err != nil && recordErr != nil {
+		r.notes = append(r.notes, Note{"Host " + r.Target.Host.Name + " was restarted, but Foreman could not be told", "The state records it. The error: " + err.Error()})
+	}
+	return nil
+}

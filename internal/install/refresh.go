@@ -1,0 +1,53 @@
+package install
+
+import (
+	"context"
+	"errors"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/marker"
+)
+
+// Refresh reads what has become of the build that a state holds.
+func (in *Installer) Refresh(ctx context.Context, prior PriorState) (Build, []Note, error) {
+	build := Build{ID: prior.BuildID, Status: marker.StatusUnknown, Private: prior.PrivateState}
+	host, err := in.Foreman.RecentHost(ctx, prior.Host)
+	if errors.Is(err, foreman.ErrNotFound) {
+		return build, []Note{hostGone(prior.Host)}, nil
+	}
+	if err != nil {
+		return build, nil, failed(err, "Cannot read host "+prior.Host.String(), "")
+	}
+	// The plan decides about another record with the same id: host_id may be about to change.
+	if prior.Record != nil && !prior.Record.Matches(host) {
+		return build, nil, nil
+	}
+	last, err := in.Records.Marker(ctx, host)
+	if errors.Is(err, marker.ErrUnreadable) {
+		return build, append(Alerts(host), badMarker(host, err)), nil
+	}
+	if err != nil {
+		return build, nil, failed(err, "Cannot read the build of host "+host.Name, "")
+	}
+
+	// A claim that came to nothing leaves the earlier build as it was.
+	if last == nil || last.BuildID != prior.BuildID && !last.CarriedOut(host) && last.Status(host) == marker.StatusCancelled {
+		last = prior.Marker
+	}
+	switch {
+	case last == nil:
+	case last.BuildID != prior.BuildID:
+		build.Status = marker.StatusSuperseded
+	default:
+		last.CompleteFrom(prior.Marker)
+		build.Status, build.ISOMounted = last.Status(host), last.ISO
+		build.Private.Marker = privateStateOf(host, last).Marker
+	}
+	if prior.Record == nil {
+		build.Private.MACs = marker.MACsOf(host)
+	}
+	build.Private.Record = new(host.Key())
+	build.Private.Installed = prior.Installed || build.Status == marker.StatusInstalled
+	build.Private.Planned = &host.InstalledAt.Time
+	return build, Alerts(host), nil
+}

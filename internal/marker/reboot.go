@@ -1,0 +1,91 @@
+package marker
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"terraform-provider-foreman/foreman"
+)
+
+const (
+	rebootParameter = "terraform_reboot"
+	// rebootsKept bounds the parameter. A state that is more restarts behind than this restarts once more.
+	rebootsKept = 30
+)
+
+// RebootPhase is how far a restart has been taken.
+type RebootPhase string
+
+// Each phase is written before its step.
+const (
+	RebootStopping RebootPhase = "stopping"
+	RebootStarting RebootPhase = "starting"
+	RebootDone     RebootPhase = "done"
+)
+
+// Reboot is one change of a foreman_reboot's triggers. Its JSON is a stored format.
+type Reboot struct {
+	// From is the revision that the resource's state had. It tells several resources of one host apart,
+	// and a repeated change of triggers from a replayed one.
+	From     Digest      `json:"from"`
+	Triggers Digest      `json:"triggers"`
+	Phase    RebootPhase `json:"phase"`
+}
+
+// Revision is what the resource's state has after this restart.
+func (r Reboot) Revision() Digest { return DigestOf(string(r.From + r.Triggers)) }
+
+// Reboots is Foreman's record of a host's latest restarts, oldest first. Its JSON is a stored format.
+type Reboots struct {
+	Version int      `json:"v"`
+	List    []Reboot `json:"reboots"`
+
+	parameter foreman.ID
+}
+
+// RebootsOn returns an empty record if the host shows none.
+func RebootsOn(host *foreman.Host) (*Reboots, error) {
+	reboots := &Reboots{Version: version}
+	parameter, found := host.Parameter(rebootParameter)
+	if !found {
+		return reboots, nil
+	}
+	reboots.parameter = parameter.ID
+	if err := json.Unmarshal([]byte(parameter.Text()), reboots); err != nil || reboots.Version != version {
+		return nil, fmt.Errorf("its %s parameter has been edited, or written by a newer release. Upgrade the provider, or delete the parameter", rebootParameter)
+	}
+	return reboots, nil
+}
+
+// Find returns the restart for the triggers that followed a revision, directly or after other restarts.
+// Its Phase is empty if there has been none.
+func (r *Reboots) Find(revision, triggers Digest) Reboot {
+	reached := []Digest{revision}
+	for _, reboot := range r.List {
+		if !slices.Contains(reached, reboot.From) {
+			continue
+		}
+		if reboot.Triggers == triggers {
+			return reboot
+		}
+		reached = append(reached, reboot.Revision())
+	}
+	return Reboot{From: revision, Triggers: triggers}
+}
+
+// Write stores the phase of a restart.
+func (r *Reboots) Write(ctx context.Context, client *foreman.Client, host foreman.ID, reboot Reboot) error {
+	index := slices.IndexFunc(r.List, func(old Reboot) bool { return old.Revision() == reboot.Revision() })
+	if index >= 0 {
+		r.List[index] = reboot
+	} else {
+		r.List = append(r.List[max(0, len(r.List)+1-rebootsKept):], reboot)
+	}
+	id, err := store(ctx, client, host, r.parameter, rebootParameter, r)
+	if err == nil {
+		r.parameter = id
+	}
+	return err
+}
