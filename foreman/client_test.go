@@ -80,7 +80,6 @@ func TestRepliesBecomeTypedErrors(t *testing.T) {
 		{"gateway time-out", 504, `<html></html>`, ErrServer, "Gateway Timeout", true, true},
 		{"redirect", 302, ``, ErrNotForeman, "redirects", false, false},
 		{"a login page", 200, `<html>Sign in</html>`, ErrNotForeman, "cannot be read", true, false},
-		{"ignored write", 200, `{"id":5,"build":false}`, ErrIgnored, "build mode is unchanged", false, false},
 		{"oversized reply", 200, strings.Repeat(" ", maxReplySize+1), ErrNotForeman, "limit of 16 MiB", true, false},
 	}
 	for _, test := range tests {
@@ -90,7 +89,7 @@ func TestRepliesBecomeTypedErrors(t *testing.T) {
 				sent++
 				answerWith(w, test.status, test.body)
 			}))
-			_, err := client.SetBuild(t.Context(), 5, true)
+			_, err := client.CreateHostParameter(t.Context(), 5, ParameterInput{Name: "role"})
 			if !errors.Is(err, test.cause) || !strings.Contains(err.Error(), test.text) {
 				t.Errorf("got %v, want %v with %q", err, test.cause, test.text)
 			}
@@ -247,7 +246,7 @@ func TestWriteThatWasNeverSentIsNotInDoubt(t *testing.T) {
 	}
 	server.Close()
 	client.config.Transport.(*http.Transport).CloseIdleConnections() //nolint:forcetypeassert // New made it
-	if _, err := client.SetBuild(t.Context(), 5, true); !errors.Is(err, ErrUnreachable) || InDoubt(err) {
+	if _, err := client.CreateHostParameter(t.Context(), 5, ParameterInput{Name: "role"}); !errors.Is(err, ErrUnreachable) || InDoubt(err) {
 		t.Errorf("on a closed port: %v, in doubt %t", err, InDoubt(err))
 	}
 }

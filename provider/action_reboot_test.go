@@ -17,7 +17,7 @@ data "foreman_host" "node01" { name = "node01" }
 action "foreman_reboot" "host" {
   config {
     host_id = data.foreman_host.node01.id
-    bmc     = { address = var.machines.node01.bmc_address }
+    bmc     = { address = var.machines.node01.bmc_address, serial = var.machines.node01.serial }
   }
 }
 action "foreman_reboot" "bmc_alone" {

@@ -49,7 +49,7 @@ resource "foreman_host" "%[1]s" {
 }
 resource "foreman_build_token" "%[1]s" {
   host_id         = foreman_host.%[1]s.id
-  bmc             = { address = "%[4]s" }
+  bmc             = { address = "%[4]s", serial = "%[5]s" }
   triggers        = { release = var.release }
   allow_reinstall = true
 }
@@ -108,7 +108,7 @@ func newFaultRack(t *testing.T, reinstall bool, cases []faultCase) *faultRack {
 	for index, c := range cases {
 		node := r.Node(names[index])
 		r.victims = append(r.victims, &victim{faultCase: c, Node: node})
-		hcl += fmt.Sprintf(faultMachine, node.Name, r.Seed().HostgroupID, node.MAC, node.BMC.Address())
+		hcl += fmt.Sprintf(faultMachine, node.Name, r.Seed().HostgroupID, node.MAC, node.BMC.Address(), node.Serial)
 	}
 	r.workspace = r.Workspace(hcl)
 	if reinstall {
@@ -125,7 +125,7 @@ var (
 	polledHosts   = regexp.MustCompile(`id \^ \(([\d, ]+)\) and build`)
 	variableParts = regexp.MustCompile(`/\d+\b|\?.*`)
 	searchedField = regexp.MustCompile(`search=\W*(\w+)`)
-	markerPhase   = regexp.MustCompile(`"build":\w+|claimed|booted`)
+	markerPhase   = regexp.MustCompile(`"build":\w+|claimed|booted|terraform_lock`)
 )
 
 // finishPolledInstalls makes each install last until the provider waits for it.
@@ -169,6 +169,10 @@ func (r *faultRack) identify(request fault.Request) (*victim, faultTarget) {
 	owner := r.victimIn(request.Server + path + request.Body)
 	if id := hostInPath.FindStringSubmatch(path); id != nil {
 		owner = r.victimOfHost(id[1])
+	}
+	// A search is shared with whichever hosts asked at the same moment.
+	if strings.Contains(path, "search=") && !strings.Contains(path, "/facts") {
+		owner = nil
 	}
 	target := faultTarget{write: request.Write, shared: owner == nil}
 	if target.shared {

@@ -22,7 +22,7 @@ import (
 func faultConfig(l *acctest.Lab) string {
 	hcl := impatientProvider
 	for _, node := range l.Nodes {
-		hcl += fmt.Sprintf(faultMachine, node.Name, l.Seed().HostgroupID, node.MAC, node.BMC.Address())
+		hcl += fmt.Sprintf(faultMachine, node.Name, l.Seed().HostgroupID, node.MAC, node.BMC.Address(), node.Serial)
 	}
 	return hcl
 }
@@ -101,7 +101,7 @@ func TestAccMistypedBMCAddressIsMendedByTheNextApply(t *testing.T) {
 	mistyped := faultConfig(l)
 	for index, node := range dead.Nodes {
 		node.Embedded().SetSilent(true)
-		mistyped = strings.ReplaceAll(mistyped, l.Nodes[index].BMC.Address()+`" }`, node.BMC.Address()+`", timeout = "1s" }`)
+		mistyped = strings.ReplaceAll(mistyped, l.Nodes[index].BMC.Address()+`"`, node.BMC.Address()+`", timeout = "1s"`)
 	}
 	w := l.Workspace(mistyped)
 	w.ApplyFails("Cannot install host node01", "Cannot install host node02", "does not answer", "Nothing was changed")
@@ -152,7 +152,7 @@ func TestAccPlansLeaveNoLoginOnABMCThatAllowsOne(t *testing.T) {
 	w := l.Workspace(faultConfig(l))
 	w.Apply()
 	w.Set("release", 2)
-	w.Write(strings.ReplaceAll(faultConfig(l), "{ address =", `{ serial = "ANOTHER", address =`))
+	w.Write(strings.ReplaceAll(faultConfig(l), `serial = "LAB`, `serial = "ANOTHER`))
 	w.PlanFails("reports serial number LAB00001", "reports serial number LAB00002")
 
 	w.Write(faultConfig(l))

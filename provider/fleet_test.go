@@ -75,7 +75,7 @@ func (f *fleet) render() {
 
 // machineArguments name a node's host and BMC, unless the further lines do.
 func (f *fleet) machineArguments(node string, lines []string) string {
-	for name, value := range map[string]string{"host_id": "foreman_host." + node + ".id", "bmc": f.bmc(node, "")} {
+	for name, value := range map[string]string{"host_id": "foreman_host." + node + ".id", "bmc": f.confirmedBMC(node, "")} {
 		if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, name+" ") }) {
 			lines = append(lines, name+" = "+value)
 		}
@@ -86,6 +86,11 @@ func (f *fleet) machineArguments(node string, lines []string) string {
 // bmc is the value of a bmc argument with a node's address.
 func (f *fleet) bmc(node, more string) string {
 	return fmt.Sprintf("{ address = %q, %s }", f.Node(node).BMC.Address(), more)
+}
+
+// confirmedBMC is bmc with the node's serial number.
+func (f *fleet) confirmedBMC(node, more string) string {
+	return f.bmc(node, fmt.Sprintf("serial = %q, %s", f.Node(node).Serial, more))
 }
 
 func (f *fleet) token(node, release string, lines ...string) {

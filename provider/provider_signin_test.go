@@ -165,9 +165,11 @@ func TestRackNeedsOnlyTheDocumentedPermissions(t *testing.T) {
 	w.Set("foreman_password", "rack-secret")
 
 	grant("view_hostgroups", "view_hosts", "edit_hosts", "view_params", "create_params", "edit_params", "destroy_params", "view_facts")
+	w.ApplyFails("lacks a permission: view_audit_logs", `if_in_use = "erase"`)
+	grant("view_audit_logs")
 	w.ApplyFails("lacks a permission: create_hosts")
 	grant("create_hosts")
-	w.Apply().ExpectNot("Warning:")
+	w.Apply().ExpectNot("lacks", "could not", "was left")
 	l.ExpectInstalls(oneInstallEach(l))
 	w.Try("destroy").Failed("lacks a permission: destroy_hosts")
 	grant("destroy_hosts")

@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/internal/lab/fault"
 )
 
 func TestAccRackFromCSV(t *testing.T) {
@@ -77,7 +78,12 @@ type rackMachine struct {
 func TestAccRackModuleStartsNoWaitUntilEveryBoot(t *testing.T) {
 	t.Parallel()
 	l, w := rackModule(t)
-	l.Node("node02").Embedded().SetPassword("another")
+	l.Tap.Inject(func(request fault.Request) fault.Fault {
+		if request.Server == "node02" && request.Write && strings.Contains(request.Body, "BootSourceOverride") {
+			return fault.ServerError
+		}
+		return fault.None
+	})
 	w.ApplyFails("node02")
 	acctest.Eventually(t, "node01 installs", func() bool { return l.Installs()["node01"] == 1 })
 	if addresses := strings.Join(w.Addresses(), " "); strings.Contains(addresses, "foreman_host_ready") {

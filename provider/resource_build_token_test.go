@@ -59,7 +59,7 @@ func TestAccTokenMeetsMachinesForTheFirstTime(t *testing.T) {
 		t.Errorf("node02 booted with %+v", boot)
 	}
 	for _, request := range f.Tap.Requests() {
-		if request.Server == "node07" || request.Server == "node08" || strings.Contains(request.Path, "/power") {
+		if request.Server == "node07" || request.Server == "node08" && request.Write || strings.Contains(request.Path, "/power") {
 			t.Errorf("a machine that needs no power call got %+v", request)
 		}
 	}
@@ -186,8 +186,10 @@ func TestAccWaitTellsHowABuildEnded(t *testing.T) {
 	f.Admin.UpdateHost("node03", `{"build": false}`)
 	f.Admin.UpdateHost("node04", `{"build": false}`)
 	f.Admin.UpdateHost("node04", `{"build": true}`)
-	// Unfinished first installs need no consent, though the machines are on.
+	// A first install that has not reported back may have finished all the same.
 	f.token("node06", "2")
+	f.PlanFails("node06", "may have finished without reporting back", "allow_reinstall")
+	f.token("node06", "2", consent)
 	for _, node := range f.Nodes {
 		f.ready(node.Name)
 	}
@@ -225,10 +227,15 @@ func TestAccTokenChecksThenArmsThenBoots(t *testing.T) {
 	f := newFleet(t, lab.Options{Machines: 7, InstallTime: lab.HoldInstalls})
 	f.provider = `bmc_credentials = { stale = { username = var.bmc_username, password = "not-the-password" } }`
 	f.tokens("1")
-	f.Node("node01").Embedded().SetSilent(true)
-	f.token("node01", "1", "bmc = "+f.bmc("node01", `timeout = "1s"`))
 	f.token("node02", "1", "bmc = "+f.bmc("node02", `credentials = "stale"`))
 	f.token("node03", "1", "bmc = "+f.bmc("node03", `credentials = "stale"`))
+	f.ExpectNoWrites(func() {
+		f.run("apply").errors(2).error("node02", "refused the login").error("node03", "refused the login")
+	})
+
+	f.undeclare("foreman_build_token", "node02", "node03")
+	f.Node("node01").Embedded().SetSilent(true)
+	f.token("node01", "1", "bmc = "+f.bmc("node01", `timeout = "1s"`))
 	f.token("node04", "1", "bmc = "+f.bmc("node04", `timeout = "3s"`))
 	f.Node("node05").PowerOn()
 	f.Node("node05").IgnoreShutdown(true)
@@ -245,10 +252,8 @@ func TestAccTokenChecksThenArmsThenBoots(t *testing.T) {
 		}
 		return fault.None
 	})
-	f.run("apply").errors(5).
+	f.run("apply").errors(3).
 		error("node01", "does not answer", "Nothing was changed").
-		error("node02", "refused the login").
-		error("node03", "refused the login").
 		error("node04", "power on", "disarmed again").
 		error("node05", "graceful shutdown", "last seen on", "disarmed again")
 	f.expectArmed(false, "node01", "node02", "node03", "node04", "node05")
@@ -273,18 +278,19 @@ func TestAccTokenChecksThenArmsThenBoots(t *testing.T) {
 func TestAccTokenActsOnTheRightMachine(t *testing.T) {
 	f := newFleet(t, lab.Options{Machines: 7, InstallTime: lab.HoldInstalls})
 	node := f.Node
-	f.token("node01", "1")
+	f.token("node01", "1", "bmc = "+f.bmc("node01", ""))
 	f.token("node02", "1", "bmc = "+f.bmc("node01", ""))
 	f.PlanFails("Two hosts name one BMC")
 
+	f.undeclare("foreman_build_token", "node02")
+	f.run("apply").errors(0).warning("identity could not be checked", "node01")
 	f.token("node02", "1", "bmc = "+f.bmc("node04", ""))
 	f.token("node03", "1", "bmc = "+f.bmc("node03", `serial = "SN-OTHER"`))
 	f.token("node05", "1", "bmc = "+f.bmc("node05", "require_identity = true"))
 	f.run("apply").errors(3).
 		error("node02", "wrong machine", node("node02").MAC, node("node04").MAC).
 		error("node03", "wrong machine", "SN-OTHER", node("node03").Serial).
-		error("node05", "require_identity", node("node05").Serial).
-		warning("identity could not be checked", "node01")
+		error("node05", "require_identity", node("node05").Serial)
 	f.ExpectInstalls(map[string]int{"node01": 1})
 	f.FinishInstalls()
 

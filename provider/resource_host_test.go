@@ -98,7 +98,9 @@ resource "foreman_host" "node" {
 	l.Tap.Reset()
 	w.Apply().ExpectNot("known after apply")
 	want := []string{"GET " + path, fmt.Sprintf(`PUT %s {"host":{"comment":"","owner_id":%d,"owner_type":"Usergroup"}}`, path, team)}
-	if got := l.hostRequests(); !slices.Equal(got, want) {
+	// One search, shared by all the hosts of an apply, shows that the record is still this state's.
+	isStampSearch := func(request string) bool { return strings.Contains(request, "params.terraform_created") }
+	if got := slices.DeleteFunc(l.hostRequests(), isStampSearch); !slices.Equal(got, want) {
 		t.Errorf("the edit sent %q, want %q", got, want)
 	}
 

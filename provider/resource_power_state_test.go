@@ -110,14 +110,14 @@ func TestAccRebootRestartsOncePerChange(t *testing.T) {
 	f.Node("node03").IgnoreShutdown(true)
 	f.reboot("node03", "2", `grace_period = "1s"`)
 	f.reboot("node04", "2", "bmc = "+f.bmc("node04", `serial = "SN-OTHER"`))
-	f.run("apply").errors(2).
+	f.PlanFails("host node04", "wrong machine")
+	f.reboot("node04", "1")
+	f.run("apply").errors(1).
 		warning("This apply restarts host node01").
-		error("Cannot restart host node03", "graceful shutdown").
-		error("Cannot restart host node04", "wrong machine")
+		error("Cannot restart host node03", "graceful shutdown", "stays off until the next apply")
 	f.expectEvents("node03", diskBoot...)
 
 	f.reboot("node03", "2", `shutdown = "force"`)
-	f.reboot("node04", "1")
 	f.Apply()
 	for _, node := range []string{"node01", "node02", "node03"} {
 		f.expectEvents(node, machine.PowerOn, machine.BootDisk, machine.PowerOff, machine.PowerOn, machine.BootDisk)

@@ -1,9 +1,7 @@
 package provider
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
@@ -12,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/install"
-	"terraform-provider-foreman/internal/marker"
 )
 
 // rebootResource acts only in Update, so that a rename, a lost state or a
@@ -49,7 +47,8 @@ func (r *rebootResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 		MarkdownDescription: "Restarts a machine once for each change of `triggers`: shuts it down, waits until it is off, and powers it on. " +
 			"A machine that is off is only powered on. Creating or destroying the resource restarts nothing. " +
 			"It refuses a host in build mode, where a restart could begin or cut an install. " +
-			"With `host_id`, Foreman records each restart, so an old state or a killed apply does not cause a second one.\n\n" +
+			"With `host_id`, Foreman records each restart, so an old state or a killed apply does not cause a second one, " +
+			"and two resources of one host with equal `triggers` share one restart.\n\n" +
 			"Foreman permissions, with `host_id`: `view_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
 		Attributes: attributes,
 	}
@@ -63,13 +62,18 @@ func (m rebootModel) restarts(ctx context.Context, state rebootModel, diags *dia
 	return !allKnown(ctx, m.Triggers) || digestOf(ctx, m.Triggers, diags) != digestOf(ctx, state.Triggers, diags)
 }
 
-// rebootRevision changes with each restart. Foreman's record of a restart names the revision that it started from.
-const rebootRevision privateKey[marker.Digest] = "revision"
+// lastReboot is the number of the host's last restart that the state knows of.
+const lastReboot privateKey[int] = "last_reboot"
 
-func (m rebootModel) rebootRequest(ctx context.Context, request install.PowerRequest, state rebootModel, private privateState, diags *diag.Diagnostics) install.RebootRequest {
-	// State of release 0.1.0 has no revision.
-	revision := cmp.Or(rebootRevision.get(ctx, private, diags), digestOf(ctx, state.Triggers, diags))
-	return install.RebootRequest{PowerRequest: request, Revision: revision, Triggers: digestOf(ctx, m.Triggers, diags)}
+func (m rebootModel) rebootRequest(ctx context.Context, request install.PowerRequest, private privateState, diags *diag.Diagnostics) install.RebootRequest {
+	return install.RebootRequest{PowerRequest: request, Triggers: digestOf(ctx, m.Triggers, diags), After: lastReboot.get(ctx, private, diags)}
+}
+
+// skipEarlierReboots keeps the restarts that a host had before this resource from counting as its own.
+func (r *rebootResource) skipEarlierReboots(ctx context.Context, hostID types.Int64, private privateState, diags *diag.Diagnostics) {
+	if r.canAsk() && r.foreman != nil && isSet(hostID) {
+		lastReboot.set(ctx, private, r.installer.LatestReboot(ctx, foreman.ID(hostID.ValueInt64())), diags)
+	}
 }
 
 func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
@@ -93,7 +97,7 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	case !allKnown(ctx, plan.Triggers):
 		r.warn(diags, install.Note{Summary: "This apply may restart " + subject, Detail: "Its triggers are known only after apply. It is restarted if they then differ."})
 		return
-	case host != nil && plan.rebootRequest(ctx, request, *state, req.Private, diags).IsDone(host):
+	case host != nil && plan.rebootRequest(ctx, request, req.Private, diags).IsDone(host):
 		return
 	case host != nil && host.Build:
 		r.report(diags, nil, install.RefuseRestartWhileArmed(host))
@@ -110,7 +114,7 @@ func (r *rebootResource) Create(ctx context.Context, req resource.CreateRequest,
 	var plan rebootModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	resp.State.Raw = req.Plan.Raw
-	rebootRevision.set(ctx, resp.Private, marker.DigestOf(rand.Text()), &resp.Diagnostics)
+	r.skipEarlierReboots(ctx, plan.HostID, resp.Private, &resp.Diagnostics)
 	r.rememberRecord(ctx, plan.HostID, resp.Private, &resp.Diagnostics)
 }
 
@@ -127,11 +131,13 @@ func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest,
 		if diags.HasError() {
 			return
 		}
-		revision, notes, err := r.installer.Reboot(bounded, plan.rebootRequest(ctx, request, state, req.Private, diags))
+		number, notes, err := r.installer.Reboot(bounded, plan.rebootRequest(ctx, request, req.Private, diags))
 		if r.report(diags, notes, err); diags.HasError() {
 			return
 		}
-		rebootRevision.set(ctx, resp.Private, revision, diags)
+		lastReboot.set(ctx, resp.Private, number, diags)
+	} else if plan.HostID != state.HostID {
+		r.skipEarlierReboots(ctx, plan.HostID, resp.Private, diags)
 	}
 	resp.State.Raw = req.Plan.Raw
 	r.rememberRecord(ctx, plan.HostID, resp.Private, diags)

@@ -50,8 +50,8 @@ provider "foreman" {
 }
 locals {
   bmc = {
-    node01 = { address = var.machines.node01.bmc_address, credentials = null }
-    node02 = { address = var.machines.node02.bmc_address, credentials = "second" }
+    node01 = { address = var.machines.node01.bmc_address, credentials = null, serial = var.machines.node01.serial }
+    node02 = { address = var.machines.node02.bmc_address, credentials = "second", serial = null }
   }
 }
 

@@ -15,11 +15,11 @@ import (
 type purpose int
 
 const (
-	forOneHost    purpose = iota
-	addressSearch         // for MACs and IP addresses that another host has; shared by a batch of hosts
-	poll                  // a thin search for ended builds, or a full read of one host that is still installing; shared by all
-	forTheRun             // once for a command, such as a host group's lookup
-	unfiltered            // a list of all hosts
+	forOneHost   purpose = iota
+	sharedSearch         // for other records of a machine or an address; shared by a batch of hosts
+	poll                 // a thin search for ended builds, or a full read of one host that is still installing; shared by all
+	forTheRun            // once for a command, such as a host group's lookup
+	unfiltered           // a list of all hosts
 	purposes
 )
 
@@ -33,7 +33,7 @@ type traffic struct {
 
 func (t traffic) total() int { return t.count[forOneHost] + t.shared() + t.count[unfiltered] }
 
-func (t traffic) shared() int { return t.count[addressSearch] + t.count[poll] + t.count[forTheRun] }
+func (t traffic) shared() int { return t.count[sharedSearch] + t.count[poll] + t.count[forTheRun] }
 
 // recorder hears what the stand-in does.
 type recorder struct {
@@ -62,6 +62,8 @@ func purposeOf(work standin.Work) purpose {
 	path, rawQuery, _ := strings.Cut(work.Path, "?")
 	query, _ := url.ParseQuery(rawQuery) // the stand-in has read it already
 	switch search := query.Get("search"); {
+	case path == "/api/audits":
+		return sharedSearch
 	case !strings.HasPrefix(path, "/api/hosts"):
 		return forTheRun
 	case path != "/api/hosts" || work.Method != http.MethodGet:
@@ -70,10 +72,8 @@ func purposeOf(work standin.Work) purpose {
 		return unfiltered
 	case strings.Contains(search, "build = true"):
 		return poll
-	case strings.HasPrefix(search, "has_"):
-		return addressSearch
 	default:
-		return forOneHost
+		return sharedSearch
 	}
 }
 

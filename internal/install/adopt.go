@@ -85,7 +85,8 @@ func (op *operation) mustStoreIdentity() bool {
 	serial := strings.TrimSpace(op.BMC.Serial)
 	newSerial := serial != "" && (op.marker.Confirmed == "" || !strings.EqualFold(serial, op.marker.Serial))
 	neverRead := op.marker.Identity == marker.Identity{} && op.BMC.Address.Host != ""
-	return op.replacesHardware() || newSerial || neverRead
+	// A token that has only lost its state writes nothing.
+	return op.replacesHardware() || op.Prior != nil && (newSerial || neverRead)
 }
 
 // storeIdentity brings the marker's identity up to date, with no install.

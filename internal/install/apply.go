@@ -31,10 +31,13 @@ func (in *Installer) apply(ctx context.Context, request Request) (Build, []Note,
 	}
 
 	op, err := in.newOperation(ctx, request, host, nil)
+	defer op.close()
 	switch {
 	case err != nil:
-	case op.markerHoldsTriggers() && !op.mustEjectISO() && !op.mustStoreIdentity():
-		op.notes = Alerts(host)
+	case !op.needsLock():
+		err = op.act(ctx)
+	case op.isStale() && !op.markerHoldsTriggers() && !op.RecordOnly:
+		err = op.checkPlanIsCurrent()
 	default:
 		err = op.withLock(ctx, (*operation).act)
 	}
@@ -47,6 +50,18 @@ func (in *Installer) apply(ctx context.Context, request Request) (Build, []Note,
 	}
 	in.remember(request, *op.marker)
 	return op.result(), op.notes, nil
+}
+
+// needsLock is false if the apply writes nothing, or only a host's first marker, which just one run can create.
+func (op *operation) needsLock() bool {
+	switch {
+	case op.markerHoldsTriggers():
+		return op.mustEjectISO() || op.mustStoreIdentity()
+	case op.stateHoldsTriggers():
+		return false
+	default:
+		return op.marker != nil || !op.RecordOnly && !op.NoInstall
+	}
 }
 
 // withLock takes the host's lock, starts the operation again from a fresh reading, and runs step.
@@ -132,6 +147,11 @@ func (op *operation) act(ctx context.Context) error {
 	return op.install(ctx, d)
 }
 
+// isStale reports whether the host has finished an install since the plan's refresh.
+func (op *operation) isStale() bool {
+	return op.sameRecord && op.prior.Planned != nil && !op.prior.Planned.Equal(op.host.InstalledAt.Time)
+}
+
 // checkPlanIsCurrent refuses an install that is more than the plan said.
 func (op *operation) checkPlanIsCurrent() error {
 	const summary = "The plan for host %s is out of date"
@@ -139,7 +159,7 @@ func (op *operation) checkPlanIsCurrent() error {
 	case op.NoInstall:
 		return op.refuse(SettingTriggers, summary,
 			"The plan said that nothing would be installed, and by now the machine would be. Nothing was changed.\n\nMake a new plan, and read it before you apply it.")
-	case op.sameRecord && op.prior.Planned != nil && !op.prior.Planned.Equal(op.host.InstalledAt.Time):
+	case op.isStale():
 		return op.refuse(SettingTriggers, summary,
 			"The host has finished an install since the plan last read it, so what was reviewed is not what would be erased. Nothing was changed.\n\n"+
 				"Make a new plan, with refresh, and apply that.")

@@ -37,7 +37,12 @@ func (op *operation) stateHoldsTriggers() bool {
 
 // markerHoldsTriggers reports whether Foreman shows that nothing is left to do for these triggers.
 func (op *operation) markerHoldsTriggers() bool {
-	return op.marker != nil && op.marker.Triggers == op.Triggers && (op.stateHoldsTriggers() && !op.otherMachine || op.marker.CarriedOut(op.host))
+	last := op.marker
+	if last == nil || last.Triggers != op.Triggers {
+		return false
+	}
+	waitsForUser := op.Boot == BootNone && last.HoldsArmed(op.host) && last.Start != marker.StartPending
+	return op.stateHoldsTriggers() && !op.otherMachine || last.CarriedOut(op.host) || waitsForUser
 }
 
 // decide is the decision table. The first rule that matches decides.

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"errors"
 	"context"
 	"fmt"
 	"strings"
@@ -47,10 +48,12 @@ func (in *Installer) PlanNewHost(ctx context.Context, planned NewHost) (plan New
 	if err := in.planArrival(append(arriving, nameKey(host.Name)), host.Name); err != nil {
 		return plan, err
 	}
+	// The create searches again and reports any other failure. A refused login must not be repeated.
 	holders, err := in.Records.Holders(ctx, host.Name, macs)
-	if err != nil {
-		return plan, failed(err, "Cannot plan host "+host.Name, "")
+	if errors.Is(err, foreman.ErrLogin) {
+		return plan, failed(err, "Cannot create host "+host.Name, "")
 	}
+	err = nil
 	for _, holder := range holders {
 		own, isOwn := in.Hosts.ownHost(holder.ID)
 		switch {

@@ -21,7 +21,7 @@ type operation struct {
 	host   *foreman.Host
 	marker *marker.Marker
 	writer *marker.Writer
-	// lock is nil in a plan, and in an apply that writes nothing.
+	// lock is nil in a plan, and in an apply that cannot install.
 	lock *hostLock
 
 	// prior is Request.Prior, or nil if that says nothing about this machine.
@@ -44,6 +44,7 @@ func (in *Installer) newOperation(ctx context.Context, request Request, host *fo
 		if op.sameRecord, err = in.CheckRecord(op.prior.Record, host); err != nil {
 			return op, err
 		}
+		op.sameRecord = op.sameRecord && !op.prior.Remade
 	}
 	if op.marker, err = in.Records.Marker(ctx, host); err != nil || op.prior == nil {
 		return op, err

@@ -122,6 +122,12 @@ func (in *Installer) CheckUnknown(ctx context.Context, request Request) Plan {
 	name := id.String()
 	if host, err := in.Foreman.RecentHost(ctx, id); err == nil {
 		name = host.Name
+	} else if request.Prior != nil && request.Prior.Record != nil {
+		name = request.Prior.Record.Name
+	}
+	// A host_id that is not known yet need not be the same host again.
+	if request.Host == 0 && request.BMC.Address.Host != "" {
+		name += ", or whichever is at " + request.BMC.Address.String()
 	}
 	return Plan{Notes: []Note{request.mayInstall(name, why)}}
 }

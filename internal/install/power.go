@@ -67,18 +67,24 @@ func (in *Installer) locate(ctx context.Context, request PowerRequest, read func
 // SetPower turns a machine on or off, unless it is so already.
 func (in *Installer) SetPower(ctx context.Context, request PowerRequest, want power.State) ([]Note, error) {
 	target, err := in.Locate(ctx, request)
-	var state power.State
-	var notes []Note
+	state := power.Unknown
 	if err == nil {
-		state, notes, err = in.lookAt(ctx, target, reach.Change)
+		state, err = in.lookAt(ctx, target, reach.Change)
 	}
-	if err != nil || state == want {
-		return notes, failed(err, "Cannot power "+string(want)+" "+request.Subject(target.Host), "")
+	switch {
+	// A stored identity that was never confirmed stops only a command.
+	case state == want && errors.Is(err, reach.ErrOtherIdentity):
+		return []Note{OtherIdentity(target.Host, err)}, nil
+	case state == want, err != nil:
+		return nil, failed(err, "Cannot power "+string(want)+" "+request.Subject(target.Host), "")
 	}
-	return in.command(ctx, request, "power "+string(want), func(c *command) error {
-		if host := c.Target.Host; host != nil && host.Build && !request.WhileArmed {
+	checkHost := func(host *foreman.Host) error {
+		if host.Build && !request.WhileArmed {
 			return refusePowerWhileArmed(host)
 		}
+		return nil
+	}
+	return in.command(ctx, request, "power "+string(want), checkHost, func(c *command) error {
 		if err := c.open(ctx, want == power.Off); err != nil {
 			return err
 		}
@@ -92,25 +98,23 @@ func (in *Installer) SetPower(ctx context.Context, request PowerRequest, want po
 // VerifyMachine checks that a request names the right machine, and sends it no command.
 func (in *Installer) VerifyMachine(ctx context.Context, request PowerRequest) ([]Note, error) {
 	target, err := in.Locate(ctx, request)
-	var notes []Note
 	if err == nil {
-		_, notes, err = in.lookAt(ctx, target, reach.Look)
+		_, err = in.lookAt(ctx, target, reach.Look)
 	}
-	return asPlanResult(request, target, notes, err)
+	if errors.Is(err, reach.ErrOtherIdentity) {
+		return []Note{OtherIdentity(target.Host, err)}, nil
+	}
+	return asPlanResult(request, target, err)
 }
 
-// lookAt reads the power of a machine. A stored identity that was never confirmed stops only a command.
-func (in *Installer) lookAt(ctx context.Context, target Target, access reach.Access) (power.State, []Note, error) {
+// lookAt identifies a machine. It returns the power state even if that fails.
+func (in *Installer) lookAt(ctx context.Context, target Target, access reach.Access) (power.State, error) {
 	machine, err := in.Machines.Open(ctx, target.Route, access)
 	if err != nil {
-		return power.Unknown, nil, err
+		return power.Unknown, err
 	}
 	defer func() { _ = machine.Close() }() // all has been read
-	err = machine.Identify(ctx, target.Marker)
-	if errors.Is(err, reach.ErrOtherIdentity) {
-		return machine.Power, []Note{OtherIdentity(target.Host, err)}, nil
-	}
-	return machine.Power, nil, err
+	return machine.Power, machine.Identify(ctx, target.Marker)
 }
 
 // OtherIdentity is the warning for a reach.ErrOtherIdentity.
@@ -127,19 +131,27 @@ type command struct {
 	machine *reach.Machine
 }
 
-// command takes the host's lock, reads the host afresh, and runs step.
-func (in *Installer) command(ctx context.Context, request PowerRequest, verb string, step func(*command) error) (notes []Note, err error) {
+// command takes the host's lock and runs step. It calls checkHost on a fresh reading before and after it takes the lock.
+func (in *Installer) command(
+	ctx context.Context, request PowerRequest, verb string, checkHost func(*foreman.Host) error, step func(*command) error,
+) (notes []Note, err error) {
 	c := &command{Installer: in, PowerRequest: request}
 	defer func() { err = failed(err, "Cannot "+verb+" "+request.Subject(c.Target.Host), "") }()
-	if c.Target, err = in.Locate(ctx, request); err != nil {
+	if c.Target, err = in.locate(ctx, request, in.Foreman.Host); err != nil {
 		return nil, err
 	}
 	if request.Host != 0 {
+		if err := checkHost(c.Target.Host); err != nil {
+			return nil, err
+		}
 		if c.lock, err = in.lockHost(ctx, c.Target.Host); err != nil {
 			return nil, err
 		}
 		defer func() { notes = c.lock.release(ctx) }()
 		if c.Target, err = in.locate(ctx, request, in.Foreman.Host); err != nil {
+			return nil, err
+		}
+		if err := checkHost(c.Target.Host); err != nil {
 			return nil, err
 		}
 		if c.Marker, err = in.Records.Marker(ctx, c.Target.Host); err != nil {
@@ -231,7 +243,7 @@ func (in *Installer) CheckPowerOff(ctx context.Context, request PowerRequest) ([
 		machine, err = in.Machines.Open(ctx, target.Route, reach.Look)
 	}
 	if err != nil {
-		return asPlanResult(request, target, nil, err)
+		return asPlanResult(request, target, err)
 	}
 	defer func() { _ = machine.Close() }() // all has been read
 	switch err = machine.Identify(ctx, target.Marker); {
@@ -240,18 +252,18 @@ func (in *Installer) CheckPowerOff(ctx context.Context, request PowerRequest) ([
 	case machine.Power == power.On && err == nil:
 		err = machine.CheckCommand(ctx, true, in.Hosts.asPlanned)
 	}
-	return asPlanResult(request, target, nil, err)
+	return asPlanResult(request, target, err)
 }
 
 // asPlanResult stops a plan only for the wrong machine. Whatever else fails is left to the apply.
-func asPlanResult(request PowerRequest, target Target, notes []Note, err error) ([]Note, error) {
+func asPlanResult(request PowerRequest, target Target, err error) ([]Note, error) {
 	subject := request.Subject(target.Host)
 	switch {
 	case err == nil, errors.Is(err, foreman.ErrNotFound), errors.Is(err, reach.ErrNoRoute):
-		return notes, nil
+		return nil, nil
 	case errors.Is(err, reach.ErrWrongMachine):
-		return notes, failed(err, "Cannot control the power of "+subject, "Nothing was changed.")
+		return nil, failed(err, "Cannot control the power of "+subject, "Nothing was changed.")
 	default:
-		return append(notes, Note{"The BMC of " + subject + " could not be checked", err.Error() + ". It is checked again before any command."}), nil
+		return []Note{{"The BMC of " + subject + " could not be checked", err.Error() + ". It is checked again before any command."}}, nil
 	}
 }

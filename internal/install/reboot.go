@@ -17,9 +17,10 @@ const shutdownWithin = 30 * time.Second
 // RebootRequest is one restart.
 type RebootRequest struct {
 	PowerRequest
-	// Revision is the one in the resource's state, and Triggers are the new ones.
-	// Both are empty for a restart that happens each time it is asked for.
-	Revision, Triggers marker.Digest
+	// Triggers are the new ones. They are empty for a restart that happens each time it is asked for.
+	Triggers marker.Digest
+	// After is the number of the last restart that the resource's state knows of.
+	After int
 }
 
 // RefuseRestartWhileArmed is the answer to a restart of a host in build mode.
@@ -27,21 +28,40 @@ func RefuseRestartWhileArmed(host *foreman.Host) error {
 	return &Refusal{SettingHost, "Host " + host.Name + " is armed, so it is not restarted", "Restarting" + whileArmedRisk}
 }
 
+// LatestReboot is the number of a host's last restart, or zero if that cannot be read.
+func (in *Installer) LatestReboot(ctx context.Context, id foreman.ID) int {
+	host, err := in.Foreman.RecentHost(ctx, id)
+	if err != nil {
+		return 0
+	}
+	reboots, err := marker.RebootsOn(host)
+	if err != nil {
+		return 0
+	}
+	return reboots.Latest()
+}
+
 // IsDone reports whether a host's record shows that the restart has happened.
 func (r RebootRequest) IsDone(host *foreman.Host) bool {
 	reboots, err := marker.RebootsOn(host)
-	return err == nil && reboots.Find(r.Revision, r.Triggers).Phase == marker.RebootDone
+	return err == nil && reboots.Find(r.After, r.Triggers).Phase == marker.RebootDone
 }
 
 // Reboot is off, confirm, on, confirm: the one restart that means the same on every BMC.
-// A machine that is off is only started. It returns the revision for the resource's state.
-func (in *Installer) Reboot(ctx context.Context, request RebootRequest) (marker.Digest, []Note, error) {
-	r := restart{Reboot: marker.Reboot{From: request.Revision, Triggers: request.Triggers}}
-	notes, err := in.command(ctx, request.PowerRequest, "restart", func(c *command) error {
+// A machine that is off is only started. It returns the restart's number, for the resource's state.
+func (in *Installer) Reboot(ctx context.Context, request RebootRequest) (int, []Note, error) {
+	r := restart{Reboot: marker.Reboot{Number: request.After, Triggers: request.Triggers}}
+	checkHost := func(host *foreman.Host) error {
+		if host.Build && !request.IsDone(host) {
+			return RefuseRestartWhileArmed(host)
+		}
+		return nil
+	}
+	notes, err := in.command(ctx, request.PowerRequest, "restart", checkHost, func(c *command) error {
 		r.command = c
 		return r.run(ctx)
 	})
-	return r.Revision(), append(r.notes, notes...), err
+	return r.Number, append(r.notes, notes...), err
 }
 
 // restart is a command that keeps its progress in Foreman.
@@ -55,18 +75,15 @@ type restart struct {
 
 func (r *restart) run(ctx context.Context) (err error) {
 	host := r.Target.Host
-	if host != nil && r.From != "" {
+	if host != nil && r.Triggers != "" {
 		if r.log, err = marker.RebootsOn(host); err != nil {
 			return err
 		}
-		r.Reboot = r.log.Find(r.From, r.Triggers)
+		r.Reboot = r.log.Find(r.Number, r.Triggers)
 	}
-	switch {
-	case r.Phase == marker.RebootDone:
+	if r.Phase == marker.RebootDone {
 		r.noteRestartedEarlier()
 		return nil
-	case host != nil && host.Build:
-		return RefuseRestartWhileArmed(host)
 	}
 
 	mustStop := r.Phase != marker.RebootStarting

@@ -19,8 +19,12 @@ func (in *Installer) Refresh(ctx context.Context, prior PriorState) (Build, []No
 		return build, nil, failed(err, "Cannot read host "+prior.Host.String(), "")
 	}
 	// The plan decides about another record with the same id: host_id may be about to change.
-	if prior.Record != nil && !prior.Record.Matches(host) {
-		return build, nil, nil
+	if same, err := in.CheckRecord(prior.Record, host); !same || prior.Remade {
+		if err == nil {
+			// The apply does not read the foreman_host again, so it needs this note.
+			build.Private.Record, build.Private.Remade = new(host.Key()), true
+		}
+		return build, nil, nil //nolint:nilerr // see above
 	}
 	last, err := in.Records.Marker(ctx, host)
 	if errors.Is(err, marker.ErrUnreadable) {

@@ -89,6 +89,8 @@ type PrivateState struct {
 	Record *foreman.RecordKey `json:"record,omitempty"`
 	MACs   []string           `json:"macs,omitempty"`
 	VM     string             `json:"vm,omitempty"`
+	// Remade is true if Record is one that this state made since, and that happened to get the same id.
+	Remade bool `json:"remade,omitempty"`
 	// Installed stays true once the build has been seen to succeed.
 	Installed bool `json:"installed,omitempty"`
 	// Planned is the host's install time as of the last refresh, and so as the plan knew it.

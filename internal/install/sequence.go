@@ -149,9 +149,6 @@ func (op *operation) setBuild(ctx context.Context, build bool) error {
 func (op *operation) leaveToUser(ctx context.Context) error {
 	op.note("Host "+op.host.Name+" is armed: someone must boot the machine",
 		`boot is "none", so no power command was sent. Boot it from the network, or have it call built_url. `+armedRisk)
-	if op.marker.Start == marker.StartManual {
-		return nil
-	}
 	writing, cancel := outlasting(ctx, finishWithin)
 	defer cancel()
 	op.marker.Start = marker.StartManual

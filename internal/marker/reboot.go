@@ -27,15 +27,12 @@ const (
 
 // Reboot is one change of a foreman_reboot's triggers. Its JSON is a stored format.
 type Reboot struct {
-	// From is the revision that the resource's state had. It tells several resources of one host apart,
-	// and a repeated change of triggers from a replayed one.
-	From     Digest      `json:"from"`
+	// Number counts the host's restarts. A resource's state holds the last one that it knows of,
+	// which tells a repeated change of triggers from a replayed one.
+	Number   int         `json:"number"`
 	Triggers Digest      `json:"triggers"`
 	Phase    RebootPhase `json:"phase"`
 }
-
-// Revision is what the resource's state has after this restart.
-func (r Reboot) Revision() Digest { return DigestOf(string(r.From + r.Triggers)) }
 
 // Reboots is Foreman's record of a host's latest restarts, oldest first. Its JSON is a stored format.
 type Reboots struct {
@@ -59,25 +56,27 @@ func RebootsOn(host *foreman.Host) (*Reboots, error) {
 	return reboots, nil
 }
 
-// Find returns the restart for the triggers that followed a revision, directly or after other restarts.
-// Its Phase is empty if there has been none.
-func (r *Reboots) Find(revision, triggers Digest) Reboot {
-	reached := []Digest{revision}
-	for _, reboot := range r.List {
-		if !slices.Contains(reached, reboot.From) {
-			continue
-		}
-		if reboot.Triggers == triggers {
+// Latest is the number of the host's last restart, or zero.
+func (r *Reboots) Latest() int {
+	if len(r.List) == 0 {
+		return 0
+	}
+	return r.List[len(r.List)-1].Number
+}
+
+// Find returns the restart for the triggers that came after the given one. Its Phase is empty if there has been none.
+func (r *Reboots) Find(after int, triggers Digest) Reboot {
+	for _, reboot := range slices.Backward(r.List) {
+		if reboot.Number > after && reboot.Triggers == triggers {
 			return reboot
 		}
-		reached = append(reached, reboot.Revision())
 	}
-	return Reboot{From: revision, Triggers: triggers}
+	return Reboot{Number: max(after, r.Latest()) + 1, Triggers: triggers}
 }
 
 // Write stores the phase of a restart.
 func (r *Reboots) Write(ctx context.Context, client *foreman.Client, host foreman.ID, reboot Reboot) error {
-	index := slices.IndexFunc(r.List, func(old Reboot) bool { return old.Revision() == reboot.Revision() })
+	index := slices.IndexFunc(r.List, func(old Reboot) bool { return old.Number == reboot.Number })
 	if index >= 0 {
 		r.List[index] = reboot
 	} else {
