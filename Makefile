@@ -29,7 +29,7 @@ test: build ## Run every test, those through the real CLI included
 # The race detector runs the unit tests of every package but these, which have no concurrency or mostly drive other programs.
 NO_RACE := $(addprefix $(PROVIDER)/,lab provider internal/bench internal/doccheck internal/migrate internal/lab/ipmisim internal/lab/qemu)
 RACE_PACKAGES = $(filter-out $(PROVIDER) $(NO_RACE),$(shell go list ./...))
-# TestModel orders its own goroutines by simulated time alone, which the detector reports as races.
+# TestModel is too slow under the detector.
 RACE_SKIP := ^TestAcc|^TestModel$$
 # It also runs these acceptance tests, in which the provider works on many hosts at once.
 RACE_ACCEPTANCE := RackOnMixedBMCs|Rollout|MaxReinstalls|ParallelCreates|ReleasedStateCanBeEdited

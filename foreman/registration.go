@@ -33,8 +33,10 @@ type Registrant struct {
 	Machine string
 	// Record is the record that the caller has, if it has one.
 	Record RegisteredRecord
-	// TakesOver lets the caller claim a record that another holder has claimed.
+	// TakesOver lets the caller claim a record that any other holder has claimed.
 	TakesOver bool
+	// Succeeds, if set, lets it claim one whose holder starts with this text.
+	Succeeds string
 }
 
 func (r Registrant) isHeldByAnother(host *Host) bool {
@@ -47,7 +49,8 @@ func (r Registrant) CheckClaim(host *Host) error {
 	if err := host.CheckSelfRegistered(); err != nil {
 		return err
 	}
-	if r.isHeldByAnother(host) && !r.TakesOver {
+	succeeds := r.Succeeds != "" && strings.HasPrefix(host.RegistrationHolder(), r.Succeeds)
+	if r.isHeldByAnother(host) && !r.TakesOver && !succeeds {
 		return fmt.Errorf("the name is already taken by %s (id %d): %w", host.Name, host.ID, ErrRegistrationHeld)
 	}
 	return nil

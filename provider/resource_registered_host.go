@@ -35,7 +35,7 @@ func (r *registeredHostResource) Metadata(_ context.Context, req resource.Metada
 
 func (r *registeredHostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
-	edit := newRegisteredEdit(ctx, req.Config.Get, req.State.Get, req.Private, diags)
+	edit := r.newRegisteredEdit(ctx, req.Config.Get, req.State.Get, req.Private, diags)
 	if diags.HasError() {
 		return
 	}
@@ -89,7 +89,7 @@ func (r *registeredHostResource) Create(ctx context.Context, req resource.Create
 	diags := &resp.Diagnostics
 	edit := registeredEdit{&hostEdit{
 		config: registeredValuesOf(ctx, req.Config.Get, diags), plan: registeredValuesOf(ctx, req.Plan.Get, diags), memory: &hostMemory{}, diags: diags,
-	}, &registeredIdentity{}}
+	}, &registeredIdentity{}, r.workspacePrefix()}
 	if client := r.client(diags); !diags.HasError() && edit.apply(ctx, client) {
 		diags.Append(resp.State.Set(ctx, edit.plan.registeredObject())...)
 		hostMemoryKey.set(ctx, resp.Private, *edit.memory, diags)
@@ -99,7 +99,7 @@ func (r *registeredHostResource) Create(ctx context.Context, req resource.Create
 
 func (r *registeredHostResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
-	edit := newRegisteredEdit(ctx, req.Config.Get, req.State.Get, req.Private, diags)
+	edit := r.newRegisteredEdit(ctx, req.Config.Get, req.State.Get, req.Private, diags)
 	edit.plan = registeredValuesOf(ctx, req.Plan.Get, diags)
 	client := r.client(diags)
 	if diags.HasError() {
@@ -117,7 +117,7 @@ func (r *registeredHostResource) Read(ctx context.Context, req resource.ReadRequ
 		return
 	}
 	diags := &resp.Diagnostics
-	edit := newRegisteredEdit(ctx, req.State.Get, req.State.Get, req.Private, diags)
+	edit := r.newRegisteredEdit(ctx, req.State.Get, req.State.Get, req.Private, diags)
 	state, memory, client := edit.state, edit.memory, r.client(diags)
 	if diags.HasError() {
 		return
@@ -142,7 +142,7 @@ func (r *registeredHostResource) Read(ctx context.Context, req resource.ReadRequ
 
 func (r *registeredHostResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
-	edit := newRegisteredEdit(ctx, req.State.Get, req.State.Get, req.Private, diags)
+	edit := r.newRegisteredEdit(ctx, req.State.Get, req.State.Get, req.Private, diags)
 	if client := r.client(diags); !diags.HasError() {
 		edit.deleteRecord(ctx, client)
 	}
@@ -186,7 +186,7 @@ const wrongRegisteredRecordStep = "Check the provider's url. If Foreman was rebu
 	"which leaves Foreman alone, and import the right host."
 
 const registrationHeldStep = "Check the name, and whether another workspace declares this host. If the holder's state is lost, import the host, " +
-	"after `terraform state rm` if this resource is in the state. To replace the holder with create_before_destroy, set allow_takeover = true."
+	"after `terraform state rm` if this resource is in the state. To take the record over all the same, set allow_takeover = true."
 
 const notSelfRegisteredStep = "Check the name. A host like this belongs in a foreman_host: if it is in the state as a foreman_registered_host, take it out with \"state rm\". " +
 	"If it really is self-registered, first make it unmanaged in Foreman, or delete that parameter there."

@@ -23,6 +23,8 @@ var registeredNamePath = path.Root("name")
 type registeredEdit struct {
 	*hostEdit
 	identity *registeredIdentity
+	// workspace starts the holder of each claim that this state makes.
+	workspace string
 }
 
 // registeredIdentity is the part of a foreman.RegisteredRecord that the attributes do not hold.
@@ -39,14 +41,14 @@ func registeredIdentityOf(client *foreman.Client, host *foreman.Host) registered
 	return registeredIdentity{Server: record.Server, CreatedAt: record.CreatedAt}
 }
 
-func newRegisteredEdit(ctx context.Context, config, state valuesSource, private privateState, diags *diag.Diagnostics) registeredEdit {
+func (s *site) newRegisteredEdit(ctx context.Context, config, state valuesSource, private privateState, diags *diag.Diagnostics) registeredEdit {
 	edit := &hostEdit{config: registeredValuesOf(ctx, config, diags), state: registeredValuesOf(ctx, state, diags), memory: &hostMemory{}, diags: diags}
 	identity := &registeredIdentity{}
 	if edit.state != nil {
 		edit.memory = new(hostMemoryKey.get(ctx, private, diags))
 		identity = new(registeredIdentityKey.get(ctx, private, diags))
 	}
-	return registeredEdit{edit, identity}
+	return registeredEdit{edit, identity, s.workspacePrefix()}
 }
 
 // registeredName is the name as Foreman stores it, or empty while it is not known.
@@ -63,8 +65,11 @@ func (e registeredEdit) priorRegistrant() foreman.Registrant {
 // plannedRegistrant is the claim that the configuration asks for. Only a new name can take
 // a record over, so a resource that has lost its record never takes it back.
 func (e registeredEdit) plannedRegistrant() foreman.Registrant {
-	takesOver := e.config.flag("allow_takeover") && e.renames()
-	return foreman.Registrant{Name: e.config.registeredName(), Holder: e.memory.Stamp, Machine: e.config.text("machine_id"), TakesOver: takesOver}
+	registrant := foreman.Registrant{Name: e.config.registeredName(), Holder: e.memory.Stamp, Machine: e.config.text("machine_id")}
+	if e.renames() {
+		registrant.TakesOver, registrant.Succeeds = e.config.flag("allow_takeover"), e.workspace
+	}
+	return registrant
 }
 
 func (e registeredEdit) renames() bool {
@@ -91,7 +96,7 @@ func registeredAttribute(field string) (path.Path, bool) {
 
 // apply completes the plan, and reports whether Foreman now shows it.
 func (e registeredEdit) apply(ctx context.Context, client *foreman.Client) bool {
-	e.memory.Stamp = cmp.Or(e.memory.Stamp, rand.Text()[:12])
+	e.memory.Stamp = cmp.Or(e.memory.Stamp, e.workspace+rand.Text()[:12])
 	host := e.findRecord(ctx, client)
 	if host == nil {
 		return false
@@ -102,7 +107,7 @@ func (e registeredEdit) apply(ctx context.Context, client *foreman.Client) bool 
 		target.state = nil
 	}
 	id := host.ID
-	host = registeredEdit{&target, e.identity}.write(ctx, client, id, e.plannedRegistrant())
+	host = registeredEdit{&target, e.identity, e.workspace}.write(ctx, client, id, e.plannedRegistrant())
 	if host == nil && e.state == nil {
 		// A failed create stores nothing, so its claim would keep the next apply out.
 		if err := client.ReleaseRegistration(ctx, id, e.memory.Stamp); err != nil {

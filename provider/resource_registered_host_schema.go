@@ -51,8 +51,8 @@ var registeredHostSchema = sync.OnceValue(func() schema.Schema {
 	}
 	attributes["allow_takeover"] = schema.BoolAttribute{
 		Optional: true,
-		MarkdownDescription: "Lets a create, or a new `name`, take over a record that another `foreman_registered_host` holds, in any workspace. " +
-			"Replacing this resource with `create_before_destroy` needs it. Without it, the apply fails because the name is taken.",
+		MarkdownDescription: "Lets a create, or a new `name`, take over a record that another `foreman_registered_host` claimed from another directory, " +
+			"workspace or backend, or with release 0.1.0. Without it, the apply fails because the name is taken.",
 	}
 	attributes["timeouts"] = timeouts.Attributes(context.Background(), timeouts.Opts{
 		Create: true, CreateDescription: "How long to wait for the machine. Defaults to `30m`.",
@@ -63,7 +63,7 @@ var registeredHostSchema = sync.OnceValue(func() schema.Schema {
 			"It waits for the registration, manages the host group, the comment and the declared parameters, and deletes the record on destroy. " +
 			"It never touches build mode or power, and it refuses a record that Foreman manages or that a `foreman_host` created. " +
 			"After a failed wait, applying again waits again.\n\n" +
-			"It refuses a record that another `foreman_registered_host` holds, unless `allow_takeover` is set. " +
+			"It refuses a record that another workspace holds, unless `allow_takeover` is set. " +
 			"If the provider's `url` leads to another Foreman, or to a rebuilt one, the host that has the stored id there is neither changed nor deleted.\n\n" +
 			"Destroy leaves, with a warning, a record that another `foreman_registered_host` has taken over, as with `create_before_destroy`, " +
 			"or on which a machine has registered since the plan. The host parameter `" + foreman.RegistrationStamp + "` is the provider's own, and tells who holds the record.\n\n" +

@@ -210,10 +210,9 @@ func TestAccRegisteredHostWhoseMachineIsReplaced(t *testing.T) {
 	l := startHostLab(t, lab.Options{})
 	const name, renamed = "web01.cloud.test", "web02.cloud.test"
 	const config = `resource "foreman_registered_host" "web" {
-		name           = %q
-		machine_id     = %q
-		allow_takeover = true
-		parameters     = { role = "web" }
+		name       = %q
+		machine_id = %q
+		parameters = { role = "web" }
 		lifecycle { create_before_destroy = true }
 	}`
 	l.register(name)

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"terraform-provider-foreman/internal/marker"
 )
 
 // stateOrigin tells the state that this run uses from others: by the directory, the CLI's workspace and
@@ -36,4 +38,13 @@ func stateOrigin() string {
 		return directory
 	}
 	return strings.Join([]string{directory, workspace, string(backend)}, "\n")
+}
+
+// workspacePrefix is a short word that is the same in each run on one state. The site may be nil.
+func (s *site) workspacePrefix() string {
+	origin := stateOrigin()
+	if s != nil && s.origin != "" {
+		origin = s.origin
+	}
+	return string(marker.DigestOf(origin))[:12] + "."
 }

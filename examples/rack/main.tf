@@ -50,7 +50,7 @@ resource "foreman_host_ready" "node" {
 resource "foreman_power_state" "node" {
   for_each = var.machines
   host_id  = foreman_host_ready.node[each.key].host_id
-  bmc      = { address = each.value.bmc_address }
+  bmc      = { address = each.value.bmc_address, serial = each.value.serial }
   state    = "on"
 }
 

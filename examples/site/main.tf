@@ -32,7 +32,7 @@ resource "foreman_host" "node" {
 resource "foreman_build_token" "node" {
   for_each        = var.machines
   host_id         = foreman_host.node[each.key].id
-  bmc             = { address = each.value.bmc_address }
+  bmc             = { address = each.value.bmc_address, serial = each.value.serial }
   triggers        = { release = var.release }
   allow_reinstall = contains(var.reinstall, each.key)
 }
@@ -46,7 +46,7 @@ resource "foreman_host_ready" "node" {
 resource "foreman_power_state" "node" {
   for_each = var.machines
   host_id  = foreman_host_ready.node[each.key].host_id
-  bmc      = { address = each.value.bmc_address }
+  bmc      = { address = each.value.bmc_address, serial = each.value.serial }
   state    = "on"
 }
 

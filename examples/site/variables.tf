@@ -38,7 +38,7 @@ variable "bmc_ca_certificate" {
 
 variable "machines" {
   description = "The machines, by host name."
-  type        = map(object({ mac = string, bmc_address = string }))
+  type        = map(object({ mac = string, bmc_address = string, serial = optional(string) }))
 }
 
 variable "release" {

@@ -1,8 +1,8 @@
 package install
 
 import (
-	"errors"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 

@@ -21,11 +21,18 @@ locals {
       interface          = coalesce(machine.interface, var.interface)
       mac                = local.macs[name]
       ip                 = machine.ip
-      bmc                = { address = local.bmc_addresses[name], credentials = machine.bmc_credentials, serial = machine.serial }
+      moved_macs         = machine.moved_macs
       release            = coalesce(machine.release, var.release)
       allow_reinstall    = contains(var.reinstall, name)
       if_in_use          = var.if_in_use
       problems           = local.problems[name]
+      bmc = {
+        address          = local.bmc_addresses[name]
+        credentials      = machine.bmc_credentials
+        serial           = machine.serial
+        replaces         = machine.replaces
+        require_identity = machine.require_identity
+      }
     }
   }
 

@@ -8,6 +8,9 @@ variable "machines" {
     bmc_address        = string
     bmc_credentials    = optional(string)
     serial             = optional(string)
+    replaces           = optional(string)
+    require_identity   = optional(bool)
+    moved_macs         = optional(set(string))
     ip                 = optional(string)
     interface          = optional(string)
     release            = optional(string)

@@ -16,6 +16,7 @@ resource "foreman_host" "node" {
   operatingsystem_id = var.machine.operatingsystem_id
   medium_id          = var.machine.medium_id
   parameters         = var.machine.parameters
+  moved_macs         = var.machine.moved_macs
   interfaces = {
     (var.machine.interface) = { mac = var.machine.mac, ip = var.machine.ip, primary = true, provision = true }
   }
