@@ -24,19 +24,19 @@ linters:
     depguard:
       rules:
         no-lab-in-the-provider:
-          files: ["!$test", "**/provider/**", "**/foreman/**", "**/power/**", "**/internal/install/**"]
+          files: ["!$test", "**/provider/**", "**/foreman/**", "**/power/**", "**/internal/install/**", "**/internal/machine/**", "**/internal/marker/**", "**/internal/hosts/**"]
           deny:
-            - pkg: terraform-provider-foreman/internal/lab
+            - pkg: terraform-provider-foreman/lab
               desc: the lab is never part of the provider binary
             - pkg: os/exec
               desc: the provider runs no outside program
         no-terraform-below-the-provider:
-          files: ["!$test", "**/foreman/**", "**/power/**", "**/internal/install/**"]
+          files: ["!$test", "!**/provider/**", "**/foreman/**", "**/power/**", "**/internal/install/**", "**/internal/machine/**", "**/internal/marker/**", "**/internal/hosts/**"]
           deny:
             - pkg: github.com/hashicorp/terraform-plugin
               desc: only provider/ knows Terraform
         independent-stand-in:
-          files: ["**/internal/lab/standin/**"]
+          files: ["**/lab/standin/**"]
           deny:
             - pkg: terraform-provider-foreman/foreman
               desc: the stand-in shares no types with the client

@@ -7,7 +7,7 @@ export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
 PROVIDER := terraform-provider-foreman
 INSTALL_DIR = $(HOME)/.terraform.d/plugins/terraform.local/metal/foreman/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
-# Narrow a run with, say: make test PACKAGES=./provider TESTFLAGS='-run TestAccRack'
+# Narrow a run with, say: make test PACKAGES=./acceptance TESTFLAGS='-run TestAccRack'
 PACKAGES := ./...
 TESTFLAGS :=
 # The CLI's tests spend much of their time waiting, so more run at once than there are cores.
@@ -27,7 +27,7 @@ test: build ## Run every test, those through the real CLI included
 	$(GO_TEST) -timeout=20m $(TESTFLAGS) $(PACKAGES)
 
 # The race detector runs the unit tests of every package but these, which have no concurrency or mostly drive other programs.
-NO_RACE := $(addprefix $(PROVIDER)/,lab provider internal/bench internal/doccheck internal/migrate internal/lab/ipmisim internal/lab/qemu)
+NO_RACE := $(addprefix $(PROVIDER)/,lab acceptance internal/bench internal/doccheck internal/migrate lab/ipmisim lab/qemu)
 RACE_PACKAGES = $(filter-out $(PROVIDER) $(NO_RACE),$(shell go list ./...))
 # TestModel is too slow under the detector.
 RACE_SKIP := ^TestAcc|^TestModel$$
@@ -39,7 +39,7 @@ race: TEST_BIN := bin/race
 race: ## Run the concurrent tests under the race detector, which needs a C compiler
 	go build -race -ldflags '-s -w -X main.version=$(VERSION)' -o $(TEST_BIN)/$(PROVIDER) .
 	$(GO_TEST) -race -timeout=20m -skip='$(RACE_SKIP)' $(RACE_PACKAGES)
-	$(GO_TEST) -race -timeout=20m -run='^TestAcc($(RACE_ACCEPTANCE))' ./provider/... ./internal/releasetest
+	$(GO_TEST) -race -timeout=20m -run='^TestAcc($(RACE_ACCEPTANCE))' ./acceptance ./provider/... ./internal/releasetest
 
 soak: build ## Run every test, with the long variants
 	export FOREMAN_SOAK=1 && $(GO_TEST) -timeout=4h $(TESTFLAGS) $(PACKAGES)

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 const (
@@ -80,7 +80,7 @@ func TestRackOnTheOldestTerraform(t *testing.T) {
 	if path == "" {
 		acctest.SkipForMissingTool(t, `set FOREMAN_TEST_OLDEST_TERRAFORM to the path that "scripts/tool --pinned oldest-terraform" prints`)
 	}
-	l := acctest.StartLab(t, lab.Options{Machines: 2})
+	l := acctest.StartLab(t, testlab.Options{Machines: 2})
 	w := l.Example("examples/rack")
 	if w.CLI = acctest.CLIAt(t, path); w.CLI.AtLeast("1.6") {
 		t.Fatalf("%s is version %s, want 1.5", path, w.CLI.Version)
@@ -101,7 +101,7 @@ func TestRackOnTheOldestTerraform(t *testing.T) {
 
 // initAndInstallRack goes on as a user would, on the CLI of the tests and on any other on PATH.
 func initAndInstallRack(t *testing.T, w *acctest.Workspace, release string) {
-	l := acctest.StartLab(t, lab.Options{Machines: 2})
+	l := acctest.StartLab(t, testlab.Options{Machines: 2})
 	l.Connect(w)
 	w.Run("init").Expect(acctest.Source + " v" + release)
 	w.Apply()

@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 func TestDebugServesACLIThatAttaches(t *testing.T) {
 	t.Parallel()
-	l := acctest.StartLab(t, lab.Options{})
+	l := acctest.StartLab(t, testlab.Options{})
 	server := acctest.StartCommand(t, t.TempDir(), nil, acctest.ProviderBinary(t), "-debug")
 	setting := regexp.MustCompile(`TF_REATTACH_PROVIDERS='(.*)'`)
 	server.Until("it says how to attach", func() bool { return setting.MatchString(server.SoFar().Stdout) })

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"terraform-provider-foreman/internal/lab/standin"
+	"terraform-provider-foreman/lab/standin"
 )
 
 // hostBench is a seeded stand-in Foreman, reached without a socket.

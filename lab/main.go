@@ -14,11 +14,11 @@ import (
 	"syscall"
 	"time"
 
-	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 func main() {
-	options := lab.Options{BMC: lab.Mixed}
+	options := testlab.Options{BMC: testlab.Mixed}
 	flag.IntVar(&options.Machines, "machines", 4, "number of machines")
 	flag.Func("bmc", "`kind` of BMC: ipmi, ipmi_sim, redfish, or mixed for ipmi and redfish in turn (default mixed)", options.BMC.Set)
 	flag.DurationVar(&options.InstallTime, "install-time", 5*time.Second, "how long an install takes")
@@ -45,7 +45,7 @@ func main() {
 	}
 }
 
-func run(options lab.Options, dir string) error {
+func run(options testlab.Options, dir string) error {
 	signalled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 
@@ -64,7 +64,7 @@ func run(options lab.Options, dir string) error {
 	defer func() { _ = events.Close() }()
 	options.Events = events
 
-	running, err := lab.Start(options)
+	running, err := testlab.Start(options)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func run(options lab.Options, dir string) error {
 	return nil
 }
 
-func writeAtomically(path string, variables lab.Variables) error {
+func writeAtomically(path string, variables testlab.Variables) error {
 	text, err := json.MarshalIndent(variables, "", "  ")
 	if err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/provider/internal/catalog"
+	"terraform-provider-foreman/provider/internal/host"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 func catalogResources() []func() resource.Resource {
@@ -15,20 +17,20 @@ func catalogResources() []func() resource.Resource {
 }
 
 func catalogDataSources() []func() datasource.DataSource {
-	return append(catalog.DataSources(catalogSite), newSettingDataSource, newStatusDataSource, newHostsDataSource)
+	return append(catalog.DataSources(catalogSite), newSettingDataSource, newStatusDataSource, host.NewSearchDataSource)
 }
 
 func catalogSite(providerData any) catalog.Site {
-	configured, _ := providerData.(*site)
+	configured, _ := providerData.(*shared.ProviderData)
 	lent := catalog.Site{
-		CanAsk: configured.canAsk(),
-		Client: configured.client,
+		CanAsk: configured.IsConfigured(),
+		Client: configured.RequireClient,
 		AddError: func(diags *diag.Diagnostics, summary string, err error, locate func(string) (path.Path, bool)) {
-			addError(diags, summary, err, locate)
+			shared.AddError(diags, summary, err, locate)
 		},
 	}
 	if configured != nil {
-		lent.OrganizationID, lent.LocationID = foreman.ID(configured.organizationID.ValueInt64()), foreman.ID(configured.locationID.ValueInt64())
+		lent.OrganizationID, lent.LocationID = foreman.ID(configured.OrganizationID.ValueInt64()), foreman.ID(configured.LocationID.ValueInt64())
 	}
 	return lent
 }

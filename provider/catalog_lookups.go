@@ -11,9 +11,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
-type settingDataSource struct{ siteDataSource }
+type settingDataSource struct{ shared.DataSource }
 
 type settingLookupModel struct {
 	Name        string  `tfsdk:"name"`
@@ -49,13 +50,13 @@ func (d *settingDataSource) Schema(_ context.Context, _ datasource.SchemaRequest
 func (d *settingDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	var name string
 	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("name"), &name)...)
-	client := d.client(&resp.Diagnostics)
+	client := d.RequireClient(&resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}
 	setting, err := client.Setting(ctx, name)
 	if err != nil {
-		addError(&resp.Diagnostics, fmt.Sprintf("Cannot find setting %q", name), err, nil)
+		shared.AddError(&resp.Diagnostics, fmt.Sprintf("Cannot find setting %q", name), err, nil)
 		return
 	}
 	state := settingLookupModel{Name: name, Type: setting.Type, Description: setting.Description, Category: setting.Category, ReadOnly: setting.ReadOnly}
@@ -65,7 +66,7 @@ func (d *settingDataSource) Read(ctx context.Context, req datasource.ReadRequest
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }
 
-type statusDataSource struct{ siteDataSource }
+type statusDataSource struct{ shared.DataSource }
 
 type statusModel struct {
 	Version string            `tfsdk:"version"`
@@ -89,21 +90,21 @@ func (d *statusDataSource) Schema(_ context.Context, _ datasource.SchemaRequest,
 }
 
 func (d *statusDataSource) Read(ctx context.Context, _ datasource.ReadRequest, resp *datasource.ReadResponse) {
-	client := d.client(&resp.Diagnostics)
+	client := d.RequireClient(&resp.Diagnostics)
 	if client == nil {
 		return
 	}
 	status, err := client.Status(ctx)
 	if err != nil {
-		addError(&resp.Diagnostics, "Cannot read Foreman's status", err, nil)
+		shared.AddError(&resp.Diagnostics, "Cannot read Foreman's status", err, nil)
 		return
 	}
 	state := statusModel{Version: status.Version}
 	switch plugins, err := client.Plugins(ctx); {
 	case errors.Is(err, foreman.ErrForbidden):
-		resp.Diagnostics.AddWarning("Foreman's plugins are not known", explain(err))
+		resp.Diagnostics.AddWarning("Foreman's plugins are not known", shared.Explain(err))
 	case err != nil:
-		addError(&resp.Diagnostics, "Cannot list Foreman's plugins", err, nil)
+		shared.AddError(&resp.Diagnostics, "Cannot list Foreman's plugins", err, nil)
 		return
 	default:
 		state.Plugins = map[string]string{}

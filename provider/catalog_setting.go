@@ -19,11 +19,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 // settingResource is not a kind of the catalog: a setting has no id, and is
 // neither created nor deleted.
-type settingResource struct{ siteResource }
+type settingResource struct{ shared.Resource }
 
 type settingModel struct {
 	Name          types.String `tfsdk:"name"`
@@ -33,7 +34,7 @@ type settingModel struct {
 }
 
 // settingServerKey holds the provider's url when the setting was last written or recognized.
-const settingServerKey privateKey[string] = "server"
+const settingServerKey shared.PrivateKey[string] = "server"
 
 func newSettingResource() resource.Resource { return &settingResource{} }
 
@@ -74,9 +75,9 @@ func (m settingModel) label() string { return fmt.Sprintf("setting %q", m.Name.V
 // wanted is the text that the setting is to hold.
 func (m settingModel) wanted(setting foreman.Setting) string {
 	switch {
-	case isSet(m.Secret):
+	case shared.IsSet(m.Secret):
 		return m.Secret.ValueString()
-	case isSet(m.Value):
+	case shared.IsSet(m.Value):
 		return m.Value.ValueString()
 	default:
 		return setting.DefaultText()
@@ -86,7 +87,7 @@ func (m settingModel) wanted(setting foreman.Setting) string {
 // writable reads the setting, and refuses what Foreman would refuse or what would
 // put a password in the state.
 func (r *settingResource) writable(ctx context.Context, config settingModel, diags *diag.Diagnostics) (client *foreman.Client, setting foreman.Setting) {
-	if client = r.client(diags); client == nil {
+	if client = r.RequireClient(diags); client == nil {
 		return nil, setting
 	}
 	summary := "Cannot change " + config.label()
@@ -94,7 +95,7 @@ func (r *settingResource) writable(ctx context.Context, config settingModel, dia
 	case errors.Is(err, foreman.ErrNotFound):
 		diags.AddAttributeError(path.Root("name"), summary, "Foreman has no setting of that name. Give the name that its API uses, such as token_duration, not the label in its pages.")
 	case err != nil:
-		addError(diags, summary, err, nil)
+		shared.AddError(diags, summary, err, nil)
 	case setting.ReadOnly:
 		diags.AddAttributeError(path.Root("name"), summary, "The setting is fixed in Foreman's settings.yaml. Change it there.")
 	case setting.Encrypted && !config.Value.IsNull():
@@ -106,11 +107,11 @@ func (r *settingResource) writable(ctx context.Context, config settingModel, dia
 }
 
 func (r *settingResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || req.Plan.Raw.Equal(req.State.Raw) || !r.canAsk() {
+	if req.Plan.Raw.IsNull() || req.Plan.Raw.Equal(req.State.Raw) || !r.IsConfigured() {
 		return
 	}
 	var config settingModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); isSet(config.Name) {
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); shared.IsSet(config.Name) {
 		r.writable(ctx, config, &resp.Diagnostics)
 	}
 }
@@ -125,7 +126,7 @@ func (r *settingResource) set(ctx context.Context, config settingModel, diags *d
 	if !setting.Encrypted && setting.Holds(wanted) {
 		return
 	}
-	setting.Encrypted = setting.Encrypted || isSet(config.Secret)
+	setting.Encrypted = setting.Encrypted || shared.IsSet(config.Secret)
 	err := client.SetSetting(ctx, setting, wanted)
 	if err == nil || foreman.InDoubt(err) {
 		switch stored, readErr := client.Setting(ctx, setting.Name); {
@@ -142,7 +143,7 @@ func (r *settingResource) set(ctx context.Context, config settingModel, diags *d
 		// This is how Foreman fails over a value that it cannot cast.
 		diags.AddAttributeError(path.Root("value"), "Cannot change "+config.label(), "Foreman cannot read the value as the setting's type, which is "+setting.Type+". Correct it and apply again.")
 	} else if err != nil {
-		addError(diags, "Cannot change "+config.label(), err, nil)
+		shared.AddError(diags, "Cannot change "+config.label(), err, nil)
 	}
 }
 
@@ -174,10 +175,10 @@ func (m settingModel) reportOtherServer(knownServer, server string, diags *diag.
 }
 
 // mayWrite returns false after adding the reason why the setting in the state may not be written.
-func (r *settingResource) mayWrite(ctx context.Context, prior tfsdk.State, private privateState, diags *diag.Diagnostics) bool {
+func (r *settingResource) mayWrite(ctx context.Context, prior tfsdk.State, private shared.PrivateState, diags *diag.Diagnostics) bool {
 	var state settingModel
 	diags.Append(prior.Get(ctx, &state)...)
-	known, client := settingServerKey.get(ctx, private, diags), r.client(diags)
+	known, client := settingServerKey.Get(ctx, private, diags), r.RequireClient(diags)
 	if diags.HasError() {
 		return false
 	}
@@ -186,16 +187,16 @@ func (r *settingResource) mayWrite(ctx context.Context, prior tfsdk.State, priva
 	}
 	setting, err := client.Setting(ctx, state.Name.ValueString())
 	if err != nil {
-		addError(diags, "Cannot change "+state.label(), err, nil)
+		shared.AddError(diags, "Cannot change "+state.label(), err, nil)
 	} else if !state.isOurs(known, client.BaseAddress(), setting) {
 		state.reportOtherServer(known, client.BaseAddress(), diags)
 	}
 	return !diags.HasError()
 }
 
-func (r *settingResource) storeServer(ctx context.Context, private privateState, diags *diag.Diagnostics) {
+func (r *settingResource) storeServer(ctx context.Context, private shared.PrivateState, diags *diag.Diagnostics) {
 	if !diags.HasError() {
-		settingServerKey.set(ctx, private, r.foreman.BaseAddress(), diags)
+		settingServerKey.Set(ctx, private, r.Foreman.BaseAddress(), diags)
 	}
 }
 
@@ -224,19 +225,19 @@ func (r *settingResource) Delete(ctx context.Context, req resource.DeleteRequest
 
 func (r *settingResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var state settingModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() || !r.canAsk() {
+	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() || !r.IsConfigured() {
 		return
 	}
-	client := r.client(&resp.Diagnostics)
+	client := r.RequireClient(&resp.Diagnostics)
 	if client == nil {
 		return
 	}
-	known := settingServerKey.get(ctx, req.Private, &resp.Diagnostics)
+	known := settingServerKey.Get(ctx, req.Private, &resp.Diagnostics)
 	switch setting, err := client.Setting(ctx, state.Name.ValueString()); {
 	case errors.Is(err, foreman.ErrNotFound):
 		resp.State.RemoveResource(ctx) // its plugin has been removed
 	case err != nil:
-		addError(&resp.Diagnostics, "Cannot read "+state.label(), err, nil)
+		shared.AddError(&resp.Diagnostics, "Cannot read "+state.label(), err, nil)
 	case state.isOurs(known, client.BaseAddress(), setting):
 		if state.isComparable(setting) && !setting.Holds(state.wanted(setting)) {
 			resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("value"), setting.Text())...)

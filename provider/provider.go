@@ -5,12 +5,18 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/provider/internal/build"
+	"terraform-provider-foreman/provider/internal/host"
+	"terraform-provider-foreman/provider/internal/machine"
+	"terraform-provider-foreman/provider/internal/registration"
 )
 
 // New returns the provider's constructor.
@@ -51,20 +57,33 @@ func (p *foremanProvider) Configure(ctx context.Context, req provider.ConfigureR
 func (p *foremanProvider) Resources(context.Context) []func() resource.Resource {
 	var resources []func() resource.Resource
 	resources = append(resources, catalogResources()...)
-	resources = append(resources, newBuildTokenResource, newHostReadyResource, newPowerStateResource, newRebootResource)
-	resources = append(resources, newHostResource)
-	resources = append(resources, newRegisteredHostResource, newRegistrationCommandResource)
+	resources = append(resources, build.NewTokenResource, build.NewReadyResource, machine.NewPowerStateResource, machine.NewRebootResource)
+	resources = append(resources, host.NewResource)
+	resources = append(resources, registration.NewHostResource, registration.NewCommandResource)
 	return resources
 }
 
 func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataSource {
 	var dataSources []func() datasource.DataSource
 	dataSources = append(dataSources, catalogDataSources()...)
-	dataSources = append(dataSources, newHostDataSource)
-	dataSources = append(dataSources, newBMCDataSource)
+	dataSources = append(dataSources, host.NewDataSource)
+	dataSources = append(dataSources, machine.NewBMCDataSource)
 	return dataSources
 }
 
 func (p *foremanProvider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
-	return []func() ephemeral.EphemeralResource{newRegistrationCommandEphemeral}
+	return []func() ephemeral.EphemeralResource{registration.NewCommandEphemeral}
 }
+
+func (p *foremanProvider) Actions(context.Context) []func() action.Action {
+	return []func() action.Action{machine.NewRebootAction}
+}
+
+func (p *foremanProvider) ListResources(context.Context) []func() list.ListResource {
+	return []func() list.ListResource{host.NewListResource}
+}
+
+var (
+	_ provider.ProviderWithActions       = (*foremanProvider)(nil)
+	_ provider.ProviderWithListResources = (*foremanProvider)(nil)
+)

@@ -12,41 +12,40 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
-const envURL = "FOREMAN_SERVER_URL"
-
-func configureSite(ctx context.Context, config tfsdk.Config, version string, hooks Hooks, diags *diag.Diagnostics) *site {
+func configureSite(ctx context.Context, config tfsdk.Config, version string, hooks Hooks, diags *diag.Diagnostics) *shared.ProviderData {
 	if !config.Raw.IsFullyKnown() {
-		return &site{unknown: true}
+		return &shared.ProviderData{Unknown: true}
 	}
 	var model providerModel
 	if diags.Append(config.Get(ctx, &model)...); diags.HasError() {
 		return nil
 	}
 	client := model.foremanClient(version, hooks, diags)
-	return &site{
-		foreman: client, installer: model.installer(client, hooks), origin: hooks.Origin,
-		organizationID: model.OrganizationID, locationID: model.LocationID,
+	return &shared.ProviderData{
+		Foreman: client, Installer: model.installer(client, hooks), Origin: hooks.Origin,
+		OrganizationID: model.OrganizationID, LocationID: model.LocationID,
 	}
 }
 
 func (m providerModel) foremanClient(version string, hooks Hooks, diags *diag.Diagnostics) *foreman.Client {
-	address := cmp.Or(m.URL.ValueString(), os.Getenv(envURL))
+	address := cmp.Or(m.URL.ValueString(), os.Getenv(shared.EnvURL))
 	if address == "" {
 		return nil
 	}
 	base, err := foreman.ParseURL(address)
 	if err != nil {
-		diags.AddAttributeError(path.Root("url"), "Invalid "+envURL, sentence(err.Error()))
+		diags.AddAttributeError(path.Root("url"), "Invalid "+shared.EnvURL, shared.Sentence(err.Error()))
 		return nil
 	}
 	config := foreman.Config{
 		URL:           base,
-		RootCAs:       validated(m.CACertificate, parseCertificates),
+		RootCAs:       shared.Validated(m.CACertificate, shared.ParseCertificates),
 		Insecure:      m.Insecure.ValueBool(),
-		Proxy:         validated(m.Proxy, parseProxy),
-		Timeout:       validated(m.RequestTimeout, parseDuration),
+		Proxy:         shared.Validated(m.Proxy, shared.ParseProxy),
+		Timeout:       shared.Validated(m.RequestTimeout, shared.ParseDuration),
 		MaxConcurrent: int(m.MaxConcurrentRequests.ValueInt64()),
 		UserAgent:     "terraform-provider-foreman/" + version,
 		Observe:       logRequest,

@@ -13,9 +13,10 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
-	"terraform-provider-foreman/internal/reach"
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 const (
@@ -39,13 +40,13 @@ type bmcAccount struct {
 
 type bmcDefaults struct {
 	bmcAccount
-	bmcConnection
+	shared.BMCConnection
 	Proxy types.String `tfsdk:"proxy"`
 }
 
 func machineSettingsAttributes() map[string]schema.Attribute {
 	ipmiKey := schema.StringAttribute{
-		Optional: true, Sensitive: true, Validators: parsedBy(power.ParseKey),
+		Optional: true, Sensitive: true, Validators: shared.ParsedBy(power.ParseKey),
 		MarkdownDescription: "The BMC key (Kg), for IPMI BMCs that want one as well as this password: text, or `0x` and hexadecimal digits.",
 	}
 	redfishSession := schema.BoolAttribute{
@@ -62,13 +63,13 @@ func machineSettingsAttributes() map[string]schema.Attribute {
 				"ipmi_key":        ipmiKey,
 				"redfish_session": redfishSession,
 				"ca_certificate": schema.StringAttribute{
-					Optional: true, MarkdownDescription: bmcCADescription, Validators: append(parsedBy(parseCertificates), notWithInsecure{}),
+					Optional: true, MarkdownDescription: shared.BMCCADescription, Validators: append(shared.ParsedBy(shared.ParseCertificates), shared.NotWithInsecure{}),
 				},
-				"insecure":   schema.BoolAttribute{Optional: true, MarkdownDescription: bmcInsecureDescription},
-				"legacy_tls": schema.BoolAttribute{Optional: true, MarkdownDescription: bmcLegacyTLSDescription},
-				"timeout":    schema.StringAttribute{Optional: true, MarkdownDescription: bmcTimeoutDescription, Validators: parsedBy(parseDuration)},
+				"insecure":   schema.BoolAttribute{Optional: true, MarkdownDescription: shared.BMCInsecureDescription},
+				"legacy_tls": schema.BoolAttribute{Optional: true, MarkdownDescription: shared.BMCLegacyTLSDescription},
+				"timeout":    schema.StringAttribute{Optional: true, MarkdownDescription: shared.BMCTimeoutDescription, Validators: shared.ParsedBy(shared.ParseDuration)},
 				"proxy": schema.StringAttribute{
-					Optional: true, Sensitive: true, Validators: parsedBy(parseProxy),
+					Optional: true, Sensitive: true, Validators: shared.ParsedBy(shared.ParseProxy),
 					MarkdownDescription: "An `http://`, `https://` or `socks5://` proxy for Redfish. Proxy variables in the environment never apply to BMCs.",
 				},
 			},
@@ -95,34 +96,34 @@ func machineSettingsAttributes() map[string]schema.Attribute {
 func (m machineSettings) installer(client *foreman.Client, hooks Hooks) *install.Installer {
 	bmc := cmp.Or(m.BMC, &bmcDefaults{})
 	records := marker.NewRecords(client)
-	machines := &reach.Machines{
+	machines := &machine.Machines{
 		Foreman: client,
 		Records: records,
 		Dial:    hooks.Dial,
-		Named:   map[string]reach.Credentials{},
+		Named:   map[string]machine.Credentials{},
 		Defaults: power.Endpoint{
 			Username:  cmp.Or(bmc.Username.ValueString(), os.Getenv(envBMCUsername)),
 			Password:  cmp.Or(bmc.Password.ValueString(), os.Getenv(envBMCPassword)),
-			Key:       validated(bmc.IPMIKey, power.ParseKey),
+			Key:       shared.Validated(bmc.IPMIKey, power.ParseKey),
 			Session:   bmc.RedfishSession.ValueBool(),
-			Timeout:   validated(bmc.Timeout, parseDuration),
-			RootCAs:   validated(bmc.CACertificate, parseCertificates),
+			Timeout:   shared.Validated(bmc.Timeout, shared.ParseDuration),
+			RootCAs:   shared.Validated(bmc.CACertificate, shared.ParseCertificates),
 			Insecure:  bmc.Insecure.ValueBool(),
 			LegacyTLS: bmc.LegacyTLS.ValueBool(),
-			Proxy:     validated(bmc.Proxy, parseProxy),
+			Proxy:     shared.Validated(bmc.Proxy, shared.ParseProxy),
 		},
 	}
 	for name, account := range m.BMCCredentials {
-		machines.Named[name] = reach.Credentials{
+		machines.Named[name] = machine.Credentials{
 			Username: account.Username.ValueString(), Password: account.Password.ValueString(),
-			Key: validated(account.IPMIKey, power.ParseKey), Session: account.RedfishSession.ValueBool(),
+			Key: shared.Validated(account.IPMIKey, power.ParseKey), Session: account.RedfishSession.ValueBool(),
 		}
 	}
 	installer := &install.Installer{
 		Foreman: client, Records: records, Machines: machines,
 		Progress: func(ctx context.Context, message string) { tflog.Info(ctx, message) },
 	}
-	if isSet(m.MaxReinstalls) {
+	if shared.IsSet(m.MaxReinstalls) {
 		installer.MaxReinstalls = new(int(m.MaxReinstalls.ValueInt64()))
 	}
 	return installer

@@ -6,6 +6,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 // peerSettings are the provider arguments of terraform-coop/foreman. They are in
@@ -38,7 +40,7 @@ func peerAttributes() map[string]schema.Attribute {
 		attributes[name] = schema.StringAttribute{
 			Optional: true, Sensitive: name == "client_password",
 			MarkdownDescription: "Refused: it belongs to terraform-coop/foreman. " + instead,
-			Validators:          []validator.String{parseValidator(func(string) error { return refusal })},
+			Validators:          []validator.String{shared.ParseValidator(func(string) error { return refusal })},
 		}
 	}
 	return attributes

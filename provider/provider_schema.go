@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 type providerModel struct {
@@ -31,13 +32,13 @@ func (p *foremanProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 	attributes := map[string]schema.Attribute{
 		"url": schema.StringAttribute{
 			Optional:            true,
-			MarkdownDescription: "Foreman's URL, with its path if it is served under one. Defaults to `" + envURL + "`.",
-			Validators:          parsedBy(foreman.ParseURL),
+			MarkdownDescription: "Foreman's URL, with its path if it is served under one. Defaults to `" + shared.EnvURL + "`.",
+			Validators:          shared.ParsedBy(foreman.ParseURL),
 		},
 		"ca_certificate": schema.StringAttribute{
 			Optional:            true,
 			MarkdownDescription: "PEM certificates to trust for Foreman, in place of the system's. They do not apply to BMCs.",
-			Validators:          append(parsedBy(parseCertificates), notWithInsecure{}),
+			Validators:          append(shared.ParsedBy(shared.ParseCertificates), shared.NotWithInsecure{}),
 		},
 		"insecure": schema.BoolAttribute{
 			Optional:            true,
@@ -46,12 +47,12 @@ func (p *foremanProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 		"proxy": schema.StringAttribute{
 			Optional: true, Sensitive: true,
 			MarkdownDescription: "An `http://`, `https://` or `socks5://` proxy for Foreman. Defaults to what `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` say.",
-			Validators:          parsedBy(parseProxy),
+			Validators:          shared.ParsedBy(shared.ParseProxy),
 		},
 		"request_timeout": schema.StringAttribute{
 			Optional:            true,
 			MarkdownDescription: "How long to wait for one reply from Foreman. Defaults to `60s`.",
-			Validators:          parsedBy(parseDuration),
+			Validators:          shared.ParsedBy(shared.ParseDuration),
 		},
 		"max_concurrent_requests": schema.Int64Attribute{
 			Optional:            true,
@@ -61,12 +62,12 @@ func (p *foremanProvider) Schema(_ context.Context, _ provider.SchemaRequest, re
 		"organization_id": schema.Int64Attribute{
 			Optional:            true,
 			MarkdownDescription: "The organization of new records that name none.",
-			Validators:          validID(),
+			Validators:          shared.ValidID(),
 		},
 		"location_id": schema.Int64Attribute{
 			Optional:            true,
 			MarkdownDescription: "The location of new records that name none.",
-			Validators:          validID(),
+			Validators:          shared.ValidID(),
 		},
 	}
 	maps.Copy(attributes, signInAttributes())

@@ -16,6 +16,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/kerberos"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 const (
@@ -79,7 +80,7 @@ func signInAttributes() map[string]schema.Attribute {
 
 // signIn gives a client's configuration its credentials.
 func (m signInSettings) signIn(config *foreman.Config, diags *diag.Diagnostics) {
-	if isSet(m.ClientCertificate) {
+	if shared.IsSet(m.ClientCertificate) {
 		config.ClientCertificate = m.certificate(config.URL.Scheme, diags)
 	}
 	if k := m.Kerberos; k != nil {
@@ -88,7 +89,7 @@ func (m signInSettings) signIn(config *foreman.Config, diags *diag.Diagnostics) 
 	}
 	config.Username = cmp.Or(m.Username.ValueString(), os.Getenv(envUsername), os.Getenv(envPeerUsername))
 	config.Password = cmp.Or(m.Password.ValueString(), os.Getenv(envPassword), os.Getenv(envPeerPassword))
-	if isSet(m.ClientCertificate) && config.Username == "" && config.Password == "" {
+	if shared.IsSet(m.ClientCertificate) && config.Username == "" && config.Password == "" {
 		// The web server is to name the user, from the certificate alone.
 		config.SignIn = func(*http.Request) error { return nil }
 		return
@@ -108,7 +109,7 @@ func (m signInSettings) certificate(scheme string, diags *diag.Diagnostics) *tls
 	switch {
 	case err != nil:
 		diags.AddAttributeError(at, "Invalid client certificate or key",
-			sentence(err.Error())+` Give the PEM text of a certificate and of its own unencrypted key, as in file("client.pem"), not their paths.`)
+			shared.Sentence(err.Error())+` Give the PEM text of a certificate and of its own unencrypted key, as in file("client.pem"), not their paths.`)
 	case scheme != "https":
 		diags.AddAttributeError(at, "A client certificate needs HTTPS", "Foreman's URL starts with http://, so the certificate would never be shown. Use its https:// URL.")
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
-	"terraform-provider-foreman/internal/lab/fault"
+	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/testlab"
 	"terraform-provider-foreman/provider"
 )
 
@@ -43,7 +43,7 @@ func expectFailure(t *testing.T, what string, check func(testing.TB)) {
 
 func TestAccChecksFailWhenTheyShould(t *testing.T) {
 	t.Parallel()
-	l := acctest.StartLab(t, lab.Options{Machines: 1})
+	l := acctest.StartLab(t, testlab.Options{Machines: 1})
 	w := l.Workspace(domain)
 	expectFailure(t, "ExpectEmptyPlan before the first apply", func(t testing.TB) { w.For(t).ExpectEmptyPlan() })
 	expectFailure(t, "ExpectNoWrites around an apply", func(t testing.TB) {
@@ -91,7 +91,7 @@ func TestARaceReportFailsTheTest(t *testing.T) {
 
 func TestAccKillProviderEndsTheRun(t *testing.T) {
 	t.Parallel()
-	l := acctest.StartLab(t, lab.Options{})
+	l := acctest.StartLab(t, testlab.Options{})
 	l.Tap.Inject(func(request fault.Request) fault.Fault {
 		if request.Write {
 			return fault.Late
@@ -112,23 +112,23 @@ func TestAccKillProviderEndsTheRun(t *testing.T) {
 
 func TestAccStepsOfThePluginTestingLibrary(t *testing.T) {
 	t.Parallel()
-	acctest.StartLab(t, lab.Options{}).RunSteps(t, provider.New("test"), resource.TestStep{
+	acctest.StartLab(t, testlab.Options{}).RunSteps(t, provider.New("test"), resource.TestStep{
 		Config: domain,
 		Check:  resource.TestCheckResourceAttrSet("foreman_domain.d", "id"),
 	})
 }
 
 func TestAForemanNamedByURLReplacesTheStandIn(t *testing.T) {
-	elsewhere := acctest.StartLab(t, lab.Options{BasePath: "/foreman"})
+	elsewhere := acctest.StartLab(t, testlab.Options{BasePath: "/foreman"})
 	t.Setenv("FOREMAN_TEST_URL", elsewhere.URL)
-	t.Setenv("FOREMAN_TEST_USERNAME", lab.ForemanUsername)
-	t.Setenv("FOREMAN_TEST_PASSWORD", lab.ForemanPassword)
+	t.Setenv("FOREMAN_TEST_USERNAME", testlab.ForemanUsername)
+	t.Setenv("FOREMAN_TEST_PASSWORD", testlab.ForemanPassword)
 	status := func() int {
 		status, _ := elsewhere.Admin.Try(http.MethodGet, "/api/domains/harness.example.net", nil)
 		return status
 	}
 	t.Run("a test runs on it", func(t *testing.T) {
-		acctest.StartLab(t, lab.Options{}).Workspace(domain).Apply()
+		acctest.StartLab(t, testlab.Options{}).Workspace(domain).Apply()
 		if status() != http.StatusOK {
 			t.Error("the domain is not on the server")
 		}
@@ -137,7 +137,7 @@ func TestAForemanNamedByURLReplacesTheStandIn(t *testing.T) {
 		t.Error("the domain was not destroyed after the test")
 	}
 	t.Run("a test that needs the stand-in is skipped", func(t *testing.T) {
-		acctest.StartLab(t, lab.Options{}).Seed()
+		acctest.StartLab(t, testlab.Options{}).Seed()
 		t.Error("not skipped")
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 // Admin is a client of Foreman's API that shares no code with the provider's.
@@ -17,7 +17,7 @@ import (
 // in a string, a value to marshal, or nil.
 type Admin struct {
 	t   testing.TB
-	lab *lab.Lab
+	lab *testlab.Lab
 }
 
 // Try returns the reply whatever its status. It may be called from any goroutine.

@@ -7,15 +7,15 @@ import (
 	"sync"
 	"testing"
 
-	"terraform-provider-foreman/internal/lab"
-	"terraform-provider-foreman/internal/lab/ipmisim"
-	"terraform-provider-foreman/internal/lab/machine"
-	"terraform-provider-foreman/internal/lab/standin"
+	"terraform-provider-foreman/lab/ipmisim"
+	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/lab/standin"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 // Lab is a lab that lasts as long as one test.
 type Lab struct {
-	*lab.Lab
+	*testlab.Lab
 	// Admin acts on Foreman as another client would, unseen by the tap.
 	Admin Admin
 
@@ -25,8 +25,8 @@ type Lab struct {
 // Every lab names its machines alike, so labs take turns on a real Foreman.
 var realForemanTurn sync.Mutex
 
-func realForeman() *lab.RealForeman {
-	server := &lab.RealForeman{
+func realForeman() *testlab.RealForeman {
+	server := &testlab.RealForeman{
 		URL: os.Getenv("FOREMAN_TEST_URL"), Hostgroup: cmp.Or(os.Getenv("FOREMAN_TEST_HOSTGROUP"), "lab"),
 		Username: os.Getenv("FOREMAN_TEST_USERNAME"), Password: os.Getenv("FOREMAN_TEST_PASSWORD"),
 	}
@@ -54,9 +54,9 @@ func NeedsIPMISim(t testing.TB) {
 }
 
 // StartLab starts a lab, and stops it when the test ends.
-func StartLab(t testing.TB, options lab.Options) *Lab {
+func StartLab(t testing.TB, options testlab.Options) *Lab {
 	t.Helper()
-	if options.BMC == lab.IPMISim {
+	if options.BMC == testlab.IPMISim {
 		NeedsIPMISim(t)
 	}
 	if options.Empty || options.VMs || options.OtherHosts > 0 || options.BasePath != "" || options.RealReplyTimes || options.StandIn != nil {
@@ -66,7 +66,7 @@ func StartLab(t testing.TB, options lab.Options) *Lab {
 		realForemanTurn.Lock()
 		t.Cleanup(realForemanTurn.Unlock)
 	}
-	started, err := lab.Start(options)
+	started, err := testlab.Start(options)
 	check(t, err)
 	t.Cleanup(started.Close)
 	return (&Lab{Lab: started}).For(t)

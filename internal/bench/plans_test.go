@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 // comparePlans plans on the real and the idle provider in turn, and returns each one's median run.
@@ -28,7 +28,7 @@ func comparePlans(m *meter, w *acctest.Workspace, runs int) (actual, idle cost) 
 
 func measureSlowForeman(b *testing.B, results *table) {
 	for _, others := range crowds {
-		l, w := installedRack(b, lab.Options{OtherHosts: others, RealReplyTimes: true})
+		l, w := installedRack(b, testlab.Options{OtherHosts: others, RealReplyTimes: true})
 		actual, idle := comparePlans(newMeter(b, l), w, 3)
 		ours, baseline := actual.wall-idle.wall, replayBaseline(b, l)
 		ratio := baseline.Seconds() / ours.Seconds()
@@ -67,7 +67,7 @@ func replayBaseline(b *testing.B, l *acctest.Lab) time.Duration {
 }
 
 func measureMemory(b *testing.B, results *table) {
-	l := acctest.StartLab(b, lab.Options{Machines: rackSize})
+	l := acctest.StartLab(b, testlab.Options{Machines: rackSize})
 	m, w := newMeter(b, l), withDefaults(configuration(l, "module"))
 	install := m.run(w, acctest.ProviderBinary(b), func() { w.Apply() })
 	expectOneInstallEach(l)
@@ -77,7 +77,7 @@ func measureMemory(b *testing.B, results *table) {
 }
 
 func measureSilentBMCs(b *testing.B, results *table) {
-	l, w := installedRack(b, lab.Options{})
+	l, w := installedRack(b, testlab.Options{})
 	m := newMeter(b, l)
 	answering := m.plan(w)
 	for _, node := range l.Nodes {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 const rackSize = 48
@@ -135,7 +135,7 @@ func (m *meter) childrenCPU() time.Duration {
 }
 
 // installedRack returns a rack that has been installed with the rack module.
-func installedRack(b *testing.B, options lab.Options) (*acctest.Lab, *acctest.Workspace) {
+func installedRack(b *testing.B, options testlab.Options) (*acctest.Lab, *acctest.Workspace) {
 	options.Machines = rackSize
 	l := acctest.StartLab(b, options)
 	w := configuration(l, "module")

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
-	"terraform-provider-foreman/internal/lab/standin"
+	"terraform-provider-foreman/lab/standin"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 // counts is what the life of a rack asks of its servers.
@@ -22,7 +22,7 @@ type counts struct {
 // countRequests installs a rack, plans it, and edits each host's comment.
 func countRequests(t testing.TB, hosts, others int, adjust func(*standin.Options)) counts {
 	var heard recorder
-	l := acctest.StartLab(t, lab.Options{Machines: hosts, OtherHosts: others, InstallTime: lab.HoldInstalls, StandIn: func(options *standin.Options) {
+	l := acctest.StartLab(t, testlab.Options{Machines: hosts, OtherHosts: others, InstallTime: testlab.HoldInstalls, StandIn: func(options *standin.Options) {
 		heard.attach(options)
 		adjust(options)
 	}})

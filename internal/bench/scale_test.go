@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 // measureScale installs a site from many workspaces, then joins their states to plan it as one.
@@ -23,7 +23,7 @@ func measureScale(b *testing.B, results *table) {
 }
 
 func measureSite(b *testing.B, results *table, hosts int) {
-	l := acctest.StartLab(b, lab.Options{Machines: hosts})
+	l := acctest.StartLab(b, testlab.Options{Machines: hosts})
 	start := time.Now()
 	parts := applyInParts(b, l, siteWorkspaces)
 	took, outcome := time.Since(start), inspectSite(l)

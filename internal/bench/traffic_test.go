@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"terraform-provider-foreman/internal/lab/standin"
+	"terraform-provider-foreman/lab/standin"
 )
 
 // purpose is why a request was sent to Foreman.

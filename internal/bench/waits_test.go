@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
-	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 const (
@@ -28,7 +28,7 @@ func measurePolls(b *testing.B, results *table) {
 	var reports []func()
 	for _, others := range crowds {
 		heard := &recorder{}
-		l := acctest.StartLab(b, lab.Options{Machines: pollingHosts, OtherHosts: others, InstallTime: installTime, RealReplyTimes: true, StandIn: heard.attach})
+		l := acctest.StartLab(b, testlab.Options{Machines: pollingHosts, OtherHosts: others, InstallTime: installTime, RealReplyTimes: true, StandIn: heard.attach})
 		apply := configuration(l, "module").Start("apply", "-json")
 		reports = append(reports, func() {
 			waits := waitsIn(b, apply.Wait().Succeeded())
@@ -53,7 +53,7 @@ func measureWave(b *testing.B, results *table) {
 	const installTime = time.Minute
 	install := func(hosts int) time.Duration {
 		var heard recorder
-		l := acctest.StartLab(b, lab.Options{Machines: hosts, InstallTime: installTime, StandIn: heard.attach})
+		l := acctest.StartLab(b, testlab.Options{Machines: hosts, InstallTime: installTime, StandIn: heard.attach})
 		w := withDefaults(configuration(l, "module"))
 		start := time.Now()
 		applied := w.Apply("-json")

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
-	"terraform-provider-foreman/internal/lab/standin"
+	"terraform-provider-foreman/lab/standin"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 const (
@@ -24,7 +24,7 @@ func TestAccWorkspacesShareOneForeman(t *testing.T) {
 		workspaces, hostsEach = siteWorkspaces, 10
 	}
 	// A wide window lets the creates of different processes draw the same address.
-	l := acctest.StartLab(t, lab.Options{Machines: workspaces * hostsEach, StandIn: func(options *standin.Options) { options.RaceWindow = 300 * time.Millisecond }})
+	l := acctest.StartLab(t, testlab.Options{Machines: workspaces * hostsEach, StandIn: func(options *standin.Options) { options.RaceWindow = 300 * time.Millisecond }})
 	parts := applyInParts(t, l, workspaces)
 
 	// No part's state may have been outdated by what another did later.
@@ -42,7 +42,7 @@ func TestAccWorkspacesShareOneForeman(t *testing.T) {
 func applyInParts(t testing.TB, l *acctest.Lab, workspaces int) (parts []*acctest.Workspace) {
 	inventory := l.Variables().Machines
 	for nodes := range slices.Chunk(l.Nodes, len(l.Nodes)/workspaces) {
-		machines := map[string]lab.MachineVariables{}
+		machines := map[string]testlab.MachineVariables{}
 		for _, node := range nodes {
 			machines[node.Name] = inventory[node.Name]
 		}

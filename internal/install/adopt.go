@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
-	"terraform-provider-foreman/internal/reach"
 )
 
 func newBuildID() string { return uuid.NewString() }
@@ -60,7 +60,7 @@ func (op *operation) readIdentity(ctx context.Context) error {
 		_, err := op.machine.Confirm(ctx)
 		return err
 	}
-	if err == nil || errors.Is(err, reach.ErrWrongMachine) || errors.Is(err, reach.ErrSharedBMC) || op.replacesHardware() || ctx.Err() != nil {
+	if err == nil || errors.Is(err, machine.ErrWrongMachine) || errors.Is(err, machine.ErrSharedBMC) || op.replacesHardware() || ctx.Err() != nil {
 		return err
 	}
 	op.note("The identity of host "+op.host.Name+" was not stored", "Its machine could not be read, and a reinstall will need that fixed: "+err.Error())

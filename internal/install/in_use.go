@@ -133,13 +133,8 @@ func (op *operation) installedSystem(ctx context.Context) (string, error) {
 	if op.machine == nil {
 		return "", nil
 	}
-	reader, ok := op.machine.Controller.(power.BootEntryReader)
-	if !ok {
-		return "", nil
-	}
-	entry, err := reader.InstalledSystem(ctx)
+	entry, err := op.machine.InstalledSystem(ctx)
 	if err != nil {
-		err = fmt.Errorf("%s: reading the firmware's boot entries: %w", op.machine.Route, err)
 		if errors.Is(err, power.ErrUnreachable) || ctx.Err() != nil {
 			return "", err
 		}

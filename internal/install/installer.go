@@ -15,8 +15,8 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/keyed"
+	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
-	"terraform-provider-foreman/internal/reach"
 )
 
 // Installer serves one run: one plan, or one apply. It is safe for concurrent use.
@@ -24,7 +24,7 @@ type Installer struct {
 	// Foreman and Records may be nil if no request names a host.
 	Foreman  *foreman.Client
 	Records  *marker.Records
-	Machines *reach.Machines
+	Machines *machine.Machines
 	// MaxReinstalls, if set, caps the machines in use that the run may erase.
 	MaxReinstalls *int
 	// Progress, if set, is told how long waits are going.

@@ -2,9 +2,6 @@ package install
 
 import (
 	"context"
-	"fmt"
-
-	"terraform-provider-foreman/power"
 )
 
 func (op *operation) mustEjectISO() bool {
@@ -31,12 +28,7 @@ func (op *operation) ejectISO(ctx context.Context) error {
 	if err := op.open(ctx); err != nil || op.machine == nil {
 		return err
 	}
-	if drive, ok := op.machine.Controller.(power.MediaController); ok {
-		if err := drive.EjectMedia(ctx, op.ISOURL); err != nil {
-			return fmt.Errorf("%s: %w", op.machine.Route, err)
-		}
-	}
-	return nil
+	return op.machine.EjectISO(ctx, op.ISOURL)
 }
 
 // ejectAfterWait only warns: the token's next plan finds an ISO that is left, and tries again.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
-	"terraform-provider-foreman/internal/reach"
 	"terraform-provider-foreman/power"
 )
 
@@ -32,7 +32,7 @@ type operation struct {
 	otherMachine bool
 
 	opened  bool
-	machine *reach.Machine // nil for a machine with no power control
+	machine *machine.Machine // nil for a machine with no power control
 	started bool
 	notes   []Note
 }
@@ -110,17 +110,17 @@ func (op *operation) close() {
 	}
 }
 
-func (op *operation) access() reach.Access {
+func (op *operation) access() machine.Access {
 	if op.lock == nil {
-		return reach.Look
+		return machine.ReadOnly
 	}
-	return reach.Change
+	return machine.ReadWrite
 }
 
 // hasNoControl reports whether a route failed only because the token says nothing about a BMC.
 func (op *operation) hasNoControl(err error) bool {
 	required := op.BMC.RequireIdentity != nil && *op.BMC.RequireIdentity
-	return !required && (errors.Is(err, reach.ErrNoRoute) || errors.Is(err, reach.ErrNoCredentials) && op.BMC.Address == power.Address{})
+	return !required && (errors.Is(err, machine.ErrNoRoute) || errors.Is(err, machine.ErrNoCredentials) && op.BMC.Address == power.Address{})
 }
 
 // open reaches the machine, and checks that nothing shows it to be another one.
@@ -134,7 +134,7 @@ func (op *operation) open(ctx context.Context) error {
 		// Foreman's power API needs the record too.
 		op.opened = true
 		return nil
-	case errors.Is(err, reach.ErrNoRoute):
+	case errors.Is(err, machine.ErrNoRoute):
 		return op.refuse(SettingBMC, "Host %s cannot be booted",
 			"It has no BMC interface and no VM on a compute resource, and bmc.address is not set. Nothing was changed.\n\n"+
 				`Set bmc.address. If someone else will boot the machine, write boot = "none".`)
@@ -147,21 +147,21 @@ func (op *operation) open(ctx context.Context) error {
 }
 
 // openIdentified opens a machine and identifies it. The host and its last marker may be nil.
-func (in *Installer) openIdentified(ctx context.Context, host *foreman.Host, route reach.Route, last *marker.Marker, access reach.Access) (*reach.Machine, error) {
+func (in *Installer) openIdentified(ctx context.Context, host *foreman.Host, route machine.Route, last *marker.Marker, access machine.Access) (*machine.Machine, error) {
 	if host != nil && host.ID != 0 {
 		if err := in.Machines.Assign(route.Endpoint.Address, host); err != nil {
 			return nil, err
 		}
 	}
-	machine, err := in.Machines.Open(ctx, route, access)
+	opened, err := in.Machines.Open(ctx, route, access)
 	if err != nil {
 		return nil, err
 	}
-	if err := machine.Identify(ctx, last); err != nil {
-		_ = machine.Close() // the first error says more
+	if err := opened.Identify(ctx, last); err != nil {
+		_ = opened.Close() // the first error says more
 		return nil, err
 	}
-	return machine, nil
+	return opened, nil
 }
 
 // knownMachine is all that identifies the machine, for searches. It may hold MACs that only the BMC lists.
@@ -189,22 +189,7 @@ func (op *operation) powerState(ctx context.Context) (power.State, error) {
 	if err := op.open(ctx); err != nil || op.machine == nil {
 		return power.Unknown, err
 	}
-	return settledPower(ctx, op.machine, op.access(), op.Limits)
-}
-
-// settledPower is On or Off. A plan does not wait for a machine that is between the two.
-func settledPower(ctx context.Context, machine *reach.Machine, access reach.Access, limits power.Limits) (state power.State, err error) {
-	if machine.Power != power.Unknown {
-		return machine.Power, nil
-	}
-	if access == reach.Look {
-		return power.Unknown, fmt.Errorf("%s: %w: the machine reports neither on nor off", machine.Route, power.ErrNotConfirmed)
-	}
-	machine.Power, err = power.Settled(ctx, machine.Controller, limits)
-	if err != nil {
-		return power.Unknown, fmt.Errorf("%s: %w", machine.Route, err)
-	}
-	return machine.Power, nil
+	return op.machine.SettledPower(ctx, op.Limits)
 }
 
 // checkMachine does all that can fail at the BMC without changing anything.
@@ -227,16 +212,7 @@ func (op *operation) checkMachine(ctx context.Context) error {
 	if op.Boot == BootNone || op.Boot == BootDefault {
 		return nil
 	}
-	if checker, ok := op.machine.Controller.(power.BootChecker); ok {
-		err = checker.CheckBoot(ctx, op.override())
-	}
-	if _, hasDrive := op.machine.Controller.(power.MediaController); err == nil && op.Boot == BootISO && !hasDrive {
-		err = fmt.Errorf("%w: it has no virtual media", power.ErrUnsupported)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", op.machine.Route, err)
-	}
-	return nil
+	return op.machine.CheckBoot(ctx, op.override())
 }
 
 func (op *operation) noteUnconfirmed() {

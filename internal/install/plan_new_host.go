@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
-	"terraform-provider-foreman/internal/reach"
 )
 
 // CheckNewHost is Check for a new token whose host_id is known only after apply. Terraform does
@@ -125,5 +125,5 @@ func (op *operation) findHostByMAC(ctx context.Context, candidates []*foreman.Ho
 		return err
 	}
 	return fmt.Errorf("%w: %s reports MACs %s, and no host that this plan creates has one of them.\n\nCorrect bmc.address or the host's MAC",
-		reach.ErrWrongMachine, op.machine.Route, strings.Join(reported, ", "))
+		machine.ErrWrongMachine, op.machine.Route, strings.Join(reported, ", "))
 }

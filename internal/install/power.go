@@ -3,11 +3,10 @@ package install
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
-	"terraform-provider-foreman/internal/reach"
 	"terraform-provider-foreman/power"
 )
 
@@ -17,7 +16,7 @@ type PowerRequest struct {
 	Host foreman.ID
 	// Record is the host's record as the resource's state knows it. It may be nil.
 	Record     *foreman.RecordKey
-	BMC        reach.Settings
+	BMC        machine.Settings
 	Shutdown   power.Shutdown
 	Limits     power.Limits
 	WhileArmed bool
@@ -40,7 +39,7 @@ type Target struct {
 	// Host and Marker are nil for a BMC on its own.
 	Host   *foreman.Host
 	Marker *marker.Marker
-	Route  reach.Route
+	Route  machine.Route
 }
 
 // Locate finds the way to a machine from what the run has already read.
@@ -69,11 +68,11 @@ func (in *Installer) SetPower(ctx context.Context, request PowerRequest, want po
 	target, err := in.Locate(ctx, request)
 	state := power.Unknown
 	if err == nil {
-		state, err = in.lookAt(ctx, target, reach.Change)
+		state, err = in.lookAt(ctx, target, machine.ReadWrite)
 	}
 	switch {
 	// A stored identity that was never confirmed stops only a command.
-	case state == want && errors.Is(err, reach.ErrOtherIdentity):
+	case state == want && errors.Is(err, machine.ErrOtherIdentity):
 		return []Note{OtherIdentity(target.Host, err)}, nil
 	case state == want, err != nil:
 		return nil, failed(err, "Cannot power "+string(want)+" "+request.Subject(target.Host), "")
@@ -99,25 +98,25 @@ func (in *Installer) SetPower(ctx context.Context, request PowerRequest, want po
 func (in *Installer) VerifyMachine(ctx context.Context, request PowerRequest) ([]Note, error) {
 	target, err := in.Locate(ctx, request)
 	if err == nil {
-		_, err = in.lookAt(ctx, target, reach.Look)
+		_, err = in.lookAt(ctx, target, machine.ReadOnly)
 	}
-	if errors.Is(err, reach.ErrOtherIdentity) {
+	if errors.Is(err, machine.ErrOtherIdentity) {
 		return []Note{OtherIdentity(target.Host, err)}, nil
 	}
 	return asPlanResult(request, target, err)
 }
 
 // lookAt identifies a machine. It returns the power state even if that fails.
-func (in *Installer) lookAt(ctx context.Context, target Target, access reach.Access) (power.State, error) {
-	machine, err := in.Machines.Open(ctx, target.Route, access)
+func (in *Installer) lookAt(ctx context.Context, target Target, access machine.Access) (power.State, error) {
+	opened, err := in.Machines.Open(ctx, target.Route, access)
 	if err != nil {
 		return power.Unknown, err
 	}
-	defer func() { _ = machine.Close() }() // all has been read
-	return machine.Power, machine.Identify(ctx, target.Marker)
+	defer func() { _ = opened.Close() }() // all has been read
+	return opened.Power, opened.Identify(ctx, target.Marker)
 }
 
-// OtherIdentity is the warning for a reach.ErrOtherIdentity.
+// OtherIdentity is the warning for a machine.ErrOtherIdentity.
 func OtherIdentity(host *foreman.Host, err error) Note {
 	return Note{"The BMC of host " + host.Name + " is not the one that it had", "No command is sent to it, because " + err.Error()}
 }
@@ -128,7 +127,7 @@ type command struct {
 	PowerRequest
 	Target
 	lock    *hostLock // nil for a BMC on its own
-	machine *reach.Machine
+	machine *machine.Machine
 }
 
 // command takes the host's lock and runs step. It calls checkHost on a fresh reading before and after it takes the lock.
@@ -169,11 +168,10 @@ func (in *Installer) command(
 
 // open holds every check that comes before a command. With stops true, that may cut the power.
 func (c *command) open(ctx context.Context, stops bool) (err error) {
-	access := reach.Change
-	if c.machine, err = c.openIdentified(ctx, c.Target.Host, c.Route, c.Marker, access); err != nil {
+	if c.machine, err = c.openIdentified(ctx, c.Target.Host, c.Route, c.Marker, machine.ReadWrite); err != nil {
 		return err
 	}
-	state, err := settledPower(ctx, c.machine, access, c.Limits)
+	state, err := c.machine.SettledPower(ctx, c.Limits)
 	if err != nil {
 		return err
 	}
@@ -191,21 +189,15 @@ func (c *command) turnOn(ctx context.Context) error {
 	if err := c.checkLock(ctx); err != nil {
 		return err
 	}
-	if err := power.TurnOn(ctx, c.machine.Controller, c.Limits); err != nil {
-		return fmt.Errorf("%s: %w", c.Route, err)
-	}
-	return nil
+	_, err := c.machine.TurnOn(ctx, c.Limits)
+	return err
 }
 
-// turnOff stops only a machine that was on when it was checked.
 func (c *command) turnOff(ctx context.Context) error {
-	if err := c.checkLock(ctx); err != nil || c.machine.Power == power.Off {
+	if err := c.checkLock(ctx); err != nil {
 		return err
 	}
-	if err := power.TurnOff(ctx, c.machine.Controller, c.Shutdown, c.Limits); err != nil {
-		return fmt.Errorf("%s: %w", c.Route, err)
-	}
-	return nil
+	return c.machine.TurnOff(ctx, c.Shutdown, c.Limits)
 }
 
 const whileArmedRisk = " a host in build mode could start an install, which erases the machine, or cut one short.\n\nWait for the install to end, or " + howToStop + "."
@@ -222,7 +214,7 @@ func (in *Installer) CheckPower(ctx context.Context, request PowerRequest) (*for
 	switch {
 	case errors.Is(err, foreman.ErrNotFound):
 		return nil, nil
-	case errors.Is(err, reach.ErrNoRoute):
+	case errors.Is(err, machine.ErrNoRoute):
 		// The same apply may give the host its BMC interface.
 		return target.Host, nil
 	case err == nil:
@@ -238,19 +230,19 @@ func (in *Installer) CheckPowerOff(ctx context.Context, request PowerRequest) ([
 	if err == nil && target.Host != nil && target.Host.Build {
 		return in.VerifyMachine(ctx, request)
 	}
-	var machine *reach.Machine
+	var opened *machine.Machine
 	if err == nil {
-		machine, err = in.Machines.Open(ctx, target.Route, reach.Look)
+		opened, err = in.Machines.Open(ctx, target.Route, machine.ReadOnly)
 	}
 	if err != nil {
 		return asPlanResult(request, target, err)
 	}
-	defer func() { _ = machine.Close() }() // all has been read
-	switch err = machine.Identify(ctx, target.Marker); {
-	case machine.Power != power.On && errors.Is(err, reach.ErrOtherIdentity):
+	defer func() { _ = opened.Close() }() // all has been read
+	switch err = opened.Identify(ctx, target.Marker); {
+	case opened.Power != power.On && errors.Is(err, machine.ErrOtherIdentity):
 		return []Note{OtherIdentity(target.Host, err)}, nil
-	case machine.Power == power.On && err == nil:
-		err = machine.CheckCommand(ctx, true, in.Hosts.asPlanned)
+	case opened.Power == power.On && err == nil:
+		err = opened.CheckCommand(ctx, true, in.Hosts.asPlanned)
 	}
 	return asPlanResult(request, target, err)
 }
@@ -259,9 +251,9 @@ func (in *Installer) CheckPowerOff(ctx context.Context, request PowerRequest) ([
 func asPlanResult(request PowerRequest, target Target, err error) ([]Note, error) {
 	subject := request.Subject(target.Host)
 	switch {
-	case err == nil, errors.Is(err, foreman.ErrNotFound), errors.Is(err, reach.ErrNoRoute):
+	case err == nil, errors.Is(err, foreman.ErrNotFound), errors.Is(err, machine.ErrNoRoute):
 		return nil, nil
-	case errors.Is(err, reach.ErrWrongMachine):
+	case errors.Is(err, machine.ErrWrongMachine):
 		return nil, failed(err, "Cannot control the power of "+subject, "Nothing was changed.")
 	default:
 		return []Note{{"The BMC of " + subject + " could not be checked", err.Error() + ". It is checked again before any command."}}, nil

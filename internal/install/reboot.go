@@ -3,7 +3,6 @@ package install
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"terraform-provider-foreman/foreman"
@@ -126,7 +125,7 @@ func (r *restart) stop(ctx context.Context) error {
 	if errors.Is(context.Cause(ctx), context.Canceled) {
 		waiting, cancel := outlasting(ctx, shutdownWithin)
 		defer cancel()
-		if power.AwaitOff(waiting, r.machine.Controller, shutdownWithin) == nil {
+		if r.machine.AwaitOff(waiting, shutdownWithin) == nil {
 			return nil
 		}
 	}
@@ -139,12 +138,12 @@ func (r *restart) start(ctx context.Context) error {
 	defer cancel()
 	// A machine that is off is started even if Foreman cannot be told.
 	recordErr := r.record(starting, marker.RebootStarting)
-	if err := power.TurnOn(starting, r.machine.Controller, r.Limits); err != nil {
+	if _, err := r.machine.TurnOn(starting, r.Limits); err != nil {
 		aftermath := "The machine was off, and was not seen to start. Apply again: that starts it if it is still off."
 		if errors.Is(err, power.ErrNotCarriedOut) {
 			aftermath = "The machine is off. Apply again to start it."
 		}
-		return &Failure{"Cannot restart " + r.Subject(r.Target.Host), fmt.Errorf("%s: %w", r.Route, err), aftermath}
+		return &Failure{"Cannot restart " + r.Subject(r.Target.Host), err, aftermath}
 	}
 	if err := r.record(starting, marker.RebootDone); err != nil && recordErr != nil {
 		r.notes = append(r.notes, Note{"Host " + r.Target.Host.Name + " was restarted, but Foreman could not be told", "The state records it. The error: " + err.Error()})

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
-	"terraform-provider-foreman/internal/reach"
 	"terraform-provider-foreman/power"
 )
 
@@ -43,7 +43,7 @@ type Request struct {
 	ISOURL   string
 	Shutdown power.Shutdown
 	Limits   power.Limits
-	BMC      reach.Settings
+	BMC      machine.Settings
 
 	Rollout Rollout
 	// Timeout bounds the token's own work, not its wait for a turn in a rollout.

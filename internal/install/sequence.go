@@ -161,16 +161,14 @@ func (op *operation) leaveToUser(ctx context.Context) error {
 // prepareBoot leaves the machine off, with its one-time boot device set. It turns off
 // only a machine that was on when it was checked.
 func (op *operation) prepareBoot(ctx context.Context) error {
-	controller := op.machine.Controller
 	if err := errors.Join(context.Cause(ctx), op.lock.Check(ctx)); err != nil {
 		return err
 	}
 	if op.machine.Power == power.On {
 		op.progress(ctx, "Host %s: powering off (%s)", op.host.Name, op.Shutdown)
-		if err := power.TurnOff(ctx, controller, op.Shutdown, op.Limits); err != nil {
-			return fmt.Errorf("%s: %w", op.machine.Route, err)
-		}
-		op.machine.Power = power.Off
+	}
+	if err := op.machine.TurnOff(ctx, op.Shutdown, op.Limits); err != nil {
+		return err
 	}
 	if err := errors.Join(op.lock.Check(ctx), op.beforeStart(ctx)); err != nil {
 		return err
@@ -179,14 +177,14 @@ func (op *operation) prepareBoot(ctx context.Context) error {
 	if err := op.writeMarker(ctx); err != nil {
 		return err
 	}
-	if drive, ok := controller.(power.MediaController); ok && op.Boot == BootISO {
-		if err := power.Retry(ctx, op.Limits, func() error { return drive.InsertMedia(ctx, op.ISOURL) }); err != nil {
-			return fmt.Errorf("%s: mounting the ISO: %w", op.machine.Route, err)
+	if op.Boot == BootISO {
+		if err := op.machine.InsertISO(ctx, op.ISOURL, op.Limits); err != nil {
+			return err
 		}
 	}
 	if op.Boot != BootDefault {
-		if err := power.Retry(ctx, op.Limits, func() error { return controller.SetNextBoot(ctx, op.override()) }); err != nil {
-			return fmt.Errorf("%s: setting the boot device: %w", op.machine.Route, err)
+		if err := op.machine.SetNextBoot(ctx, op.override(), op.Limits); err != nil {
+			return err
 		}
 	}
 	return errors.Join(context.Cause(ctx), op.lock.Check(ctx))
@@ -194,14 +192,11 @@ func (op *operation) prepareBoot(ctx context.Context) error {
 
 // start powers the machine on. It returns errStartedByOther if the machine is on already.
 func (op *operation) start(ctx context.Context) error {
-	sent, err := power.Start(ctx, op.machine.Controller, op.Limits)
+	sent, err := op.machine.TurnOn(ctx, op.Limits)
 	if err == nil && !sent {
-		err = errStartedByOther
+		return errStartedByOther
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", op.machine.Route, err)
-	}
-	return nil
+	return err
 }
 
 // abandon undoes an install whose machine this run surely did not start.
@@ -228,9 +223,9 @@ func (op *operation) abandon(ctx context.Context, cause error) error {
 	op.release(ctx)
 	// An ISO installs without asking Foreman, so it must not stay the next boot.
 	if op.marker.Start == marker.StartSent && op.Boot != BootDefault && !errors.Is(cause, power.ErrLogin) {
-		_ = op.machine.Controller.SetNextBoot(cleaning, power.Boot{Device: power.NoOverride}) // a network boot of an unarmed host is harmless
-		if drive, ok := op.machine.Controller.(power.MediaController); ok && op.marker.ISO {
-			if err := drive.EjectMedia(cleaning, op.ISOURL); err != nil {
+		_ = op.machine.ClearNextBoot(cleaning) // a network boot of an unarmed host is harmless
+		if op.marker.ISO {
+			if err := op.machine.EjectISO(cleaning, op.ISOURL); err != nil {
 				machine += " The ISO may still be mounted (" + err.Error() + "): eject it before the machine is started."
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/foreman"
-	"terraform-provider-foreman/internal/lab/standin"
+	"terraform-provider-foreman/lab/standin"
 )
 
 const testPassword = "marker-test"

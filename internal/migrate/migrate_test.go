@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
 	"terraform-provider-foreman/internal/migrate"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 const oldRequirement = `terraform {
@@ -104,7 +104,7 @@ func TestRewriteKeepsTheWayAFileWasSaved(t *testing.T) {
 
 func TestRewrittenSamplePlans(t *testing.T) {
 	acctest.NeedsCLI(t, "1.11", "1.11")
-	l := acctest.StartLab(t, lab.Options{})
+	l := acctest.StartLab(t, testlab.Options{})
 	w := acctest.NewWorkspace(t)
 	for name, text := range sample(t, "after") {
 		text = regexp.MustCompile(`url += .*`).ReplaceAllString(text, "url = "+strconv.Quote(l.URL))

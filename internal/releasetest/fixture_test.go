@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 const (
@@ -128,8 +128,8 @@ func hostsByName(l *acctest.Lab) map[string]acctest.JSON {
 }
 
 // labOptions describes the lab of a recording and of its replay. It is not seeded, so that a change to the seeds changes no fixture.
-func labOptions(machines int) lab.Options {
-	return lab.Options{Machines: machines, Empty: true, InstallTime: lab.HoldInstalls}
+func labOptions(machines int) testlab.Options {
+	return testlab.Options{Machines: machines, Empty: true, InstallTime: testlab.HoldInstalls}
 }
 
 func indent(t testing.TB, value any) string {

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab/standin"
+	"terraform-provider-foreman/lab/standin"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab/standin"
+	"terraform-provider-foreman/lab/standin"
 )
 
 // open returns a lab as the release left it, and a workspace with the release's configuration and one of its states.

@@ -3,8 +3,8 @@ package ipmi_test
 import (
 	"testing"
 
-	"terraform-provider-foreman/internal/lab/ipmibmc"
-	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/lab/ipmibmc"
+	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
 )

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab/fault"
-	"terraform-provider-foreman/internal/lab/ipmibmc"
-	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/ipmibmc"
+	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab/machine"
+	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
 	"terraform-provider-foreman/power/ipmi"

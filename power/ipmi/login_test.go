@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab/fault"
-	"terraform-provider-foreman/internal/lab/ipmibmc"
-	"terraform-provider-foreman/internal/lab/relay"
+	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/ipmibmc"
+	"terraform-provider-foreman/lab/relay"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
 	"terraform-provider-foreman/power/ipmi"

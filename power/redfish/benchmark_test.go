@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"terraform-provider-foreman/internal/lab/redfishbmc"
+	"terraform-provider-foreman/lab/redfishbmc"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
 )

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"terraform-provider-foreman/internal/lab/fault"
-	"terraform-provider-foreman/internal/lab/redfishbmc"
+	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/redfishbmc"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
 )

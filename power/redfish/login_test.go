@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"testing"
 
-	"terraform-provider-foreman/internal/lab/fault"
+	"terraform-provider-foreman/lab/fault"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
 )

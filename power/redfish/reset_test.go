@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"terraform-provider-foreman/internal/lab/fault"
-	"terraform-provider-foreman/internal/lab/machine"
-	"terraform-provider-foreman/internal/lab/redfishbmc"
+	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/lab/redfishbmc"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
 )

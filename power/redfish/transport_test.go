@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"terraform-provider-foreman/internal/lab/redfishbmc"
+	"terraform-provider-foreman/lab/redfishbmc"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
 )

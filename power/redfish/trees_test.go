@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"terraform-provider-foreman/internal/lab/machine"
-	"terraform-provider-foreman/internal/lab/redfishbmc"
+	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/lab/redfishbmc"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
 )

@@ -10,12 +10,12 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
-	"terraform-provider-foreman/internal/lab/fault"
-	"terraform-provider-foreman/internal/lab/standin"
+	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/standin"
+	"terraform-provider-foreman/lab/testlab"
 )
 
-func emptyLab(t *testing.T) *acctest.Lab { return acctest.StartLab(t, lab.Options{Empty: true}) }
+func emptyLab(t *testing.T) *acctest.Lab { return acctest.StartLab(t, testlab.Options{Empty: true}) }
 
 func expectNames(t *testing.T, rows acctest.JSON, want ...string) {
 	t.Helper()

@@ -8,7 +8,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 func TestAccCatalogLookUps(t *testing.T) {
@@ -122,7 +122,7 @@ resource "foreman_parameter" "it" {
   value = "1"
 }
 `
-	l := acctest.StartLab(t, lab.Options{})
+	l := acctest.StartLab(t, testlab.Options{})
 	host := l.Admin.Post("/api/hosts", hclBody{"host": hclBody{"name": "web", "mac": "02:00:00:00:00:01", "hostgroup_id": l.Seed().HostgroupID}})
 	l.Admin.Post(l.Admin.HostPath("web")+"/parameters", `{"parameter": {"name": "it", "value": "1"}}`)
 	onHost := "host_id = " + host.Get("id").String()

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 // hclBody is the inside of a block. A value is written as JSON, unless it is hclBlocks.
@@ -325,7 +325,7 @@ func (r *catalogRun) expectAllGone() {
 
 func TestAccCatalogLifeCycle(t *testing.T) {
 	t.Parallel()
-	l := acctest.StartLab(t, lab.Options{Empty: true})
+	l := acctest.StartLab(t, testlab.Options{Empty: true})
 	r := &catalogRun{t: t, lab: l, w: l.Workspace("")}
 	for _, kind := range kindCases(l) {
 		r.kinds = append(r.kinds, &kindRun{kindCase: kind})

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/lab"
-	"terraform-provider-foreman/internal/lab/standin"
+	"terraform-provider-foreman/lab/standin"
+	"terraform-provider-foreman/lab/testlab"
 )
 
 const notOurs = "is not the record that this state was written for"
@@ -49,7 +49,7 @@ func everyKind(t *testing.T, l *acctest.Lab) *catalogRun {
 func rebuildableLab(t *testing.T) (*acctest.Lab, func(*acctest.Lab)) {
 	t.Helper()
 	var successor atomic.Pointer[httputil.ReverseProxy]
-	l := acctest.StartLab(t, lab.Options{Empty: true, WrapForeman: func(api http.Handler) http.Handler {
+	l := acctest.StartLab(t, testlab.Options{Empty: true, WrapForeman: func(api http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if proxy := successor.Load(); proxy != nil {
 				proxy.ServeHTTP(w, r)
@@ -130,7 +130,7 @@ func TestAccCatalogTellsARenameFromAnotherForeman(t *testing.T) {
 	t.Parallel()
 	// Both servers make everything in the same second.
 	now := time.Now()
-	options := lab.Options{Empty: true, StandIn: func(o *standin.Options) { o.Now = func() time.Time { return now } }}
+	options := testlab.Options{Empty: true, StandIn: func(o *standin.Options) { o.Now = func() time.Time { return now } }}
 	first, second := acctest.StartLab(t, options), acctest.StartLab(t, options)
 	w := first.Workspace(`resource "foreman_domain" "it" { name = "ours.test" }`)
 	w.Apply()

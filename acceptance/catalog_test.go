@@ -1,0 +1,163 @@
+package acceptance
+
+import (
+	"strings"
+	"testing"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/lab/testlab"
+)
+
+func TestAccSetting(t *testing.T) {
+	t.Parallel()
+	const configuration = `
+resource "foreman_setting" "lifetime" {
+  name  = "token_duration"
+  value = %s
+}
+resource "foreman_setting" "flag" {
+  name  = "destroy_vm_on_host_delete"
+  value = "yes"
+}
+data "foreman_setting" "lifetime" {
+  name       = "token_duration"
+  depends_on = [foreman_setting.lifetime]
+}
+data "foreman_setting" "secret" { name = "root_pass" }
+`
+	l := acctest.StartLab(t, testlab.Options{Empty: true})
+	expect := func(name string, want any) {
+		t.Helper()
+		l.Admin.Get("/api/settings/" + name).Get("value").Expect(want)
+	}
+	w := l.Workspace("")
+	w.Writef(configuration, "90")
+	w.Apply()
+	expect("token_duration", 90)
+	expect("destroy_vm_on_host_delete", true)
+	w.Resource("data.foreman_setting.lifetime").Get("value").Expect(90)
+	w.Resource("data.foreman_setting.lifetime").Get("default").Expect(360)
+	w.Resource("data.foreman_setting.secret").Get("value").Expect(nil)
+	w.ExpectEmptyPlan()
+
+	imported := l.Workspace("import {\n to = foreman_setting.it\n id = \"token_duration\"\n}")
+	imported.Plan("-generate-config-out=generated.tf").Expect("1 to import, 0 to add, 0 to change", `value = "90"`)
+
+	l.Admin.Put("/api/settings/destroy_vm_on_host_delete", `{"setting": {"value": false}}`)
+	w.Writef(configuration, `"soon"`)
+	w.ApplyFails("the setting's type, which is integer")
+	expect("token_duration", 90)
+	expect("destroy_vm_on_host_delete", true)
+
+	w.Writef(configuration, "null")
+	w.Apply()
+	expect("token_duration", 360)
+
+	w.Write(`
+resource "foreman_setting" "unknown" { name = "Installation token lifetime" }
+resource "foreman_setting" "secret" {
+  name  = "root_pass"
+  value = "in-the-state"
+}`)
+	w.PlanFails("no setting of that name", "Give it as value_wo")
+
+	if w.Write(""); w.CLI.AtLeast("1.11.0") {
+		w.Write(`
+resource "foreman_setting" "secret" {
+  name             = "root_pass"
+  value_wo         = "hunter-two"
+  value_wo_version = 1
+}`)
+	}
+	l.Tap.Reset()
+	w.Apply()
+	expect("destroy_vm_on_host_delete", false)
+	sent := false
+	for _, write := range l.Tap.Writes() {
+		sent = sent || strings.Contains(write.Body, "hunter-two")
+	}
+	if sent != w.CLI.AtLeast("1.11.0") || strings.Contains(w.RawState(), "hunter-two") {
+		t.Errorf("the secret was sent: %t, and the state is:\n%s", sent, w.RawState())
+	}
+}
+
+func TestAccStatusAndHostSearch(t *testing.T) {
+	t.Parallel()
+	const others = 260 // more than a page holds
+	l := acctest.StartLab(t, testlab.Options{OtherHosts: others})
+	l.Admin.Post("/api/hosts", map[string]any{"host": map[string]any{"name": "web", "mac": "02:00:00:00:00:01", "hostgroup_id": l.Seed().HostgroupID}})
+	w := l.Workspace(`
+data "foreman_status" "it" {}
+data "foreman_hosts" "all" {}
+data "foreman_hosts" "web" { search = "name ~ web" }
+data "foreman_hosts" "none" { search = "name = absent" }`)
+	l.ExpectNoWrites(func() { w.Apply() })
+	w.Resource("data.foreman_status.it").Get("version").Expect("3.12.0")
+	w.Resource("data.foreman_status.it").Get("plugins", "foreman_puppet").Expect("7.0.0")
+	w.Resource("data.foreman_hosts.none").Get("hosts").Expect("[]")
+	if got := len(w.Resource("data.foreman_hosts.all").Get("hosts").By("id")); got != others+1 {
+		t.Errorf("%d hosts are listed, want %d", got, others+1)
+	}
+	web := w.Resource("data.foreman_hosts.web").Get("hosts").List()[0]
+	for _, key := range []string{"id", "name", "ip", "mac", "hostgroup_id", "build"} {
+		web.Get(key).Expect(l.Admin.Host("web").Get(key))
+	}
+	web.Get("ip6").Expect(nil)
+
+	w.Write(`data "foreman_hosts" "bad" { search = "colour = red" }`)
+	w.PlanFails("Cannot search for hosts", "colour")
+}
+
+func TestAccSiteExample(t *testing.T) {
+	t.Parallel()
+	acctest.NeedsCLI(t, "1.11.0", "1.11.0") // for its write-only root password
+	l := acctest.StartLab(t, testlab.Options{Empty: true, Machines: 2})
+	inventory := func() (totals []string) {
+		for _, route := range strings.Fields("hosts hostgroups domains subnets operatingsystems media ptables provisioning_templates architectures") {
+			totals = append(totals, route+"="+l.Admin.Get("/api/"+route).Get("total").String())
+		}
+		return totals
+	}
+	before := strings.Join(inventory(), " ")
+	w := l.Example("examples/site")
+	w.Set("root_password", "example-password")
+	w.Apply().ExpectNot("Value for undeclared variable")
+	l.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
+	host := l.Admin.Host("node01")
+	host.Get("name").Expect("node01.rack7.example.net")
+	host.Get("hostgroup_title").Expect("metal/storage")
+	host.Get("build").Expect(false)
+	w.Output("addresses").Get("node01").Expect(host.Get("ip"))
+	l.ExpectNoWrites(func() { w.ExpectEmptyPlan() })
+
+	w.Destroy()
+	if after := strings.Join(inventory(), " "); after != before {
+		t.Errorf("Foreman holds %s, and held %s at the start", after, before)
+	}
+}
+
+func TestAccSettingInAnotherForeman(t *testing.T) {
+	t.Parallel()
+	const configuration = `resource "foreman_setting" "lifetime" {
+		name  = "token_duration"
+		value = %d
+	}`
+	first, second := acctest.StartLab(t, testlab.Options{Empty: true}), acctest.StartLab(t, testlab.Options{Empty: true})
+	second.Admin.Put("/api/settings/token_duration", `{"setting": {"value": 30}}`)
+	w := first.Workspace("")
+	w.Writef(configuration, 90)
+	w.Apply()
+
+	second.Connect(w)
+	w.Writef(configuration, 60)
+	second.ExpectNoWrites(func() {
+		w.ApplyFails(first.URL, second.URL, "Check the provider's url")
+		w.Try("apply", "-refresh=false").Failed("was left alone")
+		w.Try("destroy", "-refresh=false").Failed("was left alone")
+	})
+
+	// A Foreman that has only moved shows the value in the state.
+	second.Admin.Put("/api/settings/token_duration", `{"setting": {"value": 90}}`)
+	w.Apply()
+	second.Admin.Get("/api/settings/token_duration").Get("value").Expect(60)
+}

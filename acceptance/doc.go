@@ -1,0 +1,2 @@
+// Package acceptance holds the tests that run the provider under a real Terraform or OpenTofu CLI.
+package acceptance

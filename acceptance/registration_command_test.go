@@ -1,0 +1,105 @@
+package acceptance
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/lab/standin"
+	"terraform-provider-foreman/lab/testlab"
+)
+
+// workingToken returns the token in a command, and fails the test unless it opens registration.
+func (l hostLab) workingToken(command string) string {
+	l.t.Helper()
+	_, token, _ := strings.Cut(regexp.MustCompile(`Bearer [^']+`).FindString(command), " ")
+	request, response := httptest.NewRequest(http.MethodGet, "/register", nil), httptest.NewRecorder()
+	request.Header.Set("Authorization", "Bearer "+token)
+	if l.Direct.ServeHTTP(response, request); response.Code != http.StatusOK {
+		l.t.Fatalf("the command %q got status %d", command, response.Code)
+	}
+	return token
+}
+
+func TestAccRegistrationCommandIsKeptAndSecret(t *testing.T) {
+	l := startHostLab(t, testlab.Options{StandIn: func(options *standin.Options) { options.Version = "3.13.0" }})
+	w := l.Workspace(l.hcl(`
+		variable "image" { default = "a" }
+		resource "foreman_registration_command" "full" {
+			hostgroup_id     = GROUP
+			setup_insights   = false
+			packages         = ["vim", "git"]
+			insecure         = true
+			download_utility = "WGET"
+			lifetime_hours   = 0
+		}
+		resource "foreman_registration_command" "plain" { triggers = { image = var.image } }`))
+	command := func(name string) string {
+		return w.Resource("foreman_registration_command." + name).Get("command").String()
+	}
+	w.Setenv("TF_LOG", "trace")
+	w.Apply().Expect("/api/registration_commands").ExpectNot(l.workingToken(command("full")), l.workingToken(command("plain")))
+	w.Setenv("TF_LOG", "off")
+
+	sent := strings.Join(l.hostRequests(), "\n")
+	for _, want := range []string{
+		`{"jwt_expiration":4}`,
+		l.hcl(`{"hostgroup_id":GROUP,"setup_insights":false,"packages":"vim git","insecure":true,"download_utility":"wget","jwt_expiration":"unlimited"}`),
+	} {
+		if !strings.Contains(sent, want) {
+			t.Errorf("want a request with %s, got:\n%s", want, sent)
+		}
+	}
+	w.Resource("foreman_registration_command.full").Get("expires_at").Expect(nil)
+	if expiry, err := time.Parse(time.RFC3339, w.Resource("foreman_registration_command.plain").Get("expires_at").String()); err != nil || time.Until(expiry).Round(time.Hour) != 4*time.Hour {
+		t.Errorf("the command expires at %s (%v), want in 4 hours", expiry, err)
+	}
+
+	l.Foreman().Advance(5 * time.Hour)
+	l.Tap.Reset()
+	if w.ExpectEmptyPlan(); len(l.Tap.Requests()) > 0 {
+		t.Errorf("a plan asked %+v", l.Tap.Requests())
+	}
+	w.Set("image", "b")
+	w.Apply().Expect("0 added, 1 changed").ExpectNot("Bearer")
+	l.workingToken(command("plain"))
+}
+
+func TestAccEphemeralRegistrationCommand(t *testing.T) {
+	acctest.NeedsCLI(t, "1.11", "1.11")
+	l := startHostLab(t, testlab.Options{})
+	l.register("jump.cloud.test")
+	w := l.Workspace(`
+		ephemeral "foreman_registration_command" "web" { lifetime_hours = 1 }
+		resource "foreman_registered_host" "jump" {
+			name                         = "jump.cloud.test"
+			secret_parameters_wo         = { join = ephemeral.foreman_registration_command.web.command }
+			secret_parameters_wo_version = 1
+		}
+		resource "terraform_data" "vm" {
+			provisioner "local-exec" {
+				command     = "printenv COMMAND > command.txt"
+				environment = { COMMAND = ephemeral.foreman_registration_command.web.command }
+			}
+		}`)
+	log := filepath.Join(w.Home, "provider.log")
+	w.Setenv("TF_LOG_PROVIDER", "trace")
+	w.Setenv("TF_LOG_PATH", log)
+	w.Apply().ExpectNot("Bearer")
+	logged, err := os.ReadFile(log)
+	if err != nil || !strings.Contains(string(logged), "/api/registration_commands") {
+		t.Fatalf("the request was not logged (%v)", err)
+	}
+	if token := l.workingToken(w.ReadFile("command.txt")); strings.Contains(w.RawState()+string(logged), token) {
+		t.Error("the token is in the state or the log")
+	}
+	l.parameters("jump")["join"].Get("hidden_value?").Expect(true)
+	l.workingToken(l.parameters("jump")["join"].Get("value").String())
+	w.ExpectEmptyPlan()
+}

@@ -1,0 +1,119 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"terraform-provider-foreman/internal/marker"
+	"terraform-provider-foreman/power"
+)
+
+// A refresh gives a BMC glancePatience. Once outageSize of them have been
+// silent, their network is probably down, and the rest get only outagePatience:
+// a dark rack then costs a plan half a minute, not a time-out for each machine.
+const (
+	glancePatience = 15 * time.Second
+	outagePatience = 3 * time.Second
+	outageSize     = 5
+)
+
+type silentBMCs struct {
+	count  int
+	outage chan struct{} // closed when count reaches outageSize
+}
+
+// RefreshPowerState reads a machine's power state for a refresh, and compares its serial number with the
+// settings and the host's last marker. It also returns the Redfish system path, which saves
+// the next reader its discovery.
+func (m *Machines) RefreshPowerState(ctx context.Context, route Route, last *marker.Marker) (state power.State, systemPath string, err error) {
+	if route.Endpoint.Timeout == 0 {
+		route.Endpoint.Timeout = glancePatience
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if outage := m.outage(); !route.viaForeman() {
+		defer time.AfterFunc(outagePatience, func() {
+			select {
+			case <-outage:
+				cancel(power.ErrUnreachable)
+			case <-ctx.Done():
+			}
+		}).Stop()
+	}
+
+	machine, err := m.Open(ctx, route, ReadOnly)
+	switch {
+	case err == nil:
+	case errors.Is(context.Cause(ctx), power.ErrUnreachable):
+		return power.Unknown, "", fmt.Errorf("%s: %w within %s, and nor do several others", route, power.ErrUnreachable, outagePatience)
+	case errors.Is(err, power.ErrUnreachable):
+		m.noteSilence()
+		fallthrough
+	default:
+		return power.Unknown, "", err
+	}
+	defer func() { _ = machine.Close() }() // the state has been read
+	if err := machine.identifyBySerial(ctx, last); err != nil {
+		return power.Unknown, "", err
+	}
+	return machine.Power, m.SystemPath(route.Endpoint.Address), nil
+}
+
+// identifyBySerial is Identify without the MACs, which cost a request each.
+func (m *Machine) identifyBySerial(ctx context.Context, last *marker.Marker) error {
+	if m.Route.viaForeman() || m.Route.settings.Serial == "" && (last == nil || last.IsEmpty()) {
+		return nil
+	}
+	reader, isCheap := m.controller.(power.SerialReader)
+	if !isCheap {
+		return m.Identify(ctx, last)
+	}
+	reported, err := reader.Serial(ctx)
+	if err != nil {
+		return fmt.Errorf("%s: reading which machine it belongs to: %w", m.Route, err)
+	}
+	if m.compare(ctx, reported, last) == nil {
+		return nil
+	}
+	// The MACs may yet show that the stored identity is the wrong one.
+	return m.Identify(ctx, last)
+}
+
+// SystemPath is where this run last found the Redfish system behind an address, if it has.
+func (m *Machines) SystemPath(address power.Address) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.systems[address]
+}
+
+func (m *Machines) noteSystem(machine *Machine) {
+	located, ok := machine.controller.(power.Locator)
+	if !ok {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.systems == nil {
+		m.systems = map[power.Address]string{}
+	}
+	m.systems[machine.Route.Endpoint.Address] = located.SystemPath()
+}
+
+func (m *Machines) outage() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.silent.outage == nil {
+		m.silent.outage = make(chan struct{})
+	}
+	return m.silent.outage
+}
+
+func (m *Machines) noteSilence() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.silent.count++; m.silent.count == outageSize {
+		close(m.silent.outage)
+	}
+}

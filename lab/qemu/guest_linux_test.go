@@ -1,0 +1,173 @@
+package qemu
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/power"
+)
+
+const (
+	program  = "qemu-system-x86_64"
+	ovmf     = "/usr/share/ovmf/OVMF.fd"
+	guestMAC = "52:54:00:12:34:56"
+	// foremanInGuest exists only inside QEMU's closed network, which passes it on to loopback.
+	foremanInGuest = "10.0.2.100"
+	// diskGreeting is what the guest's disk writes to the console when it is booted.
+	diskGreeting = "BOOTED-FROM-DISK"
+)
+
+// guest is the chassis of a virtual machine, which runs while its power is on.
+type guest struct {
+	t        *testing.T
+	dir      string
+	firmware power.Firmware // fixed, because ipmi_sim drops the EFI bit
+
+	mu       sync.Mutex
+	process  *exec.Cmd
+	override machine.Override
+	boots    int
+}
+
+func newGuest(t *testing.T, firmware power.Firmware, foremanPort string) *guest {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil {
+		acctest.SkipForMissingTool(t, "QEMU is not on PATH: install it (apt-get install qemu-system-x86 ipxe-qemu seabios)")
+	}
+	if _, err := os.Stat(ovmf); err != nil && firmware == power.UEFI {
+		acctest.SkipForMissingTool(t, "UEFI firmware for QEMU is missing: install it (apt-get install ovmf)")
+	}
+	g := &guest{t: t, dir: t.TempDir(), firmware: firmware}
+	for name, content := range map[string]string{
+		// What a site's DHCP and TFTP servers hand to every machine.
+		"tftp/boot.ipxe": "#!ipxe\nchain http://" + foremanInGuest + "/unattended/iPXE?mac=${mac}\n",
+		// QEMU runs this for each connection that the guest makes.
+		"relay.sh":        "exec 3<>/dev/tcp/127.0.0.1/" + foremanPort + "\ncat <&3 &\ncat >&3\nkill $! 2>/dev/null\n",
+		"disk.img":        bootSector(),
+		"esp/startup.nsh": "echo " + diskGreeting + "\r\n",
+	} {
+		path := filepath.Join(g.dir, name)
+		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		check(t, os.WriteFile(path, []byte(content), 0o600))
+	}
+	t.Cleanup(g.PowerOff)
+	return g
+}
+
+// bootSector is a program that writes diskGreeting to the serial port and halts.
+func bootSector() string {
+	code := []byte{0xba, 0xf8, 0x03} // mov dx, 0x3f8
+	for _, letter := range []byte(diskGreeting) {
+		code = append(code, 0xb0, letter, 0xee) // mov al, letter; out dx, al
+	}
+	code = append(code, 0xf4, 0xeb, 0xfd) // hlt; jmp back
+	disk := make([]byte, 1<<20)
+	copy(disk, code)
+	copy(disk[510:], "\x55\xaa")
+	return string(disk)
+}
+
+func (g *guest) arguments() []string {
+	disk, firmware := "disk.img", []string{}
+	if g.firmware == power.UEFI {
+		disk, firmware = "fat:esp", []string{"-bios", ovmf}
+	}
+	// With strict=on, the firmware boots only the devices that have an index.
+	nic := "virtio-net-pci,netdev=lan,mac=" + guestMAC
+	if g.override.Device == machine.Network {
+		nic += ",bootindex=0"
+	}
+	return append(firmware,
+		"-accel", "tcg", "-m", "128", "-nodefaults", "-display", "none", "-boot", "strict=on",
+		"-serial", "file:"+g.consoleFile(),
+		"-drive", "if=none,id=disk,format=raw,readonly=on,file="+disk, "-device", "virtio-blk-pci,drive=disk,bootindex=1",
+		"-netdev", "user,id=lan,restrict=on,ipv6=off,tftp=tftp,bootfile=boot.ipxe,guestfwd=tcp:"+foremanInGuest+":80-cmd:bash relay.sh",
+		"-device", nic,
+	)
+}
+
+func (g *guest) consoleFile() string { return fmt.Sprintf("console-%d.log", g.boots) }
+
+// bootedFromDisk reports whether the latest boot has got as far as the disk.
+func (g *guest) bootedFromDisk() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	console, _ := os.ReadFile(filepath.Join(g.dir, g.consoleFile())) // QEMU has yet to create it
+	return strings.Contains(string(console), diskGreeting)
+}
+
+func (g *guest) bootCount() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.boots
+}
+
+func (g *guest) IsOn() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.process != nil
+}
+
+func (g *guest) PowerOn() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.process != nil {
+		return
+	}
+	g.boots++
+	process := exec.Command(program, g.arguments()...)
+	process.Dir, process.Stderr = g.dir, os.Stderr
+	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	if err := process.Start(); err != nil {
+		g.t.Errorf("starting QEMU: %v", err)
+		return
+	}
+	g.process, g.override = process, machine.Override{}
+}
+
+func (g *guest) PowerOff() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.process != nil {
+		_ = g.process.Process.Kill() // it may have failed by itself
+		_ = g.process.Wait()
+		g.process = nil
+	}
+}
+
+// Shutdown does nothing, since the guest has no operating system to hear it.
+func (g *guest) Shutdown() {}
+
+func (g *guest) Reset() {
+	if g.IsOn() {
+		g.PowerOff()
+		g.PowerOn()
+	}
+}
+
+func (g *guest) SetOverride(override machine.Override) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.override = override
+}
+
+func (g *guest) Override() machine.Override {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.override
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,180 @@
+// Package testlab assembles a rack on loopback: a stand-in Foreman, simulated
+// machines and a BMC for each.
+package testlab
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/ipmibmc"
+	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/lab/redfishbmc"
+	"terraform-provider-foreman/lab/standin"
+)
+
+// The logins that every lab starts with.
+const (
+	ForemanUsername = "admin"
+	ForemanPassword = "lab-foreman-secret"
+	BMCUsername     = "operator"
+	BMCPassword     = "lab-bmc-secret"
+)
+
+// HoldInstalls is the InstallTime that makes each install last until FinishInstall.
+const HoldInstalls time.Duration = -1
+
+// maxMachines is what the two bytes that end each MAC can count.
+const maxMachines = 1<<16 - 1
+
+// Options describes a lab. The zero value is a seeded Foreman and no machines.
+type Options struct {
+	Machines    int
+	BMC         BMCKind // Mixed by default
+	InstallTime time.Duration
+	RedfishTLS  bool // with certificates that Variables.BMCCACertificate vouches for
+
+	Empty          bool // Foreman has no host group, and nothing that one needs
+	VMs            bool // Foreman also has hypervisors, images and Puppet classes
+	OtherHosts     int  // hosts that Foreman holds from the start
+	BasePath       string
+	RealReplyTimes bool
+	// ForemanTLS, if set, serves Foreman over TLS. A certificate is added if it has none.
+	ForemanTLS *tls.Config
+	// WrapForeman puts a front end, such as a single sign-on proxy, before Foreman's API.
+	WrapForeman func(http.Handler) http.Handler
+	// RealForeman, if set, is used in place of the stand-in, behind the same tap.
+	RealForeman *RealForeman
+
+	// These adjust a part just before it starts. A machine's or a BMC's config names its machine.
+	StandIn     func(*standin.Options)
+	EachMachine func(*machine.Config)
+	EachIPMI    func(*ipmibmc.Config)
+	EachRedfish func(*redfishbmc.Config)
+
+	Events io.Writer // receives each event as a line of JSON
+}
+
+// Lab is a running lab.
+type Lab struct {
+	// Foreman and Seed are zero with a real Foreman, as is Seed in an empty one.
+	Foreman *standin.Server
+	Seed    standin.Seed
+	// VMSeed is zero without Options.VMs.
+	VMSeed standin.VMSeed
+	// URL is where clients reach Foreman, through the tap.
+	URL string
+	// Direct is Foreman without the tap. It takes paths that start with BasePath.
+	Direct   http.Handler
+	BasePath string
+
+	Nodes []*Node
+	Log   *machine.Log
+	// Tap sees every request to Foreman's API and to the embedded BMCs.
+	Tap *fault.Tap
+
+	authority *redfishbmc.Authority
+	variables Variables
+	closers   []func()
+	closeOnce sync.Once
+}
+
+// Node is a machine and its BMC.
+type Node struct {
+	*machine.Machine
+	BMC BMC
+}
+
+// Start returns once everything is listening.
+func Start(options Options) (*Lab, error) {
+	switch {
+	case options.Machines < 0 || options.Machines > maxMachines:
+		return nil, fmt.Errorf("the number of machines must be between 0 and %d", maxMachines)
+	case options.OtherHosts < 0:
+		return nil, errors.New("the number of other hosts cannot be negative")
+	case options.Empty && options.OtherHosts > 0:
+		return nil, errors.New("an empty Foreman cannot hold other hosts")
+	}
+	options.BMC = cmp.Or(options.BMC, Mixed)
+	l := &Lab{Log: &machine.Log{Copy: options.Events}, Tap: &fault.Tap{}}
+	if options.RedfishTLS {
+		var err error
+		if l.authority, err = redfishbmc.NewAuthority(); err != nil {
+			return nil, err
+		}
+	}
+	foreman, err := l.startForeman(options)
+	for number := 1; err == nil && number <= options.Machines; number++ {
+		err = l.startNode(number, foreman, options)
+	}
+	if err != nil {
+		l.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Lab) startNode(number int, foreman machine.Foreman, options Options) error {
+	config := machine.Config{
+		Name:        fmt.Sprintf("node%02d", number),
+		MAC:         fmt.Sprintf("02:1a:b0:00:%02x:%02x", number>>8, number&0xff),
+		Serial:      fmt.Sprintf("LAB%05d", number),
+		UUID:        fmt.Sprintf("1ab0c0de-0a1b-4c2d-8e3f-%012x", number),
+		InstallTime: options.InstallTime, Foreman: foreman, Log: l.Log,
+	}
+	if options.EachMachine != nil {
+		options.EachMachine(&config)
+	}
+	node := &Node{Machine: machine.New(config)}
+	l.closers = append(l.closers, node.Close)
+	var err error
+	if node.BMC, err = l.startBMCOnOwnPort(options.BMC.of(number), node.Machine, options); err != nil {
+		return fmt.Errorf("starting the BMC of %s: %w", node.Name, err)
+	}
+	l.closers = append(l.closers, node.BMC.Close)
+	l.Nodes = append(l.Nodes, node)
+	return nil
+}
+
+// Node returns a machine by name, such as "node01", and panics if there is none.
+func (l *Lab) Node(name string) *Node {
+	for _, node := range l.Nodes {
+		if node.Name == name {
+			return node
+		}
+	}
+	panic("the lab has no machine " + name)
+}
+
+// Installing returns how many machines are installing now.
+func (l *Lab) Installing() (count int) {
+	for _, node := range l.Nodes {
+		if node.Installing() {
+			count++
+		}
+	}
+	return count
+}
+
+// FinishInstalls ends every install that is under way.
+func (l *Lab) FinishInstalls() {
+	for _, node := range l.Nodes {
+		node.FinishInstall()
+	}
+}
+
+// Close stops every server and process of the lab.
+func (l *Lab) Close() {
+	l.closeOnce.Do(func() {
+		for _, stop := range slices.Backward(l.closers) {
+			stop()
+		}
+	})
+}

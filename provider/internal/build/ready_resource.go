@@ -1,0 +1,132 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/provider/internal/shared"
+)
+
+// hostReadyResource is apart from the token so that a whole rack is booted before
+// any wait takes one of Terraform's ten slots, and so that a failed wait taints nothing.
+type hostReadyResource struct{ shared.Resource }
+
+var _ resource.ResourceWithModifyPlan = (*hostReadyResource)(nil)
+
+type hostReadyModel struct {
+	readyCondition
+	Timeouts    timeouts.Value `tfsdk:"timeouts"`
+	Status      types.String   `tfsdk:"status"`
+	InstalledAt types.String   `tfsdk:"installed_at"`
+}
+
+// readyCondition is what is waited for. Any change to it waits again.
+type readyCondition struct {
+	HostID     types.Int64  `tfsdk:"host_id"`
+	BuildID    types.String `tfsdk:"build_id"`
+	TCPPort    types.Int64  `tfsdk:"tcp_port"`
+	TCPAddress types.String `tfsdk:"tcp_address"`
+}
+
+func NewReadyResource() resource.Resource { return &hostReadyResource{} }
+
+func (r *hostReadyResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_host_ready"
+}
+
+func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Waits until a host's install has finished, by asking Foreman. Make whatever needs the installed system depend on it. " +
+			"An install that fails, expires, is cancelled or is superseded ends the wait with an error, and is not started again. " +
+			"Applying again after an error waits again.\n\nForeman permissions: `view_hosts` and `view_params`.",
+		Attributes: map[string]schema.Attribute{
+			"host_id": schema.Int64Attribute{Required: true, Validators: shared.ValidID(), MarkdownDescription: "The host to wait for."},
+			"build_id": schema.StringAttribute{
+				Optional: true, Validators: []validator.String{stringvalidator.LengthAtLeast(1)},
+				MarkdownDescription: "The `id` of the host's `foreman_build_token`, so that each reinstall is waited for. Leave it out for a VM that is cloned from an image.",
+			},
+			"tcp_port": schema.Int64Attribute{
+				Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)},
+				MarkdownDescription: "After the install, also wait until this port accepts a connection from where Terraform runs. " +
+					"Without `build_id`, the open port alone is enough, for a clone that never reports back.",
+			},
+			"tcp_address": schema.StringAttribute{
+				Optional:            true,
+				Validators:          append(shared.ParsedBy(install.ParseProbeAddress), stringvalidator.AlsoRequires(path.MatchRoot("tcp_port"))),
+				MarkdownDescription: "The name or IP address for `tcp_port`. Defaults to the host's IP address, or else its name.",
+			},
+			"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
+				Create: true, Update: true,
+				CreateDescription: "How long to wait, such as `45m`. Defaults to 2 hours.", UpdateDescription: "The same, for a reinstall.",
+			}),
+			"status": schema.StringAttribute{
+				Computed: true, MarkdownDescription: "How the wait ended: `installed`, `adopted`, or `listening` if only `tcp_port` showed that the host is up.",
+			},
+			"installed_at": schema.StringAttribute{Computed: true, MarkdownDescription: "When the install finished, in RFC 3339 form. Null if Foreman records none."},
+		},
+	}
+}
+
+func (r *hostReadyResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	var plan, state *hostReadyModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	if plan != nil && state != nil && plan.readyCondition == state.readyCondition {
+		plan.Status, plan.InstalledAt = state.Status, state.InstalledAt
+		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	}
+}
+
+func (r *hostReadyResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan hostReadyModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
+		r.wait(ctx, plan, plan.Timeouts.Create, &resp.State, &resp.Diagnostics)
+	}
+}
+
+func (r *hostReadyResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var plan hostReadyModel
+	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
+		r.wait(ctx, plan, plan.Timeouts.Update, &resp.State, &resp.Diagnostics)
+	}
+}
+
+func (r *hostReadyResource) wait(ctx context.Context, plan hostReadyModel, timeout shared.TimeoutOf, state *tfsdk.State, diags *diag.Diagnostics) {
+	if plan.Status.IsUnknown() {
+		waiting, cancel := context.WithTimeout(ctx, cmp.Or(timeout.Configured(ctx, diags), defaultInstallTimeout))
+		defer cancel()
+		if r.RequireClient(diags) == nil || diags.HasError() {
+			return
+		}
+		probe := install.Probe{Address: shared.Validated(plan.TCPAddress, install.ParseProbeAddress), Port: int(plan.TCPPort.ValueInt64())}
+		outcome, err := r.Installer.WaitUntilUp(waiting, foreman.ID(plan.HostID.ValueInt64()), plan.BuildID.ValueString(), probe)
+		if r.Report(diags, outcome.Notes, err); err != nil {
+			return
+		}
+		plan.Status, plan.InstalledAt = types.StringValue(string(outcome.Status)), types.StringNull()
+		if installed := outcome.Host.InstalledAt; !installed.IsZero() {
+			plan.InstalledAt = types.StringValue(installed.Format(time.RFC3339))
+		}
+	}
+	diags.Append(state.Set(ctx, plan)...)
+}
+
+// Read asks nothing: a wait that has ended stays ended.
+func (r *hostReadyResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
+
+func (r *hostReadyResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {
+}

@@ -1,0 +1,98 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/marker"
+	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/provider/internal/shared"
+)
+
+const defaultInstallTimeout = 2 * time.Hour
+
+const tokenPrivateKey shared.PrivateKey[install.PrivateState] = "build"
+
+type buildTokenModel struct {
+	HostID         types.Int64    `tfsdk:"host_id"`
+	Triggers       types.Map      `tfsdk:"triggers"`
+	AllowReinstall types.Bool     `tfsdk:"allow_reinstall"`
+	IfInUse        types.String   `tfsdk:"if_in_use"`
+	RecordOnly     types.Bool     `tfsdk:"record_only"`
+	Boot           types.String   `tfsdk:"boot"`
+	BootMode       types.String   `tfsdk:"boot_mode"`
+	ISOURL         types.String   `tfsdk:"iso_url"`
+	BMC            types.Object   `tfsdk:"bmc"`
+	Rollout        types.Object   `tfsdk:"rollout"`
+	Timeouts       timeouts.Value `tfsdk:"timeouts"`
+	shared.ShutdownModel
+	buildModel
+	OnApply  types.String `tfsdk:"on_apply"`
+	Installs types.Bool   `tfsdk:"installs"`
+}
+
+// buildModel is what the token exports about its build.
+type buildModel struct {
+	ID         types.String `tfsdk:"id"`
+	Token      types.String `tfsdk:"token"`
+	BuiltURL   types.String `tfsdk:"built_url"`
+	Status     types.String `tfsdk:"status"`
+	ISOMounted types.Bool   `tfsdk:"iso_mounted"`
+}
+
+type rolloutModel struct {
+	Group       types.String `tfsdk:"group"`
+	MaxParallel types.Int64  `tfsdk:"max_parallel"`
+}
+
+func newBuildModel(build install.Build, client *foreman.Client) buildModel {
+	builtURL := ""
+	if build.Status == marker.StatusPending {
+		builtURL = client.BuiltURL(build.Token)
+	}
+	return buildModel{
+		ID: types.StringValue(build.ID), Token: types.StringValue(build.Token), BuiltURL: types.StringValue(builtURL),
+		Status: types.StringValue(string(build.Status)), ISOMounted: types.BoolValue(build.ISOMounted),
+	}
+}
+
+func (m buildTokenModel) prior(ctx context.Context, private shared.PrivateState, diags *diag.Diagnostics) *install.PriorState {
+	return &install.PriorState{
+		Host: foreman.ID(m.HostID.ValueInt64()), Triggers: shared.TriggersDigest(ctx, m.Triggers, diags),
+		BuildID: m.ID.ValueString(), PrivateState: tokenPrivateKey.Get(ctx, private, diags),
+	}
+}
+
+func buildRequest(ctx context.Context, s *shared.ProviderData, m buildTokenModel, prior *install.PriorState, timeout time.Duration, diags *diag.Diagnostics) install.Request {
+	var rollout rolloutModel
+	if shared.IsSet(m.Rollout) {
+		diags.Append(m.Rollout.As(ctx, &rollout, basetypes.ObjectAsOptions{})...)
+	}
+	bmc := shared.BMCSettings(ctx, m.BMC, diags)
+	return install.Request{
+		Host:           foreman.ID(m.HostID.ValueInt64()),
+		Triggers:       shared.TriggersDigest(ctx, m.Triggers, diags),
+		IfInUse:        shared.Choice[install.IfInUse](m.IfInUse),
+		AllowReinstall: m.AllowReinstall.ValueBool(),
+		RecordOnly:     m.RecordOnly.ValueBool(),
+		Boot:           shared.Choice[install.Boot](m.Boot),
+		Firmware:       shared.Choice[power.Firmware](m.BootMode),
+		ISOURL:         shared.Validated(m.ISOURL, parseISOURL),
+		Shutdown:       shared.Choice[power.Shutdown](m.Shutdown),
+		Limits:         s.PowerLimits(m.ShutdownModel, bmc, timeout),
+		BMC:            bmc,
+		Rollout: install.Rollout{
+			Group: rollout.Group.ValueString(), MaxParallel: int(rollout.MaxParallel.ValueInt64()), InstallTimeout: cmp.Or(timeout, defaultInstallTimeout),
+		},
+		Timeout: m.Overall(timeout),
+		Prior:   prior,
+	}
+}

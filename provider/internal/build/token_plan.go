@@ -1,0 +1,164 @@
+package build
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/marker"
+	"terraform-provider-foreman/provider/internal/shared"
+)
+
+// Terraform plans a replacement in two calls. The second has no prior state, and
+// only this key, set by the first, tells it from a create.
+const tokenPlannedOnState shared.PrivateKey[bool] = "planned"
+
+const nothingOnApply = "Nothing, until triggers change."
+
+func (r *buildTokenResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	diags := &resp.Diagnostics
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	var plan buildTokenModel
+	var state *buildTokenModel
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	diags.Append(req.State.Get(ctx, &state)...)
+	if diags.HasError() {
+		return
+	}
+
+	var prior *install.PriorState
+	switch {
+	case state != nil:
+		prior = state.prior(ctx, req.Private, diags)
+		tokenPlannedOnState.Set(ctx, resp.Private, true, diags)
+	case tokenPlannedOnState.Get(ctx, req.Private, diags):
+		diags.AddAttributeError(path.Root("triggers"), "A build token cannot be replaced",
+			"-replace and replace_triggered_by do not reinstall a host, because a reinstall must be an edit that can be reviewed. "+
+				"Change triggers, with allow_reinstall = true if the machine is in use. To follow another resource, put one of its values in triggers.")
+		return
+	}
+
+	plan.predict(ctx, state, prior, diags)
+	if r.IsConfigured() && !diags.HasError() {
+		edited := state == nil || !plan.BMC.Equal(state.BMC) || !plan.HostID.Equal(state.HostID)
+		found := r.checkLive(ctx, plan, prior, edited, diags)
+		// Terraform stops an apply whose own plan no longer has this value.
+		if found.NoInstall && plan.Installs.IsUnknown() {
+			plan.Installs = types.BoolValue(false)
+		}
+	}
+	diags.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+// predict fills in the computed attributes. They follow from the configuration
+// and the prior state alone, so that the apply's own plan cannot differ.
+func (m *buildTokenModel) predict(ctx context.Context, state *buildTokenModel, prior *install.PriorState, diags *diag.Diagnostics) {
+	unknown := types.StringUnknown()
+	m.buildModel, m.OnApply = buildModel{unknown, unknown, unknown, unknown, types.BoolUnknown()}, unknown
+	m.Installs = types.BoolUnknown()
+	switch {
+	case prior != nil && !shared.AllKnown(ctx, m.Triggers):
+	case prior == nil || shared.TriggersDigest(ctx, m.Triggers, diags) != prior.Triggers:
+		if shared.AllKnown(ctx, m.RecordOnly, m.IfInUse, m.AllowReinstall, m.Boot) {
+			m.OnApply = types.StringValue(m.worstCase(prior))
+		}
+	case m.HostID.Equal(state.HostID):
+		m.buildModel, m.OnApply, m.Installs = state.buildModel, state.OnApply, state.Installs
+		if marker.Status(state.Status.ValueString()).Ended() {
+			m.ISOMounted = types.BoolValue(false) // an update, if it was true, which ejects the image
+		}
+	case prior.VM == "":
+		m.OnApply, m.Installs = state.OnApply, types.BoolValue(false)
+	case !m.HostID.IsUnknown():
+		m.OnApply = types.StringValue("If the host has a new VM: " + m.worstCase(nil))
+	}
+}
+
+func (m buildTokenModel) worstCase(prior *install.PriorState) string {
+	const overwrites = " An install overwrites its disks."
+	action := "Installs the machine"
+	if shared.Choice[install.Boot](m.Boot) == install.BootNone {
+		action = "Arms the host for an install"
+	}
+	// The old build's id makes each reinstall's text new, so that the plan always shows it.
+	replacing := ""
+	if prior != nil {
+		replacing = ", replacing build " + prior.BuildID[:min(8, len(prior.BuildID))]
+	}
+	switch ifInUse := shared.Choice[install.IfInUse](m.IfInUse); {
+	case m.RecordOnly.ValueBool():
+		return "Records the triggers" + replacing + ". Installs nothing."
+	case prior != nil && m.AllowReinstall.ValueBool():
+		return "ERASES the machine and reinstalls it, even if it is in use" + replacing + "."
+	case prior == nil && ifInUse == install.Erase:
+		return "ERASES the machine and installs it, even if it is in use."
+	case prior == nil && m.AllowReinstall.ValueBool():
+		return action + " unless it is in use, or finishes an interrupted reinstall that ERASES it."
+	case prior == nil && ifInUse == install.Adopt:
+		return action + ", or adopts it untouched if it is in use." + overwrites
+	default:
+		return action + replacing + ". Refuses if it is in use." + overwrites
+	}
+}
+
+// checkLive asks Foreman and the BMC what applying would do now. It runs again at apply.
+func (r *buildTokenResource) checkLive(ctx context.Context, plan buildTokenModel, prior *install.PriorState, edited bool, diags *diag.Diagnostics) install.Plan {
+	if r.RequireClient(diags) == nil {
+		return install.Plan{}
+	}
+	bmc, bmcKnown := shared.BMCSettings(ctx, plan.BMC, diags), shared.AllKnown(ctx, plan.BMC)
+	if bmcKnown {
+		r.CheckBMCAccount(bmc, diags)
+	}
+	if bmcKnown && plan.HostID.IsUnknown() {
+		if err := r.Installer.Machines.Assign(bmc.Address, nil); err != nil {
+			diags.AddAttributeError(shared.BMCPath.AtName("address"), "Two hosts name one BMC", shared.Sentence(err.Error()))
+		}
+	}
+	r.Report(diags, nil, r.Installer.CheckHostEdit(foreman.ID(plan.HostID.ValueInt64()), bmc.Replaces))
+	if diags.HasError() {
+		return install.Plan{}
+	}
+
+	request := buildRequest(ctx, r.ProviderData, plan.withWorstCases(ctx), prior, 0, diags)
+	request.Edited = edited
+	settingsKnown := bmcKnown && shared.AllKnown(ctx, plan.RecordOnly, plan.IfInUse, plan.AllowReinstall, plan.Boot, plan.BootMode)
+	sameTriggers := prior != nil && shared.AllKnown(ctx, plan.Triggers) && request.Triggers == prior.Triggers
+	var found install.Plan
+	var err error
+	switch {
+	case prior == nil && plan.HostID.IsUnknown():
+		found, err = r.Installer.CheckNewHost(ctx, request, settingsKnown)
+	case settingsKnown && shared.AllKnown(ctx, plan.HostID, plan.Triggers):
+		found, err = r.Installer.Check(ctx, request)
+	case request.RecordOnly, sameTriggers && (prior.VM == "" || request.Host == prior.Host):
+	default:
+		found = r.Installer.CheckUnknown(ctx, request)
+	}
+	r.Report(diags, found.Notes, err)
+	return found
+}
+
+// withWorstCases gives each consent that is not known yet the value that allows the most.
+func (m buildTokenModel) withWorstCases(ctx context.Context) buildTokenModel {
+	if m.AllowReinstall.IsUnknown() {
+		m.AllowReinstall = types.BoolValue(true)
+	}
+	if m.IfInUse.IsUnknown() {
+		m.IfInUse = types.StringValue(string(install.Erase))
+	}
+	if !shared.AllKnown(ctx, m.Triggers) {
+		m.Triggers = types.MapNull(types.StringType)
+	}
+	if !shared.AllKnown(ctx, m.Rollout) {
+		m.Rollout = types.ObjectNull(m.Rollout.AttributeTypes(ctx))
+	}
+	return m
+}

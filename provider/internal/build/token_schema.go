@@ -1,0 +1,141 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/provider/internal/shared"
+)
+
+func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Installs a host once for each value of `triggers`: checks its machine, puts it in build mode and boots it. " +
+			"It returns when the machine is on; `foreman_host_ready` waits for the install.\n\n" +
+			"A machine that is in use is erased only with consent: `if_in_use` for a new token, `allow_reinstall` for changed triggers. " +
+			"Destroying a token leaves the machine alone, and disarms only a build that was never booted or has expired. " +
+			"The [safety guide](../guides/safety.md) has the rules.\n\n" +
+			"Foreman permissions: `view_hosts`, `edit_hosts` and the four `*_params`; `view_audit_logs` and `view_facts` for an install without consent; " +
+			"`power_hosts` for a VM or `foreman://`, and `ipmi_boot_hosts` for `foreman://`.",
+		Attributes: map[string]schema.Attribute{
+			"host_id": schema.Int64Attribute{Required: true, Validators: shared.ValidID(), MarkdownDescription: "The host to install. Changing it installs nothing, unless the new host is a new VM."},
+			"triggers": schema.MapAttribute{
+				Optional: true, ElementType: types.StringType,
+				MarkdownDescription: "Any values. Each change asks for exactly one install, and nothing else does.",
+			},
+			"allow_reinstall": shared.OffByDefault("Consent to erase a machine in use when `triggers` changes. It has no other effect, so leaving it on erases nothing."),
+			"if_in_use": shared.ChoiceAttribute("What a new token does if the machine is in use (it is on, or Foreman or its firmware shows an install): "+
+				"`refuse`, `adopt` it as it is, or `erase` and install it.", install.Refuse, install.Adopt, install.Erase),
+			"record_only": shared.OffByDefault("Take `triggers` as installed without installing, whatever the machine's condition."),
+			"boot": shared.ChoiceAttribute("How the armed machine is started: from the `network`, from an `iso` (Redfish only), by its `default` boot order, "+
+				"or `none`, which sends no power command and leaves booting to you.", install.BootNetwork, install.BootISO, install.BootDefault, install.BootNone),
+			"boot_mode": schema.StringAttribute{
+				Optional: true, Validators: shared.OneOf(power.UEFI, power.Legacy),
+				MarkdownDescription: "`uefi` or `legacy`. By default Redfish leaves the mode as it is, and IPMI, which must state one, asks for UEFI if the host's `pxe_loader` is a UEFI one.",
+			},
+			"iso_url": schema.StringAttribute{
+				Optional: true, Validators: shared.ParsedBy(parseISOURL),
+				MarkdownDescription: "The image for `boot = \"iso\"`, as the BMC can reach it. It is ejected when the install is seen to end.",
+			},
+			"shutdown":     shared.ShutdownAttribute(power.Force, power.Graceful, power.GracefulThenForce),
+			"grace_period": shared.GracePeriodAttribute(),
+			"bmc":          shared.BMCAttribute(),
+			"rollout": schema.SingleNestedAttribute{
+				Optional:            true,
+				MarkdownDescription: "Installs the hosts of a group a few at a time, and starts no more after one fails.",
+				Attributes: map[string]schema.Attribute{
+					"group": schema.StringAttribute{
+						Required: true, Validators: []validator.String{stringvalidator.LengthBetween(1, 200)},
+						MarkdownDescription: "Tokens with the same group, on one provider block, take turns.",
+					},
+					"max_parallel": schema.Int64Attribute{
+						Required: true, Validators: []validator.Int64{int64validator.AtLeast(1)},
+						MarkdownDescription: "How many of the group may install at once. If its tokens differ, the lowest seen so far applies.",
+					},
+				},
+			},
+			"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
+				Create: true, Update: true, Delete: true,
+				CreateDescription: shared.PowerTimeoutDescription + " In a rollout, waiting for a turn does not count, and the install then gets this time again (by default 2 hours).",
+				UpdateDescription: "The same, for a change of `triggers`.",
+				DeleteDescription: "How long disarming may take.",
+			}),
+
+			"id": schema.StringAttribute{Computed: true, MarkdownDescription: "Names this build, and changes with each install. Give it to `foreman_host_ready`."},
+			"token": schema.StringAttribute{
+				Computed: true, Sensitive: true,
+				MarkdownDescription: "Foreman's build token. It keeps its value after the install, and is empty if this token armed nothing.",
+			},
+			"built_url": schema.StringAttribute{
+				Computed: true, Sensitive: true,
+				MarkdownDescription: "The URL, token included, that the machine calls to report its install. Empty if this token armed nothing.",
+			},
+			"status": schema.StringAttribute{
+				Computed: true,
+				MarkdownDescription: "The build as of the last refresh: `pending`, `installed`, `adopted`, `failed`, `expired`, `cancelled`, " +
+					"`superseded` (by a build that this token did not start) or `unknown` (the host is gone).",
+			},
+			"iso_mounted": schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the build's ISO is still to be ejected."},
+			"installs": schema.BoolAttribute{
+				Computed: true,
+				MarkdownDescription: "`false` in a plan that found nothing to install, which the apply is then held to. " +
+					"It is unknown in a plan that may install, and afterwards says whether the apply did.",
+			},
+			"on_apply": schema.StringAttribute{
+				Computed:            true,
+				MarkdownDescription: "The worst that applying the plan can do to the machine, in words. Unlike a warning, it is kept in a saved plan.",
+			},
+		},
+	}
+}
+
+func parseISOURL(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	parsed, err := url.Parse(text)
+	switch {
+	case err != nil || parsed.Host == "" || !slices.Contains([]string{"http", "https", "nfs", "cifs", "smb"}, parsed.Scheme):
+		return "", errors.New("write the image's address as an http://, https://, nfs://, cifs:// or smb:// URL")
+	case parsed.User != nil:
+		return "", errors.New("the URL must not hold a user name or password, because it is kept in the state")
+	}
+	return text, nil
+}
+
+func (r *buildTokenResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config buildTokenModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() || config.Boot.IsUnknown() {
+		return
+	}
+	contradiction := func(attribute, detail string) {
+		resp.Diagnostics.AddAttributeError(path.Root(attribute), "Contradictory boot settings", detail)
+	}
+	boot := shared.Choice[install.Boot](config.Boot)
+	protocol := shared.BMCSettings(ctx, config.BMC, &resp.Diagnostics).Address.Protocol
+	switch {
+	case boot != install.BootISO && shared.IsSet(config.ISOURL):
+		contradiction("iso_url", `iso_url is used only with boot = "iso". Set that, or remove iso_url.`)
+	case boot == install.BootISO && config.ISOURL.IsNull():
+		contradiction("iso_url", `boot = "iso" needs the image's address in iso_url.`)
+	case boot == install.BootISO && (protocol == power.IPMI || protocol == power.ViaForeman):
+		contradiction("boot", `boot = "iso" needs Redfish virtual media, which `+string(protocol)+`:// (IPMI, or Foreman's proxy) does not have. Use a redfish:// address, or boot = "network".`)
+	}
+	if (boot == install.BootNone || boot == install.BootDefault) && shared.IsSet(config.BootMode) {
+		contradiction("boot_mode", `boot_mode is part of a boot override, and boot = "`+string(boot)+`" sets none. Remove one of them.`)
+	}
+	if boot == install.BootNone && shared.IsSet(config.Rollout) {
+		contradiction("rollout", `A rollout waits for each install, and with boot = "none" the provider starts none. Remove one of them.`)
+	}
+}

@@ -1,0 +1,153 @@
+package machine
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/provider/internal/shared"
+)
+
+// rebootResource acts only in Update, so that a rename, a lost state or a
+// replacement, all of which create it, restart nothing.
+type rebootResource struct{ shared.Resource }
+
+var (
+	_ resource.ResourceWithModifyPlan     = (*rebootResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*rebootResource)(nil)
+)
+
+type rebootModel struct {
+	powerTarget
+	Triggers types.Map      `tfsdk:"triggers"`
+	Timeouts timeouts.Value `tfsdk:"timeouts"`
+}
+
+func NewRebootResource() resource.Resource { return &rebootResource{} }
+
+func (r *rebootResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_reboot"
+}
+
+func (r *rebootResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	attributes := map[string]schema.Attribute{
+		"triggers": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Any values. Each change restarts the machine once."},
+		"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
+			Create: true, Update: true, CreateDescription: "Has no effect, since creating the resource restarts nothing.", UpdateDescription: shared.PowerTimeoutDescription,
+		}),
+	}
+	maps.Copy(attributes, powerTargetAttributes())
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Restarts a machine once for each change of `triggers`: shuts it down, waits until it is off, and powers it on. " +
+			"A machine that is off is only powered on. Creating or destroying the resource restarts nothing. " +
+			"It refuses a host in build mode, where a restart could begin or cut an install. " +
+			"With `host_id`, Foreman records each restart, so an old state or a killed apply does not cause a second one, " +
+			"and two resources of one host with equal `triggers` share one restart.\n\n" +
+			"Foreman permissions, with `host_id`: `view_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
+		Attributes: attributes,
+	}
+}
+
+func (r *rebootResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	validatePowerTarget(ctx, req.Config, &resp.Diagnostics)
+}
+
+func (m rebootModel) restarts(ctx context.Context, state rebootModel, diags *diag.Diagnostics) bool {
+	return !shared.AllKnown(ctx, m.Triggers) || shared.TriggersDigest(ctx, m.Triggers, diags) != shared.TriggersDigest(ctx, state.Triggers, diags)
+}
+
+// lastReboot is the number of the host's last restart that the state knows of.
+const lastReboot shared.PrivateKey[int] = "last_reboot"
+
+func (m rebootModel) rebootRequest(ctx context.Context, request install.PowerRequest, private shared.PrivateState, diags *diag.Diagnostics) install.RebootRequest {
+	return install.RebootRequest{PowerRequest: request, Triggers: shared.TriggersDigest(ctx, m.Triggers, diags), After: lastReboot.Get(ctx, private, diags)}
+}
+
+// skipEarlierReboots keeps the restarts that a host had before this resource from counting as its own.
+func (r *rebootResource) skipEarlierReboots(ctx context.Context, hostID types.Int64, private shared.PrivateState, diags *diag.Diagnostics) {
+	if r.IsConfigured() && r.Foreman != nil && shared.IsSet(hostID) {
+		lastReboot.Set(ctx, private, r.Installer.LatestReboot(ctx, foreman.ID(hostID.ValueInt64())), diags)
+	}
+}
+
+func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	diags := &resp.Diagnostics
+	var plan, state *rebootModel
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || plan == nil || !r.IsConfigured() {
+		return
+	}
+	record := hostRecordKey.Get(ctx, req.Private, diags)
+	host := checkPowerTarget(ctx, r.ProviderData, plan.powerTarget, record, diags)
+	if diags.HasError() || state == nil || !plan.restarts(ctx, *state, diags) {
+		return
+	}
+	request := plan.request(ctx, record, diags)
+	subject := "a machine that is not known yet"
+	if host != nil || request.BMC.Address.Host != "" {
+		subject = request.Subject(host)
+	}
+	switch {
+	case !shared.AllKnown(ctx, plan.Triggers):
+		r.Warn(diags, install.Note{Summary: "This apply may restart " + subject, Detail: "Its triggers are known only after apply. It is restarted if they then differ."})
+		return
+	case host != nil && plan.rebootRequest(ctx, request, req.Private, diags).IsDone(host):
+		return
+	case host != nil && host.Build:
+		r.Report(diags, nil, install.RefuseRestartWhileArmed(host))
+	case plan.isKnown(ctx):
+		notes, err := r.Installer.CheckPowerOff(ctx, request)
+		r.Report(diags, notes, err)
+	}
+	if !diags.HasError() {
+		r.Warn(diags, install.Note{Summary: "This apply restarts " + subject, Detail: "Its triggers have changed. The shutdown is " + plan.Shutdown.ValueString() + "."})
+	}
+}
+
+func (r *rebootResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan rebootModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.State.Raw = req.Plan.Raw
+	r.skipEarlierReboots(ctx, plan.HostID, resp.Private, &resp.Diagnostics)
+	rememberRecord(ctx, r.ProviderData, plan.HostID, resp.Private, &resp.Diagnostics)
+}
+
+func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	diags := &resp.Diagnostics
+	var plan, state rebootModel
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+		return
+	}
+	if plan.restarts(ctx, state, diags) {
+		bounded, cancel, request := powerRequest(ctx, r.ProviderData, plan.powerTarget, hostRecordKey.Get(ctx, req.Private, diags), plan.Timeouts.Update, diags)
+		defer cancel()
+		if diags.HasError() {
+			return
+		}
+		number, notes, err := r.Installer.Reboot(bounded, plan.rebootRequest(ctx, request, req.Private, diags))
+		if r.Report(diags, notes, err); diags.HasError() {
+			return
+		}
+		lastReboot.Set(ctx, resp.Private, number, diags)
+	} else if plan.HostID != state.HostID {
+		r.skipEarlierReboots(ctx, plan.HostID, resp.Private, diags)
+	}
+	resp.State.Raw = req.Plan.Raw
+	rememberRecord(ctx, r.ProviderData, plan.HostID, resp.Private, diags)
+}
+
+func (r *rebootResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	var state rebootModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	rememberRecord(ctx, r.ProviderData, state.HostID, resp.Private, &resp.Diagnostics)
+}
+
+func (r *rebootResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}
