@@ -3,6 +3,7 @@ package foreman
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/url"
 	"strconv"
 )
@@ -16,18 +17,16 @@ func (c *Client) HasFacts(ctx context.Context, id ID) (bool, error) {
 	return len(reply.Results) > 0, err
 }
 
-// SerialsInFacts returns the value of each fact that holds a serial number or a UUID.
+// SerialsInFacts returns, by name, each fact that holds a serial number or a UUID.
 // Puppet, Ansible and subscription-manager each name those facts differently.
-func (c *Client) SerialsInFacts(ctx context.Context, id ID) ([]string, error) {
+func (c *Client) SerialsInFacts(ctx context.Context, id ID) (map[string]string, error) {
 	query := url.Values{"search": {"name ~ serial or name ~ uuid"}, "per_page": {strconv.Itoa(4 * pageSize)}}
 	reply, err := get[struct {
 		Results map[string]map[string]string `json:"results"`
 	}](ctx, c, route("hosts", id.String(), "facts"), query)
-	var values []string
+	values := map[string]string{}
 	for _, facts := range reply.Results {
-		for _, value := range facts {
-			values = append(values, value)
-		}
+		maps.Copy(values, facts)
 	}
 	return values, err
 }

@@ -29,6 +29,9 @@ func (h *Host) stamp() stamp {
 // HasOwnVM reports whether the host's VM is the one that CreateHost saw Foreman make.
 func (h *Host) HasOwnVM() bool { return h.IsVM() && h.stamp().vm == vmPrefix+h.UUID }
 
+// HasStampedVM reports whether a create was seen to finish with a VM, which may since have been exchanged.
+func (h *Host) HasStampedVM() bool { return h.stamp().vm != "" }
+
 // CreatedHere reports whether this client made the record.
 func (c *Client) CreatedHere(host *Host) bool {
 	_, made := c.claims.stamps.Load(host.stamp().try)

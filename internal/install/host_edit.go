@@ -38,7 +38,7 @@ func (e HostEdit) lostBootMAC() string {
 }
 
 const listAdvice = "That happens when an entry is added to or removed from a list under count, or when two names are exchanged. " +
-	"Undo the edit, or keep each machine's resources with it through moved blocks."
+	"Undo the edit, and add entries at the end. Or first give each machine's resources their new addresses, with \"terraform state mv\"."
 
 func refuseLostMAC(host *foreman.Host, mac string, setting Setting, statement string) error {
 	return &Refusal{setting, "This plan points host " + host.Name + " at another machine", fmt.Sprintf(
@@ -63,8 +63,8 @@ func (in *Installer) PlanHostEdit(ctx context.Context, edit HostEdit) ([]Note, e
 		if last, _ := marker.On(before); last == nil {
 			return nil, refuseLostMAC(before, mac, SettingInterfaces, sayMoved(mac))
 		}
-		notes = append(notes, Note{"Host " + before.Name + " gets another machine's MAC", fmt.Sprintf(
-			"Its machine, which has %s, is in use. Its build token accepts the change only with bmc.replaces.", mac)})
+		notes = append(notes, Note{"Host " + before.Name + " loses the MAC of a machine in use",
+			"Its build token accepts this only if bmc.replaces names that machine. For a new NIC in the same machine, " + sayMoved(mac) + "."})
 	}
 	if marker.Use(before) != "" {
 		if err := in.planDeparture(edit.unexplained(without(before, edit.After)), move{from: before}); err != nil {
@@ -120,7 +120,8 @@ func (in *Installer) CheckHostEdit(id foreman.ID, replaces string) error {
 	if name == "" {
 		name = edit.lostBootMAC()
 	}
-	return refuseLostMAC(edit.Before, edit.lostBootMAC(), SettingBMC, fmt.Sprintf("say so with bmc.replaces = %q", name))
+	return refuseLostMAC(edit.Before, edit.lostBootMAC(), SettingBMC,
+		fmt.Sprintf("say so with bmc.replaces = %q. If only the NIC was, %s", name, sayMoved(edit.lostBootMAC())))
 }
 
 // BeforeHostEdit keeps what Foreman knows of a machine in use whose MACs are about to leave its record.

@@ -17,6 +17,8 @@ type NewHost struct {
 	Moved []string
 	// VMSettings is the same for two VMs that differ in nothing but their names. It may be empty.
 	VMSettings string
+	// MayEraseVM is true if the configuration consents to replacing a VM in use.
+	MayEraseVM bool
 	// Replaces is the host that Terraform destroys for this one, if it says so.
 	Replaces *OwnHost
 }
@@ -56,16 +58,40 @@ func (in *Installer) PlanNewHost(ctx context.Context, planned NewHost) (plan New
 	err = nil
 	for _, holder := range holders {
 		own, isOwn := in.Hosts.ownHost(holder.ID)
+		sameName := holder.IsNamed(host.Name) && (host.DomainID == 0 || host.DomainID == holder.DomainID)
 		switch {
+		case sameName && (!isOwn || own.DestroysVM) && !planned.MayEraseVM && isUsedVM(holder):
+			return plan, refuseUsedVM(holder)
 		// Terraform plans the replacement of a tainted host like a first create.
-		case isOwn && holder.IsNamed(host.Name) && own.DestroysVM && !plan.ErasesVM:
+		case sameName && own.DestroysVM && !plan.ErasesVM:
 			plan.ErasesVM, err = in.planReplacement(ctx, own, host)
-		// The same short name in another domain is no clash.
-		case !isOwn && (marker.MachineOf(holder).SharesMAC(macs) || host.DomainID == 0 || host.DomainID == holder.DomainID):
+			plan.Notes = append(plan.Notes, Note{"The VM of host " + holder.Name + " will be destroyed", "The host is replaced, and the VM's disks go with it."})
+		case !isOwn && (sameName || marker.MachineOf(holder).SharesMAC(macs)):
 			plan.Notes = append(plan.Notes, alreadyExists(holder))
 		}
 	}
 	return plan, err
+}
+
+// isUsedVM reports whether a VM has been installed or has reported, and its create was seen to finish.
+func isUsedVM(host *foreman.Host) bool {
+	record := host.Clone()
+	record.UUID = ""
+	return host.IsVM() && host.HasStampedVM() && marker.Use(record) != ""
+}
+
+// refuseUsedVM is for a plan that cannot tell a tainted host from another state's. Terraform taints a host
+// by itself if its create fails, so a taint is no consent.
+func refuseUsedVM(holder *foreman.Host) error {
+	return &Refusal{SettingName, "Cannot create host " + holder.Name, fmt.Sprintf(
+		"The name is already taken by %s (id %d), whose VM is in use: %s. Nothing was changed.\n\n"+
+			"If this resource is tainted, applying would destroy that VM. Run \"terraform untaint\" to keep it, or set replace_vm_on_change = true to erase it. "+
+			"If the resource was renamed, add a moved block. If the host is missing from the state, import it:\n\n%s",
+		holder.Name, holder.ID, marker.Use(holder), importBlock(holder))}
+}
+
+func importBlock(host *foreman.Host) string {
+	return fmt.Sprintf("  import {\n    to = <this resource's address>\n    id = \"%d\"\n  }", host.ID)
 }
 
 func alreadyExists(holder *foreman.Host) Note {
@@ -76,7 +102,7 @@ func alreadyExists(holder *foreman.Host) Note {
 	return Note{summary, fmt.Sprintf(
 		"It has the name or a MAC of a host that this plan creates, and is not in the state, as after a run that was killed.%s "+
 			"The apply takes it over only if an interrupted apply of this workspace made it, and nothing has used it. Otherwise the name is taken.\n\n"+
-			"If it is this host, import it:\n\n  import {\n    to = <this resource's address>\n    id = \"%d\"\n  }", risk, holder.ID)}
+			"If it is this host, import it:\n\n%s", risk, importBlock(holder))}
 }
 
 // planReplacement counts a VM in use that a replacement destroys. It returns true if the new host has the same name.
@@ -149,8 +175,9 @@ func (in *Installer) planDeparture(keys []string, half move) error {
 }
 
 func refuseMove(key string, whole move) error {
-	const renamed = "as happens when a resource, a module or a for_each key is renamed, or an entry is removed from a list under count. Nothing was changed.\n\n" +
-		"To keep the machine, add moved blocks from the old addresses of its resources to the new ones. " +
+	const renamed = "as happens when a resource, a module or a for_each key is renamed, or an entry is removed from a list under count. " +
+		"Nothing was changed.\n\n" +
+		"To keep the machine, add moved blocks from the old addresses of its resources to the new ones. Within a list, use \"terraform state mv\". " +
 		"To start it afresh, remove the old host in one apply and add the new one in the next."
 	from := whole.from.Name
 	switch {
@@ -168,7 +195,7 @@ func refuseMove(key string, whole move) error {
 			"It renames that VM, which is in use, and gives " + key + " to another host. Nothing was changed.\n\n" + listAdvice + " Or rename it in an apply of its own."}
 	default:
 		return &Refusal{SettingInterfaces, "This plan points host " + from + " at another machine", fmt.Sprintf(
-			"It takes the MAC %s off that record and gives it to %s, and the machine is in use: %s. Nothing was changed.\n\n%s If the hardware has really moved, %s.",
+			"It takes the MAC %s off that record and gives it to a new host, %s, and the machine is in use: %s. Nothing was changed.\n\n%s If the hardware has really moved, %s.",
 			key, whole.to, marker.Use(whole.from), listAdvice, sayMoved(key))}
 	}
 }

@@ -75,7 +75,7 @@ func (in *Installer) CountErasure(host *foreman.Host, setting Setting) error {
 			others = ", besides " + strings.Join(slices.Sorted(maps.Values(in.erasing)), ", ")
 		}
 		return &Refusal{setting, "Reinstalling host " + host.Name + " would exceed max_reinstalls", fmt.Sprintf(
-			"The provider's max_reinstalls lets one run erase %d machines that are in use, and this run would erase this one too%s. It was not touched.\n\n"+
+			"The provider's max_reinstalls limits the machines in use that one run may erase to %d, and this run would erase this one too%s. It was not touched.\n\n"+
 				"Reinstall fewer hosts in one run, or raise max_reinstalls.", *in.MaxReinstalls, others)}
 	}
 	if in.erasing == nil {

@@ -20,6 +20,8 @@ type RebootRequest struct {
 	Triggers marker.Digest
 	// After is the number of the last restart that the resource's state knows of.
 	After int
+	// Prior are the triggers in the state.
+	Prior marker.Digest
 }
 
 // RefuseRestartWhileArmed is the answer to a restart of a host in build mode.
@@ -43,13 +45,13 @@ func (in *Installer) LatestReboot(ctx context.Context, id foreman.ID) int {
 // IsDone reports whether a host's record shows that the restart has happened.
 func (r RebootRequest) IsDone(host *foreman.Host) bool {
 	reboots, err := marker.RebootsOn(host)
-	return err == nil && reboots.Find(r.After, r.Triggers).Phase == marker.RebootDone
+	return err == nil && reboots.Find(r.After, r.Prior, r.Triggers).Phase == marker.RebootDone
 }
 
 // Reboot is off, confirm, on, confirm: the one restart that means the same on every BMC.
 // A machine that is off is only started. It returns the restart's number, for the resource's state.
 func (in *Installer) Reboot(ctx context.Context, request RebootRequest) (int, []Note, error) {
-	r := restart{Reboot: marker.Reboot{Number: request.After, Triggers: request.Triggers}}
+	r := restart{prior: request.Prior, Reboot: marker.Reboot{Number: request.After, Triggers: request.Triggers}}
 	checkHost := func(host *foreman.Host) error {
 		if host.Build && !request.IsDone(host) {
 			return RefuseRestartWhileArmed(host)
@@ -67,6 +69,7 @@ func (in *Installer) Reboot(ctx context.Context, request RebootRequest) (int, []
 type restart struct {
 	*command
 	marker.Reboot
+	prior marker.Digest
 	// log is nil if the restart is not recorded.
 	log   *marker.Reboots
 	notes []Note
@@ -78,7 +81,7 @@ func (r *restart) run(ctx context.Context) (err error) {
 		if r.log, err = marker.RebootsOn(host); err != nil {
 			return err
 		}
-		r.Reboot = r.log.Find(r.Number, r.Triggers)
+		r.Reboot = r.log.Find(r.Number, r.prior, r.Triggers)
 	}
 	if r.Phase == marker.RebootDone {
 		r.noteRestartedEarlier()

@@ -207,9 +207,11 @@ func (op *operation) abandon(ctx context.Context, cause error) error {
 	cleaning, cancel := outlasting(ctx, cleanUpWithin)
 	defer cancel()
 	var machine string
+	next := "The next apply tries again."
 	switch {
 	case errors.Is(cause, errStartedByOther):
 		machine, op.marker.InUse = "The machine was left running, and now counts as in use.", true
+		next = "Find out who started it, and plan again."
 	case op.machine == nil:
 		machine = "The machine was not touched."
 	case op.machine.Power == power.Off:
@@ -230,7 +232,7 @@ func (op *operation) abandon(ctx context.Context, cause error) error {
 			}
 		}
 	}
-	return op.failure(cause, "The host was disarmed again. "+machine+" The next apply tries again.")
+	return op.failure(cause, "The host was disarmed again. "+machine+" "+next)
 }
 
 // release records that the claim left the host unarmed, so that the next apply may try again.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,16 +29,35 @@ func (m *Machine) Confirm(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	if !m.Identity.IsEmpty() && !m.machines.Foreman.CreatedHere(host) {
-		values, err := m.machines.Foreman.SerialsInFacts(ctx, host.ID)
-		if err != nil && !errors.Is(err, foreman.ErrForbidden) {
-			return false, fmt.Errorf("reading its facts: %w", err)
-		}
-		if slices.ContainsFunc(values, marker.Machine{Identity: m.Identity}.IsNamed) {
-			m.Identity.Confirmed = marker.ByFacts
+		if err := m.compareFacts(ctx); err != nil {
+			return false, err
 		}
 	}
 	m.askedForeman = true
 	return m.Identity.Confirmed != "", nil
+}
+
+// systemSerialFacts are the names that Puppet, Ansible and subscription-manager give the machine's own serial number.
+var systemSerialFacts = []string{"dmi::product::serial_number", "serialnumber", "product_serial", "ansible_product_serial", "dmi::system::serial_number"}
+
+// compareFacts confirms the identity if any fact has it: some BMCs report the serial number of the board.
+func (m *Machine) compareFacts(ctx context.Context) error {
+	facts, err := m.machines.Foreman.SerialsInFacts(ctx, m.Route.host.ID)
+	if err != nil && !errors.Is(err, foreman.ErrForbidden) {
+		return fmt.Errorf("reading its facts: %w", err)
+	}
+	if slices.ContainsFunc(slices.Collect(maps.Values(facts)), marker.Machine{Identity: m.Identity}.IsNamed) {
+		m.Identity.Confirmed = marker.ByFacts
+		return nil
+	}
+	for _, name := range systemSerialFacts {
+		serial := power.Meaningful(facts[name])
+		if serial != "" && m.Identity.Serial != "" && !strings.EqualFold(serial, strings.TrimSpace(m.Route.settings.Replaces)) {
+			const advice = "Correct bmc.address. If it is right and the facts are out of date, set bmc.serial to the number on the machine."
+			return mismatch{"serial number", m.Identity.Serial, "the host's facts have", serial, advice}.errorFor(m.Route, ErrWrongMachine)
+		}
+	}
+	return nil
 }
 
 // CheckCommand is the check of an identified machine before any command. A command that
@@ -48,10 +68,10 @@ func (m *Machine) CheckCommand(ctx context.Context, cutsPower bool, view View) e
 	if settings.RequireIdentity != nil {
 		required = *settings.RequireIdentity
 	}
-	if err := m.CheckOwner(ctx, view); err != nil || !required {
+	if err := m.CheckOwner(ctx, view); err != nil {
 		return err
 	}
-	if confirmed, err := m.Confirm(ctx); confirmed || err != nil {
+	if confirmed, err := m.Confirm(ctx); confirmed || err != nil || !required {
 		return err
 	}
 

@@ -64,10 +64,15 @@ func (r *Reboots) Latest() int {
 	return r.List[len(r.List)-1].Number
 }
 
-// Find returns the restart for the triggers that came after the given one. Its Phase is empty if there has been none.
-func (r *Reboots) Find(after int, triggers Digest) Reboot {
+// Find returns the restart for the triggers that came after a state was written. That state knows
+// of the restarts up to the number after, and holds the triggers prior. Phase is empty if there has been none.
+func (r *Reboots) Find(after int, prior, triggers Digest) Reboot {
 	for _, reboot := range slices.Backward(r.List) {
-		if reboot.Number > after && reboot.Triggers == triggers {
+		// Terraform drops the private state, and with it the number, if the provider is killed.
+		if reboot.Number <= after || reboot.Triggers == prior {
+			break
+		}
+		if reboot.Triggers == triggers {
 			return reboot
 		}
 	}

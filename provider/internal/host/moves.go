@@ -76,15 +76,16 @@ func (r *hostResource) planCreation(ctx context.Context, edit *Edit, client *for
 	edit.overlayInterfaces(host, blank)
 	// The hypervisor chooses the MACs of a new VM.
 	mayMakeVM := !edit.Config.declares("uuid") && host.FindInterface(func(nic foreman.Interface) bool { return nic.MAC != "" }) == nil
-	if mayMakeVM {
+	mayBeVM := mayMakeVM || edit.Config.declares("uuid")
+	if mayBeVM {
 		edit.Plan["on_apply"] = types.StringUnknown()
 	}
 	if client == nil || edit.Diags.HasError() {
 		return
 	}
 
-	planned := install.NewHost{Host: host, Moved: edit.Config.movedMACs()}
-	if mayMakeVM && !edit.Config.Flag("replace_vm_on_change") {
+	planned := install.NewHost{Host: host, Moved: edit.Config.movedMACs(), MayEraseVM: edit.Config.Flag("replace_vm_on_change")}
+	if mayMakeVM && !planned.MayEraseVM {
 		planned.VMSettings = edit.Config.vmSettingsKey(edit.Config.declares)
 	}
 	if replaced.Record.ID != 0 {
@@ -94,7 +95,7 @@ func (r *hostResource) planCreation(ctx context.Context, edit *Edit, client *for
 	}
 	found, err := r.Installer.PlanNewHost(ctx, planned)
 	r.Report(edit.Diags, found.Notes, err)
-	if found.ErasesVM && mayMakeVM {
+	if found.ErasesVM && mayBeVM {
 		edit.Plan["on_apply"] = types.StringValue(erasesVM)
 	}
 }

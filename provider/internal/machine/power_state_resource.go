@@ -208,7 +208,8 @@ func (r *powerStateResource) Read(ctx context.Context, req resource.ReadRequest,
 	case errors.Is(err, machine.ErrOtherIdentity):
 		r.Warn(diags, install.OtherIdentity(host, err))
 	case isWrong:
-		diags.AddWarning("The power of "+request.Subject(host)+" was not read from the right machine", shared.Explain(err))
+		diags.AddWarning("The power of "+request.Subject(host)+" was not read from the right machine",
+			shared.Explain(err)+"\n\nA refresh uses the bmc settings of the last apply. The plan checks those in the configuration.")
 	case err != nil:
 		diags.AddWarning("The power of "+request.Subject(host)+" could not be read", shared.Explain(err)+"\n\nThe plan assumes that it has not changed.")
 	case actual == power.Unknown:

@@ -66,8 +66,15 @@ func (m rebootModel) restarts(ctx context.Context, state rebootModel, diags *dia
 // lastReboot is the number of the host's last restart that the state knows of.
 const lastReboot shared.PrivateKey[int] = "last_reboot"
 
-func (m rebootModel) rebootRequest(ctx context.Context, request install.PowerRequest, private shared.PrivateState, diags *diag.Diagnostics) install.RebootRequest {
-	return install.RebootRequest{PowerRequest: request, Triggers: shared.TriggersDigest(ctx, m.Triggers, diags), After: lastReboot.Get(ctx, private, diags)}
+func (m rebootModel) rebootRequest(
+	ctx context.Context, target install.PowerRequest, state rebootModel, private shared.PrivateState, diags *diag.Diagnostics,
+) install.RebootRequest {
+	return install.RebootRequest{
+		PowerRequest: target,
+		Triggers:     shared.TriggersDigest(ctx, m.Triggers, diags),
+		Prior:        shared.TriggersDigest(ctx, state.Triggers, diags),
+		After:        lastReboot.Get(ctx, private, diags),
+	}
 }
 
 // skipEarlierReboots keeps the restarts that a host had before this resource from counting as its own.
@@ -98,7 +105,7 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	case !shared.AllKnown(ctx, plan.Triggers):
 		r.Warn(diags, install.Note{Summary: "This apply may restart " + subject, Detail: "Its triggers are known only after apply. It is restarted if they then differ."})
 		return
-	case host != nil && plan.rebootRequest(ctx, request, req.Private, diags).IsDone(host):
+	case host != nil && plan.rebootRequest(ctx, request, *state, req.Private, diags).IsDone(host):
 		return
 	case host != nil && host.Build:
 		r.Report(diags, nil, install.RefuseRestartWhileArmed(host))
@@ -132,7 +139,7 @@ func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest,
 		if diags.HasError() {
 			return
 		}
-		number, notes, err := r.Installer.Reboot(bounded, plan.rebootRequest(ctx, request, req.Private, diags))
+		number, notes, err := r.Installer.Reboot(bounded, plan.rebootRequest(ctx, request, state, req.Private, diags))
 		if r.Report(diags, notes, err); diags.HasError() {
 			return
 		}
