@@ -39,7 +39,7 @@ race: TEST_BIN := bin/race
 race: ## Run the concurrent tests under the race detector, which needs a C compiler
 	go build -race -ldflags '-s -w -X main.version=$(VERSION)' -o $(TEST_BIN)/$(PROVIDER) .
 	$(GO_TEST) -race -timeout=20m -skip='$(RACE_SKIP)' $(RACE_PACKAGES)
-	$(GO_TEST) -race -timeout=20m -run='^TestAcc($(RACE_ACCEPTANCE))' ./acceptance ./provider/... ./internal/releasetest
+	$(GO_TEST) -race -timeout=20m -run='^TestAcc($(RACE_ACCEPTANCE))' ./acceptance ./provider/...
 
 soak: build ## Run every test, with the long variants
 	export FOREMAN_SOAK=1 && $(GO_TEST) -timeout=4h $(TESTFLAGS) $(PACKAGES)

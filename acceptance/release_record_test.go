@@ -1,4 +1,4 @@
-package releasetest
+package acceptance
 
 import (
 	"bytes"
@@ -69,8 +69,8 @@ func TestRecordRelease(t *testing.T) {
 	for name, text := range map[string]string{
 		appliedState:   portableState(t, l, applied),
 		refreshedState: portableState(t, l, w.RawState()),
-		recordingFile:  indent(t, recorded),
-		typesFile:      indent(t, types),
+		recordingFile:  indentedJSON(t, recorded),
+		typesFile:      indentedJSON(t, types),
 	} {
 		check(t, os.WriteFile(r.path(name), []byte(text), 0o644))
 	}
@@ -82,7 +82,7 @@ var loopbackPort = regexp.MustCompile(`127\.0\.0\.1:\d+`)
 func portableState(t *testing.T, l *acctest.Lab, state string) string {
 	t.Helper()
 	placeholders := map[string]string{}
-	for placeholder, address := range addresses(l) {
+	for placeholder, address := range addressPlaceholders(l) {
 		placeholders[address] = placeholder
 	}
 	toPlaceholder := func(address string) string {
@@ -101,10 +101,10 @@ func portableState(t *testing.T, l *acctest.Lab, state string) string {
 type recorder struct {
 	t     *testing.T
 	lab   *acctest.Lab
-	clock clock
+	clock foremanClock
 
 	mu     sync.Mutex
-	writes []write
+	writes []recordedWrite
 	// padded holds the kinds of record whose spare ids have been used up, and seen the generated values that are in writes.
 	padded, seen map[string]bool
 }
@@ -190,8 +190,8 @@ func (rec *recorder) wrap(foreman http.Handler) http.Handler {
 		}
 		body := bodyOf(r)
 		rec.record(r.Method, r.URL.RequestURI(), body, func() (int, string) {
-			reply := forward(foreman, r, body)
-			answer(w, reply, reply.Body.String())
+			reply := forwardRequest(foreman, r, body)
+			writeReply(w, reply, reply.Body.String())
 			return reply.Code, reply.Body.String()
 		})
 	})
@@ -200,7 +200,7 @@ func (rec *recorder) wrap(foreman http.Handler) http.Handler {
 func (rec *recorder) record(method, path, body string, send func() (status int, reply string)) {
 	rec.mu.Lock()
 	defer rec.mu.Unlock()
-	request := write{Time: time.Now().UTC().Truncate(time.Second), Method: method, Path: path, Body: json.RawMessage(body)}
+	request := recordedWrite{Time: time.Now().UTC().Truncate(time.Second), Method: method, Path: path, Body: json.RawMessage(body)}
 	rec.clock.stopAt(request.Time)
 	if method == http.MethodPost && strings.HasPrefix(path, "/api/") {
 		rec.skipSpareIDs(path, body)

@@ -1,4 +1,4 @@
-package releasetest
+package acceptance
 
 import (
 	"bytes"
@@ -16,13 +16,14 @@ import (
 )
 
 const (
+	releasesFolder = "testdata/releases"
 	appliedState   = "applied.tfstate"
 	refreshedState = "refreshed.tfstate"
 	recordingFile  = "foreman.json"
 	typesFile      = "resource_types.json"
 )
 
-// release is the name of a folder of testdata.
+// release is the name of a folder in releasesFolder.
 type release string
 
 // recording is what is needed to put a lab back as a release left it.
@@ -31,11 +32,11 @@ type recording struct {
 	PoweredOn []string `json:"powered_on"`
 	// Parameters holds the provider's own host parameters, by host name and parameter name.
 	Parameters map[string]map[string]string `json:"parameters"`
-	Writes     []write                      `json:"writes"`
+	Writes     []recordedWrite              `json:"writes"`
 }
 
-// write is one request that changed Foreman.
-type write struct {
+// recordedWrite is one request that changed Foreman.
+type recordedWrite struct {
 	Time   time.Time       `json:"time"`
 	Method string          `json:"method"`
 	Path   string          `json:"path"`
@@ -60,7 +61,7 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func (r release) path(name string) string { return filepath.Join("testdata", string(r), name) }
+func (r release) path(name string) string { return filepath.Join(releasesFolder, string(r), name) }
 
 func (r release) read(t testing.TB, name string) string {
 	t.Helper()
@@ -79,8 +80,8 @@ func (r release) configuration(t testing.TB) string {
 	return r.read(t, "catalog.tf") + r.read(t, "hosts.tf")
 }
 
-// addresses maps the placeholders that fixtures hold, such as {{node01}}, to the hosts and ports of a lab.
-func addresses(l *acctest.Lab) map[string]string {
+// addressPlaceholders maps the placeholders that fixtures hold, such as {{node01}}, to the hosts and ports of a lab.
+func addressPlaceholders(l *acctest.Lab) map[string]string {
 	hostAndPort := func(address string) string { return strings.Split(address, "/")[2] }
 	byPlaceholder := map[string]string{"{{foreman}}": hostAndPort(l.URL)}
 	for _, node := range l.Nodes {
@@ -132,7 +133,7 @@ func labOptions(machines int) testlab.Options {
 	return testlab.Options{Machines: machines, Empty: true, InstallTime: testlab.HoldInstalls}
 }
 
-func indent(t testing.TB, value any) string {
+func indentedJSON(t testing.TB, value any) string {
 	t.Helper()
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)

@@ -1,4 +1,4 @@
-package releasetest
+package acceptance
 
 import (
 	"maps"
@@ -14,7 +14,7 @@ import (
 
 func forEachRelease(t *testing.T, test func(*testing.T, release)) {
 	t.Parallel()
-	folders, err := os.ReadDir("testdata")
+	folders, err := os.ReadDir(releasesFolder)
 	check(t, err)
 	for _, folder := range folders {
 		t.Run(folder.Name(), func(t *testing.T) {
@@ -161,7 +161,7 @@ func TestAccReleasedStateCanBeEditedReinstalledAndDestroyed(t *testing.T) {
 			l.Admin.Host(name).Get("comment").Expect("edited")
 		}
 		if after := ownParameters(l); !reflect.DeepEqual(after, before) {
-			t.Errorf("the edit changed the provider's parameters from\n%s\nto\n%s", indent(t, before), indent(t, after))
+			t.Errorf("the edit changed the provider's parameters from\n%s\nto\n%s", indentedJSON(t, before), indentedJSON(t, after))
 		}
 
 		w.Set("release", "2")

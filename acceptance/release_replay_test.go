@@ -1,4 +1,4 @@
-package releasetest
+package acceptance
 
 import (
 	"fmt"
@@ -25,7 +25,7 @@ func (r release) open(t *testing.T, stateFile string) (*acctest.Lab, *acctest.Wo
 	l := replay(t, recorded)
 	w := l.Workspace(r.configuration(t))
 	var pairs []string
-	for placeholder, address := range addresses(l) {
+	for placeholder, address := range addressPlaceholders(l) {
 		pairs = append(pairs, placeholder, address)
 	}
 	w.RestoreState(rewriteState(t, r.read(t, stateFile), strings.NewReplacer(pairs...).Replace))
@@ -34,8 +34,8 @@ func (r release) open(t *testing.T, stateFile string) (*acctest.Lab, *acctest.Wo
 
 func replay(t *testing.T, recorded recording) *acctest.Lab {
 	t.Helper()
-	var now clock
-	var random aliases
+	var now foremanClock
+	var random generatedAliases
 	options := labOptions(recorded.Machines)
 	options.StandIn = func(options *standin.Options) { options.Now = now.read }
 	options.WrapForeman = random.wrap
@@ -47,7 +47,7 @@ func replay(t *testing.T, recorded recording) *acctest.Lab {
 	}
 	for _, request := range recorded.Writes {
 		now.stopAt(request.Time)
-		send(t, l, request.Method, random.toLive(request.Path), random.toLive(string(request.Body)), request.ID)
+		replayWrite(t, l, request.Method, random.toLive(request.Path), random.toLive(string(request.Body)), request.ID)
 		for _, generated := range request.Generated {
 			live := l.Admin.Get(fmt.Sprintf("/api/hosts/%d", generated.HostID)).Get(generated.Field).String()
 			if live == "" {
@@ -65,13 +65,13 @@ func replay(t *testing.T, recorded recording) *acctest.Lab {
 		node.SetInstallTime(0)
 	}
 	if got := ownParameters(l); !reflect.DeepEqual(got, recorded.Parameters) {
-		t.Fatalf("the replay left the parameters\n%s\nwant\n%s", indent(t, got), indent(t, recorded.Parameters))
+		t.Fatalf("the replay left the parameters\n%s\nwant\n%s", indentedJSON(t, got), indentedJSON(t, recorded.Parameters))
 	}
 	return l
 }
 
-// send makes one write. If it creates a record, it is deleted and created again until it has the wanted id.
-func send(t *testing.T, l *acctest.Lab, method, path, body string, wantID int64) {
+// replayWrite makes one write. If it creates a record, it is deleted and created again until it has the wanted id.
+func replayWrite(t *testing.T, l *acctest.Lab, method, path, body string, wantID int64) {
 	t.Helper()
 	for {
 		status, reply := l.Admin.Try(method, path, body)
@@ -97,14 +97,14 @@ func recordPath(collection string, id int64) string {
 	return fmt.Sprintf("%s/%d", collection, id)
 }
 
-// clock is Foreman's. It stands still during each write, because states and markers hold the times of those.
-type clock struct {
+// foremanClock stands still during each write, because states and markers hold the times of those.
+type foremanClock struct {
 	mu      sync.Mutex
 	stopped time.Time
 	ahead   time.Duration
 }
 
-func (c *clock) read() time.Time {
+func (c *foremanClock) read() time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.stopped.IsZero() {
@@ -113,53 +113,53 @@ func (c *clock) read() time.Time {
 	return time.Now().Add(c.ahead)
 }
 
-func (c *clock) stopAt(moment time.Time) {
+func (c *foremanClock) stopAt(moment time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.stopped = moment
 }
 
 // resume returns to the wall clock, or runs on from the last write if the wall clock is behind that.
-func (c *clock) resume() {
+func (c *foremanClock) resume() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ahead = max(0, time.Until(c.stopped.Add(time.Second)))
 	c.stopped = time.Time{}
 }
 
-// aliases shows the provider the recorded tokens, UUIDs and MACs in place of those that this stand-in chose.
+// generatedAliases shows the provider the recorded tokens, UUIDs and MACs in place of those that this stand-in chose.
 // States and markers, which hold these values and digests of them, can then be used unchanged.
-type aliases struct {
+type generatedAliases struct {
 	mu                             sync.Mutex
 	recordedToLive, liveToRecorded []string
 }
 
-func (a *aliases) add(recorded, live string) {
+func (a *generatedAliases) add(recorded, live string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.recordedToLive = append(a.recordedToLive, recorded, live)
 	a.liveToRecorded = append(a.liveToRecorded, live, recorded)
 }
 
-func (a *aliases) toLive(text string) string {
+func (a *generatedAliases) toLive(text string) string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return strings.NewReplacer(a.recordedToLive...).Replace(text)
 }
 
-func (a *aliases) toRecorded(text string) string {
+func (a *generatedAliases) toRecorded(text string) string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return strings.NewReplacer(a.liveToRecorded...).Replace(text)
 }
 
-func (a *aliases) wrap(foreman http.Handler) http.Handler {
+func (a *generatedAliases) wrap(foreman http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.URL.Path = a.toLive(r.URL.Path)
 		r.URL.RawPath = a.toLive(r.URL.RawPath)
 		r.URL.RawQuery = a.toLive(r.URL.RawQuery)
-		reply := forward(foreman, r, a.toLive(bodyOf(r)))
-		answer(w, reply, a.toRecorded(reply.Body.String()))
+		reply := forwardRequest(foreman, r, a.toLive(bodyOf(r)))
+		writeReply(w, reply, a.toRecorded(reply.Body.String()))
 	})
 }
 
@@ -171,7 +171,7 @@ func bodyOf(r *http.Request) string {
 	return string(body)
 }
 
-func forward(foreman http.Handler, r *http.Request, body string) *httptest.ResponseRecorder {
+func forwardRequest(foreman http.Handler, r *http.Request, body string) *httptest.ResponseRecorder {
 	r = r.Clone(r.Context())
 	r.Body = io.NopCloser(strings.NewReader(body))
 	r.Header.Del("Accept-Encoding")
@@ -180,7 +180,7 @@ func forward(foreman http.Handler, r *http.Request, body string) *httptest.Respo
 	return reply
 }
 
-func answer(w http.ResponseWriter, reply *httptest.ResponseRecorder, body string) {
+func writeReply(w http.ResponseWriter, reply *httptest.ResponseRecorder, body string) {
 	maps.Copy(w.Header(), reply.Header())
 	w.Header().Del("Content-Length")
 	w.WriteHeader(reply.Code)
