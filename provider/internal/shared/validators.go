@@ -2,33 +2,12 @@ package shared
 
 import (
 	"context"
-	"crypto/x509"
-	"errors"
-	"net/url"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
-
-// ParsedBy accepts the strings that parse does, and shows its error for the rest.
-func ParsedBy[Value any](parse func(string) (Value, error)) []validator.String {
-	return []validator.String{ParseValidator(func(text string) error {
-		_, err := parse(text)
-		return err
-	})}
-}
-
-// Validated parses a value that has passed parsedBy(parse). Null gives the zero value.
-func Validated[Value any](text types.String, parse func(string) (Value, error)) (value Value) {
-	if IsSet(text) {
-		value, _ = parse(text.ValueString())
-	}
-	return value
-}
 
 // IsSet reports whether a value is neither null nor unknown.
 func IsSet(value interface {
@@ -39,6 +18,24 @@ func IsSet(value interface {
 	return !value.IsNull() && !value.IsUnknown()
 }
 
+// ParsedBy accepts the strings that parse accepts, and reports its error for the rest.
+// The parse functions that several resources share are in parse.go.
+func ParsedBy[Value any](parse func(string) (Value, error)) []validator.String {
+	return []validator.String{ParseValidator(func(text string) error {
+		_, err := parse(text)
+		return err
+	})}
+}
+
+// Validated parses a value that has passed ParsedBy(parse). Null and unknown give the zero value.
+func Validated[Value any](text types.String, parse func(string) (Value, error)) (value Value) {
+	if IsSet(text) {
+		value, _ = parse(text.ValueString())
+	}
+	return value
+}
+
+// ParseValidator reports a function's error on the attribute. It skips null and unknown values.
 type ParseValidator func(string) error
 
 func (ParseValidator) Description(context.Context) string               { return "must be well formed" }
@@ -53,7 +50,7 @@ func (v ParseValidator) ValidateString(_ context.Context, req validator.StringRe
 	}
 }
 
-// NotWithInsecure refuses a way of checking certificates beside insecure = true.
+// NotWithInsecure rejects a trusted certificate or fingerprint next to insecure = true.
 type NotWithInsecure struct{}
 
 func (NotWithInsecure) Description(context.Context) string { return "conflicts with insecure = true" }
@@ -65,33 +62,15 @@ func (NotWithInsecure) ValidateString(ctx context.Context, req validator.StringR
 	var insecure types.Bool
 	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, req.Path.ParentPath().AtName("insecure"), &insecure)...)
 	if IsSet(req.ConfigValue) && insecure.ValueBool() {
-		resp.Diagnostics.AddAttributeError(req.Path, "Contradictory certificate settings",
+		resp.Diagnostics.AddAttributeError(req.Path, "Conflicting certificate settings",
 			req.Path.String()+" says which certificate to trust, and insecure = true says to accept any. Remove one of them.")
 	}
 }
 
+// ValidID accepts the id of a Foreman record.
 func ValidID() []validator.Int64 { return []validator.Int64{int64validator.AtLeast(1)} }
 
-func ParseCertificates(pem string) (*x509.CertPool, error) {
-	pool := x509.NewCertPool()
-	if !pool.AppendCertsFromPEM([]byte(pem)) {
-		return nil, errors.New(`this holds no PEM certificate. Give the text itself, as in file("ca.pem"), not a path`)
-	}
-	return pool, nil
-}
-
-func ParseProxy(text string) (*url.URL, error) {
-	proxy, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || proxy.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
-		return nil, errors.New("write the proxy as http://HOST:PORT, https://HOST:PORT or socks5://HOST:PORT")
-	}
-	return proxy, nil
-}
-
-func ParseDuration(text string) (time.Duration, error) {
-	duration, err := time.ParseDuration(text)
-	if err != nil || duration <= 0 {
-		return 0, errors.New(`write a length of time with its unit, such as "30s" or "5m"`)
-	}
-	return duration, nil
+// ValidIDs accepts a set of ids of Foreman records.
+func ValidIDs() []validator.Set {
+	return []validator.Set{setvalidator.NoNullValues(), setvalidator.ValueInt64sAre(ValidID()...)}
 }
