@@ -14,12 +14,11 @@ import (
 // Protocol is the scheme of a BMC address.
 type Protocol string
 
-// ViaForeman is no protocol of a BMC: it names Foreman's own BMC proxy.
+// The protocols that have a driver.
 const (
 	IPMI        Protocol = "ipmi"
 	Redfish     Protocol = "redfish"
 	RedfishHTTP Protocol = "redfish+http"
-	ViaForeman  Protocol = "foreman"
 )
 
 var defaultPorts = map[Protocol]uint16{IPMI: 623, Redfish: 443, RedfishHTTP: 80}
@@ -33,38 +32,37 @@ type Address struct {
 }
 
 var (
-	errAddressForm = errors.New("write ipmi://HOST, redfish://HOST or redfish+http://HOST, with an optional :PORT, or foreman://")
-	hostName       = regexp.MustCompile(`^([a-z0-9_]([a-z0-9_-]*[a-z0-9])?\.)*[a-z0-9_-]*[a-z][a-z0-9_-]*$`)
+	// ErrAddressForm means that a text has none of the forms of a BMC address. Its message lists them.
+	ErrAddressForm = errors.New("write ipmi://HOST, redfish://HOST or redfish+http://HOST, with an optional :PORT")
+	// ErrAddressHasLogin means that an address holds credentials.
+	ErrAddressHasLogin = errors.New("a BMC address must not hold a user name or password")
 )
+
+var hostName = regexp.MustCompile(`^([a-z0-9_]([a-z0-9_-]*[a-z0-9])?\.)*[a-z0-9_-]*[a-z][a-z0-9_-]*$`)
 
 // ParseAddress reads a BMC address. Its errors never quote more than the host,
 // because a mistaken address may hold a password.
 func ParseAddress(text string) (Address, error) {
 	parsed, err := url.Parse(strings.TrimSpace(text))
 	if err != nil || parsed.Opaque != "" {
-		return Address{}, fmt.Errorf("this is not a BMC address: %w", errAddressForm)
+		return Address{}, fmt.Errorf("this is not a BMC address: %w", ErrAddressForm)
 	}
 	if parsed.User != nil {
-		return Address{}, errors.New("a BMC address must not hold a user name or password: give them in the provider's bmc or bmc_credentials")
+		return Address{}, ErrAddressHasLogin
 	}
 	if parsed.RawQuery != "" || parsed.Fragment != "" {
-		return Address{}, fmt.Errorf("a BMC address takes no ? or # part: %w", errAddressForm)
+		return Address{}, fmt.Errorf("a BMC address takes no ? or # part: %w", ErrAddressForm)
 	}
-	address := Address{Protocol: Protocol(parsed.Scheme)}
-	path := strings.TrimRight(parsed.Path, "/")
-	if address.Protocol == ViaForeman {
-		if parsed.Host != "" || path != "" {
-			return Address{}, errors.New("foreman:// takes no host: Foreman uses the BMC interface of the host record")
-		}
-		return address, nil
+	protocol := Protocol(parsed.Scheme)
+	defaultPort, known := defaultPorts[protocol]
+	if !known {
+		return Address{}, fmt.Errorf("the address does not start with a known protocol: %w", ErrAddressForm)
 	}
-	var known bool
-	if address.Port, known = defaultPorts[address.Protocol]; !known {
-		return Address{}, fmt.Errorf("the address does not start with a known protocol: %w", errAddressForm)
-	}
-	if address.Host, err = parseHost(parsed); err != nil {
+	host, err := parseHost(parsed)
+	if err != nil {
 		return Address{}, err
 	}
+	address := Address{Protocol: protocol, Host: host, Port: defaultPort}
 	if parsed.Port() != "" {
 		port, err := strconv.ParseUint(parsed.Port(), 10, 16)
 		if err != nil || port == 0 {
@@ -72,7 +70,8 @@ func ParseAddress(text string) (Address, error) {
 		}
 		address.Port = uint16(port)
 	}
-	if address.SystemPath, err = parseSystemPath(address.Protocol, path); err != nil {
+	address.SystemPath, err = parseSystemPath(protocol, strings.TrimRight(parsed.Path, "/"))
+	if err != nil {
 		return Address{}, err
 	}
 	return address, nil
@@ -118,8 +117,8 @@ func (a Address) HasDefaultPort() bool { return a.Port == defaultPorts[a.Protoco
 
 // String is the canonical spelling, which leaves out a default port.
 func (a Address) String() string {
-	if a.Protocol == ViaForeman {
-		return "foreman://"
+	if a.Protocol != "" && a.Host == "" {
+		return string(a.Protocol) + "://"
 	}
 	host := strings.TrimSuffix(a.HostPort(), ":"+strconv.Itoa(int(defaultPorts[a.Protocol])))
 	return (&url.URL{Scheme: string(a.Protocol), Host: host, Path: a.SystemPath}).String()

@@ -11,7 +11,6 @@ func TestSpellingsOfAnAddressAreOneAddress(t *testing.T) {
 		"ipmi://[2001:db8::7]:6230":                {"ipmi://[2001:DB8:0::7]:6230"},
 		"redfish://bmc-7.example.net":              {"Redfish://BMC-7.Example.NET.:443/", "redfish://bmc-7.example.net/redfish/v1/"},
 		"redfish+http://bmc7/redfish/v1/Systems/A": {"redfish+http://bmc7:80/redfish/v1/systems/A/"},
-		"foreman://":                               {"FOREMAN://", "foreman:///"},
 	} {
 		clean, err := ParseAddress(want)
 		if err != nil || clean.String() != want {
@@ -39,7 +38,6 @@ func TestBadAddressesSayWhatIsWrong(t *testing.T) {
 		"redfish://root:SECRET%zz@bmc7": "not a BMC address",
 		"redfish://bmc7/login.html":     "must name one system",
 		"redfish://bmc7?key=SECRET":     "takes no ?",
-		"foreman://proxy":               "takes no host",
 	} {
 		if _, err := ParseAddress(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q gave %v, want %q", text, err, want)

@@ -24,9 +24,9 @@ type Limits struct {
 	Change time.Duration
 	// Grace is for an operating system to shut down. Default: 10 minutes.
 	Grace time.Duration
-	// Doubt is for a power-on or forced power-off that failed, but may have been
+	// Retry is for a power-on or forced power-off that failed, but may have been
 	// carried out, and for retrying while the BMC is busy or silent. Default: DefaultTimeout.
-	Doubt time.Duration
+	Retry time.Duration
 }
 
 func (l Limits) change() time.Duration { return cmp.Or(l.Change, 2*time.Minute) }
@@ -37,7 +37,7 @@ func (l Limits) after(sendErr error) time.Duration {
 	if sendErr == nil {
 		return l.change()
 	}
-	return min(l.change(), cmp.Or(l.Doubt, DefaultTimeout))
+	return min(l.change(), cmp.Or(l.Retry, DefaultTimeout))
 }
 
 // Retry repeats a write that does no harm twice, such as setting the boot device, while the BMC is busy or silent.
@@ -51,7 +51,7 @@ func wasRefusedForNow(err error) bool { return isTransient(err) && errors.Is(err
 
 func retry(ctx context.Context, limits Limits, worthRepeating func(error) bool, write func() error) error {
 	err := write()
-	deadline := time.Now().Add(cmp.Or(limits.Doubt, DefaultTimeout))
+	deadline := time.Now().Add(cmp.Or(limits.Retry, DefaultTimeout))
 	for pause := 100 * time.Millisecond; worthRepeating(err) && time.Now().Before(deadline); pause = min(2*pause, 2*time.Second) {
 		select {
 		case <-time.After(pause):
@@ -63,8 +63,8 @@ func retry(ctx context.Context, limits Limits, worthRepeating func(error) bool, 
 	return err
 }
 
-// Settled returns On or Off, waiting while the machine is between the two.
-func Settled(ctx context.Context, machine Controller, limits Limits) (State, error) {
+// StableState returns On or Off, waiting while the machine is between the two.
+func StableState(ctx context.Context, machine Controller, limits Limits) (State, error) {
 	state, err := machine.State(ctx)
 	if err != nil || state != Unknown {
 		return state, err
@@ -78,15 +78,9 @@ func Settled(ctx context.Context, machine Controller, limits Limits) (State, err
 
 // TurnOn starts a machine unless it is on, with one command, and waits until it
 // is. Its error wraps ErrNotCarriedOut if the machine will surely stay as it was.
-func TurnOn(ctx context.Context, machine Controller, limits Limits) error {
-	_, err := Start(ctx, machine, limits)
-	return err
-}
-
-// Start is TurnOn, and also reports whether a power-on was sent.
-func Start(ctx context.Context, machine Controller, limits Limits) (sent bool, err error) {
+func TurnOn(ctx context.Context, machine Controller, limits Limits) (sent bool, err error) {
 	err = retry(ctx, limits, wasRefusedForNow, func() error {
-		state, err := Settled(ctx, machine, limits)
+		state, err := StableState(ctx, machine, limits)
 		if err != nil {
 			return notCarriedOut{err}
 		}
@@ -116,7 +110,7 @@ func powerOn(ctx context.Context, machine Controller, limits Limits) error {
 // TurnOff stops a machine unless it is off, with one command of each kind that
 // how allows, and waits until it is.
 func TurnOff(ctx context.Context, machine Controller, how Shutdown, limits Limits) error {
-	state, err := Settled(ctx, machine, limits)
+	state, err := StableState(ctx, machine, limits)
 	if err != nil || state == Off {
 		return err
 	}

@@ -79,7 +79,7 @@ func TestTransitionsAreConfirmedAndNeverRepeated(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var err error
 				if test.how == turnOn {
-					err = TurnOn(t.Context(), &test.machine, test.limits)
+					_, err = TurnOn(t.Context(), &test.machine, test.limits)
 				} else {
 					err = TurnOff(t.Context(), &test.machine, test.how, test.limits)
 				}

@@ -28,13 +28,13 @@ func (m *Machine) SettledPower(ctx context.Context, limits power.Limits) (state 
 	if m.access == ReadOnly {
 		return power.Unknown, m.withRoute("", fmt.Errorf("%w: the machine reports neither on nor off", power.ErrNotConfirmed))
 	}
-	m.Power, err = power.Settled(ctx, m.controller, limits)
+	m.Power, err = power.StableState(ctx, m.controller, limits)
 	return m.Power, m.withRoute("", err)
 }
 
 // TurnOn starts the machine and waits until it is on. Sent is false if it was on already.
 func (m *Machine) TurnOn(ctx context.Context, limits power.Limits) (sent bool, err error) {
-	sent, err = power.Start(ctx, m.controller, limits)
+	sent, err = power.TurnOn(ctx, m.controller, limits)
 	return sent, m.withRoute("", err)
 }
 

@@ -75,7 +75,7 @@ func (r Route) String() string {
 	}
 }
 
-func (r Route) viaForeman() bool { return r.Endpoint.Address.Protocol == power.ViaForeman }
+func (r Route) viaForeman() bool { return r.Endpoint.Address.Protocol == ViaForeman }
 
 // Route picks the address in settings, else the host's BMC interface, else, for a
 // VM, Foreman. A way that then fails is never replaced by the next. Host may be nil.
@@ -137,7 +137,7 @@ func recordedAddress(host *foreman.Host) (power.Address, error) {
 	bmcs := slices.DeleteFunc(slices.Clone(host.Interfaces), func(nic foreman.Interface) bool { return nic.Type != foreman.TypeBMC })
 	switch {
 	case len(bmcs) == 0 && host.IsVM():
-		return power.Address{Protocol: power.ViaForeman}, nil
+		return power.Address{Protocol: ViaForeman}, nil
 	case len(bmcs) == 0:
 		return power.Address{}, nil
 	case len(bmcs) > 1:

@@ -11,7 +11,7 @@ import (
 
 func address(t *testing.T, text string) power.Address {
 	t.Helper()
-	parsed, err := power.ParseAddress(text)
+	parsed, err := ParseAddress(text)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/provider/internal/shared"
 )
@@ -129,7 +130,7 @@ func (r *buildTokenResource) ValidateConfig(ctx context.Context, req resource.Va
 		contradiction("iso_url", `iso_url is used only with boot = "iso". Set that, or remove iso_url.`)
 	case boot == install.BootISO && config.ISOURL.IsNull():
 		contradiction("iso_url", `boot = "iso" needs the image's address in iso_url.`)
-	case boot == install.BootISO && (protocol == power.IPMI || protocol == power.ViaForeman):
+	case boot == install.BootISO && (protocol == power.IPMI || protocol == machine.ViaForeman):
 		contradiction("boot", `boot = "iso" needs Redfish virtual media, which `+string(protocol)+`:// (IPMI, or Foreman's proxy) does not have. Use a redfish:// address, or boot = "network".`)
 	}
 	if (boot == install.BootNone || boot == install.BootDefault) && shared.IsSet(config.BootMode) {

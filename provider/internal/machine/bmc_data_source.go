@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/provider/internal/shared"
 )
@@ -68,8 +69,8 @@ func (d *bmcDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, re
 }
 
 func parseDirectAddress(text string) (power.Address, error) {
-	address, err := power.ParseAddress(text)
-	if err == nil && address.Protocol == power.ViaForeman {
+	address, err := machine.ParseAddress(text)
+	if err == nil && address.Protocol == machine.ViaForeman {
 		err = fmt.Errorf("Foreman's BMC proxy tells nothing about a machine: give the BMC's own %s:// or %s:// address", power.Redfish, power.IPMI)
 	}
 	return address, err

@@ -61,7 +61,7 @@ func BMCAttribute() schema.SingleNestedAttribute {
 		Validators: []validator.Object{bmcValidator{}},
 		Attributes: map[string]schema.Attribute{
 			"address": schema.StringAttribute{
-				Optional: true, Validators: ParsedBy(power.ParseAddress),
+				Optional: true, Validators: ParsedBy(machine.ParseAddress),
 				MarkdownDescription: BMCAddressDescription + " `foreman://` goes through Foreman's BMC proxy.",
 			},
 			"credentials": schema.StringAttribute{
@@ -112,7 +112,7 @@ func BMCSettings(ctx context.Context, bmc types.Object, diags *diag.Diagnostics)
 		diags.Append(bmc.As(ctx, &model, basetypes.ObjectAsOptions{})...)
 	}
 	return machine.Settings{
-		Address:         Validated(model.Address, power.ParseAddress),
+		Address:         Validated(model.Address, machine.ParseAddress),
 		Credentials:     model.Credentials.ValueString(),
 		CipherSuite:     int(model.CipherSuite.ValueInt64()),
 		Privilege:       Choice[power.Privilege](model.Privilege),

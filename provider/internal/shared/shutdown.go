@@ -57,7 +57,7 @@ func (s *ProviderData) PowerLimits(m ShutdownModel, bmc machine.Settings, timeou
 	return power.Limits{
 		Change: timeout,
 		Grace:  cmp.Or(Validated(m.GracePeriod, ParseDuration), grace),
-		Doubt:  cmp.Or(bmc.Timeout, s.Installer.Machines.Defaults.Timeout),
+		Retry:  cmp.Or(bmc.Timeout, s.Installer.Machines.Defaults.Timeout),
 	}
 }
 
