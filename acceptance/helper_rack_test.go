@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/testlab"
 )
@@ -127,7 +127,7 @@ func (f *fleet) installed() {
 }
 
 func (f *fleet) markerPath(node string) string {
-	return f.Admin.HostPath(node) + "/parameters/" + foreman.BuildMarker
+	return f.Admin.HostPath(node) + "/parameters/" + hosts.BuildMarker
 }
 
 func (f *fleet) marker(node string) acctest.JSON {

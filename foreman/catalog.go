@@ -119,7 +119,7 @@ func (c *Client) CreateRecord(ctx context.Context, in Collection, values Record)
 	req := request{method: http.MethodPost, path: route(in.parts()...), body: map[string]Record{in.Wrapper: values}}
 	created, err := call[Record](ctx, c, req)
 	if err == nil && created.ID() == 0 {
-		err = &Error{Method: req.method, Path: req.path, Status: http.StatusOK, Cause: ErrNotForeman, Message: "it holds no id", inDoubt: true}
+		err = &Error{Method: req.method, Path: req.path, Status: http.StatusOK, Cause: ErrNotForeman, Message: "it holds no id", outcomeUnknown: true}
 	}
 	return created.ID(), err
 }
@@ -134,7 +134,7 @@ func (c *Client) UpdateRecord(ctx context.Context, in Collection, id ID, changes
 func (c *Client) DeleteRecord(ctx context.Context, in Collection, id ID) error {
 	req := request{method: http.MethodDelete, path: route(in.parts(id.String())...)}
 	_, err := call[json.RawMessage](ctx, c, req)
-	if err != nil && !InDoubt(err) && !errors.Is(err, ErrNotFound) {
+	if err != nil && !OutcomeUnknown(err) && !errors.Is(err, ErrNotFound) {
 		return err
 	}
 	switch _, readErr := c.Record(ctx, in, id); {

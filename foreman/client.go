@@ -1,5 +1,5 @@
-// Package foreman is a client for Foreman's API, version 2. It shields its
-// callers from the ways in which that API loses, repeats or misreports writes.
+// Package foreman is a client for Foreman's API, version 2: the session, typed errors, paging, and a
+// method for each endpoint. It sends a write once, and leaves it to the caller to check one that failed.
 package foreman
 
 import (
@@ -60,12 +60,8 @@ type Client struct {
 	config  Config
 	wire    *wire
 	session *session
-	seen    hostCache
 	status  remembered[Status]
 	plugins remembered[[]Plugin]
-
-	addresses addressSearches
-	claims    hostClaims
 }
 
 // New returns a client. It sends nothing until it is used.
@@ -152,7 +148,7 @@ func call[Reply any](ctx context.Context, c *Client, req request) (Reply, error)
 	}
 	if err := json.Unmarshal(answer.body, &decoded); err != nil {
 		return decoded, &Error{
-			Method: req.method, Path: req.path, Status: answer.status, Cause: ErrNotForeman, inDoubt: true,
+			Method: req.method, Path: req.path, Status: answer.status, Cause: ErrNotForeman, outcomeUnknown: true,
 			Message: "the reply cannot be read: " + describeJSONError(err),
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -15,57 +14,24 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"terraform-provider-foreman/foreman/foremantest"
 )
 
-const scriptedPassword = "the-api-password"
-
-// inProcess serves requests without a socket, so that tests can run on a fake clock.
-type inProcess http.HandlerFunc
-
-func (serve inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
-	recorder := httptest.NewRecorder()
-	serve(recorder, r)
-	return recorder.Result(), r.Context().Err()
-}
-
 func scriptedClient(config Config, serve http.HandlerFunc) *Client {
-	config.URL, config.Transport = &url.URL{Scheme: "https", Host: "foreman.test"}, inProcess(serve)
-	config.Username, config.Password = "admin", scriptedPassword
+	config.URL, config.Transport = &url.URL{Scheme: "https", Host: "foreman.test"}, foremantest.Transport(serve)
+	config.Username, config.Password = "admin", foremantest.Password
 	return New(config)
-}
-
-func answerWith(w http.ResponseWriter, status int, body string) {
-	w.WriteHeader(status)
-	_, _ = io.WriteString(w, body)
-}
-
-// afterLogin answers the login that comes before a write.
-func afterLogin(serve http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/api/status" {
-			answerWith(w, http.StatusOK, `{"api_version":2}`)
-			return
-		}
-		serve(w, r)
-	}
-}
-
-func inParallel(count int, work func()) {
-	var group sync.WaitGroup
-	for range count {
-		group.Go(work)
-	}
-	group.Wait()
 }
 
 func TestRepliesBecomeTypedErrors(t *testing.T) {
 	tests := []struct {
-		name              string
-		status            int
-		body              string
-		cause             error
-		text              string
-		inDoubt, stillRun bool
+		name                     string
+		status                   int
+		body                     string
+		cause                    error
+		text                     string
+		outcomeUnknown, stillRun bool
 	}{
 		{"own not found", 404, `{"error":{"message":"Resource host not found by id '5'"}}`, ErrNotFound, "host not found", false, false},
 		{"unknown scope", 404, `{"message":"Organization with id 9 not found"}`, ErrInvalid, "Organization with id 9", false, false},
@@ -85,16 +51,16 @@ func TestRepliesBecomeTypedErrors(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			sent := 0
-			client := scriptedClient(Config{}, afterLogin(func(w http.ResponseWriter, _ *http.Request) {
+			client := scriptedClient(Config{}, foremantest.AfterLogin(func(w http.ResponseWriter, _ *http.Request) {
 				sent++
-				answerWith(w, test.status, test.body)
+				foremantest.Reply(w, test.status, test.body)
 			}))
-			_, err := client.CreateHostParameter(t.Context(), 5, ParameterInput{Name: "role"})
+			_, err := client.SetHostParameter(t.Context(), 5, 0, ParameterInput{Name: "role"})
 			if !errors.Is(err, test.cause) || !strings.Contains(err.Error(), test.text) {
 				t.Errorf("got %v, want %v with %q", err, test.cause, test.text)
 			}
-			if InDoubt(err) != test.inDoubt || MayStillRun(err) != test.stillRun || sent != 1 {
-				t.Errorf("in doubt %t, may still run %t, sent %d times", InDoubt(err), MayStillRun(err), sent)
+			if OutcomeUnknown(err) != test.outcomeUnknown || MayStillRun(err) != test.stillRun || sent != 1 {
+				t.Errorf("in doubt %t, may still run %t, sent %d times", OutcomeUnknown(err), MayStillRun(err), sent)
 			}
 		})
 	}
@@ -106,10 +72,10 @@ func TestOnlyPassingFailuresOfReadsAreRetried(t *testing.T) {
 			tries := 0
 			client := scriptedClient(Config{}, func(w http.ResponseWriter, _ *http.Request) {
 				if tries++; tries < 3 {
-					answerWith(w, status, "")
+					foremantest.Reply(w, status, "")
 					return
 				}
-				answerWith(w, http.StatusOK, `{"id":5}`)
+				foremantest.Reply(w, http.StatusOK, `{"id":5}`)
 			})
 			if _, err := client.Host(t.Context(), 5); tries != wantTries || (err == nil) != (wantTries == 3) {
 				t.Errorf("status %d: %d tries, error %v", status, tries, err)
@@ -122,12 +88,12 @@ func TestRefusedLoginIsTriedOnce(t *testing.T) {
 	var tries atomic.Int32
 	client := scriptedClient(Config{}, func(w http.ResponseWriter, _ *http.Request) {
 		tries.Add(1)
-		answerWith(w, http.StatusUnauthorized, `{"error":{"message":"Unable to authenticate user admin"}}`)
+		foremantest.Reply(w, http.StatusUnauthorized, `{"error":{"message":"Unable to authenticate user admin"}}`)
 	})
-	inParallel(20, func() {
+	foremantest.InParallel(20, func() {
 		_, readErr := client.Host(t.Context(), 5)
-		_, writeErr := client.SetBuild(t.Context(), 5, true)
-		if !errors.Is(readErr, ErrLogin) || !errors.Is(writeErr, ErrLogin) || InDoubt(writeErr) {
+		_, writeErr := client.UpdateHost(t.Context(), 5, HostFields{"build": true})
+		if !errors.Is(readErr, ErrLogin) || !errors.Is(writeErr, ErrLogin) || OutcomeUnknown(writeErr) {
 			t.Errorf("got %v and %v", readErr, writeErr)
 		}
 	})
@@ -145,16 +111,16 @@ func TestOneLoginServesUntilTheSessionExpires(t *testing.T) {
 			valid.Store(logins.Add(1))
 			http.SetCookie(w, &http.Cookie{Name: "_session_id", Value: fmt.Sprint(valid.Load()), Path: "/"})
 		case cookie.Value != fmt.Sprint(valid.Load()):
-			answerWith(w, http.StatusUnauthorized, "")
+			foremantest.Reply(w, http.StatusUnauthorized, "")
 			return
 		case r.Method == http.MethodPut:
 			writes.Add(1)
 		}
-		answerWith(w, http.StatusOK, `{"id":5,"build":true}`)
+		foremantest.Reply(w, http.StatusOK, `{"id":5,"build":true}`)
 	})
 	for round := int32(1); round <= 2; round++ {
-		inParallel(20, func() {
-			if _, err := client.SetBuild(t.Context(), 5, true); err != nil {
+		foremantest.InParallel(20, func() {
+			if _, err := client.UpdateHost(t.Context(), 5, HostFields{"build": true}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -170,11 +136,11 @@ func TestCookiesThatNeverWorkAreGivenUp(t *testing.T) {
 	client := scriptedClient(Config{}, func(w http.ResponseWriter, r *http.Request) {
 		if _, _, hasPassword := r.BasicAuth(); !hasPassword {
 			refused++
-			answerWith(w, http.StatusUnauthorized, "")
+			foremantest.Reply(w, http.StatusUnauthorized, "")
 			return
 		}
 		http.SetCookie(w, &http.Cookie{Name: "_session_id", Value: "useless", Path: "/"})
-		answerWith(w, http.StatusOK, `{"id":5}`)
+		foremantest.Reply(w, http.StatusOK, `{"id":5}`)
 	})
 	for range 10 {
 		if _, err := client.Host(t.Context(), 5); err != nil {
@@ -201,9 +167,9 @@ func TestConcurrentRequestsAreCapped(t *testing.T) {
 			count(1)
 			time.Sleep(time.Second)
 			count(-1)
-			answerWith(w, http.StatusOK, `{"id":5}`)
+			foremantest.Reply(w, http.StatusOK, `{"id":5}`)
 		})
-		inParallel(30, func() {
+		foremantest.InParallel(30, func() {
 			if _, err := client.Host(t.Context(), 5); err != nil {
 				t.Error(err)
 			}
@@ -221,7 +187,7 @@ func TestSilentForemanCostsOneTimeOut(t *testing.T) {
 			tries.Add(1)
 			<-r.Context().Done()
 		})
-		inParallel(48, func() {
+		foremantest.InParallel(48, func() {
 			if _, err := client.Host(t.Context(), 5); !errors.Is(err, ErrUnreachable) || !strings.Contains(err.Error(), "request_timeout is 1m0s") {
 				t.Errorf("got %v", err)
 			}
@@ -233,7 +199,7 @@ func TestSilentForemanCostsOneTimeOut(t *testing.T) {
 }
 
 func TestWriteThatWasNeverSentIsNotInDoubt(t *testing.T) {
-	server := httptest.NewServer(afterLogin(nil))
+	server := httptest.NewServer(foremantest.AfterLogin(nil))
 	base, _ := ParseURL(server.URL)
 	client := New(Config{URL: base})
 	if _, err := client.Status(t.Context()); err != nil {
@@ -241,13 +207,13 @@ func TestWriteThatWasNeverSentIsNotInDoubt(t *testing.T) {
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := client.SetBuild(cancelled, 5, true); !errors.Is(err, context.Canceled) || InDoubt(err) {
-		t.Errorf("after an interrupt: %v, in doubt %t", err, InDoubt(err))
+	if _, err := client.UpdateHost(cancelled, 5, HostFields{"build": true}); !errors.Is(err, context.Canceled) || OutcomeUnknown(err) {
+		t.Errorf("after an interrupt: %v, in doubt %t", err, OutcomeUnknown(err))
 	}
 	server.Close()
 	client.config.Transport.(*http.Transport).CloseIdleConnections() //nolint:forcetypeassert // New made it
-	if _, err := client.CreateHostParameter(t.Context(), 5, ParameterInput{Name: "role"}); !errors.Is(err, ErrUnreachable) || InDoubt(err) {
-		t.Errorf("on a closed port: %v, in doubt %t", err, InDoubt(err))
+	if _, err := client.SetHostParameter(t.Context(), 5, 0, ParameterInput{Name: "role"}); !errors.Is(err, ErrUnreachable) || OutcomeUnknown(err) {
+		t.Errorf("on a closed port: %v, in doubt %t", err, OutcomeUnknown(err))
 	}
 }
 
@@ -255,7 +221,7 @@ func TestTrustProxyAndBasePath(t *testing.T) {
 	var asked string
 	serve := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked = r.RequestURI
-		answerWith(w, http.StatusOK, `{"id":5}`)
+		foremantest.Reply(w, http.StatusOK, `{"id":5}`)
 	})
 	secure, proxy := httptest.NewTLSServer(serve), httptest.NewServer(serve)
 	defer secure.Close()
@@ -288,14 +254,14 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 		`the value hidden&"SECRET is invalid`,
 		`cannot cast "hidden&\"SECRET"`,
 		`unexpected token at {"value":"hidden\u0026\"SECRET"}`,
-		`no user with ` + scriptedPassword,
+		`no user with ` + foremantest.Password,
 	} {
-		client := scriptedClient(Config{}, afterLogin(func(w http.ResponseWriter, _ *http.Request) {
-			answerWith(w, http.StatusUnprocessableEntity, fmt.Sprintf(`{"error":{"message":%q,"errors":{"base":[%[1]q]}}}`, message))
+		client := scriptedClient(Config{}, foremantest.AfterLogin(func(w http.ResponseWriter, _ *http.Request) {
+			foremantest.Reply(w, http.StatusUnprocessableEntity, fmt.Sprintf(`{"error":{"message":%q,"errors":{"base":[%[1]q]}}}`, message))
 		}))
-		_, err := client.CreateHostParameter(t.Context(), 5, ParameterInput{Name: "key", Value: `hidden&"SECRET`, Hidden: true})
+		_, err := client.SetHostParameter(t.Context(), 5, 0, ParameterInput{Name: "key", Value: `hidden&"SECRET`, Hidden: true})
 		failure, _ := errors.AsType[*Error](err)
-		if shown := err.Error() + failure.Fields["base"][0]; strings.Contains(shown, "SECRET") || strings.Contains(shown, scriptedPassword) || !strings.Contains(shown, redacted) {
+		if shown := err.Error() + failure.Fields["base"][0]; strings.Contains(shown, "SECRET") || strings.Contains(shown, foremantest.Password) || !strings.Contains(shown, redacted) {
 			t.Errorf("%q became %q", message, shown)
 		}
 	}

@@ -50,14 +50,17 @@ type Error struct {
 	Fields             map[string][]string
 	MissingPermissions []string
 
-	inDoubt    bool // a write may have been carried out
-	unanswered bool // and may even be running still
+	outcomeUnknown bool // a write may have been carried out
+	unanswered     bool // and may even be running still
 }
 
 func (e *Error) Error() string {
 	text := e.Cause.Error()
 	if e.Message != "" {
 		text += ": " + e.Message
+	}
+	if e.Method == "" {
+		return text
 	}
 	if e.Status == 0 {
 		return fmt.Sprintf("%s (%s %s)", text, e.Method, e.Path)
@@ -67,18 +70,18 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Cause }
 
-// InDoubt reports whether a write that failed with err may have been carried
+// OutcomeUnknown reports whether a write that failed with err may have been carried
 // out all the same. Such a write is to be checked, not repeated.
-func InDoubt(err error) bool {
+func OutcomeUnknown(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.inDoubt && failure.Method != http.MethodGet
+	return ok && failure.outcomeUnknown && failure.Method != http.MethodGet
 }
 
 // MayStillRun reports whether Foreman may yet finish a write that failed with
 // err, so that not seeing its effect proves nothing.
 func MayStillRun(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && InDoubt(err) &&
+	return ok && OutcomeUnknown(err) &&
 		(failure.unanswered || failure.Status == http.StatusBadGateway || failure.Status == http.StatusGatewayTimeout)
 }
 
@@ -120,7 +123,7 @@ func (c *Client) errorIn(req request, reply answer) error {
 	failure.Message = cmp.Or(strings.Join(detail.FullMessages, "; "), detail.Message, body.Message, text)
 	switch status, version := reply.status, reply.foreignVersion(); {
 	case version != "":
-		failure.Cause, failure.Message, failure.inDoubt = ErrNotForeman, fmt.Sprintf("the server speaks version %q", version), true
+		failure.Cause, failure.Message, failure.outcomeUnknown = ErrNotForeman, fmt.Sprintf("the server speaks version %q", version), true
 	case status < http.StatusMultipleChoices && detail.Message == "":
 		return nil
 	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
@@ -138,14 +141,39 @@ func (c *Client) errorIn(req request, reply answer) error {
 	case status == http.StatusNotFound && detail.Message == "" && body.Message == "":
 		failure.Cause, failure.Message = ErrNotForeman, "there is no such route under "+c.config.URL.String()
 	case status == http.StatusUnprocessableEntity && body.Error == nil && body.Errors != nil:
-		failure.Cause, failure.inDoubt = ErrAfterSave, true
+		failure.Cause, failure.outcomeUnknown = ErrAfterSave, true
 		failure.Message = strings.Join(slices.Concat(slices.Collect(maps.Values(body.Errors))...), "; ")
 	case status >= http.StatusInternalServerError:
-		failure.Cause, failure.inDoubt = ErrServer, true
+		failure.Cause, failure.outcomeUnknown = ErrServer, true
 		failure.Message = cmp.Or(failure.Message, http.StatusText(status))
 	default:
 		failure.Cause = ErrInvalid
 	}
 	failure.redact(append(secretsIn(req.body), c.config.Password))
 	return failure
+}
+
+// IsTransient reports whether an error is one that ends by itself, as during a restart of Foreman.
+func IsTransient(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	if !ok || errors.Is(err, ErrHandshake) {
+		return false
+	}
+	return errors.Is(err, ErrUnreachable) || failure.Status == http.StatusTooManyRequests || failure.Status > http.StatusNotImplemented
+}
+
+// FieldErrors returns what Foreman said about the fields of a write that it refused.
+func FieldErrors(err error, fields ...string) []string {
+	var messages []string
+	if failure, ok := errors.AsType[*Error](err); ok {
+		for _, field := range fields {
+			messages = append(messages, failure.Fields[field]...)
+		}
+	}
+	return messages
+}
+
+// unexpectedReply is a successful status with a body that cannot be used.
+func unexpectedReply(req request, status int, message string) *Error {
+	return &Error{Method: req.method, Path: req.path, Status: status, Cause: ErrNotForeman, Message: message, outcomeUnknown: true}
 }

@@ -28,7 +28,7 @@ const ProvisionImage ProvisionMethod = "image"
 
 // Host is a host record. Callers share it, and must not change it: to edit one, Clone it.
 //
-// A write tag marks what CreateHost and UpdateHost send, and how it is cleared: see changedFields.
+// A write tag marks what CreateHost and UpdateHost send, and how it is cleared: see ChangedFields.
 type Host struct {
 	ID ID `json:"id"`
 	// Name is read with its domain, and may be written without.
@@ -173,7 +173,8 @@ func (h *Host) PrimaryInterface() *Interface {
 	return h.FindInterface(func(nic Interface) bool { return nic.Primary })
 }
 
-func (h *Host) interfaceByID(id ID) *Interface {
+// InterfaceByID returns the stored interface with that id, or nil.
+func (h *Host) InterfaceByID(id ID) *Interface {
 	return h.FindInterface(func(nic Interface) bool { return id != 0 && nic.ID == id })
 }
 
@@ -189,42 +190,59 @@ func (h *Host) Parameter(name string) (Parameter, bool) {
 	return h.Parameters[index], true
 }
 
-// Host reads a host afresh, with no scope, so that ErrNotFound means that it is
-// gone or hidden from this account. Whatever arms, boots or deletes uses this.
+// Host reads a host with no scope, so that ErrNotFound means that it is gone or hidden from this account.
 func (c *Client) Host(ctx context.Context, id ID) (*Host, error) {
 	return c.hostCall(ctx, id, request{method: http.MethodGet, path: route("hosts", id.String())})
 }
 
-// RecentHost returns a host as this client last saw it, and reads it only if it
-// has not seen it. It lets the resources of one machine share a single read.
-func (c *Client) RecentHost(ctx context.Context, id ID) (*Host, error) {
-	entry := c.seen.entry(id)
-	entry.reading.Lock()
-	defer entry.reading.Unlock()
-	if host, err := entry.load(); host != nil || err != nil {
-		return host, err
+// CreateHost creates a host. If it gets a VM, only ctx limits the wait for the reply.
+func (c *Client) CreateHost(ctx context.Context, fields HostFields) (*Host, error) {
+	req := hostRequest(http.MethodPost, route("hosts"), fields)
+	if fields["compute_attributes"] != nil || fields["compute_resource_id"] != nil {
+		req.timeout = hypervisorTimeout(ctx)
 	}
-	return c.Host(ctx, id)
+	host, err := c.hostCall(ctx, 0, req)
+	return host, explainMissingReference(err, fields)
 }
 
-// hostCall sends a request that is answered with the host, and remembers the
-// reply. For a create, id is zero.
+// UpdateHost changes the given fields. If they include VM settings, only ctx limits the wait for the reply.
+func (c *Client) UpdateHost(ctx context.Context, id ID, fields HostFields) (*Host, error) {
+	req := hostRequest(http.MethodPut, route("hosts", id.String()), fields)
+	if fields["compute_attributes"] != nil {
+		req.timeout = hypervisorTimeout(ctx)
+	}
+	host, err := c.hostCall(ctx, id, req)
+	if errors.Is(err, ErrNotFound) && fields["hostgroup_id"] != nil {
+		// Foreman reports a missing host group as a missing host.
+		if _, readErr := c.Host(ctx, id); readErr != nil {
+			return nil, readErr
+		}
+	}
+	return host, explainMissingReference(err, fields)
+}
+
+// DeleteHost deletes a host. A setting of Foreman's decides whether its VM is deleted too.
+func (c *Client) DeleteHost(ctx context.Context, id ID) error {
+	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: route("hosts", id.String())})
+	return err
+}
+
+// DisassociateHost unlinks a host from its VM, and keeps both.
+func (c *Client) DisassociateHost(ctx context.Context, id ID) (*Host, error) {
+	return c.hostCall(ctx, id, request{method: http.MethodPut, path: route("hosts", id.String(), "disassociate"), body: struct{}{}})
+}
+
+// hostCall sends a request that is answered with the host. For a create, id is zero.
 func (c *Client) hostCall(ctx context.Context, id ID, req request) (*Host, error) {
 	host, err := call[*Host](ctx, c, req)
 	switch {
-	case req.method == http.MethodGet && errors.Is(err, ErrNotFound):
-		c.seen.entry(id).store(nil, err)
-		return nil, err
 	case err != nil:
+		return nil, err
 	case host == nil || host.ID == 0:
-		err = &Error{Method: req.method, Path: req.path, Status: http.StatusOK, Cause: ErrNotForeman, Message: "it holds no host", inDoubt: true}
+		return nil, unexpectedReply(req, http.StatusOK, "it holds no host")
 	case id != 0 && host.ID != id:
 		// Foreman tries the id in a path as a name first.
-		err = fmt.Errorf("Foreman answers for host %d with the host that is named %q: rename that one", id, host.Name)
-	default:
-		c.seen.entry(host.ID).store(host, nil)
-		return host, nil
+		return nil, fmt.Errorf("Foreman answers for host %d with the host that is named %q: rename that one", id, host.Name)
 	}
-	c.seen.forget(id)
-	return nil, err
+	return host, nil
 }

@@ -40,15 +40,15 @@ func (d *Devices) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// hostBody is the JSON object that writes a host or one of its interfaces.
-type hostBody map[string]any
+// HostFields is the JSON object that writes a host or one of its interfaces.
+type HostFields map[string]any
 
-// changedFields returns the fields with a write tag in which to differs from
+// ChangedFields returns the fields with a write tag in which to differs from
 // from. The tag says how a zero value is sent: as "null", as it is ("zero", for
 // the columns in which null is a 500) or as an empty "list". After a comma comes
 // the key, if it is not the one that is read.
-func changedFields[Record Host | Interface](from, to Record) hostBody {
-	body := hostBody{}
+func ChangedFields[Record Host | Interface](from, to Record) HostFields {
+	body := HostFields{}
 	before, after := reflect.ValueOf(from), reflect.ValueOf(to)
 	for field, value := range after.Fields() {
 		empty, key, _ := strings.Cut(field.Tag.Get("write"), ",")
@@ -68,15 +68,15 @@ func changedFields[Record Host | Interface](from, to Record) hostBody {
 	return body
 }
 
-// newInterfaceBody always has the type: one that an update adds without is of no usable type.
-func newInterfaceBody(nic Interface) hostBody {
+// NewInterfaceFields always has the type: one that an update adds without is of no usable type.
+func NewInterfaceFields(nic Interface) HostFields {
 	nic.Type = cmp.Or(nic.Type, TypeInterface)
-	return changedFields(Interface{Managed: true}, nic)
+	return ChangedFields(Interface{Managed: true}, nic)
 }
 
 // hostRequest wraps a body, with the Puppet plugin's keys where it wants them.
-func hostRequest(method, path string, fields hostBody) request {
-	body, puppet := hostBody{}, hostBody{}
+func hostRequest(method, path string, fields HostFields) request {
+	body, puppet := HostFields{}, HostFields{}
 	for key, value := range fields {
 		switch key {
 		case "environment_id", "puppetclass_ids", "config_group_ids":
@@ -85,14 +85,14 @@ func hostRequest(method, path string, fields hostBody) request {
 			body[key] = value
 		}
 	}
-	return request{method: method, path: path, body: map[string]hostBody{"host": body}}
+	return request{method: method, path: path, body: map[string]HostFields{"host": body}}
 }
 
 var missingReference = regexp.MustCompile(`Key \((\w+_id)\)=\((\d+)\) is not present in table`)
 
-// blameReference turns Foreman's two answers to an id that does not exist, a
+// explainMissingReference turns Foreman's two answers to an id that does not exist, a
 // 500 and "host not found", into what they mean: a refusal of one field.
-func blameReference(err error, body hostBody) error {
+func explainMissingReference(err error, body HostFields) error {
 	failure, ok := errors.AsType[*Error](err)
 	if !ok {
 		return err
@@ -110,15 +110,4 @@ func blameReference(err error, body hostBody) error {
 		Method: failure.Method, Path: failure.Path, Status: failure.Status, Cause: ErrInvalid,
 		Message: field + " " + reason, Fields: map[string][]string{field: {reason}},
 	}
-}
-
-// refusals returns what Foreman said about the fields of a write that it refused.
-func refusals(err error, fields ...string) []string {
-	var messages []string
-	if failure, ok := errors.AsType[*Error](err); ok {
-		for _, field := range fields {
-			messages = append(messages, failure.Fields[field]...)
-		}
-	}
-	return messages
 }

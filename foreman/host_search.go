@@ -54,3 +54,9 @@ func (c *Client) HostsWithParameters(ctx context.Context, terms []HostTerm) ([]*
 	}
 	return hosts, nil
 }
+
+// HasIP matches a host that has the IPv4 address on any interface.
+func HasIP(address string) HostTerm { return HostTerm(equals("has_ip", address)) }
+
+// HasIP6 is HasIP for IPv6. It needs Foreman 3.6.
+func HasIP6(address string) HostTerm { return HostTerm(equals("has_ip6", address)) }

@@ -1,11 +1,8 @@
 package foreman
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"regexp"
 	"strings"
@@ -15,7 +12,16 @@ import (
 // Hypervisor is the kind of a compute resource.
 type Hypervisor string
 
-func (h Hypervisor) is(name string) bool { return strings.EqualFold(string(h), name) }
+// The hypervisors that need special handling. Compare them with Is.
+const (
+	EC2       Hypervisor = "ec2"
+	Libvirt   Hypervisor = "libvirt"
+	OpenStack Hypervisor = "openstack"
+	VMware    Hypervisor = "vmware"
+)
+
+// Is compares without regard to letter case, which differs between Foreman's replies.
+func (h Hypervisor) Is(other Hypervisor) bool { return strings.EqualFold(string(h), string(other)) }
 
 var (
 	vmwareEditable = regexp.MustCompile(`^(cpus|corespersocket|memory_mb|(cpu|memory)HotAddEnabled|volumes_attributes\.\d+\.size_gb)$`)
@@ -26,9 +32,9 @@ var (
 // change to that setting of a VM. The key is one of VMAttributes.Leaves.
 func (h Hypervisor) Ignores(key string) bool {
 	switch {
-	case h.is("libvirt"), h.is("openstack"), h.is("ec2"):
+	case h.Is(Libvirt), h.Is(OpenStack), h.Is(EC2):
 		return true
-	case h.is("vmware"):
+	case h.Is(VMware):
 		return !vmwareEditable.MatchString(key)
 	}
 	// oVirt would add the disk or NIC once more.
@@ -80,35 +86,6 @@ func hypervisorTimeout(ctx context.Context) time.Duration {
 	return 0
 }
 
-// PrepareStopped overrules a compute profile that would start a new host's VM. A host
-// that would get no VM is given no settings, from which Foreman would make one.
-func (c *Client) PrepareStopped(ctx context.Context, host *Host) error {
-	if host.VM == nil && host.ComputeProfileID == 0 {
-		if starts, err := c.groupStartsVM(ctx, host); !starts {
-			return err
-		}
-	}
-	host.VM = layOver(host.VM, VMAttributes{"start": "0"})
-	return nil
-}
-
-// groupStartsVM asks nothing for bare metal, which is told by its MAC.
-func (c *Client) groupStartsVM(ctx context.Context, host *Host) (bool, error) {
-	if host.ComputeResourceID == 0 && host.FindInterface(func(nic Interface) bool { return nic.MAC != "" }) != nil {
-		return false, nil
-	}
-	inherited, err := c.HostDefaults(ctx, host.HostgroupID)
-	if err == nil {
-		placed := &Host{ComputeResourceID: cmp.Or(host.ComputeResourceID, inherited.ComputeResourceID)}
-		inherited, err = c.withProfile(ctx, placed, inherited.ComputeProfileID)
-	}
-	// Making a host takes no right to view its group, and a blank VM that starts loses nothing.
-	if errors.Is(err, ErrForbidden) {
-		return false, nil
-	}
-	return err == nil && inherited.VM["start"] == "1", err
-}
-
 // VM asks the hypervisor about a host's VM, in its own keys and units. It returns nil if the VM is gone.
 func (c *Client) VM(ctx context.Context, host ID) (VMAttributes, error) {
 	reported, err := get[VMAttributes](ctx, c, route("hosts", host.String(), "vm_compute_attributes"), nil)
@@ -120,50 +97,9 @@ func (c *Client) VM(ctx context.Context, host ID) (VMAttributes, error) {
 	return nil, err
 }
 
-// UpdateVM asks for changed settings. The caller reads them back with VM.
-func (c *Client) UpdateVM(ctx context.Context, host *Host, wanted VMAttributes) error {
-	// Given settings for a VM that is gone, Foreman would make a new one.
-	reported, err := c.VM(ctx, host.ID)
-	if err != nil {
-		return err
-	} else if reported == nil {
-		return fmt.Errorf("the VM %s is no longer on its hypervisor", host.UUID)
-	}
-	settings := maps.Clone(wanted)
-	delete(settings, "start")
-	delete(settings, "interfaces_attributes")
-	delete(settings, "volumes_attributes")
-	if host.Hypervisor.is("vmware") {
-		keepVMwareSettings(settings, wanted, reported)
-	} else if host.ComputeProfileID != 0 {
-		if status, err := c.Status(ctx); err != nil {
-			return err
-		} else if !status.AtLeast(3, 13) {
-			return fmt.Errorf("changing a VM that has a compute profile needs Foreman 3.13 or later: %s would apply the whole profile again, disks included", status.Version)
-		}
-	}
-	req := hostRequest(http.MethodPut, route("hosts", host.ID.String()), hostBody{"compute_attributes": settings})
-	req.timeout = hypervisorTimeout(ctx)
-	_, err = c.hostCall(ctx, host.ID, req)
+// DeleteVM removes a VM from its hypervisor. Only ctx limits the wait for the reply.
+func (c *Client) DeleteVM(ctx context.Context, computeResource ID, uuid string) error {
+	path := route("compute_resources", computeResource.String(), "available_virtual_machines", uuid)
+	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: path, timeout: hypervisorTimeout(ctx)})
 	return err
-}
-
-// keepVMwareSettings repeats what is not to change, which up to Foreman 3.12
-// the profile would reset, and gives each disk the id by which it is found.
-func keepVMwareSettings(settings, wanted, reported VMAttributes) {
-	for key, value := range reported {
-		if _, given := settings[key]; !given && vmwareEditable.MatchString(key) {
-			settings[key] = value
-		}
-	}
-	asked, present := wanted.Leaves(), reported.Leaves()
-	volumes := map[string]any{}
-	for index := 0; ; index++ {
-		prefix := fmt.Sprintf("volumes_attributes.%d.", index)
-		if present[prefix+"id"] == nil {
-			break
-		}
-		volumes[fmt.Sprint(index)] = map[string]any{"id": present[prefix+"id"], "size_gb": cmp.Or(asked[prefix+"size_gb"], present[prefix+"size_gb"])}
-		settings["volumes_attributes"] = volumes
-	}
 }

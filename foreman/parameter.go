@@ -3,16 +3,8 @@ package foreman
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
-	"slices"
 )
-
-// BuildMarker is the host parameter that is reserved for the record of installs.
-const BuildMarker = "terraform_build"
-
-// ErrParameterExists means that another client has created a parameter of that name first.
-var ErrParameterExists = errors.New("the host already has that parameter")
 
 // ParameterType is the type to which Foreman casts a parameter's value.
 type ParameterType string
@@ -51,95 +43,24 @@ func (c *Client) HostParameter(ctx context.Context, host ID, name string) (Param
 	return get[Parameter](ctx, c, route("hosts", host.String(), "parameters", name), nil)
 }
 
-// CreateHostParameter adds one parameter. Of several clients that add the same
-// name at once, only one succeeds.
-func (c *Client) CreateHostParameter(ctx context.Context, host ID, input ParameterInput) (Parameter, error) {
-	return c.writeHostParameter(ctx, host, http.MethodPost, route("hosts", host.String(), "parameters"), input)
-}
-
-// UpdateHostParameter rewrites the parameter with that id, and no other.
-func (c *Client) UpdateHostParameter(ctx context.Context, host, parameter ID, input ParameterInput) (Parameter, error) {
-	return c.writeHostParameter(ctx, host, http.MethodPut, route("hosts", host.String(), "parameters", parameter.String()), input)
-}
-
-func (c *Client) writeHostParameter(ctx context.Context, host ID, method, path string, input ParameterInput) (Parameter, error) {
-	stored, err := call[Parameter](ctx, c, request{method: method, path: path, body: map[string]ParameterInput{"parameter": input}})
-	if err != nil {
-		c.seen.forget(host)
-		return Parameter{}, err
+// SetHostParameter updates the parameter with that id or, with id zero, creates one.
+// Of several clients that create the same name at once, only one succeeds.
+func (c *Client) SetHostParameter(ctx context.Context, host, id ID, input ParameterInput) (Parameter, error) {
+	req := request{method: http.MethodPost, path: route("hosts", host.String(), "parameters"), body: map[string]ParameterInput{"parameter": input}}
+	if id != 0 {
+		req.method = http.MethodPut
+		req.path = route("hosts", host.String(), "parameters", id.String())
 	}
-	c.seen.update(host, func(host *Host) *Host { return host.withParameter(stored) })
-	return stored, nil
+	return call[Parameter](ctx, c, req)
 }
 
-// SetHostParameter stores a text, and carries that through a short outage. With id zero it
-// creates the parameter, or returns ErrParameterExists. Otherwise it rewrites the one with
-// that id, or returns ErrNotFound.
-func (c *Client) SetHostParameter(ctx context.Context, host, id ID, name, text string) (stored Parameter, err error) {
-	input := ParameterInput{Name: name, Value: text, Type: "string"}
-	tookEffect := func() (bool, error) {
-		var err error
-		stored, err = c.HostParameter(ctx, host, name)
-		if errors.Is(err, ErrNotFound) {
-			return false, nil
-		}
-		return err == nil && stored.Text() == text, err
-	}
-	err = c.write(ctx, checkedWrite{tookEffect: tookEffect, harmlessTwice: true, send: func() (err error) {
-		if id == 0 {
-			stored, err = c.CreateHostParameter(ctx, host, input)
-		} else {
-			stored, err = c.UpdateHostParameter(ctx, host, id, input)
-		}
-		return err
-	}})
-	// Of two creates at once, Foreman answers the loser with 422 or with 500.
-	if id == 0 && (len(refusals(err, "name")) > 0 || errors.Is(err, ErrServer) && stored.ID != 0) {
-		// The winner may be an earlier copy of this request.
-		if done, _ := tookEffect(); done {
-			return stored, nil
-		}
-		return Parameter{}, ErrParameterExists
-	}
-	if err == nil && stored.Text() != text {
-		err = ErrIgnored
-	}
-	return stored, err
+// DeleteHostParameter deletes the parameter with that id.
+func (c *Client) DeleteHostParameter(ctx context.Context, host, id ID) error {
+	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: route("hosts", host.String(), "parameters", id.String())})
+	return err
 }
 
-// RemoveHostParameter deletes the parameter with that id, and carries that through a short outage.
-// One that is already gone is no error.
-func (c *Client) RemoveHostParameter(ctx context.Context, host ID, parameter Parameter) error {
-	req := request{method: http.MethodDelete, path: route("hosts", host.String(), "parameters", parameter.ID.String())}
-	err := c.write(ctx, checkedWrite{
-		harmlessTwice: true,
-		send: func() error {
-			_, err := call[struct{}](ctx, c, req)
-			return err
-		},
-		tookEffect: func() (bool, error) {
-			found, err := c.HostParameter(ctx, host, parameter.Name)
-			if errors.Is(err, ErrNotFound) {
-				return true, nil
-			}
-			return found.ID != parameter.ID, err
-		},
-	})
-	if err != nil && !errors.Is(err, ErrNotFound) {
-		return err
-	}
-	c.seen.update(host, func(host *Host) *Host { return host.withoutParameter(parameter.Name) })
-	return nil
-}
-
-func (h *Host) withParameter(stored Parameter) *Host {
-	changed := h.withoutParameter(stored.Name)
-	changed.Parameters = append(changed.Parameters, stored)
-	return changed
-}
-
-func (h *Host) withoutParameter(name string) *Host {
-	changed := *h
-	changed.Parameters = slices.DeleteFunc(slices.Clone(h.Parameters), func(old Parameter) bool { return old.Name == name })
-	return &changed
+// OperatingSystemParameters lists the parameters that an operating system declares.
+func (c *Client) OperatingSystemParameters(ctx context.Context, id ID) ([]Parameter, error) {
+	return list[Parameter](ctx, c, route("operatingsystems", id.String(), "parameters"), nil)
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // DownloadUtility is the program with which a machine fetches its registration script.
@@ -97,4 +98,9 @@ func (c *Client) RegistrationCommand(ctx context.Context, options RegistrationOp
 		err = fmt.Errorf("%w: it holds no registration command", ErrNotForeman)
 	}
 	return reply.Command, err
+}
+
+// IsRegistrationParameter reports whether Foreman or Katello sets a host parameter as a machine registers.
+func IsRegistrationParameter(name string) bool {
+	return strings.HasPrefix(name, "host_registration_") || slices.Contains([]string{"host_packages", "host_update_packages", "kt_activation_keys"}, name)
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"terraform-provider-foreman/foreman/foremantest"
 )
 
 func TestFailedSignInIsTriedOnceAndAsksForemanNothing(t *testing.T) {
@@ -21,9 +23,9 @@ func TestFailedSignInIsTriedOnceAndAsksForemanNothing(t *testing.T) {
 			t.Errorf("Foreman was asked for %s", r.URL)
 		})
 		for range 2 {
-			inParallel(20, func() {
-				_, err := client.SetBuild(t.Context(), 5, true)
-				if err == nil || !strings.Contains(err.Error(), "cannot sign in to Foreman: there is no ticket") || errors.Is(err, ErrLogin) || InDoubt(err) {
+			foremantest.InParallel(20, func() {
+				_, err := client.UpdateHost(t.Context(), 5, HostFields{"build": true})
+				if err == nil || !strings.Contains(err.Error(), "cannot sign in to Foreman: there is no ticket") || errors.Is(err, ErrLogin) || OutcomeUnknown(err) {
 					t.Errorf("got %v", err)
 				}
 			})

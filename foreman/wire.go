@@ -147,7 +147,7 @@ func buffer(response *http.Response) error {
 func (w *wire) failure(ctx context.Context, req request, err error) *Error {
 	network, isNetwork := errors.AsType[*net.OpError](err)
 	neverSent := errors.Is(err, errNotSent) || untrusted(err) || isNetwork && (network.Op == "dial" || network.Op == "proxyconnect")
-	failure := &Error{Method: req.method, Path: req.path, Cause: ErrUnreachable, inDoubt: !neverSent, unanswered: !neverSent}
+	failure := &Error{Method: req.method, Path: req.path, Cause: ErrUnreachable, outcomeUnknown: !neverSent, unanswered: !neverSent}
 	// The outer error only repeats the method and the URL.
 	failure.Message = fmt.Sprintf("%s: %v", w.config.URL, cmp.Or(errors.Unwrap(err), err))
 	switch {

@@ -128,7 +128,7 @@ func (r *settingResource) set(ctx context.Context, config settingModel, diags *d
 	}
 	setting.Encrypted = setting.Encrypted || shared.IsSet(config.Secret)
 	err := client.SetSetting(ctx, setting, wanted)
-	if err == nil || foreman.InDoubt(err) {
+	if err == nil || foreman.OutcomeUnknown(err) {
 		switch stored, readErr := client.Setting(ctx, setting.Name); {
 		case readErr != nil:
 			err = errors.Join(err, readErr)

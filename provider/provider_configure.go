@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
@@ -24,8 +25,12 @@ func configureSite(ctx context.Context, config tfsdk.Config, version string, hoo
 		return nil
 	}
 	client := model.foremanClient(version, hooks, diags)
+	var hostClient *hosts.Client
+	if client != nil {
+		hostClient = hosts.New(client)
+	}
 	return &shared.ProviderData{
-		Foreman: client, Installer: model.installer(client, hooks), Origin: hooks.Origin,
+		Foreman: client, Hosts: hostClient, Installer: model.installer(hostClient, hooks), Origin: hooks.Origin,
 		OrganizationID: model.OrganizationID, LocationID: model.LocationID,
 	}
 }

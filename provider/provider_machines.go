@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
@@ -93,7 +93,7 @@ func machineSettingsAttributes() map[string]schema.Attribute {
 	}
 }
 
-func (m machineSettings) installer(client *foreman.Client, hooks Hooks) *install.Installer {
+func (m machineSettings) installer(client *hosts.Client, hooks Hooks) *install.Installer {
 	bmc := cmp.Or(m.BMC, &bmcDefaults{})
 	records := marker.NewRecords(client)
 	machines := &machine.Machines{

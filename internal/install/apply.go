@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -183,7 +184,7 @@ func (op *operation) result() Build {
 // privateStateOf ties a state to a record and its machine. The marker may be nil.
 func privateStateOf(host *foreman.Host, last *marker.Marker) PrivateState {
 	machine := marker.MachineOf(host)
-	private := PrivateState{Record: new(host.Key()), MACs: machine.MACs, VM: machine.VM}
+	private := PrivateState{Record: new(hosts.KeyOf(host)), MACs: machine.MACs, VM: machine.VM}
 	if last != nil {
 		private.Marker = new(*last)
 		// The flag may be withdrawn in Foreman after this state is saved.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -77,7 +78,7 @@ func (in *Installer) PlanNewHost(ctx context.Context, planned NewHost) (plan New
 func isUsedVM(host *foreman.Host) bool {
 	record := host.Clone()
 	record.UUID = ""
-	return host.IsVM() && host.HasStampedVM() && marker.Use(record) != ""
+	return host.IsVM() && hosts.HasStampedVM(host) && marker.Use(record) != ""
 }
 
 // refuseUsedVM is for a plan that cannot tell a tainted host from another state's. Terraform taints a host
@@ -208,6 +209,6 @@ func IsPutToUse(host *foreman.Host) bool {
 	if host.ImageID != 0 {
 		record.InstalledAt, record.LastReport, record.LastFacts = foreman.Time{}, foreman.Time{}, foreman.Time{}
 	}
-	_, hasToken := host.Parameter(foreman.BuildMarker)
+	_, hasToken := host.Parameter(hosts.BuildMarker)
 	return hasToken || marker.Use(record) != ""
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -53,7 +54,7 @@ func (p *HostPlans) ownHost(id foreman.ID) (host OwnHost, isOwn bool) {
 
 // CheckRecord refuses a host that has the id in a resource's state, but is not the record that the
 // state was written for. It accepts one that a foreman_host of this state stands for, with same false.
-func (in *Installer) CheckRecord(key *foreman.RecordKey, host *foreman.Host) (same bool, err error) {
+func (in *Installer) CheckRecord(key *hosts.RecordKey, host *foreman.Host) (same bool, err error) {
 	if key == nil || key.ID != host.ID || key.Matches(host) {
 		return true, nil
 	}
@@ -64,7 +65,7 @@ func (in *Installer) CheckRecord(key *foreman.RecordKey, host *foreman.Host) (sa
 }
 
 // NotOurRecord is the answer to any change of a record that only has the stored id.
-func NotOurRecord(key foreman.RecordKey, host *foreman.Host, setting Setting) error {
+func NotOurRecord(key hosts.RecordKey, host *foreman.Host, setting Setting) error {
 	return &Refusal{setting, fmt.Sprintf("Host %d in Foreman is not the %s that this state was written for", host.ID, key.Name), fmt.Sprintf(
 		"That id now belongs to another record: %s, created on %s. It was not changed.\n\n"+
 			"Check the provider's url. If Foreman was rebuilt, remove this resource with \"terraform state rm\", and import the host again.",

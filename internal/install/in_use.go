@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 )
@@ -76,7 +77,7 @@ func (op *operation) priorLeftBlank(last *marker.Marker) bool {
 }
 
 func (op *operation) isNewVM() bool {
-	return op.host.HasOwnVM() && time.Since(op.host.CreatedAt.Time) < newVMAge
+	return hosts.HasOwnVM(op.host) && time.Since(op.host.CreatedAt.Time) < newVMAge
 }
 
 // explainsMachine reports whether a failed first install of this very machine is why it
@@ -97,7 +98,7 @@ func (op *operation) explainsMachine(last *marker.Marker) bool {
 func (op *operation) useInOtherRecords(ctx context.Context) (string, error) {
 	createdHere := op.host.ID == 0 || op.Foreman.CreatedHere(op.host)
 	machine := op.knownMachine()
-	if op.host.HasOwnVM() {
+	if hosts.HasOwnVM(op.host) {
 		if createdHere {
 			return "", nil
 		}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/keyed"
 	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
@@ -22,7 +23,7 @@ import (
 // Installer serves one run: one plan, or one apply. It is safe for concurrent use.
 type Installer struct {
 	// Foreman and Records may be nil if no request names a host.
-	Foreman  *foreman.Client
+	Foreman  *hosts.Client
 	Records  *marker.Records
 	Machines *machine.Machines
 	// MaxReinstalls, if set, caps the machines in use that the run may erase.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
@@ -52,7 +53,7 @@ func (in *Installer) newOperation(ctx context.Context, request Request, host *fo
 	op.marker.CompleteFrom(op.prior.Marker)
 	op.otherMachine = !op.sameRecord && !op.priorIsForThisMachine()
 	// A new VM is blank, so it is installed even for the same triggers.
-	isNewVM := op.prior.VM != "" && host.HasOwnVM()
+	isNewVM := op.prior.VM != "" && hosts.HasOwnVM(host)
 	if op.otherMachine && (isNewVM || op.prior.Triggers != op.Triggers) {
 		op.prior = nil
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 )
@@ -138,7 +139,7 @@ func (op *operation) announceKeptState() {
 	case !op.sameRecord:
 		op.note("Host "+name+" is new to this token, and is not installed", "host_id has changed but triggers has not. If the machine needs an install, change triggers.")
 	case op.marker == nil:
-		op.note("Host "+name+" has lost its "+foreman.BuildMarker+" parameter",
+		op.note("Host "+name+" has lost its "+hosts.BuildMarker+" parameter",
 			"Another client has deleted it, so only this state knows what was installed. Nothing is installed because of that. "+
 				"The token's next update, such as an edit of its timeouts, puts it back.")
 	case op.marker.CarriedOut(op.host):

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -53,7 +54,7 @@ func (p *poller) entry(id foreman.ID, since time.Time) *tracked {
 }
 
 // await returns when the host should be read again, or ctx ends.
-func (p *poller) await(ctx context.Context, client *foreman.Client, id foreman.ID, since time.Time) error {
+func (p *poller) await(ctx context.Context, client *hosts.Client, id foreman.ID, since time.Time) error {
 	p.mu.Lock()
 	build := p.entry(id, since)
 	changed, stale := build.changed, build.stale
@@ -103,7 +104,7 @@ func (t *tracked) wake() {
 	t.changed = make(chan struct{})
 }
 
-func (p *poller) run(ctx context.Context, client *foreman.Client) {
+func (p *poller) run(ctx context.Context, client *hosts.Client) {
 	start, lastSample := time.Now(), time.Now()
 	for {
 		time.Sleep(p.interval())

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
@@ -15,7 +16,7 @@ type PowerRequest struct {
 	// Host is zero for a BMC on its own.
 	Host foreman.ID
 	// Record is the host's record as the resource's state knows it. It may be nil.
-	Record     *foreman.RecordKey
+	Record     *hosts.RecordKey
 	BMC        machine.Settings
 	Shutdown   power.Shutdown
 	Limits     power.Limits

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -22,7 +23,7 @@ func (in *Installer) Refresh(ctx context.Context, prior PriorState) (Build, []No
 	if same, err := in.CheckRecord(prior.Record, host); !same || prior.Remade {
 		if err == nil {
 			// The apply does not read the foreman_host again, so it needs this note.
-			build.Private.Record, build.Private.Remade = new(host.Key()), true
+			build.Private.Record, build.Private.Remade = new(hosts.KeyOf(host)), true
 		}
 		return build, nil, nil //nolint:nilerr // see above
 	}
@@ -50,7 +51,7 @@ func (in *Installer) Refresh(ctx context.Context, prior PriorState) (Build, []No
 	if prior.Record == nil {
 		build.Private.MACs = marker.MACsOf(host)
 	}
-	build.Private.Record = new(host.Key())
+	build.Private.Record = new(hosts.KeyOf(host))
 	build.Private.Installed = prior.Installed || build.Status == marker.StatusInstalled
 	build.Private.Planned = &host.InstalledAt.Time
 	return build, Alerts(host), nil

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
@@ -86,9 +87,9 @@ type PrivateState struct {
 	// Marker is a copy, for when the one in Foreman is lost.
 	Marker *marker.Marker `json:"marker,omitempty"`
 	// Record is the host record that the build was for, and MACs and VM are its machine's.
-	Record *foreman.RecordKey `json:"record,omitempty"`
-	MACs   []string           `json:"macs,omitempty"`
-	VM     string             `json:"vm,omitempty"`
+	Record *hosts.RecordKey `json:"record,omitempty"`
+	MACs   []string         `json:"macs,omitempty"`
+	VM     string           `json:"vm,omitempty"`
 	// Remade is true if Record is one that this state made since, and that happened to get the same id.
 	Remade bool `json:"remade,omitempty"`
 	// Installed stays true once the build has been seen to succeed.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 )
@@ -112,7 +112,7 @@ func (op *operation) arm(ctx context.Context) error {
 	writing, cancel := outlasting(ctx, finishWithin)
 	defer cancel()
 	switch err := op.setBuild(writing, true); {
-	case errors.Is(err, foreman.ErrOutcomeUnknown):
+	case errors.Is(err, hosts.ErrUnconfirmed):
 		return op.failure(fmt.Errorf("arming it: %w", err),
 			"The machine was not touched, but the host may be armed. "+armedRisk+" The next apply finds out, and continues.")
 	case err != nil:
@@ -138,9 +138,9 @@ func (op *operation) setBuild(ctx context.Context, build bool) error {
 		return err
 	}
 	op.host = change.Host
-	if change.Doubt != nil {
+	if change.Recovered != nil {
 		op.note("Foreman reported an error for host "+op.host.Name+", but changed its build mode",
-			change.Doubt.Error()+". If a Puppet CA is named there, the host's certificate may need signing by hand.")
+			change.Recovered.Error()+". If a Puppet CA is named there, the host's certificate may need signing by hand.")
 	}
 	return nil
 }

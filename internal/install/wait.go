@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -114,7 +115,7 @@ func (w *wait) look(ctx context.Context, read func(context.Context, foreman.ID) 
 	case host.Build:
 		w.marker = &marker.Marker{Phase: marker.Claimed, InstalledAt: host.InstalledAt.Time}
 	case w.buildID != "":
-		return marker.StatusUnknown, &Failure{"Cannot tell how the install of host " + host.Name + " ended", errors.New("its " + foreman.BuildMarker + " parameter has been deleted"),
+		return marker.StatusUnknown, &Failure{"Cannot tell how the install of host " + host.Name + " ended", errors.New("its " + hosts.BuildMarker + " parameter has been deleted"),
 			"Make any edit to its foreman_build_token other than to triggers, such as to timeouts, which puts the parameter back."}
 	case host.InstalledAt.IsZero():
 		w.host = host

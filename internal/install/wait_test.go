@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -43,10 +44,10 @@ func TestLongWaitLogsProgressAndOutlastsARestartOfForeman(t *testing.T) {
 		var mu sync.Mutex
 		var logged []string
 		in := &Installer{
-			Foreman: foreman.New(foreman.Config{
+			Foreman: hosts.New(foreman.New(foreman.Config{
 				URL:       &url.URL{Scheme: "http", Host: "foreman.test"},
 				Transport: oneInstall{down: start.Add(5 * time.Minute), up: start.Add(8 * time.Minute), ends: start.Add(install)},
-			}),
+			})),
 			Progress: func(_ context.Context, message string) {
 				mu.Lock()
 				defer mu.Unlock()

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/keyed"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
@@ -21,7 +21,7 @@ const silenceMemory = 10 * time.Second
 // Machines opens the machines of one run. It is safe for concurrent use.
 type Machines struct {
 	// Foreman may be nil if no route needs it.
-	Foreman  *foreman.Client
+	Foreman  *hosts.Client
 	Records  *marker.Records
 	Defaults power.Endpoint
 	Named    map[string]Credentials

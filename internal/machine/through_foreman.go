@@ -5,12 +5,13 @@ import (
 	"fmt"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/power"
 )
 
 // throughForeman controls a VM, or a BMC behind a smart proxy, by Foreman's power API.
 type throughForeman struct {
-	client *foreman.Client
+	client *hosts.Client
 	host   foreman.ID
 	vm     bool
 	access Access
@@ -55,7 +56,7 @@ func (f *throughForeman) send(ctx context.Context, action foreman.PowerAction) e
 	switch {
 	case err == nil:
 		return nil
-	case !foreman.InDoubt(err):
+	case !foreman.OutcomeUnknown(err):
 		return fmt.Errorf("%w: %w", power.ErrNotCarriedOut, err)
 	case foreman.MayStillRun(err):
 		return fmt.Errorf("%w: %w", power.ErrUnreachable, err)
@@ -96,7 +97,7 @@ func (e busyError) Unwrap() []error { return []error{e.error, power.ErrBusy} }
 
 // markBusy makes an outage of Foreman look like that of a BMC, which is waited out.
 func markBusy(err error) error {
-	if foreman.Unavailable(err) {
+	if foreman.IsTransient(err) {
 		return busyError{err}
 	}
 	return err

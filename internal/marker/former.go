@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 )
 
 // formerParameter keeps the MACs that have left the record of a machine in use. Foreman's audit
@@ -29,7 +30,7 @@ func formerOn(host *foreman.Host) (value former) {
 func WasMoved(host *foreman.Host, mac string) bool { return slices.Contains(formerOn(host).Moved, mac) }
 
 // KeepMACs notes that MACs are about to leave a record that shows use. Moved is the host's moved_macs.
-func KeepMACs(ctx context.Context, client *foreman.Client, host *foreman.Host, leaving, moved []string) error {
+func KeepMACs(ctx context.Context, client *hosts.Client, host *foreman.Host, leaving, moved []string) error {
 	value := formerOn(host)
 	for _, mac := range leaving {
 		if !slices.Contains(value.MACs, mac) {
@@ -46,7 +47,7 @@ func KeepMACs(ctx context.Context, client *foreman.Client, host *foreman.Host, l
 
 // KeepUse is called before a record is deleted. If the audits would not show that its
 // machine is in use, it adds a parameter that they will keep.
-func KeepUse(ctx context.Context, client *foreman.Client, host *foreman.Host) error {
+func KeepUse(ctx context.Context, client *hosts.Client, host *foreman.Host) error {
 	audited := host.Clone()
 	audited.LastReport, audited.LastFacts = foreman.Time{}, foreman.Time{}
 	if Use(audited) != "" || len(MACsOf(host)) == 0 {

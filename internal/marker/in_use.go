@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 )
 
 // Use returns what in a record, live or deleted, shows that its machine holds something
@@ -12,7 +13,7 @@ import (
 func Use(host *foreman.Host) string {
 	last, err := On(host)
 	if err != nil {
-		return "it has a " + foreman.BuildMarker + " parameter"
+		return "it has a " + hosts.BuildMarker + " parameter"
 	}
 	return UseWith(host, last)
 }
@@ -37,7 +38,7 @@ func UseWith(host *foreman.Host, last *Marker) string {
 		return "it was in use when its record was last changed"
 	case host.IsVM() && host.ImageID != 0:
 		return "it is a clone of an image"
-	case host.IsVM() && !host.HasOwnVM():
+	case host.IsVM() && !hosts.HasOwnVM(host):
 		return "it is a VM that Terraform did not see Foreman make"
 	default:
 		return ""

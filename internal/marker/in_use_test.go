@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 )
 
 func TestUse(t *testing.T) {
@@ -14,7 +15,7 @@ func TestUse(t *testing.T) {
 	failed := foreman.Host{InstalledAt: installed, BuildStatus: foreman.StatusFailed}
 	vm := func(stamp string) foreman.Host {
 		value, _ := json.Marshal(stamp)
-		return foreman.Host{ComputeResourceID: 1, UUID: "u1", Parameters: []foreman.Parameter{{Name: foreman.CreationStamp, Value: value}}}
+		return foreman.Host{ComputeResourceID: 1, UUID: "u1", Parameters: []foreman.Parameter{{Name: hosts.CreationStamp, Value: value}}}
 	}
 	const mayHaveFinished = "may have finished"
 	for name, test := range map[string]struct {

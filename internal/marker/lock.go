@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 )
 
 // The lock is a host parameter, because Foreman lets only one client create a given one.
@@ -53,7 +54,7 @@ func (v lockValue) localFile() string {
 
 // Lock keeps other runs from acting on a host.
 type Lock struct {
-	client    *foreman.Client
+	client    *hosts.Client
 	host      foreman.ID
 	parameter foreman.Parameter
 	alive     *flock.Flock
@@ -73,7 +74,7 @@ func IsLocked(host *foreman.Host) bool {
 }
 
 // TakeLock waits until no other run holds the host's lock, and takes it. It calls waiting if it has to wait.
-func TakeLock(ctx context.Context, client *foreman.Client, host foreman.ID, waiting func()) (*Lock, error) {
+func TakeLock(ctx context.Context, client *hosts.Client, host foreman.ID, waiting func()) (*Lock, error) {
 	lock := &Lock{client: client, host: host, value: lockValue{Holder: rand.Text()}, turn: make(chan struct{}, 1)}
 	lock.alive = flock.New(lock.value.localFile())
 	if held, err := lock.alive.TryLock(); !held || err != nil {
@@ -82,7 +83,7 @@ func TakeLock(ctx context.Context, client *foreman.Client, host foreman.ID, wait
 	if err := lock.take(ctx, waiting); err != nil {
 		_ = lock.alive.Close()
 		// A create that arrives late is then seen to be dead.
-		if !foreman.InDoubt(err) {
+		if !foreman.OutcomeUnknown(err) {
 			_ = os.Remove(lock.alive.Path())
 		}
 		return nil, fmt.Errorf("taking its lock, the %s parameter: %w", lockParameter, err)
@@ -100,16 +101,16 @@ func TakeLock(ctx context.Context, client *foreman.Client, host foreman.ID, wait
 func (l *Lock) take(ctx context.Context, waiting func()) (err error) {
 	for failures := 0; ; {
 		l.renewed = time.Now()
-		l.parameter, err = l.client.SetHostParameter(ctx, l.host, 0, lockParameter, l.value.String())
+		l.parameter, err = l.client.SetHostParameter(ctx, l.host, 0, hosts.TextParameter(lockParameter, l.value.String()))
 		switch {
-		case errors.Is(err, foreman.ErrParameterExists):
+		case errors.Is(err, hosts.ErrParameterExists):
 			l.waited = true
 			waiting()
 			if err := l.awaitRelease(ctx); err != nil {
 				return err
 			}
 		// A create that loses a race can get a 500, and the winner may be gone before it is read.
-		case errors.Is(err, foreman.ErrServer) && !foreman.Unavailable(err) && failures == 0:
+		case errors.Is(err, foreman.ErrServer) && !foreman.IsTransient(err) && failures == 0:
 			failures++
 		default:
 			return err
@@ -129,13 +130,13 @@ func (l *Lock) awaitRelease(ctx context.Context) error {
 		switch {
 		case errors.Is(err, foreman.ErrNotFound):
 			return nil
-		case foreman.Unavailable(err):
+		case foreman.IsTransient(err):
 			// The holder cannot renew either, so this time does not count.
 			last = foreman.Parameter{}
 		case err != nil:
 			return err
 		case diedHere(theirs), found.ID == last.ID && found.Text() == last.Text() && asked.Sub(unchangedSince) >= lease:
-			if err := l.client.RemoveHostParameter(ctx, l.host, found); err != nil {
+			if err := l.client.DeleteHostParameter(ctx, l.host, found); err != nil {
 				return fmt.Errorf("deleting the lock of a run that has died: %w", err)
 			}
 			_ = os.Remove(theirs.localFile()) // it exists only if that run was on this computer
@@ -176,7 +177,7 @@ func (l *Lock) renewIfOlder(ctx context.Context, age time.Duration) error {
 	for {
 		sent := time.Now()
 		l.value.Renewals++
-		_, err := l.client.SetHostParameter(ctx, l.host, l.parameter.ID, lockParameter, l.value.String())
+		_, err := l.client.SetHostParameter(ctx, l.host, l.parameter.ID, hosts.TextParameter(lockParameter, l.value.String()))
 		if errors.Is(err, foreman.ErrNotFound) {
 			l.renewed = time.Time{}
 			return ErrLockLost
@@ -202,7 +203,7 @@ func (l *Lock) Release(ctx context.Context) error {
 	l.stop()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseWithin)
 	defer cancel()
-	err := l.client.RemoveHostParameter(ctx, l.host, l.parameter)
+	err := l.client.DeleteHostParameter(ctx, l.host, l.parameter)
 	_ = l.alive.Close()
 	if err != nil {
 		return fmt.Errorf("deleting its %s parameter: %w", lockParameter, err)

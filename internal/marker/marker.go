@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/power"
 )
 
@@ -22,13 +23,13 @@ const version = 1
 
 var (
 	// ErrUnreadable means that the marker parameter holds something that cannot be parsed.
-	ErrUnreadable = errors.New("its " + foreman.BuildMarker + " parameter cannot be understood")
+	ErrUnreadable = errors.New("its " + hosts.BuildMarker + " parameter cannot be understood")
 	// ErrChanged means that a marker appeared after the host was read.
-	ErrChanged = errors.New("another run has just written its " + foreman.BuildMarker + " parameter. Let that run finish, then plan again")
+	ErrChanged = errors.New("another run has just written its " + hosts.BuildMarker + " parameter. Let that run finish, then plan again")
 )
 
 // Reserved lists the host parameters that belong to the provider.
-var Reserved = []string{foreman.BuildMarker, foreman.CreationStamp, foreman.RegistrationStamp, lockParameter, rebootParameter, formerParameter}
+var Reserved = []string{hosts.BuildMarker, hosts.CreationStamp, hosts.RegistrationStamp, lockParameter, rebootParameter, formerParameter}
 
 // IsReserved reports whether a host parameter belongs to the provider.
 func IsReserved(name string) bool { return slices.Contains(Reserved, name) }
@@ -128,7 +129,7 @@ func (m *Marker) CompleteFrom(own *Marker) {
 
 // On returns the host's marker, or nil if it shows none.
 func On(host *foreman.Host) (*Marker, error) {
-	parameter, found := host.Parameter(foreman.BuildMarker)
+	parameter, found := host.Parameter(hosts.BuildMarker)
 	if !found {
 		return nil, nil
 	}
@@ -151,22 +152,22 @@ func parse(parameter foreman.Parameter) (*Marker, error) {
 
 // Writer writes the marker of one host.
 type Writer struct {
-	client    *foreman.Client
+	client    *hosts.Client
 	host      foreman.ID
 	parameter foreman.ID // zero while there is none
 }
 
 // NewWriter starts from the marker that the host was read with.
-func NewWriter(client *foreman.Client, host *foreman.Host) *Writer {
-	parameter, _ := host.Parameter(foreman.BuildMarker)
+func NewWriter(client *hosts.Client, host *foreman.Host) *Writer {
+	parameter, _ := host.Parameter(hosts.BuildMarker)
 	return &Writer{client: client, host: host.ID, parameter: parameter.ID}
 }
 
 // Write stores a marker. Of several runs that write a host's first one, only one succeeds.
 func (w *Writer) Write(ctx context.Context, marker Marker) error {
 	marker.Version = version
-	id, err := store(ctx, w.client, w.host, w.parameter, foreman.BuildMarker, marker)
-	if errors.Is(err, foreman.ErrParameterExists) {
+	id, err := store(ctx, w.client, w.host, w.parameter, hosts.BuildMarker, marker)
+	if errors.Is(err, hosts.ErrParameterExists) {
 		return ErrChanged
 	}
 	if err == nil {
@@ -176,8 +177,8 @@ func (w *Writer) Write(ctx context.Context, marker Marker) error {
 }
 
 // WithdrawAlone clears the Alone flag of a build, if that is still the host's latest.
-func WithdrawAlone(ctx context.Context, client *foreman.Client, host foreman.ID, buildID string) error {
-	parameter, err := client.HostParameter(ctx, host, foreman.BuildMarker)
+func WithdrawAlone(ctx context.Context, client *hosts.Client, host foreman.ID, buildID string) error {
+	parameter, err := client.HostParameter(ctx, host, hosts.BuildMarker)
 	if err != nil {
 		return err
 	}
@@ -186,20 +187,20 @@ func WithdrawAlone(ctx context.Context, client *foreman.Client, host foreman.ID,
 		return err
 	}
 	marker.Alone = false
-	_, err = store(ctx, client, host, parameter.ID, foreman.BuildMarker, marker)
+	_, err = store(ctx, client, host, parameter.ID, hosts.BuildMarker, marker)
 	return err
 }
 
 // store writes a reserved parameter as JSON, and leaves the host's others alone. With id zero it creates it.
-func store[Value any](ctx context.Context, client *foreman.Client, host, id foreman.ID, name string, value Value) (foreman.ID, error) {
+func store[Value any](ctx context.Context, client *hosts.Client, host, id foreman.ID, name string, value Value) (foreman.ID, error) {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		return 0, err
 	}
-	stored, err := client.SetHostParameter(ctx, host, id, name, string(encoded))
+	stored, err := client.SetHostParameter(ctx, host, id, hosts.TextParameter(name, string(encoded)))
 	// Any client that sends a whole parameter list deletes ours.
 	if id != 0 && errors.Is(err, foreman.ErrNotFound) {
-		stored, err = client.SetHostParameter(ctx, host, 0, name, string(encoded))
+		stored, err = client.SetHostParameter(ctx, host, 0, hosts.TextParameter(name, string(encoded)))
 	}
 	if err != nil {
 		return 0, fmt.Errorf("writing its %s parameter: %w", name, err)

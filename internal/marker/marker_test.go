@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/power"
 )
 
@@ -27,7 +28,7 @@ func TestStoredFormatsOpenWhole(t *testing.T) {
 	asString, _ := json.Marshal(markerV1)
 	// Someone may have changed the parameter's type to json in Foreman.
 	for _, value := range []json.RawMessage{asString, json.RawMessage(markerV1)} {
-		marker, err := On(&foreman.Host{Parameters: []foreman.Parameter{{Name: foreman.BuildMarker, Value: value}}})
+		marker, err := On(&foreman.Host{Parameters: []foreman.Parameter{{Name: hosts.BuildMarker, Value: value}}})
 		if err != nil || !reflect.DeepEqual(*marker, want) {
 			t.Errorf("got %+v, %v", marker, err)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 )
 
 const (
@@ -80,7 +81,7 @@ func (r *Reboots) Find(after int, prior, triggers Digest) Reboot {
 }
 
 // Write stores the phase of a restart.
-func (r *Reboots) Write(ctx context.Context, client *foreman.Client, host foreman.ID, reboot Reboot) error {
+func (r *Reboots) Write(ctx context.Context, client *hosts.Client, host foreman.ID, reboot Reboot) error {
 	index := slices.IndexFunc(r.List, func(old Reboot) bool { return old.Number == reboot.Number })
 	if index >= 0 {
 		r.List[index] = reboot

@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/keyed"
 )
 
 // Records reads markers, and finds what Foreman knows of a machine outside its own record.
 // It serves one run, and is safe for concurrent use.
 type Records struct {
-	client *foreman.Client
+	client *hosts.Client
 
 	live    batcher[foreman.HostTerm, foreman.Ref]
 	stamps  batcher[foreman.HostTerm, foreman.Ref]
@@ -27,7 +28,7 @@ type Records struct {
 }
 
 // NewRecords sends nothing until it is used.
-func NewRecords(client *foreman.Client) *Records {
+func NewRecords(client *hosts.Client) *Records {
 	records := &Records{client: client}
 	records.live.search = client.HostsMatching
 	records.stamps.search = client.HostsMatching
@@ -49,12 +50,12 @@ func (r *Records) Marker(ctx context.Context, host *foreman.Host) (*Marker, erro
 	if r.canReadMarkers {
 		return nil, nil
 	}
-	switch _, err := r.client.HostParameter(ctx, host.ID, foreman.BuildMarker); {
+	switch _, err := r.client.HostParameter(ctx, host.ID, hosts.BuildMarker); {
 	case errors.Is(err, foreman.ErrNotFound):
 		r.canReadMarkers = true
 		return nil, nil
 	case err != nil:
-		return nil, fmt.Errorf("reading its %s parameter: %w", foreman.BuildMarker, err)
+		return nil, fmt.Errorf("reading its %s parameter: %w", hosts.BuildMarker, err)
 	default:
 		return nil, ErrChanged
 	}
@@ -62,7 +63,7 @@ func (r *Records) Marker(ctx context.Context, host *foreman.Host) (*Marker, erro
 
 // Stranger returns the record that has a key's id, if that is not the key's own. For a record
 // with a stamp it usually costs only a share of a search.
-func (r *Records) Stranger(ctx context.Context, key foreman.RecordKey) (*foreman.Host, error) {
+func (r *Records) Stranger(ctx context.Context, key hosts.RecordKey) (*foreman.Host, error) {
 	if term := key.StampTerm(); term != "" {
 		// If the search fails, reading the host gives the better error.
 		found, _ := r.stamps.find(ctx, []foreman.HostTerm{term})
@@ -84,7 +85,7 @@ func (r *Records) Others(ctx context.Context, machine Machine, own foreman.ID) (
 		terms = append(terms, foreman.HasMAC(mac), foreman.ParameterContains(formerParameter, mac))
 	}
 	for _, text := range machine.searchTexts() {
-		terms = append(terms, foreman.ParameterContains(foreman.BuildMarker, text))
+		terms = append(terms, foreman.ParameterContains(hosts.BuildMarker, text))
 	}
 	if machine.VM != "" {
 		terms = append(terms, foreman.HasUUID(machine.VM))
@@ -187,7 +188,7 @@ func (r *Records) StartedAlone(ctx context.Context, host *foreman.Host, last *Ma
 	}
 	var terms []foreman.HostTerm
 	for hour := from.UTC().Truncate(time.Hour); hour.Before(until); hour = hour.Add(time.Hour) {
-		terms = append(terms, foreman.ParameterContains(foreman.BuildMarker, hour.Format("2006-01-02T15:")))
+		terms = append(terms, foreman.ParameterContains(hosts.BuildMarker, hour.Format("2006-01-02T15:")))
 	}
 	others, err := r.client.HostsWithParameters(ctx, terms)
 	if err != nil {

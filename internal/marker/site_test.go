@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/lab/standin"
 )
 
@@ -37,14 +38,14 @@ func newSite(t *testing.T) site {
 // link is one run's connection to Foreman.
 type link struct {
 	site
-	*foreman.Client
+	*hosts.Client
 	down     atomic.Bool
 	searches atomic.Int32
 }
 
 func (s site) connect() *link {
 	l := &link{site: s}
-	l.Client = foreman.New(foreman.Config{URL: &url.URL{Scheme: "http", Host: "foreman.test"}, Username: "admin", Password: testPassword, Transport: l})
+	l.Client = hosts.New(foreman.New(foreman.Config{URL: &url.URL{Scheme: "http", Host: "foreman.test"}, Username: "admin", Password: testPassword, Transport: l}))
 	return l
 }
 

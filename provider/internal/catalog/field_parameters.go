@@ -105,7 +105,7 @@ func (f *parametersField) write(e *edit, prior, planned tftypes.Value) {
 				body["name"] = encode(name)
 				_, err = client.CreateRecord(ctx, parameterCollection.Under(in, id), body)
 			}
-			if stored.Hidden && foreman.InDoubt(err) {
+			if stored.Hidden && foreman.OutcomeUnknown(err) {
 				err = errors.New(err.Error()) // a mask cannot settle the doubt, so it counts as a failure
 			}
 			return aboutPart(fmt.Sprintf("parameter %q", name), err)

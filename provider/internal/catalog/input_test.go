@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/lab/testlab"
 )
 
@@ -77,7 +77,7 @@ func TestAccCatalogRefusesBadInputBeforeApply(t *testing.T) {
 		{"foreman_subnet", subnet(hclBody{"network_type": "ipv6"}), "so network_type must be too"},
 		{"foreman_operatingsystem", hclBody{"name": "a", "major": "1", "family": ""}, "must not be empty"},
 		{"foreman_httpproxy", hclBody{"name": "a", "url": "http://u:p#w@proxy.test"}, "password_wo"},
-		{"foreman_parameter", hclBody{"name": foreman.RegistrationStamp, "host_id": 1}, "reserved"},
+		{"foreman_parameter", hclBody{"name": hosts.RegistrationStamp, "host_id": 1}, "reserved"},
 		{"foreman_subnet", subnet(hclBody{"ipam": "DB"}), `"Internal DB"`},
 		{"foreman_subnet", subnet(hclBody{"domain_ids": []int{0}}), "at least 1"},
 		{"foreman_domain", hclBody{"name": " "}, "must not be empty"},

@@ -86,7 +86,7 @@ func unlinkDomains(ctx context.Context, client *foreman.Client, doomed foreman.R
 		}
 		before[id] = linkedIDs(record, "domains")
 		// A write in doubt is checked by the deletion that follows.
-		if err := client.UpdateRecord(ctx, in, id, foreman.Record{"domain_ids": encode(without(before[id], domains))}); err != nil && !foreman.InDoubt(err) {
+		if err := client.UpdateRecord(ctx, in, id, foreman.Record{"domain_ids": encode(without(before[id], domains))}); err != nil && !foreman.OutcomeUnknown(err) {
 			delete(before, id)
 			return restore, err
 		}

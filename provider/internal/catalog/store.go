@@ -81,7 +81,7 @@ func (s store) create(ctx context.Context, c change, defaults foreman.Record) (f
 		return 0, nil, err
 	}
 	id, err := s.client.CreateRecord(ctx, in, e.body)
-	if doubt := err; foreman.InDoubt(doubt) {
+	if doubt := err; foreman.OutcomeUnknown(doubt) {
 		if id, err = s.recoverCreate(ctx, c, namesakes, doubt); err == nil && errors.Is(doubt, foreman.ErrAfterSave) {
 			s.warn(doubt)
 		}
@@ -173,7 +173,7 @@ func (s store) update(ctx context.Context, c change, known *identity) (foreman.R
 	case len(e.body) > 0:
 		err = s.client.UpdateRecord(ctx, in, id, e.body)
 	}
-	if err != nil && !foreman.InDoubt(err) {
+	if err != nil && !foreman.OutcomeUnknown(err) {
 		return nil, err
 	}
 	return s.finish(ctx, c, id, e, err)
@@ -185,7 +185,7 @@ func (s store) finish(ctx context.Context, c change, id foreman.ID, e *edit, dou
 	in, unverifiable := s.collection(c.planned), doubt != nil && e.unseen
 	for _, send := range e.followUps {
 		switch err := send(ctx, s.client, in, id); {
-		case err != nil && !foreman.InDoubt(err):
+		case err != nil && !foreman.OutcomeUnknown(err):
 			return nil, err
 		case doubt == nil:
 			doubt = err

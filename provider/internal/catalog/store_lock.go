@@ -34,7 +34,7 @@ func (s store) updateLockable(ctx context.Context, c change, e *edit) error {
 		unlocked[lockedKey] = encode(false)
 	}
 	err := s.client.UpdateRecord(ctx, in, id, unlocked)
-	if err != nil && !foreman.InDoubt(err) {
+	if err != nil && !foreman.OutcomeUnknown(err) {
 		return err
 	}
 	if lockErr := s.setLock(context.WithoutCancel(ctx), id, true); lockErr != nil {

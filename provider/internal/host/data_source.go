@@ -121,7 +121,7 @@ func (d *hostDataSource) ConfigValidators(context.Context) []datasource.ConfigVa
 func (d *hostDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	var config types.Object
 	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
-	client := d.RequireClient(&resp.Diagnostics)
+	client := d.RequireHosts(&resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}

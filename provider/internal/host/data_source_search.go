@@ -88,7 +88,7 @@ func (d *hostsDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 func (d *hostsDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	var state hostsModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &state)...)
-	client := d.RequireClient(&resp.Diagnostics)
+	client := d.RequireHosts(&resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}

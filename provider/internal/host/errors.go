@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
@@ -54,7 +55,7 @@ var hostAttributeNames = map[string]string{
 func (e *Edit) fail(verb string, err error) {
 	summary := e.summary(verb)
 	failure, _ := errors.AsType[*foreman.Error](err)
-	if exists, ok := errors.AsType[*foreman.HostExistsError](err); ok {
+	if exists, ok := errors.AsType[*hosts.HostExistsError](err); ok {
 		at := path.Root("name")
 		if exists.MAC != "" {
 			at = path.Root("interfaces")
@@ -62,7 +63,7 @@ func (e *Edit) fail(verb string, err error) {
 		e.Diags.AddAttributeError(at, summary, fmt.Sprintf("%s Nothing was changed.\n\nIf that is this machine, import it:\n\n"+
 			"  import {\n    to = <this resource's address>\n    id = \"%d\"\n  }\n\nOtherwise correct this host, or delete that record in Foreman.",
 			shared.Sentence(err.Error()), exists.Holders[0].ID))
-	} else if errors.Is(err, foreman.ErrNameHeld) {
+	} else if errors.Is(err, hosts.ErrNameHeld) {
 		e.Diags.AddAttributeError(path.Root("name"), summary, shared.Sentence(err.Error())+"\n\n"+
 			"Either that host is in an organization or location that this account cannot see, or it was lost: "+
 			"Foreman can store a host with no type when another client creates several at once. A lost host is in no search and cannot be deleted. "+
@@ -70,7 +71,7 @@ func (e *Edit) fail(verb string, err error) {
 			"  UPDATE hosts SET type = 'Host::Managed' WHERE type IS NULL;")
 	} else if located, ok := errors.AsType[*AttributeError](err); ok {
 		e.Diags.AddAttributeError(located.At, summary, shared.Explain(err))
-	} else if failure != nil && len(failure.Fields) > 0 && !errors.Is(err, foreman.ErrAddressShared) {
+	} else if failure != nil && len(failure.Fields) > 0 && !errors.Is(err, hosts.ErrAddressShared) {
 		e.refused(summary, failure.Fields)
 	} else if errors.Is(err, foreman.ErrAfterSave) && e.State == nil && e.Config.declares("image_id") {
 		e.Diags.AddError(summary, shared.Explain(err)+"\n\nForeman has deleted the record again. Unless its destroy_vm_on_host_delete is on, "+
@@ -157,7 +158,7 @@ func (e *Edit) ReportMisses(verb string, missed []Miss) {
 	}
 }
 
-func (e *Edit) reportAddresses(check foreman.AddressCheck, host *foreman.Host) {
+func (e *Edit) reportAddresses(check hosts.AddressCheck, host *foreman.Host) {
 	if check.Unchecked != nil {
 		e.Diags.AddWarning("Host "+e.Name()+" may share its address with another",
 			"Foreman can give one address to two hosts that are saved at once, and the search for such a twin failed. "+

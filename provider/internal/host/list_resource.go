@@ -40,7 +40,7 @@ func (r *hostResource) List(ctx context.Context, req list.ListRequest, stream *l
 	var search types.String
 	var found []foreman.Ref
 	diags.Append(req.Config.GetAttribute(ctx, path.Root("search"), &search)...)
-	if client := r.RequireClient(&diags); !diags.HasError() {
+	if client := r.RequireHosts(&diags); !diags.HasError() {
 		var err error
 		if found, err = client.SearchHosts(ctx, search.ValueString()); err != nil {
 			diags.AddAttributeError(path.Root("search"), "Cannot search for hosts", shared.Explain(err))
@@ -84,7 +84,7 @@ func (r *hostResource) listed(ctx context.Context, req list.ListRequest, ref for
 		return &result
 	}
 	// No search shows interfaces.
-	switch host, err := r.Foreman.RecentHost(ctx, ref.ID); {
+	switch host, err := r.Hosts.RecentHost(ctx, ref.ID); {
 	case errors.Is(err, foreman.ErrNotFound):
 		return nil
 	case err != nil:

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/provider/internal/shared"
 )
@@ -17,8 +18,8 @@ import (
 const replacedHostKey shared.PrivateKey[replacedHost] = "replaced"
 
 type replacedHost struct {
-	Record     foreman.RecordKey `json:"record"`
-	DestroysVM bool              `json:"destroys_vm"`
+	Record     hosts.RecordKey `json:"record"`
+	DestroysVM bool            `json:"destroys_vm"`
 }
 
 const erasesVM = "ERASES the VM that has this name now, with its disks, and creates a new one."
@@ -45,7 +46,7 @@ func (v Values) movedMACs() (macs []string) {
 }
 
 // ownRecord reads the record that a plan changes. It returns nil if that is gone, or is another's.
-func (r *hostResource) ownRecord(ctx context.Context, edit *Edit, client *foreman.Client, key foreman.RecordKey) *foreman.Host {
+func (r *hostResource) ownRecord(ctx context.Context, edit *Edit, client *hosts.Client, key hosts.RecordKey) *foreman.Host {
 	if client == nil {
 		return nil
 	}
@@ -63,14 +64,14 @@ func (r *hostResource) ownRecord(ctx context.Context, edit *Edit, client *forema
 	return nil
 }
 
-func (r *hostResource) planDeletion(ctx context.Context, edit *Edit, client *foreman.Client) {
+func (r *hostResource) planDeletion(ctx context.Context, edit *Edit, client *hosts.Client) {
 	if host := r.ownRecord(ctx, edit, client, edit.State.recordKey(edit.Memory)); host != nil {
 		old := install.OwnHost{Record: host, DestroysVM: edit.State.destroysVM()}
 		r.Report(edit.Diags, nil, r.Installer.PlanHostDeletion(ctx, old, edit.State.vmSettingsKey(edit.Memory.WasDeclared)))
 	}
 }
 
-func (r *hostResource) planCreation(ctx context.Context, edit *Edit, client *foreman.Client, replaced replacedHost) {
+func (r *hostResource) planCreation(ctx context.Context, edit *Edit, client *hosts.Client, replaced replacedHost) {
 	blank := &foreman.Host{Managed: true, Enabled: true}
 	host := edit.overlay(blank)
 	edit.overlayInterfaces(host, blank)
@@ -100,7 +101,7 @@ func (r *hostResource) planCreation(ctx context.Context, edit *Edit, client *for
 	}
 }
 
-func (r *hostResource) planEdit(ctx context.Context, edit *Edit, client *foreman.Client) {
+func (r *hostResource) planEdit(ctx context.Context, edit *Edit, client *hosts.Client) {
 	changes := edit.Plan.Changes(edit.State, "name") || edit.Plan.Changes(edit.State, "interfaces")
 	if edit.Diags.HasError() || !changes || edit.Config.hasUnknownMAC() {
 		return

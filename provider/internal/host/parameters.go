@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +18,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/provider/internal/shared"
 )
@@ -185,7 +185,7 @@ func formOf(value any) string {
 }
 
 // WriteParameters uses the route for one parameter: Foreman's nested list would delete all the others.
-func (e *Edit) WriteParameters(ctx context.Context, client *foreman.Client, host *foreman.Host) error {
+func (e *Edit) WriteParameters(ctx context.Context, client *hosts.Client, host *foreman.Host) error {
 	wanted, prior := e.Config.parameters(), e.State.parameters()
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		input := wanted[name].ParameterInput
@@ -198,15 +198,15 @@ func (e *Edit) WriteParameters(ctx context.Context, client *foreman.Client, host
 		var err error
 		switch {
 		case !found:
-			_, err = client.CreateHostParameter(ctx, host.ID, input)
+			_, err = client.SetHostParameter(ctx, host.ID, 0, input)
 		case input.Hidden && old.Hidden && sameType && !e.Config.Changes(e.State, SecretParameters+"_version"):
 		case !input.Hidden && !old.Hidden && sameType && (wasInState && old.Value == input.Value || !stored.Hidden && stored.Holds(input.Value)):
 		default:
 			// What somebody else has hidden stays hidden.
 			input.Hidden = input.Hidden || stored.Hidden && !old.Hidden
-			_, err = client.UpdateHostParameter(ctx, host.ID, stored.ID, input)
+			_, err = client.SetHostParameter(ctx, host.ID, stored.ID, input)
 		}
-		if err != nil && !parameterLanded(ctx, client, host.ID, input, err) {
+		if err != nil {
 			return &AttributeError{wanted[name].path(), fmt.Errorf("parameter %s: %w", name, err)}
 		}
 	}
@@ -215,26 +215,11 @@ func (e *Edit) WriteParameters(ctx context.Context, client *foreman.Client, host
 		if _, stays := wanted[name]; stays || !found || !e.Memory.WasDeclared(parameterItem(name)) {
 			continue
 		}
-		if err := client.DeleteHostParameter(ctx, host.ID, stored.ID); err != nil {
-			if _, readErr := client.HostParameter(ctx, host.ID, stored.ID.String()); !errors.Is(readErr, foreman.ErrNotFound) {
-				return fmt.Errorf("parameter %s: %w", name, err)
-			}
+		if err := client.DeleteHostParameter(ctx, host.ID, stored); err != nil {
+			return fmt.Errorf("parameter %s: %w", name, err)
 		}
 	}
 	return nil
-}
-
-// parameterLanded checks a write that failed in doubt. A hidden value cannot be checked.
-func parameterLanded(ctx context.Context, client *foreman.Client, host foreman.ID, input foreman.ParameterInput, err error) bool {
-	if !foreman.InDoubt(err) || input.Hidden {
-		return false
-	}
-	now, err := client.Host(ctx, host)
-	if err != nil {
-		return false
-	}
-	stored, found := now.Parameter(input.Name)
-	return found && stored.Holds(input.Value) && (input.Type == "" || input.Type == stored.Type)
 }
 
 // MissedParameters are the changes that the host does not show.
@@ -265,7 +250,7 @@ func (e *Edit) MissedParameters(host *foreman.Host) (missed []Miss) {
 }
 
 // checkGuestProperties refuses the keys that nothing declares, which no template would read.
-func (e *Edit) checkGuestProperties(ctx context.Context, client *foreman.Client) {
+func (e *Edit) checkGuestProperties(ctx context.Context, client *hosts.Client) {
 	keys, prior := slices.Sorted(maps.Keys(e.Config.texts("guest_properties"))), e.State.texts("guest_properties")
 	if !Table.differs(e.Plan, e.State, "hostgroup_id", "operatingsystem_id") {
 		keys = slices.DeleteFunc(keys, func(key string) bool { _, checked := prior[key]; return checked })

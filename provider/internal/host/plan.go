@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
@@ -37,9 +38,9 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	if diags.HasError() {
 		return
 	}
-	var client *foreman.Client
+	var client *hosts.Client
 	if r.IsConfigured() {
-		client = r.RequireClient(diags)
+		client = r.RequireHosts(diags)
 	}
 	if req.Plan.Raw.IsNull() {
 		edit.warnOfDeletion(ctx, client)
@@ -158,7 +159,7 @@ func (e *Edit) warnOfUpdate() {
 	}
 }
 
-func (e *Edit) warnOfArmedEdit(ctx context.Context, client *foreman.Client) {
+func (e *Edit) warnOfArmedEdit(ctx context.Context, client *hosts.Client) {
 	edited := slices.DeleteFunc(slices.Clone(readByInstall), func(name string) bool { return !e.Plan.Changes(e.State, name) })
 	state := e.State.interfaces()
 	for identifier, nic := range e.Plan.interfaces() {
@@ -205,7 +206,7 @@ func (e *Edit) warnOfReplacement(causes path.Paths) {
 	e.Diags.AddWarning("Host "+e.State.Text("name")+" will be replaced", fmt.Sprintf("Foreman cannot change %s in place. %s", strings.Join(names, " or "), fate))
 }
 
-func (e *Edit) warnOfDeletion(ctx context.Context, client *foreman.Client) {
+func (e *Edit) warnOfDeletion(ctx context.Context, client *hosts.Client) {
 	name := e.State.Text("name")
 	switch {
 	case e.State.destroysVM():
@@ -225,7 +226,7 @@ func (e *Edit) warnOfDeletion(ctx context.Context, client *foreman.Client) {
 	}
 }
 
-func (e *Edit) checkPuppetPlugin(ctx context.Context, client *foreman.Client) {
+func (e *Edit) checkPuppetPlugin(ctx context.Context, client *hosts.Client) {
 	for _, name := range needsPuppetPlugin {
 		if !e.Config.Settles(name) || !Table.differs(e.Plan, e.State, name) || Table.Named(name).Holds(&foreman.Host{}, e.Config[name]) {
 			continue

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
@@ -26,7 +27,7 @@ const offerReplacement = "Undo the change. Or, to delete this host and make it a
 
 // planReplacement returns the attributes for whose sake the host is replaced. Nothing
 // replaces a host by accident: not an import, not drift, and not a value that is only unknown.
-func (e *Edit) planReplacement(ctx context.Context, client *foreman.Client) (causes path.Paths) {
+func (e *Edit) planReplacement(ctx context.Context, client *hosts.Client) (causes path.Paths) {
 	refuse := func(at path.Path, reason string) {
 		if e.Config.Flag("replace_vm_on_change") {
 			// Terraform replaces only for an attribute that it can find, and that differs.

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/provider/internal/shared"
 )
@@ -56,7 +57,7 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		return
 	}
 	diags := &resp.Diagnostics
-	state, memory, client := ValuesOf(ctx, req.State.Raw, diags), new(PrivateKey.Get(ctx, req.Private, diags)), r.RequireClient(diags)
+	state, memory, client := ValuesOf(ctx, req.State.Raw, diags), new(PrivateKey.Get(ctx, req.Private, diags)), r.RequireHosts(diags)
 	ctx, cancel := state.Within(ctx, timeouts.Value.Read, hostTimeout, diags)
 	defer cancel()
 	if diags.HasError() {
@@ -80,7 +81,7 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		r.Report(diags, nil, install.NotOurRecord(key, host, install.SettingName))
 		return
 	}
-	memory.Record, state["on_apply"] = new(host.Key()), nil
+	memory.Record, state["on_apply"] = new(hosts.KeyOf(host)), nil
 	if memory.AwaitsVM && host.IsVM() {
 		memory.VM, memory.AwaitsVM = host.UUID, false
 	}
@@ -94,11 +95,11 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 }
 
 // recordKey tells the state's record from another that has its id.
-func (v Values) recordKey(memory *PrivateState) foreman.RecordKey {
+func (v Values) recordKey(memory *PrivateState) hosts.RecordKey {
 	if memory.Record != nil {
 		return *memory.Record
 	}
-	return foreman.RecordKey{ID: v.ID("id"), Stamp: memory.Stamp, Name: cmp.Or(v.Text("fqdn"), v.Text("name")), MAC: v.Text("mac")}
+	return hosts.RecordKey{ID: v.ID("id"), Stamp: memory.Stamp, Name: cmp.Or(v.Text("fqdn"), v.Text("name")), MAC: v.Text("mac")}
 }
 
 func warnOfTakeover(state Values, host *foreman.Host, diags *diag.Diagnostics) {
@@ -115,17 +116,17 @@ func (v Values) warnOfOrphanedVM(diags *diag.Diagnostics) {
 
 func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
-	state, memory, client := ValuesOf(ctx, req.State.Raw, diags), new(PrivateKey.Get(ctx, req.Private, diags)), r.RequireClient(diags)
+	state, memory, client := ValuesOf(ctx, req.State.Raw, diags), new(PrivateKey.Get(ctx, req.Private, diags)), r.RequireHosts(diags)
 	ctx, cancel := state.Within(ctx, timeouts.Value.Delete, hostTimeout, diags)
 	defer cancel()
 	if diags.HasError() {
 		return
 	}
 	key := state.recordKey(memory)
-	deletion := foreman.HostDeletion{ID: key.ID, Veto: func(host *foreman.Host) error {
+	deletion := hosts.HostDeletion{ID: key.ID, BeforeDelete: func(host *foreman.Host) error {
 		switch {
 		case key.TakenOver(host):
-			return foreman.ErrTakenOver
+			return hosts.ErrTakenOver
 		case !key.Matches(host):
 			return install.NotOurRecord(key, host, install.SettingName)
 		}
@@ -140,7 +141,7 @@ func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	switch {
 	case refused:
 		r.Report(diags, nil, err)
-	case errors.Is(err, foreman.ErrTakenOver):
+	case errors.Is(err, hosts.ErrTakenOver):
 		warnOfTakeover(state, host, diags)
 	case err != nil:
 		shared.AddError(diags, "Cannot delete host "+state.Text("name"), err, nil)
@@ -152,14 +153,14 @@ func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 func (r *hostResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	if host, name := HostToImport(ctx, r.ProviderData, importedHostID(ctx, req, &resp.Diagnostics), &resp.Diagnostics); host != nil {
 		resp.State.Raw = importedHost(host, name).raw(ctx, &resp.Diagnostics)
-		PrivateKey.Set(ctx, resp.Private, PrivateState{Record: new(host.Key())}, &resp.Diagnostics)
+		PrivateKey.Set(ctx, resp.Private, PrivateState{Record: new(hosts.KeyOf(host))}, &resp.Diagnostics)
 		identifyHost(ctx, resp.State, resp.Identity, &resp.Diagnostics)
 	}
 }
 
 // HostToImport returns the host, or nil after adding the reason, and the name if that is what was given.
 func HostToImport(ctx context.Context, s *shared.ProviderData, idOrName string, diags *diag.Diagnostics) (host *foreman.Host, name string) {
-	client := s.RequireClient(diags)
+	client := s.RequireHosts(diags)
 	if client == nil {
 		return nil, ""
 	}

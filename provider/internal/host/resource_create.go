@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/provider/internal/shared"
 )
@@ -19,7 +20,7 @@ import (
 func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
 	edit := &Edit{Config: ValuesOf(ctx, req.Config.Raw, diags), Plan: ValuesOf(ctx, req.Plan.Raw, diags), Memory: &PrivateState{}, Diags: diags}
-	client := r.RequireClient(diags)
+	client := r.RequireHosts(diags)
 	ctx, cancel := edit.Plan.Within(ctx, timeouts.Value.Create, hostCreateTimeout, diags)
 	defer cancel()
 	if diags.HasError() {
@@ -39,7 +40,7 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), client.Timeout())
 	defer cancel()
 	host := created.Host
-	edit.Memory.Stamp, edit.Memory.Record = created.Stamp, new(host.Key())
+	edit.Memory.Stamp, edit.Memory.Record = created.Stamp, new(hosts.KeyOf(host))
 	r.Installer.Hosts.Own(install.OwnHost{Record: host})
 	if created.Unstamped != nil {
 		diags.AddWarning("The new VM of host "+edit.Name()+" could not be marked as new",
@@ -56,9 +57,9 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 		if host, err = edit.resendSecrets(ctx, client, host); err != nil {
 			edit.fail("create", err)
 		}
-	case created.Doubt != nil:
+	case created.Recovered != nil:
 		diags.AddWarning("Host "+edit.Name()+" was created in spite of an error",
-			shared.Sentence(created.Doubt.Error())+"\n\nThe record was found in Foreman and is in the state. If a step of Foreman's failed, mend its cause. To run it again, apply with -replace.")
+			shared.Sentence(created.Recovered.Error())+"\n\nThe record was found in Foreman and is in the state. If a step of Foreman's failed, mend its cause. To run it again, apply with -replace.")
 	}
 	edit.reportAddresses(created.AddressCheck, host)
 	if missed := edit.settle(host); err == nil {
@@ -70,16 +71,16 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 	identifyHost(ctx, resp.State, resp.Identity, diags)
 }
 
-func (e *Edit) create(ctx context.Context, client *foreman.Client, defaults *shared.ProviderData) (foreman.Creation, error) {
+func (e *Edit) create(ctx context.Context, client *hosts.Client, defaults *shared.ProviderData) (hosts.Creation, error) {
 	blank := &foreman.Host{Managed: true, Enabled: true}
 	want := e.overlay(blank)
 	want.OrganizationID = cmp.Or(want.OrganizationID, foreman.ID(defaults.OrganizationID.ValueInt64()))
 	want.LocationID = cmp.Or(want.LocationID, foreman.ID(defaults.LocationID.ValueInt64()))
 	e.overlayInterfaces(want, blank)
 	if err := e.prepareVM(ctx, client, want); err != nil {
-		return foreman.Creation{}, err
+		return hosts.Creation{}, err
 	}
-	input := foreman.NewHost{Host: want, Origin: cmp.Or(defaults.Origin, shared.StateOrigin()), InUse: install.IsPutToUse}
+	input := hosts.NewHost{Host: want, Origin: cmp.Or(defaults.Origin, shared.StateOrigin()), InUse: install.IsPutToUse}
 	parameters := e.Config.parameters()
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		input.Parameters = append(input.Parameters, parameters[name].ParameterInput)
@@ -88,7 +89,7 @@ func (e *Edit) create(ctx context.Context, client *foreman.Client, defaults *sha
 }
 
 // resendSecrets is for a record that an earlier apply made, perhaps with other passwords.
-func (e *Edit) resendSecrets(ctx context.Context, client *foreman.Client, host *foreman.Host) (*foreman.Host, error) {
+func (e *Edit) resendSecrets(ctx context.Context, client *hosts.Client, host *foreman.Host) (*foreman.Host, error) {
 	want := host.Clone()
 	want.RootPassword = e.Config.password(nil, "root_password")
 	for identifier, declared := range e.Config.interfaces() {
@@ -104,7 +105,7 @@ func (e *Edit) resendSecrets(ctx context.Context, client *foreman.Client, host *
 }
 
 // checkCreatedVM says where the hypervisor did otherwise than it was asked.
-func (e *Edit) checkCreatedVM(ctx context.Context, client *foreman.Client, host *foreman.Host) {
+func (e *Edit) checkCreatedVM(ctx context.Context, client *hosts.Client, host *foreman.Host) {
 	declared := e.Config.vmSettings()
 	if !host.IsVM() {
 		if len(declared) > 0 {
@@ -123,7 +124,7 @@ func (e *Edit) checkCreatedVM(ctx context.Context, client *foreman.Client, host 
 }
 
 // noteVM remembers how the hypervisor shows the declared settings, and lists those that it shows otherwise.
-func (e *Edit) noteVM(ctx context.Context, client *foreman.Client, host *foreman.Host) (differing []string) {
+func (e *Edit) noteVM(ctx context.Context, client *hosts.Client, host *foreman.Host) (differing []string) {
 	declared := e.Config.vmSettings()
 	e.Memory.VMForms = nil
 	if len(declared) == 0 || !host.IsVM() {

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/provider/internal/shared"
 )
@@ -31,7 +32,7 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 		Config: ValuesOf(ctx, req.Config.Raw, diags), Plan: ValuesOf(ctx, req.Plan.Raw, diags), State: ValuesOf(ctx, req.State.Raw, diags),
 		Memory: new(PrivateKey.Get(ctx, req.Private, diags)), Diags: diags,
 	}
-	client := r.RequireClient(diags)
+	client := r.RequireHosts(diags)
 	ctx, cancel := edit.Plan.Within(ctx, timeouts.Value.Update, hostTimeout, diags)
 	defer cancel()
 	if diags.HasError() {
@@ -65,7 +66,7 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 		}
 	}
 	result := edit.conclude(before, host, err)
-	edit.Memory.Record = new(host.Key())
+	edit.Memory.Record = new(hosts.KeyOf(host))
 	if !diags.HasError() && edit.Plan.Changes(edit.State, "compute_attributes") {
 		edit.noteVM(ctx, client, host)
 	}
@@ -74,7 +75,7 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 }
 
 // stored is the host that the edit starts from. For a simple one, the state says enough.
-func (e *Edit) stored(ctx context.Context, client *foreman.Client) (*foreman.Host, error) {
+func (e *Edit) stored(ctx context.Context, client *hosts.Client) (*foreman.Host, error) {
 	for name := range e.Plan {
 		if e.Plan.Changes(e.State, name) && !slices.Contains(selfContained, name) {
 			return client.Host(ctx, e.State.ID("id"))
@@ -100,7 +101,7 @@ func (e *Edit) overlay(stored *foreman.Host) *foreman.Host {
 	return want
 }
 
-func (e *Edit) update(ctx context.Context, client *foreman.Client, defaults *shared.ProviderData, stored *foreman.Host) (*foreman.Host, error) {
+func (e *Edit) update(ctx context.Context, client *hosts.Client, defaults *shared.ProviderData, stored *foreman.Host) (*foreman.Host, error) {
 	want := e.overlay(stored)
 	want.ComputeResourceID, want.UUID, want.ImageID, want.ProvisionMethod = stored.ComputeResourceID, stored.UUID, stored.ImageID, stored.ProvisionMethod
 	// A host cannot be in none.
@@ -137,7 +138,7 @@ func (e *hostSaveError) Unwrap() error { return e.error }
 
 // inherit hands back to the host group what is no longer declared, and in a new
 // group has what came from the old one follow.
-func (e *Edit) inherit(ctx context.Context, client *foreman.Client, want, stored *foreman.Host) error {
+func (e *Edit) inherit(ctx context.Context, client *hosts.Client, want, stored *foreman.Host) error {
 	moves := want.HostgroupID != stored.HostgroupID
 	released := func(name string) bool { return e.Memory.WasDeclared(name) && !e.Config.declares(name) }
 	if want.HostgroupID == 0 || !moves && !slices.ContainsFunc(copiedFromGroup, released) {
@@ -258,7 +259,7 @@ func (e *Edit) conclude(before, host *foreman.Host, err error) Values {
 // canBeReadBack reports whether a look at the host can show that an update which failed in doubt took effect.
 // It cannot for a password, nor for a value that Foreman was to choose.
 func (e *Edit) canBeReadBack(err error) bool {
-	if _, atLastStep := errors.AsType[*hostSaveError](err); !atLastStep || !foreman.InDoubt(err) || errors.Is(err, foreman.ErrAddressShared) {
+	if _, atLastStep := errors.AsType[*hostSaveError](err); !atLastStep || !foreman.OutcomeUnknown(err) || errors.Is(err, hosts.ErrAddressShared) {
 		return false
 	}
 	blind := e.Config.password(e.State, "root_password") != nil || e.Plan.hasUnknown()

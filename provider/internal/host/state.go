@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
@@ -105,7 +106,7 @@ type PrivateState struct {
 	Stamp string `json:"stamp,omitempty"`
 	VM    string `json:"vm,omitempty"`
 	// Record tells the record from another with its id. State of release 0.1.0 gets it at its first refresh.
-	Record *foreman.RecordKey `json:"record,omitempty"`
+	Record *hosts.RecordKey `json:"record,omitempty"`
 	// AwaitsVM is set if Foreman may yet finish a clone whose reply never came.
 	AwaitsVM bool `json:"awaits_vm,omitempty"`
 	// Relinked are the declared ties to a VM that have been changed outside Terraform since the last apply.

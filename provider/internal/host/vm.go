@@ -19,6 +19,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
@@ -141,7 +142,7 @@ func (e *Edit) checkNewVM(check Check) {
 }
 
 // prepareVM says what VM a new host is to have, if any.
-func (e *Edit) prepareVM(ctx context.Context, client *foreman.Client, want *foreman.Host) error {
+func (e *Edit) prepareVM(ctx context.Context, client *hosts.Client, want *foreman.Host) error {
 	if want.UUID != "" {
 		return nil
 	}
@@ -167,7 +168,7 @@ func (m *PrivateState) noteVMForms(declared, reported map[string]any) (changed [
 }
 
 // refreshVM shows outside changes to the declared settings. A hypervisor that does not answer blocks no other host.
-func (v Values) refreshVM(ctx context.Context, client *foreman.Client, host *foreman.Host, memory *PrivateState, diags *diag.Diagnostics) {
+func (v Values) refreshVM(ctx context.Context, client *hosts.Client, host *foreman.Host, memory *PrivateState, diags *diag.Diagnostics) {
 	declared := v.vmSettings()
 	if len(declared) == 0 || !host.IsVM() {
 		return
@@ -198,7 +199,7 @@ func (v Values) refreshVM(ctx context.Context, client *foreman.Client, host *for
 }
 
 // vmChanges lists the declared settings that the plan changes and that the VM does not have already.
-func (e *Edit) vmChanges(ctx context.Context, client *foreman.Client, host *foreman.Host) ([]string, error) {
+func (e *Edit) vmChanges(ctx context.Context, client *hosts.Client, host *foreman.Host) ([]string, error) {
 	changed, prior := e.Config.vmSettings(), e.State.vmSettings()
 	maps.DeleteFunc(changed, func(key string, value any) bool { old, had := prior[key]; return had && sameVMValue(old, value) })
 	if len(changed) == 0 || !host.IsVM() {
@@ -218,7 +219,7 @@ func (e *Edit) vmChanges(ctx context.Context, client *foreman.Client, host *fore
 }
 
 // updateVM makes the changes that the plan let through, and reads them back.
-func (e *Edit) updateVM(ctx context.Context, client *foreman.Client, host *foreman.Host) error {
+func (e *Edit) updateVM(ctx context.Context, client *hosts.Client, host *foreman.Host) error {
 	changed, err := e.vmChanges(ctx, client, host)
 	if err != nil || len(changed) == 0 {
 		return err
@@ -226,7 +227,7 @@ func (e *Edit) updateVM(ctx context.Context, client *foreman.Client, host *forem
 	if host.IsVM() && !slices.ContainsFunc(changed, host.Hypervisor.Ignores) {
 		settings, _ := e.Config.vmAttributes()
 		err = client.UpdateVM(ctx, host, settings)
-		if err == nil || foreman.InDoubt(err) {
+		if err == nil || foreman.OutcomeUnknown(err) {
 			var readErr error
 			if changed, readErr = e.vmChanges(ctx, client, host); readErr != nil || len(changed) == 0 {
 				return readErr

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/power"
@@ -99,7 +100,7 @@ func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.Modify
 }
 
 // checkMachine asks the BMC, if the plan turns the machine off or says something new about which one it is.
-func (r *powerStateResource) checkMachine(ctx context.Context, plan powerStateModel, state *powerStateModel, record *foreman.RecordKey, suspect bool, diags *diag.Diagnostics) {
+func (r *powerStateResource) checkMachine(ctx context.Context, plan powerStateModel, state *powerStateModel, record *hosts.RecordKey, suspect bool, diags *diag.Diagnostics) {
 	if !plan.isKnown(ctx) {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/provider/internal/shared"
@@ -47,7 +48,7 @@ func validatePowerTarget(ctx context.Context, config tfsdk.Config, diags *diag.D
 }
 
 // hostRecordKey tells the record behind host_id from another with that id.
-const hostRecordKey shared.PrivateKey[*foreman.RecordKey] = "record"
+const hostRecordKey shared.PrivateKey[*hosts.RecordKey] = "record"
 
 // rememberRecord stores which record host_id stands for, unless that is a stranger's.
 func rememberRecord(ctx context.Context, s *shared.ProviderData, hostID types.Int64, private shared.PrivateState, diags *diag.Diagnostics) {
@@ -55,16 +56,16 @@ func rememberRecord(ctx context.Context, s *shared.ProviderData, hostID types.In
 		return
 	}
 	// Whatever fails here is reported before any command.
-	host, err := s.Foreman.RecentHost(ctx, foreman.ID(hostID.ValueInt64()))
+	host, err := s.Hosts.RecentHost(ctx, foreman.ID(hostID.ValueInt64()))
 	if err != nil {
 		return
 	}
 	if _, err := s.Installer.CheckRecord(hostRecordKey.Get(ctx, private, diags), host); err == nil {
-		hostRecordKey.Set(ctx, private, new(host.Key()), diags)
+		hostRecordKey.Set(ctx, private, new(hosts.KeyOf(host)), diags)
 	}
 }
 
-func (t powerTarget) request(ctx context.Context, record *foreman.RecordKey, diags *diag.Diagnostics) install.PowerRequest {
+func (t powerTarget) request(ctx context.Context, record *hosts.RecordKey, diags *diag.Diagnostics) install.PowerRequest {
 	return install.PowerRequest{
 		Host: foreman.ID(t.HostID.ValueInt64()), Record: record, BMC: shared.BMCSettings(ctx, t.BMC, diags), Shutdown: shared.Choice[power.Shutdown](t.Shutdown),
 	}
@@ -75,7 +76,7 @@ func (t powerTarget) isKnown(ctx context.Context) bool { return shared.AllKnown(
 
 // powerRequest returns a context that is bounded by the operation's time-out.
 // Check diags before using the request.
-func powerRequest(ctx context.Context, s *shared.ProviderData, target powerTarget, record *foreman.RecordKey, timeout shared.TimeoutOf, diags *diag.Diagnostics) (context.Context, context.CancelFunc, install.PowerRequest) {
+func powerRequest(ctx context.Context, s *shared.ProviderData, target powerTarget, record *hosts.RecordKey, timeout shared.TimeoutOf, diags *diag.Diagnostics) (context.Context, context.CancelFunc, install.PowerRequest) {
 	if !target.HostID.IsNull() {
 		s.RequireClient(diags)
 	}
@@ -88,7 +89,7 @@ func powerRequest(ctx context.Context, s *shared.ProviderData, target powerTarge
 
 // checkPowerTarget runs the checks of a plan that need no BMC. It returns the
 // host, or nil if there is none or it is not known yet.
-func checkPowerTarget(ctx context.Context, s *shared.ProviderData, target powerTarget, record *foreman.RecordKey, diags *diag.Diagnostics) *foreman.Host {
+func checkPowerTarget(ctx context.Context, s *shared.ProviderData, target powerTarget, record *hosts.RecordKey, diags *diag.Diagnostics) *foreman.Host {
 	if !s.IsConfigured() || !shared.AllKnown(ctx, target.BMC) {
 		return nil
 	}

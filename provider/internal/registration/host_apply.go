@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	hostresource "terraform-provider-foreman/provider/internal/host"
 	"terraform-provider-foreman/provider/internal/shared"
 )
@@ -29,7 +30,7 @@ type registeredEdit struct {
 	workspace string
 }
 
-// registeredIdentity is the part of a foreman.RegisteredRecord that the attributes do not hold.
+// registeredIdentity is the part of a hosts.RegisteredRecord that the attributes do not hold.
 // It is empty in a state from an earlier release, until the first read.
 type registeredIdentity struct {
 	Server    string    `json:"server,omitempty"`
@@ -38,7 +39,7 @@ type registeredIdentity struct {
 
 const registeredIdentityKey shared.PrivateKey[registeredIdentity] = "registered_identity"
 
-func registeredIdentityOf(client *foreman.Client, host *foreman.Host) registeredIdentity {
+func registeredIdentityOf(client *hosts.Client, host *foreman.Host) registeredIdentity {
 	record := client.RegisteredRecordOf(host)
 	return registeredIdentity{Server: record.Server, CreatedAt: record.CreatedAt}
 }
@@ -59,15 +60,15 @@ func registeredName(v hostresource.Values) string {
 }
 
 // priorRegistrant is the claim that the state describes.
-func (e registeredEdit) priorRegistrant() foreman.Registrant {
-	record := foreman.RegisteredRecord{ID: e.State.ID("id"), Name: e.State.Text("fqdn"), Server: e.identity.Server, CreatedAt: e.identity.CreatedAt}
-	return foreman.Registrant{Name: registeredName(e.State), Holder: e.Memory.Stamp, Machine: e.State.Text("machine_id"), Record: record}
+func (e registeredEdit) priorRegistrant() hosts.Registrant {
+	record := hosts.RegisteredRecord{ID: e.State.ID("id"), Name: e.State.Text("fqdn"), Server: e.identity.Server, CreatedAt: e.identity.CreatedAt}
+	return hosts.Registrant{Name: registeredName(e.State), Holder: e.Memory.Stamp, Machine: e.State.Text("machine_id"), Record: record}
 }
 
 // plannedRegistrant is the claim that the configuration asks for. Only a new name can take
 // a record over, so a resource that has lost its record never takes it back.
-func (e registeredEdit) plannedRegistrant() foreman.Registrant {
-	registrant := foreman.Registrant{Name: registeredName(e.Config), Holder: e.Memory.Stamp, Machine: e.Config.Text("machine_id")}
+func (e registeredEdit) plannedRegistrant() hosts.Registrant {
+	registrant := hosts.Registrant{Name: registeredName(e.Config), Holder: e.Memory.Stamp, Machine: e.Config.Text("machine_id")}
 	if e.renames() {
 		registrant.TakesOver, registrant.Succeeds = e.Config.Flag("allow_takeover"), e.workspace
 	}
@@ -97,7 +98,7 @@ func registeredAttribute(field string) (path.Path, bool) {
 }
 
 // apply completes the plan, and reports whether Foreman now shows it.
-func (e registeredEdit) apply(ctx context.Context, client *foreman.Client) bool {
+func (e registeredEdit) apply(ctx context.Context, client *hosts.Client) bool {
 	e.Memory.Stamp = cmp.Or(e.Memory.Stamp, e.workspace+rand.Text()[:12])
 	host := e.findRecord(ctx, client)
 	if host == nil {
@@ -129,7 +130,7 @@ func (e registeredEdit) apply(ctx context.Context, client *foreman.Client) bool 
 }
 
 // findRecord returns nil after adding the reason.
-func (e registeredEdit) findRecord(ctx context.Context, client *foreman.Client) *foreman.Host {
+func (e registeredEdit) findRecord(ctx context.Context, client *hosts.Client) *foreman.Host {
 	if !e.awaitsMachine() {
 		host, err := client.RegisteredHost(ctx, e.priorRegistrant())
 		e.report("update", err)
@@ -151,7 +152,7 @@ func (e registeredEdit) findRecord(ctx context.Context, client *foreman.Client) 
 	if e.Diags.HasError() {
 		return nil
 	}
-	goal := cmp.Or(shared.Choice[foreman.RegistrationGoal](hostresource.ValueAs[types.String](e.Config["wait_for"])), foreman.GoalRegistration)
+	goal := cmp.Or(shared.Choice[hosts.RegistrationGoal](hostresource.ValueAs[types.String](e.Config["wait_for"])), hosts.GoalRegistration)
 	host, err := client.AwaitRegistration(ctx, e.plannedRegistrant(), goal)
 	if err == nil && !e.renames() {
 		err = client.CheckRegisteredRecord(host, e.priorRegistrant())
@@ -160,7 +161,7 @@ func (e registeredEdit) findRecord(ctx context.Context, client *foreman.Client) 
 	case errors.Is(err, context.DeadlineExceeded):
 		e.Diags.AddError(summary, shared.Explain(err)+"\n\nCheck that the machine runs its registration command, that the command had not expired, "+
 			"and that \"hostname -f\" there prints this name. Nothing was changed in Foreman.")
-	case errors.Is(err, foreman.ErrRegistrationFailed):
+	case errors.Is(err, hosts.ErrRegistrationFailed):
 		e.Diags.AddError(summary, shared.Explain(err)+"\n\nMend it, register the machine again, and apply again.")
 	default:
 		e.report("take over", err)
@@ -173,7 +174,7 @@ func (e registeredEdit) findRecord(ctx context.Context, client *foreman.Client) 
 
 // write claims the record and sends what differs. It returns the host as it was
 // read back, or nil after adding the reason.
-func (e registeredEdit) write(ctx context.Context, client *foreman.Client, id foreman.ID, registrant foreman.Registrant) *foreman.Host {
+func (e registeredEdit) write(ctx context.Context, client *hosts.Client, id foreman.ID, registrant hosts.Registrant) *foreman.Host {
 	stored, err := client.ClaimRegistration(ctx, id, registrant)
 	if err == nil {
 		err = e.WriteParameters(ctx, client, stored)
@@ -185,7 +186,7 @@ func (e registeredEdit) write(ctx context.Context, client *foreman.Client, id fo
 	want := stored.Clone()
 	registeredHostTable.Overlay(want, e.Plan, e.Config, nil, e.Memory.WasDeclared)
 	host, _, err := client.UpdateHost(ctx, stored, want)
-	if foreman.InDoubt(err) {
+	if foreman.OutcomeUnknown(err) {
 		if host, _ = client.Host(ctx, id); host != nil && host.HostgroupID == want.HostgroupID && host.Comment == want.Comment {
 			err = nil
 		}

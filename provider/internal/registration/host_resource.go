@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 	hostresource "terraform-provider-foreman/provider/internal/host"
 	"terraform-provider-foreman/provider/internal/shared"
@@ -45,18 +46,18 @@ func (r *registeredHostResource) ModifyPlan(ctx context.Context, req resource.Mo
 		edit.planRegistered()
 		diags.Append(resp.Plan.Set(ctx, registeredObject(edit.Plan))...)
 	}
-	if !r.IsConfigured() || r.RequireClient(diags) == nil {
+	if !r.IsConfigured() || r.RequireHosts(diags) == nil {
 		return
 	}
 	// A Foreman that cannot be read fails the refresh or the apply, which checks again.
 	if edit.State != nil && !resp.Plan.Raw.Equal(req.State.Raw) {
-		if host, err := r.Foreman.RecentHost(ctx, edit.State.ID("id")); err == nil {
-			edit.report("change or delete", cmp.Or(r.Foreman.CheckRegisteredRecord(host, edit.priorRegistrant()), host.CheckSelfRegistered()))
+		if host, err := r.Hosts.RecentHost(ctx, edit.State.ID("id")); err == nil {
+			edit.report("change or delete", cmp.Or(r.Hosts.CheckRegisteredRecord(host, edit.priorRegistrant()), hosts.CheckSelfRegistered(host)))
 		}
 	}
 	if edit.Config.Settles("name") && edit.renames() {
-		if host, err := r.Foreman.HostWithFullName(ctx, registeredName(edit.Config)); err == nil {
-			edit.report("take over", host.CheckSelfRegistered())
+		if host, err := r.Hosts.HostWithFullName(ctx, registeredName(edit.Config)); err == nil {
+			edit.report("take over", hosts.CheckSelfRegistered(host))
 			edit.warnIfHeld(host, hostresource.PrivateKey.Get(ctx, req.Private, diags).Stamp)
 		}
 	}
@@ -67,7 +68,7 @@ func (r *registeredHostResource) ModifyPlan(ctx context.Context, req resource.Mo
 func (e registeredEdit) warnIfHeld(host *foreman.Host, holder string) {
 	registrant := e.plannedRegistrant()
 	registrant.Holder = holder
-	if err := registrant.CheckClaim(host); errors.Is(err, foreman.ErrRegistrationHeld) {
+	if err := registrant.CheckClaim(host); errors.Is(err, hosts.ErrRegistrationHeld) {
 		e.Diags.AddAttributeWarning(registeredNamePath, "The name "+host.Name+" is taken", shared.Sentence(err.Error())+"\n\n"+registrationHeldStep)
 	}
 }
@@ -92,7 +93,7 @@ func (r *registeredHostResource) Create(ctx context.Context, req resource.Create
 	edit := registeredEdit{&hostresource.Edit{
 		Config: registeredValuesOf(ctx, req.Config.Get, diags), Plan: registeredValuesOf(ctx, req.Plan.Get, diags), Memory: &hostresource.PrivateState{}, Diags: diags,
 	}, &registeredIdentity{}, r.WorkspacePrefix()}
-	if client := r.RequireClient(diags); !diags.HasError() && edit.apply(ctx, client) {
+	if client := r.RequireHosts(diags); !diags.HasError() && edit.apply(ctx, client) {
 		diags.Append(resp.State.Set(ctx, registeredObject(edit.Plan))...)
 		hostresource.PrivateKey.Set(ctx, resp.Private, *edit.Memory, diags)
 		registeredIdentityKey.Set(ctx, resp.Private, *edit.identity, diags)
@@ -103,7 +104,7 @@ func (r *registeredHostResource) Update(ctx context.Context, req resource.Update
 	diags := &resp.Diagnostics
 	edit := newRegisteredEdit(ctx, r.ProviderData, req.Config.Get, req.State.Get, req.Private, diags)
 	edit.Plan = registeredValuesOf(ctx, req.Plan.Get, diags)
-	client := r.RequireClient(diags)
+	client := r.RequireHosts(diags)
 	if diags.HasError() {
 		return
 	}
@@ -120,7 +121,7 @@ func (r *registeredHostResource) Read(ctx context.Context, req resource.ReadRequ
 	}
 	diags := &resp.Diagnostics
 	edit := newRegisteredEdit(ctx, r.ProviderData, req.State.Get, req.State.Get, req.Private, diags)
-	state, memory, client := edit.State, edit.Memory, r.RequireClient(diags)
+	state, memory, client := edit.State, edit.Memory, r.RequireHosts(diags)
 	if diags.HasError() {
 		return
 	}
@@ -132,7 +133,7 @@ func (r *registeredHostResource) Read(ctx context.Context, req resource.ReadRequ
 		reportRegistered(diags, "Cannot read host "+state.Text("name"), err)
 		return
 	}
-	if err := host.CheckSelfRegistered(); err != nil {
+	if err := hosts.CheckSelfRegistered(host); err != nil {
 		diags.AddWarning("Host "+state.Text("name")+" will be neither changed nor deleted", shared.Sentence(err.Error())+"\n\n"+notSelfRegisteredStep)
 	}
 	registeredHostTable.Refresh(state, host)
@@ -145,20 +146,20 @@ func (r *registeredHostResource) Read(ctx context.Context, req resource.ReadRequ
 func (r *registeredHostResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
 	edit := newRegisteredEdit(ctx, r.ProviderData, req.State.Get, req.State.Get, req.Private, diags)
-	if client := r.RequireClient(diags); !diags.HasError() {
+	if client := r.RequireHosts(diags); !diags.HasError() {
 		edit.deleteRecord(ctx, client)
 	}
 }
 
 // deleteRecord deletes the record in the state, unless it has become somebody else's.
-func (e registeredEdit) deleteRecord(ctx context.Context, client *foreman.Client) {
+func (e registeredEdit) deleteRecord(ctx context.Context, client *hosts.Client) {
 	registered, _ := time.Parse(time.RFC3339, e.State.Text("registered_at")) // null is the zero time
 	summary := "Host " + e.State.Text("name") + " was left in Foreman"
 	keepUse := func(ctx context.Context, host *foreman.Host) error { return marker.KeepUse(ctx, client, host) }
 	switch err := client.DeleteRegisteredHost(ctx, e.priorRegistrant(), foreman.Time{Time: registered}, keepUse); {
-	case errors.Is(err, foreman.ErrTakenOver):
+	case errors.Is(err, hosts.ErrTakenOver):
 		e.Diags.AddWarning(summary, "Another foreman_registered_host has taken the record over, as happens with create_before_destroy. This one has only been forgotten.")
-	case errors.Is(err, foreman.ErrRegisteredAgain):
+	case errors.Is(err, hosts.ErrRegisteredAgain):
 		e.Diags.AddWarning(summary, shared.Sentence(err.Error())+" The record may be a new machine's. If it is not, delete it in Foreman.")
 	default:
 		reportRegistered(e.Diags, "Cannot delete host "+e.State.Text("name"), err)
@@ -171,7 +172,7 @@ func (r *registeredHostResource) ImportState(ctx context.Context, req resource.I
 	if host == nil {
 		return
 	}
-	if reportRegistered(diags, "Cannot import host "+req.ID, host.CheckSelfRegistered()); diags.HasError() {
+	if reportRegistered(diags, "Cannot import host "+req.ID, hosts.CheckSelfRegistered(host)); diags.HasError() {
 		return
 	}
 	declarable := host.Clone()
@@ -180,8 +181,8 @@ func (r *registeredHostResource) ImportState(ctx context.Context, req resource.I
 	state.ImportParameters(declarable)
 	registeredHostTable.Refresh(state, host)
 	diags.Append(resp.State.Set(ctx, registeredObject(state))...)
-	hostresource.PrivateKey.Set(ctx, resp.Private, hostresource.PrivateState{Stamp: host.RegistrationHolder()}, diags)
-	registeredIdentityKey.Set(ctx, resp.Private, registeredIdentityOf(r.Foreman, host), diags)
+	hostresource.PrivateKey.Set(ctx, resp.Private, hostresource.PrivateState{Stamp: hosts.RegistrationHolder(host)}, diags)
+	registeredIdentityKey.Set(ctx, resp.Private, registeredIdentityOf(r.Hosts, host), diags)
 }
 
 const wrongRegisteredRecordStep = "Check the provider's url. If Foreman was rebuilt, remove this resource with `terraform state rm`, " +
@@ -194,11 +195,11 @@ const notSelfRegisteredStep = "Check the name. A host like this belongs in a for
 	"If it really is self-registered, first make it unmanaged in Foreman, or delete that parameter there."
 
 func reportRegistered(diags *diag.Diagnostics, summary string, err error) {
-	if errors.Is(err, foreman.ErrNotSelfRegistered) {
+	if errors.Is(err, hosts.ErrNotSelfRegistered) {
 		diags.AddAttributeError(registeredNamePath, summary, shared.Sentence(err.Error())+"\n\n"+notSelfRegisteredStep)
-	} else if errors.Is(err, foreman.ErrRegistrationHeld) {
+	} else if errors.Is(err, hosts.ErrRegistrationHeld) {
 		diags.AddAttributeError(registeredNamePath, summary, shared.Sentence(err.Error())+"\n\n"+registrationHeldStep)
-	} else if _, wrong := errors.AsType[*foreman.WrongRegisteredRecordError](err); wrong {
+	} else if _, wrong := errors.AsType[*hosts.WrongRegisteredRecordError](err); wrong {
 		diags.AddError(summary, shared.Sentence(err.Error())+"\n\n"+wrongRegisteredRecordStep)
 	} else if located, ok := errors.AsType[*hostresource.AttributeError](err); ok {
 		diags.AddAttributeError(located.At, summary, shared.Explain(err))

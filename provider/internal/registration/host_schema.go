@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	hostresource "terraform-provider-foreman/provider/internal/host"
 	"terraform-provider-foreman/provider/internal/shared"
 )
@@ -47,7 +48,7 @@ var registeredHostSchema = sync.OnceValue(func() schema.Schema {
 			"A change waits for a new registration, and deletes nothing. Without it, the old machine's registration passes for the new one's.",
 	}
 	attributes["wait_for"] = schema.StringAttribute{
-		Optional: true, Validators: shared.OneOf(foreman.GoalRegistration, foreman.GoalRecord),
+		Optional: true, Validators: shared.OneOf(hosts.GoalRegistration, hosts.GoalRecord),
 		MarkdownDescription: "`registration` (the default) waits until the registration script has reported its end. " +
 			"`record` waits only for a record that is not in build mode, whatever `machine_id` says: use it for a machine that appears through its Puppet facts or reports.",
 	}
@@ -68,7 +69,7 @@ var registeredHostSchema = sync.OnceValue(func() schema.Schema {
 			"It refuses a record that another workspace holds, unless `allow_takeover` is set. " +
 			"If the provider's `url` leads to another Foreman, or to a rebuilt one, the host that has the stored id there is neither changed nor deleted.\n\n" +
 			"Destroy leaves, with a warning, a record that another `foreman_registered_host` has taken over, as with `create_before_destroy`, " +
-			"or on which a machine has registered since the plan. The host parameter `" + foreman.RegistrationStamp + "` is the provider's own, and tells who holds the record.\n\n" +
+			"or on which a machine has registered since the plan. The host parameter `" + hosts.RegistrationStamp + "` is the provider's own, and tells who holds the record.\n\n" +
 			"~> A machine registers once. Replacing this resource alone, or renaming it without a `moved` block, deletes a record that no machine will register again. " +
 			"And a machine that sends facts or a report after its record was deleted brings it back, " +
 			"unless Foreman's `create_new_host_when_facts_are_uploaded` and `create_new_host_when_report_is_uploaded` are off.\n\n" +

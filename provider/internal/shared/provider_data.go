@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
 )
 
@@ -22,6 +23,8 @@ type ProviderData struct {
 	Unknown bool
 	// Foreman is nil without a URL, which resources that need only a BMC allow.
 	Foreman *foreman.Client
+	// Hosts wraps Foreman, and is the only way to read or write a host. It is nil if Foreman is.
+	Hosts *hosts.Client
 	// Installer is the only way to a BMC, or to build mode.
 	Installer *install.Installer
 	// The defaults for new records; null if the provider block has none.
@@ -45,6 +48,14 @@ func (s *ProviderData) RequireClient(diags *diag.Diagnostics) *foreman.Client {
 		diags.AddError("Foreman's URL is not set", "Set url in the provider block, or "+EnvURL+" in the environment.")
 	}
 	return s.Foreman
+}
+
+// RequireHosts is RequireClient for the client that reads and writes hosts.
+func (s *ProviderData) RequireHosts(diags *diag.Diagnostics) *hosts.Client {
+	if s.RequireClient(diags) == nil {
+		return nil
+	}
+	return s.Hosts
 }
 
 func SettingsNotKnown(server string) diag.Diagnostic {

@@ -1,4 +1,4 @@
-package foreman
+package hosts
 
 import (
 	"cmp"
@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"terraform-provider-foreman/foreman"
 )
 
 // RegisteredRecord is what a caller remembers of its self-registered record. It tells
 // that record from one with the same id or name in another Foreman, or in a rebuilt one.
 type RegisteredRecord struct {
-	ID ID
+	ID foreman.ID
 	// Name is the record's name when it was last read.
 	Name string
 	// Server and CreatedAt are zero if the caller has not stored them yet.
@@ -38,7 +40,7 @@ func (r RegisteredRecord) String() string {
 }
 
 // RegisteredRecordOf returns what to remember of a host.
-func (c *Client) RegisteredRecordOf(host *Host) RegisteredRecord {
+func (c *Client) RegisteredRecordOf(host *foreman.Host) RegisteredRecord {
 	return RegisteredRecord{ID: host.ID, Name: host.Name, Server: c.BaseAddress(), CreatedAt: host.CreatedAt.Truncate(time.Second)}
 }
 
@@ -59,11 +61,11 @@ func (r RegisteredRecord) matches(found RegisteredRecord) bool {
 
 // CheckRegisteredRecord returns a WrongRegisteredRecordError unless the host is the
 // registrant's record, or one that its machine has made since.
-func (c *Client) CheckRegisteredRecord(host *Host, registrant Registrant) error {
+func (c *Client) CheckRegisteredRecord(host *foreman.Host, registrant Registrant) error {
 	known, found := registrant.Record, c.RegisteredRecordOf(host)
 	known.Name = cmp.Or(known.Name, registrant.Name)
 	// A holder is random, so the registrant's own claim is proof in any Foreman.
-	if registrant.Holder != "" && host.RegistrationHolder() == registrant.Holder || known.matches(found) {
+	if registrant.Holder != "" && RegistrationHolder(host) == registrant.Holder || known.matches(found) {
 		return nil
 	}
 	return &WrongRegisteredRecordError{Known: known, Found: found}
@@ -71,11 +73,11 @@ func (c *Client) CheckRegisteredRecord(host *Host, registrant Registrant) error 
 
 // RegisteredHost reads the registrant's record afresh or, if that is gone, the one that its
 // machine has made since: a deleted host comes back with its next facts, under a new id.
-func (c *Client) RegisteredHost(ctx context.Context, registrant Registrant) (*Host, error) {
+func (c *Client) RegisteredHost(ctx context.Context, registrant Registrant) (*foreman.Host, error) {
 	host, err := c.Host(ctx, registrant.Record.ID)
-	if gone := err; errors.Is(gone, ErrNotFound) {
+	if gone := err; errors.Is(gone, foreman.ErrNotFound) {
 		host, err = c.HostWithFullName(ctx, registrant.Name)
-		if err == nil && (host.CheckSelfRegistered() != nil || registrant.isHeldByAnother(host)) {
+		if err == nil && (CheckSelfRegistered(host) != nil || registrant.isHeldByAnother(host)) {
 			return nil, gone
 		}
 	}

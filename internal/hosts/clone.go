@@ -1,4 +1,4 @@
-package foreman
+package hosts
 
 import (
 	"cmp"
@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
-	"net/url"
 	"slices"
 	"sync"
 	"time"
+
+	"terraform-provider-foreman/foreman"
 )
 
 // cloneHeadStart is enough for Foreman to have drawn a clone's address.
@@ -19,12 +19,8 @@ const cloneHeadStart = 500 * time.Millisecond
 // PrepareClone completes a host that names an image with all that the image
 // implies. Foreman clones only what the VM's attributes name, by the
 // hypervisor's own identifier, and starts it only on the string "1".
-func (c *Client) PrepareClone(ctx context.Context, host *Host) error {
-	type computeResource struct {
-		ID       ID         `json:"id"`
-		Provider Hypervisor `json:"provider"`
-	}
-	candidates, err := list[computeResource](ctx, c, route("compute_resources"), nil)
+func (c *Client) PrepareClone(ctx context.Context, host *foreman.Host) error {
+	candidates, err := c.ComputeResources(ctx)
 	if err != nil {
 		return err
 	}
@@ -32,24 +28,23 @@ func (c *Client) PrepareClone(ctx context.Context, host *Host) error {
 		if host.ComputeResourceID != 0 && candidate.ID != host.ComputeResourceID {
 			continue
 		}
-		// An image has these keys in common with a host.
-		image, err := get[Host](ctx, c, route("compute_resources", candidate.ID.String(), "images", host.ImageID.String()), nil)
-		if errors.Is(err, ErrNotFound) || err == nil && image.ComputeResourceID != candidate.ID {
+		image, err := c.Image(ctx, candidate.ID, host.ImageID)
+		if errors.Is(err, foreman.ErrNotFound) || err == nil && image.ComputeResourceID != candidate.ID {
 			continue
 		} else if err != nil {
 			return err
 		}
 		key := "image_id"
-		if candidate.Provider.is("openstack") {
+		if candidate.Provider.Is(foreman.OpenStack) {
 			key = "image_ref"
 		}
 		if named, given := host.VM[key]; given && named != image.UUID {
 			return imageRefused(fmt.Sprintf("is the image %s, while compute_attributes has another in its %s", image.UUID, key))
 		}
-		vm := VMAttributes{}
+		vm := foreman.VMAttributes{}
 		maps.Copy(vm, host.VM)
 		vm[key], vm["start"] = image.UUID, "1"
-		host.VM, host.ProvisionMethod, host.ComputeResourceID = vm, ProvisionImage, candidate.ID
+		host.VM, host.ProvisionMethod, host.ComputeResourceID = vm, foreman.ProvisionImage, candidate.ID
 		host.OperatingSystemID = cmp.Or(host.OperatingSystemID, image.OperatingSystemID)
 		host.ArchitectureID = cmp.Or(host.ArchitectureID, image.ArchitectureID)
 		return nil
@@ -61,7 +56,7 @@ func (c *Client) PrepareClone(ctx context.Context, host *Host) error {
 }
 
 func imageRefused(reason string) error {
-	return &Error{Method: http.MethodGet, Path: route("compute_resources"), Cause: ErrInvalid, Message: "image_id " + reason, Fields: map[string][]string{"image_id": {reason}}}
+	return &foreman.Error{Cause: foreman.ErrInvalid, Message: "image_id " + reason, Fields: map[string][]string{"image_id": {reason}}}
 }
 
 // staggerClone gives a clone a head start on this client's next one, until the
@@ -82,15 +77,14 @@ func (c *Client) clonesInTwoSteps(ctx context.Context, input NewHost) (bool, err
 	if host.ImageID == 0 || len(input.Parameters) == 0 {
 		return false, nil
 	}
-	// An image on libvirt does not show this, but can be searched by it.
-	images, err := list[Ref](ctx, c, route("compute_resources", host.ComputeResourceID.String(), "images"), url.Values{"search": {"user_data = true"}})
-	return slices.ContainsFunc(images, func(image Ref) bool { return image.ID == host.ImageID }), err
+	images, err := c.ImagesWithUserData(ctx, host.ComputeResourceID)
+	return slices.ContainsFunc(images, func(image foreman.Ref) bool { return image.ID == host.ImageID }), err
 }
 
 // createThenClone saves a bare record with the parameters, and then makes it
 // the wanted host. The bare one has no group or profile, from which Foreman
 // would make a VM at once, and no address, whose DNS record it would never make.
-func (c *Client) createThenClone(ctx context.Context, wanted *Host, parameters []ParameterInput, try createTry) (Creation, error) {
+func (c *Client) createThenClone(ctx context.Context, wanted *foreman.Host, parameters []foreman.ParameterInput, try createTry) (Creation, error) {
 	defaults, err := c.HostDefaults(ctx, wanted.HostgroupID)
 	if err != nil {
 		return Creation{}, err
@@ -98,9 +92,9 @@ func (c *Client) createThenClone(ctx context.Context, wanted *Host, parameters [
 	if wanted, err = c.withProfile(ctx, wanted, cmp.Or(wanted.ComputeProfileID, defaults.ComputeProfileID)); err != nil {
 		return Creation{}, err
 	}
-	bare := &Host{
+	bare := &foreman.Host{
 		Name: wanted.Name, Enabled: true, OrganizationID: wanted.OrganizationID, LocationID: wanted.LocationID, DomainID: wanted.DomainID,
-		ComputeResourceID: wanted.ComputeResourceID, ProvisionMethod: ProvisionImage,
+		ComputeResourceID: wanted.ComputeResourceID, ProvisionMethod: foreman.ProvisionImage,
 	}
 	if primary := wanted.PrimaryInterface(); primary == nil || primary.DomainID == 0 {
 		bare.DomainID = cmp.Or(wanted.DomainID, defaults.DomainID)
@@ -117,24 +111,22 @@ func (c *Client) createThenClone(ctx context.Context, wanted *Host, parameters [
 	}
 
 	record := created.Host
-	req := hostRequest(http.MethodPut, route("hosts", record.ID.String()), cloneBody(record, wanted))
-	req.timeout = hypervisorTimeout(ctx)
 	sent := c.staggerClone()
-	cloned, err := c.hostCall(ctx, record.ID, req)
-	if sent(); err == nil {
+	cloned, err := c.updateFields(ctx, record.ID, cloneBody(record, wanted))
+	sent()
+	if err == nil {
 		created.Host = cloned
 		return created, nil
 	}
-	err = blameReference(err, hostBody{})
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), afterWriteLimit)
 	defer cancel()
 	now, readErr := c.Host(ctx, record.ID)
 	if readErr == nil && now.IsVM() {
-		created.Host, created.Doubt = now, err
+		created.Host, created.Recovered = now, err
 		return created, nil
 	}
-	if readErr == nil && !MayStillRun(err) {
+	if readErr == nil && !foreman.MayStillRun(err) {
 		if _, deleteErr := c.DeleteHost(ctx, HostDeletion{ID: record.ID, Stamp: try.stamp}); deleteErr == nil {
 			return Creation{}, err
 		}
@@ -143,15 +135,15 @@ func (c *Client) createThenClone(ctx context.Context, wanted *Host, parameters [
 }
 
 // cloneBody is all that the bare record lacks.
-func cloneBody(record, wanted *Host) hostBody {
+func cloneBody(record, wanted *foreman.Host) foreman.HostFields {
 	body := newHostBody(wanted)
 	for _, saved := range []string{"type", "name", "provision_method", "interfaces_attributes"} {
 		delete(body, saved)
 	}
-	var edits []hostBody
+	var edits []foreman.HostFields
 	for _, nic := range wanted.Interfaces {
-		stored := record.FindInterface(func(stored Interface) bool { return stored.Identifier == nic.Identifier })
-		edit := changedFields(Interface{}, Interface{IP: nic.IP, IP6: nic.IP6, SubnetID: nic.SubnetID, Subnet6ID: nic.Subnet6ID})
+		stored := record.FindInterface(func(stored foreman.Interface) bool { return stored.Identifier == nic.Identifier })
+		edit := foreman.ChangedFields(foreman.Interface{}, foreman.Interface{IP: nic.IP, IP6: nic.IP6, SubnetID: nic.SubnetID, Subnet6ID: nic.Subnet6ID})
 		if stored != nil && len(edit) > 0 {
 			edit["id"] = stored.ID
 			edits = append(edits, edit)
@@ -165,17 +157,11 @@ func cloneBody(record, wanted *Host) hostBody {
 
 // withProfile lays a host over its compute profile, as Foreman does for a
 // create. From 3.13 on, it does not for an update.
-func (c *Client) withProfile(ctx context.Context, host *Host, id ID) (*Host, error) {
+func (c *Client) withProfile(ctx context.Context, host *foreman.Host, id foreman.ID) (*foreman.Host, error) {
 	if id == 0 {
 		return host, nil
 	}
-	type profile struct {
-		Entries []struct {
-			ComputeResourceID ID           `json:"compute_resource_id"`
-			VM                VMAttributes `json:"vm_attrs"`
-		} `json:"compute_attributes"`
-	}
-	found, err := get[profile](ctx, c, route("compute_profiles", id.String()), nil)
+	found, err := c.ComputeProfile(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +172,7 @@ func (c *Client) withProfile(ctx context.Context, host *Host, id ID) (*Host, err
 		}
 		for _, key := range []string{"nics_attributes", "interfaces_attributes"} {
 			nics, _ := entry.VM[key].(map[string]any)
-			host.connectNICs(nics)
+			connectNICs(host, nics)
 			delete(entry.VM, key)
 		}
 		host.VM = layOver(entry.VM, host.VM)
@@ -195,7 +181,7 @@ func (c *Client) withProfile(ctx context.Context, host *Host, id ID) (*Host, err
 }
 
 // connectNICs pairs a profile's NICs with the host's by position, and adds those that are left over.
-func (h *Host) connectNICs(profile map[string]any) {
+func connectNICs(h *foreman.Host, profile map[string]any) {
 	next := 0
 	for _, position := range slices.Sorted(maps.Keys(profile)) {
 		settings, _ := profile[position].(map[string]any)
@@ -206,7 +192,7 @@ func (h *Host) connectNICs(profile map[string]any) {
 			next++
 		}
 		if next == len(h.Interfaces) {
-			h.Interfaces = append(h.Interfaces, Interface{Managed: true, Primary: next == 0, Provision: next == 0})
+			h.Interfaces = append(h.Interfaces, foreman.Interface{Managed: true, Primary: next == 0, Provision: next == 0})
 		}
 		connection := map[string]string{}
 		for key, value := range settings {

@@ -1,4 +1,4 @@
-package foreman
+package hosts
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"terraform-provider-foreman/foreman"
 )
 
 // Foreman hands one address to two hosts that are saved at the same moment, and
@@ -40,11 +42,11 @@ type AddressCheck struct {
 
 // lease is an address of one interface.
 type lease struct {
-	host, nic, subnet ID
+	host, nic, subnet foreman.ID
 	field, address    string
 }
 
-func leasesOf(host *Host) []lease {
+func leasesOf(host *foreman.Host) []lease {
 	var leases []lease
 	for _, nic := range host.Interfaces {
 		leases = append(leases, lease{host.ID, nic.ID, nic.SubnetID, "ip", nic.IP}, lease{host.ID, nic.ID, nic.Subnet6ID, "ip6", nic.IP6})
@@ -53,7 +55,7 @@ func leasesOf(host *Host) []lease {
 }
 
 // drawnLeases are the addresses of a saved host that were not asked for.
-func drawnLeases(asked, saved *Host) []lease {
+func drawnLeases(asked, saved *foreman.Host) []lease {
 	given := leasesOf(asked)
 	return slices.DeleteFunc(leasesOf(saved), func(l lease) bool {
 		return l.subnet == 0 || slices.ContainsFunc(given, func(g lease) bool { return g.address == l.address })
@@ -70,14 +72,14 @@ type addressSearches struct {
 }
 
 type addressBatch struct {
-	terms  []string
+	terms  []foreman.HostTerm
 	joined time.Time
 	// checking are the leases whose hosts wait for this batch, and will move if they must.
 	checking []lease
 
 	done chan struct{}
 	// holders has the waiting hosts, and then every other that matches a term.
-	holders []*Host
+	holders []*foreman.Host
 	err     error
 }
 
@@ -88,7 +90,7 @@ func (s *addressSearches) addCreating(change int) {
 }
 
 // searchAddresses joins the next batch and waits for its answer. self is nil before a create.
-func (c *Client) searchAddresses(ctx context.Context, terms []string, self *Host, checking []lease) (*addressBatch, error) {
+func (c *Client) searchAddresses(ctx context.Context, terms []foreman.HostTerm, self *foreman.Host, checking []lease) (*addressBatch, error) {
 	searches := &c.addresses
 	searches.mu.Lock()
 	batch := searches.open
@@ -119,12 +121,12 @@ func (c *Client) answerBatch(ctx context.Context, batch *addressBatch) {
 	for start := time.Now(); !c.addresses.closeIfRipe(batch, start); {
 		time.Sleep(batchPause / 4)
 	}
-	var rows []Ref
-	if rows, batch.err = c.thinHosts(ctx, batch.terms...); batch.err != nil {
+	var rows []foreman.Ref
+	if rows, batch.err = c.HostsMatching(ctx, batch.terms); batch.err != nil {
 		return
 	}
-	rows = slices.DeleteFunc(rows, func(row Ref) bool {
-		return slices.ContainsFunc(batch.holders, func(waiting *Host) bool { return waiting.ID == row.ID })
+	rows = slices.DeleteFunc(rows, func(row foreman.Ref) bool {
+		return slices.ContainsFunc(batch.holders, func(waiting *foreman.Host) bool { return waiting.ID == row.ID })
 	})
 	others, err := c.peekHosts(ctx, rows)
 	batch.holders, batch.err = append(batch.holders, others...), err
@@ -161,7 +163,7 @@ func (b *addressBatch) contested(own []lease) (shared []lease, younger bool) {
 // Of two twins, the one that was saved last always sees the other, so whoever
 // sees a twin must move in the end. The younger moves at once. The older first
 // gives it time to, but cannot count on it: it may have looked too early.
-func (c *Client) settleAddresses(ctx context.Context, asked, host *Host) (*Host, AddressCheck, error) {
+func (c *Client) settleAddresses(ctx context.Context, asked, host *foreman.Host) (*foreman.Host, AddressCheck, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), afterWriteLimit)
 	defer cancel()
 	var check AddressCheck
@@ -197,39 +199,38 @@ func (c *Client) settleAddresses(ctx context.Context, asked, host *Host) (*Host,
 	}
 }
 
-func (c *Client) leaseTerms(ctx context.Context, leases []lease) []string {
-	var terms []string
+func (c *Client) leaseTerms(ctx context.Context, leases []lease) []foreman.HostTerm {
+	var terms []foreman.HostTerm
 	for _, own := range leases {
-		if own.field == "ip6" {
-			// Older servers have no has_ip6, and would refuse the whole batch.
-			if status, err := c.Status(ctx); err == nil && !status.AtLeast(3, 6) {
-				continue
-			}
+		if own.field == "ip" {
+			terms = append(terms, foreman.HasIP(own.address))
+			continue
 		}
-		terms = append(terms, equals("has_"+own.field, own.address))
+		// Older servers have no has_ip6, and would refuse the whole batch.
+		if status, err := c.Status(ctx); err != nil || status.AtLeast(3, 6) {
+			terms = append(terms, foreman.HasIP6(own.address))
+		}
 	}
 	return terms
 }
 
-func (c *Client) drawAgain(ctx context.Context, host *Host, shared []lease) (*Host, error) {
+func (c *Client) drawAgain(ctx context.Context, host *foreman.Host, shared []lease) (*foreman.Host, error) {
 	c.addresses.drawing.Lock()
 	defer c.addresses.drawing.Unlock()
-	var edits []hostBody
+	var edits []foreman.HostFields
 	for _, own := range shared {
-		edit := hostBody{"id": own.nic, own.field: nil}
+		edit := foreman.HostFields{"id": own.nic, own.field: nil}
 		if !host.Managed {
 			// Foreman draws for an unmanaged host only as it creates it.
-			offer, err := get[struct {
-				Address *string `json:"freeip"`
-			}](ctx, c, route("subnets", own.subnet.String(), "freeip"), nil)
+			offer, err := c.FreeIP(ctx, own.subnet)
 			if err != nil {
 				return nil, err
 			}
-			edit[own.field] = offer.Address
+			edit[own.field] = offer
 		}
 		edits = append(edits, edit)
 	}
-	moved, err := c.putHost(ctx, host, hostBody{"interfaces_attributes": edits})
+	moved, err := c.putHost(ctx, host, foreman.HostFields{"interfaces_attributes": edits})
 	if err == nil && slices.ContainsFunc(shared, func(old lease) bool {
 		return !slices.ContainsFunc(leasesOf(moved), func(now lease) bool { return now.nic == old.nic && now.field == old.field })
 	}) {

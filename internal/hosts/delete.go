@@ -1,10 +1,11 @@
-package foreman
+package hosts
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+
+	"terraform-provider-foreman/foreman"
 )
 
 // ErrTakenOver means that a later create has claimed the record, which was therefore left.
@@ -12,32 +13,32 @@ var ErrTakenOver = errors.New("the record has been taken over by a later create 
 
 // HostDeletion says which host to delete.
 type HostDeletion struct {
-	ID ID
+	ID foreman.ID
 	// Stamp is that of the Creation, if there was one.
 	Stamp string
 	// DestroyVM is the UUID of the VM that goes with the record. Any other VM
 	// stays. Foreman's own setting decides nothing.
 	DestroyVM string
-	// Veto, if set, sees the host as it is just before, and keeps it by returning an error.
-	Veto func(*Host) error
+	// BeforeDelete, if set, sees the host as it is just before, and keeps it by returning an error.
+	BeforeDelete func(*foreman.Host) error
 }
 
 // DeleteHost reads a host afresh and deletes it. It returns the host as it
 // was, or nil if it was already gone.
-func (c *Client) DeleteHost(ctx context.Context, deletion HostDeletion) (*Host, error) {
+func (c *Client) DeleteHost(ctx context.Context, deletion HostDeletion) (*foreman.Host, error) {
 	c.claims.mu.RLock()
 	defer c.claims.mu.RUnlock()
 	host, err := c.Host(ctx, deletion.ID)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, foreman.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if found := host.stamp(); found.try != "" && deletion.Stamp != "" && found.try != parseStamp(deletion.Stamp).try {
+	if found := stampOf(host); found.try != "" && deletion.Stamp != "" && found.try != parseStamp(deletion.Stamp).try {
 		return host, ErrTakenOver
 	}
-	if deletion.Veto != nil {
-		if err := deletion.Veto(host); err != nil {
+	if deletion.BeforeDelete != nil {
+		if err := deletion.BeforeDelete(host); err != nil {
 			return host, err
 		}
 	}
@@ -53,42 +54,42 @@ func (c *Client) DeleteHost(ctx context.Context, deletion HostDeletion) (*Host, 
 	}
 
 	defer c.seen.forget(host.ID)
-	_, err = call[struct{}](ctx, c, request{method: http.MethodDelete, path: route("hosts", host.ID.String())})
-	if !InDoubt(err) && !errors.Is(err, ErrNotFound) {
+	err = c.Client.DeleteHost(ctx, host.ID)
+	if !foreman.OutcomeUnknown(err) && !errors.Is(err, foreman.ErrNotFound) {
 		return host, err
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), interruptedLimit+c.config.Timeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), interruptedLimit+c.Timeout())
 	defer cancel()
 	switch _, readErr := c.Host(ctx, host.ID); {
-	case errors.Is(readErr, ErrNotFound):
+	case errors.Is(readErr, foreman.ErrNotFound):
 		return host, nil
-	case readErr == nil && errors.Is(err, ErrNotFound):
-		return host, fmt.Errorf("%w: it may view this host, but the filter of its destroy_hosts leaves it out", ErrForbidden)
+	case readErr == nil && errors.Is(err, foreman.ErrNotFound):
+		return host, fmt.Errorf("%w: it may view this host, but the filter of its destroy_hosts leaves it out", foreman.ErrForbidden)
 	}
 	return host, err
 }
 
-func (c *Client) destroyVM(ctx context.Context, host *Host) error {
-	path := route("compute_resources", host.ComputeResourceID.String(), "available_virtual_machines", host.UUID)
-	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: path, timeout: hypervisorTimeout(ctx)})
+func (c *Client) destroyVM(ctx context.Context, host *foreman.Host) error {
+	err := c.DeleteVM(ctx, host.ComputeResourceID, host.UUID)
 	switch vm, readErr := c.VM(ctx, host.ID); {
 	case readErr == nil && vm == nil:
 		return nil
 	case err == nil && readErr == nil:
-		err = ErrIgnored
+		err = foreman.ErrIgnored
 	case err == nil:
 		err = readErr
 	}
 	return fmt.Errorf("its VM %s could not be removed, so the record was kept too: %w", host.UUID, err)
 }
 
-func (c *Client) detachVM(ctx context.Context, host *Host) error {
-	detached, err := c.hostCall(ctx, host.ID, request{method: http.MethodPut, path: route("hosts", host.ID.String(), "disassociate"), body: struct{}{}})
-	if InDoubt(err) {
+func (c *Client) detachVM(ctx context.Context, host *foreman.Host) error {
+	detached, err := c.DisassociateHost(ctx, host.ID)
+	c.seen.forget(host.ID)
+	if foreman.OutcomeUnknown(err) {
 		detached, err = c.Host(ctx, host.ID)
 	}
 	if err == nil && detached.IsVM() {
-		err = ErrIgnored
+		err = foreman.ErrIgnored
 	}
 	if err != nil {
 		return fmt.Errorf("its VM, which is to be kept, could not be unlinked from the record: %w", err)

@@ -1,4 +1,4 @@
-package foreman
+package hosts
 
 import (
 	"context"
@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"terraform-provider-foreman/foreman"
 )
 
 const (
@@ -30,13 +32,13 @@ const (
 
 // AwaitRegistration waits until the registrant's machine has reached the goal. If
 // ctx ends first, the error says what was last seen.
-func (c *Client) AwaitRegistration(ctx context.Context, registrant Registrant, goal RegistrationGoal) (*Host, error) {
+func (c *Client) AwaitRegistration(ctx context.Context, registrant Registrant, goal RegistrationGoal) (*foreman.Host, error) {
 	watch := registrationWatch{client: c, name: registrant.Name}
 	lastSeen, mayBeStale := "Foreman had not answered", true
 	for interval := firstRegistrationPoll; ; interval = min(interval*3/2, maxRegistrationPoll) {
 		switch host, err := watch.look(ctx); {
 		case ctx.Err() != nil:
-		case errors.Is(err, ErrUnreachable), errors.Is(err, ErrServer), errors.Is(err, ErrNotFound):
+		case errors.Is(err, foreman.ErrUnreachable), errors.Is(err, foreman.ErrServer), errors.Is(err, foreman.ErrNotFound):
 			lastSeen = err.Error()
 		case err != nil:
 			return nil, err
@@ -49,7 +51,7 @@ func (c *Client) AwaitRegistration(ctx context.Context, registrant Registrant, g
 				return host, nil
 			}
 			// A failure that was there from the start may be that of an earlier machine.
-			if failed := !host.Build && host.BuildStatus == StatusFailed; !failed {
+			if failed := !host.Build && host.BuildStatus == foreman.StatusFailed; !failed {
 				mayBeStale = false
 			} else if !mayBeStale {
 				return nil, ErrRegistrationFailed
@@ -64,15 +66,15 @@ func (c *Client) AwaitRegistration(ctx context.Context, registrant Registrant, g
 }
 
 // shortfall says what keeps a record from the goal, or nothing.
-func (r Registrant) shortfall(host *Host, goal RegistrationGoal) string {
+func (r Registrant) shortfall(host *foreman.Host, goal RegistrationGoal) string {
 	record := "record " + host.ID.String()
-	stored, wanted := host.registrationClaim(), r.claimOn(host)
+	stored, wanted := storedClaim(host), r.claimOn(host)
 	switch {
 	case host.Build:
 		return record + " was in build mode: the registration script had begun, and had not reported its end"
 	case goal == GoalRecord:
 		return ""
-	case host.BuildStatus == StatusFailed:
+	case host.BuildStatus == foreman.StatusFailed:
 		return record + " showed a registration that had failed"
 	case host.InstalledAt.IsZero():
 		return record + " existed, but no registration script had run to its end, as when facts or a report alone make a record"
@@ -87,26 +89,26 @@ type registrationWatch struct {
 	client *Client
 	name   string
 
-	host *Host
+	host *foreman.Host
 	// similar are the hosts that have the name with a domain after it.
-	similar    []Ref
+	similar    []foreman.Ref
 	thinChecks int
 }
 
 // look returns nil while there is no such host.
-func (w *registrationWatch) look(ctx context.Context) (*Host, error) {
+func (w *registrationWatch) look(ctx context.Context) (*foreman.Host, error) {
 	matches, err := w.client.hostsNamed(ctx, w.name)
 	if err != nil {
 		return nil, err
 	}
-	exact := slices.IndexFunc(matches, func(match Ref) bool { return match.Name == w.name })
+	exact := slices.IndexFunc(matches, func(match foreman.Ref) bool { return match.Name == w.name })
 	if exact < 0 {
 		w.host, w.similar = nil, matches
 		return nil, nil
 	}
 	id := matches[exact].ID
 	if w.thinChecks++; w.host != nil && w.host.ID == id && w.thinChecks < pollsPerFullRead {
-		armed, err := w.client.ArmedAmong(ctx, []ID{id})
+		armed, err := w.client.ArmedAmong(ctx, []foreman.ID{id})
 		if err != nil || w.host.Build == (len(armed) > 0) {
 			return w.host, err
 		}

@@ -1,17 +1,14 @@
-package foreman
+package hosts
 
 import (
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-)
 
-// RegistrationStamp is the host parameter that is reserved for telling who looks
-// after a self-registered record, and for which machine.
-const RegistrationStamp = "terraform_registered"
+	"terraform-provider-foreman/foreman"
+)
 
 var (
 	// ErrNotSelfRegistered means that a record is not its machine's own doing.
@@ -39,17 +36,17 @@ type Registrant struct {
 	Succeeds string
 }
 
-func (r Registrant) isHeldByAnother(host *Host) bool {
-	holder := host.RegistrationHolder()
+func (r Registrant) isHeldByAnother(host *foreman.Host) bool {
+	holder := RegistrationHolder(host)
 	return holder != "" && holder != r.Holder
 }
 
 // CheckClaim returns ErrNotSelfRegistered or ErrRegistrationHeld if the registrant may not claim the host.
-func (r Registrant) CheckClaim(host *Host) error {
-	if err := host.CheckSelfRegistered(); err != nil {
+func (r Registrant) CheckClaim(host *foreman.Host) error {
+	if err := CheckSelfRegistered(host); err != nil {
 		return err
 	}
-	succeeds := r.Succeeds != "" && strings.HasPrefix(host.RegistrationHolder(), r.Succeeds)
+	succeeds := r.Succeeds != "" && strings.HasPrefix(RegistrationHolder(host), r.Succeeds)
 	if r.isHeldByAnother(host) && !r.TakesOver && !succeeds {
 		return fmt.Errorf("the name is already taken by %s (id %d): %w", host.Name, host.ID, ErrRegistrationHeld)
 	}
@@ -65,7 +62,7 @@ type registrationClaim struct {
 
 const anyMachine = "-"
 
-func (r Registrant) claimOn(host *Host) registrationClaim {
+func (r Registrant) claimOn(host *foreman.Host) registrationClaim {
 	claim := registrationClaim{r.Holder, anyMachine, max(0, host.InitiatedAt.Unix())}
 	if r.Machine != "" {
 		claim.machine = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.Machine)))
@@ -77,7 +74,7 @@ func (c registrationClaim) String() string {
 	return fmt.Sprintf("%s %s %d", c.holder, c.machine, c.registered)
 }
 
-func (h *Host) registrationClaim() registrationClaim {
+func storedClaim(h *foreman.Host) registrationClaim {
 	claim := registrationClaim{machine: anyMachine}
 	stamp, _ := h.Parameter(RegistrationStamp)
 	_, _ = fmt.Sscan(stamp.Text(), &claim.holder, &claim.machine, &claim.registered) // what is missing claims nothing
@@ -85,12 +82,12 @@ func (h *Host) registrationClaim() registrationClaim {
 }
 
 // RegistrationHolder is the Holder of the last claim on the host, if there was one.
-func (h *Host) RegistrationHolder() string { return h.registrationClaim().holder }
+func RegistrationHolder(h *foreman.Host) string { return storedClaim(h).holder }
 
 // CheckSelfRegistered returns ErrNotSelfRegistered for a record that Foreman
 // manages, or that was made or installed on purpose: registering over a managed
 // host makes it unmanaged, so that flag alone does not tell.
-func (h *Host) CheckSelfRegistered() error {
+func CheckSelfRegistered(h *foreman.Host) error {
 	if h.Managed {
 		return fmt.Errorf("Foreman manages %s (id %d), so %w", h.Name, h.ID, ErrNotSelfRegistered)
 	}
@@ -102,26 +99,9 @@ func (h *Host) CheckSelfRegistered() error {
 	return nil
 }
 
-// IsRegistrationParameter reports whether Foreman or Katello sets a host parameter as a machine registers.
-func IsRegistrationParameter(name string) bool {
-	return strings.HasPrefix(name, "host_registration_") || slices.Contains([]string{"host_packages", "host_update_packages", "kt_activation_keys"}, name)
-}
-
-// HostWithFullName reads the host that has exactly that name.
-func (c *Client) HostWithFullName(ctx context.Context, name string) (*Host, error) {
-	matches, err := c.thinHosts(ctx, equals("name", name))
-	if err != nil {
-		return nil, err
-	}
-	if len(matches) == 0 {
-		return nil, fmt.Errorf("%w: no host that this account can see is named %q", ErrNotFound, name)
-	}
-	return c.Host(ctx, matches[0].ID)
-}
-
 // ClaimRegistration stamps a record as the registrant's, which keeps any other
 // holder from changing or deleting it. It returns the host as it then is.
-func (c *Client) ClaimRegistration(ctx context.Context, id ID, registrant Registrant) (*Host, error) {
+func (c *Client) ClaimRegistration(ctx context.Context, id foreman.ID, registrant Registrant) (*foreman.Host, error) {
 	c.claims.mu.Lock()
 	defer c.claims.mu.Unlock()
 	host, err := c.Host(ctx, id)
@@ -132,18 +112,14 @@ func (c *Client) ClaimRegistration(ctx context.Context, id ID, registrant Regist
 		return nil, err
 	}
 	claim := registrant.claimOn(host)
-	if host.registrationClaim() == claim {
+	if storedClaim(host) == claim {
 		return host, nil
 	}
-	input := ParameterInput{Name: RegistrationStamp, Value: claim.String()}
-	if stamp, found := host.Parameter(RegistrationStamp); found {
-		_, err = c.UpdateHostParameter(ctx, id, stamp.ID, input)
-	} else {
-		_, err = c.CreateHostParameter(ctx, id, input)
-	}
+	stamp, _ := host.Parameter(RegistrationStamp)
+	_, err = c.SetHostParameter(ctx, id, stamp.ID, TextParameter(RegistrationStamp, claim.String()))
 	host, readErr := c.Host(ctx, id)
 	switch {
-	case readErr == nil && host.registrationClaim() == claim:
+	case readErr == nil && storedClaim(host) == claim:
 		return host, nil
 	case readErr == nil && registrant.CheckClaim(host) != nil:
 		// Another holder created the parameter first.
@@ -153,47 +129,47 @@ func (c *Client) ClaimRegistration(ctx context.Context, id ID, registrant Regist
 	case readErr != nil:
 		return nil, readErr
 	}
-	return nil, fmt.Errorf("%w: the parameter %s is not there, or the account lacks view_params", ErrIgnored, RegistrationStamp)
+	return nil, fmt.Errorf("%w: the parameter %s is not there, or the account lacks view_params", foreman.ErrIgnored, RegistrationStamp)
 }
 
 // ReleaseRegistration removes the holder's claim from a record, if it is there.
-func (c *Client) ReleaseRegistration(ctx context.Context, id ID, holder string) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), interruptedLimit+c.config.Timeout)
+func (c *Client) ReleaseRegistration(ctx context.Context, id foreman.ID, holder string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), interruptedLimit+c.Timeout())
 	defer cancel()
 	c.claims.mu.Lock()
 	defer c.claims.mu.Unlock()
 	host, err := c.Host(ctx, id)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, foreman.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	stamp, found := host.Parameter(RegistrationStamp)
-	if !found || host.RegistrationHolder() != holder {
+	if !found || RegistrationHolder(host) != holder {
 		return nil
 	}
-	return c.DeleteHostParameter(ctx, id, stamp.ID)
+	return c.DeleteHostParameter(ctx, id, stamp)
 }
 
 // DeleteRegisteredHost deletes a record, or the one that its machine has made
 // since. It leaves one that another holder has claimed (ErrTakenOver), or whose
 // last registration did not begin at the given time (ErrRegisteredAgain).
 // It calls before just before the delete.
-func (c *Client) DeleteRegisteredHost(ctx context.Context, registrant Registrant, registered Time, before func(context.Context, *Host) error) error {
+func (c *Client) DeleteRegisteredHost(ctx context.Context, registrant Registrant, registered foreman.Time, before func(context.Context, *foreman.Host) error) error {
 	host, err := c.RegisteredHost(ctx, registrant)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, foreman.ErrNotFound) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	_, err = c.DeleteHost(ctx, HostDeletion{ID: host.ID, Veto: func(host *Host) error {
+	_, err = c.DeleteHost(ctx, HostDeletion{ID: host.ID, BeforeDelete: func(host *foreman.Host) error {
 		switch {
 		case registrant.isHeldByAnother(host):
 			return ErrTakenOver
-		case host.CheckSelfRegistered() == nil && host.InitiatedAt.After(registered.Time):
+		case CheckSelfRegistered(host) == nil && host.InitiatedAt.After(registered.Time):
 			return ErrRegisteredAgain
 		}
-		if err := host.CheckSelfRegistered(); err != nil {
+		if err := CheckSelfRegistered(host); err != nil {
 			return err
 		}
 		return before(ctx, host)

@@ -1,9 +1,11 @@
-package foreman
+package hosts
 
 import (
 	"context"
 	"strings"
 	"time"
+
+	"terraform-provider-foreman/foreman"
 )
 
 // stamp is the value of the CreationStamp parameter, a stored format:
@@ -21,57 +23,57 @@ func parseStamp(text string) stamp {
 	return stamp{request, try, vm}
 }
 
-func (h *Host) stamp() stamp {
+func stampOf(h *foreman.Host) stamp {
 	parameter, _ := h.Parameter(CreationStamp)
 	return parseStamp(parameter.Text())
 }
 
 // HasOwnVM reports whether the host's VM is the one that CreateHost saw Foreman make.
-func (h *Host) HasOwnVM() bool { return h.IsVM() && h.stamp().vm == vmPrefix+h.UUID }
+func HasOwnVM(h *foreman.Host) bool { return h.IsVM() && stampOf(h).vm == vmPrefix+h.UUID }
 
 // HasStampedVM reports whether a create was seen to finish with a VM, which may since have been exchanged.
-func (h *Host) HasStampedVM() bool { return h.stamp().vm != "" }
+func HasStampedVM(h *foreman.Host) bool { return stampOf(h).vm != "" }
 
 // CreatedHere reports whether this client made the record.
-func (c *Client) CreatedHere(host *Host) bool {
-	_, made := c.claims.stamps.Load(host.stamp().try)
+func (c *Client) CreatedHere(host *foreman.Host) bool {
+	_, made := c.claims.stamps.Load(stampOf(host).try)
 	return made
 }
 
 // stampVM adds a new VM to its host's stamp. From then on no other create takes the record over.
-func (c *Client) stampVM(ctx context.Context, host *Host, created string) (*Host, error) {
+func (c *Client) stampVM(ctx context.Context, host *foreman.Host, created string) (*foreman.Host, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), afterWriteLimit)
 	defer cancel()
 	old, _ := host.Parameter(CreationStamp)
-	stored, err := c.SetHostParameter(ctx, host.ID, old.ID, CreationStamp, created+" "+vmPrefix+host.UUID)
+	stored, err := c.SetHostParameter(ctx, host.ID, old.ID, TextParameter(CreationStamp, created+" "+vmPrefix+host.UUID))
 	if err != nil {
 		return host, err
 	}
-	return host.withParameter(stored), nil
+	return withParameter(host, stored), nil
 }
 
 // RecordKey tells one host record from another that has the same id, as on a second
 // or a rebuilt Foreman. Its JSON is a stored format.
 type RecordKey struct {
-	ID        ID        `json:"id"`
-	CreatedAt time.Time `json:"created_at,omitzero"`
-	Stamp     string    `json:"stamp,omitempty"`
-	Name      string    `json:"name,omitempty"`
-	MAC       string    `json:"mac,omitempty"`
+	ID        foreman.ID `json:"id"`
+	CreatedAt time.Time  `json:"created_at,omitzero"`
+	Stamp     string     `json:"stamp,omitempty"`
+	Name      string     `json:"name,omitempty"`
+	MAC       string     `json:"mac,omitempty"`
 }
 
-// Key returns what tells this record from others.
-func (h *Host) Key() RecordKey {
+// KeyOf returns what tells this record from others.
+func KeyOf(h *foreman.Host) RecordKey {
 	parameter, _ := h.Parameter(CreationStamp)
 	return RecordKey{ID: h.ID, CreatedAt: h.CreatedAt.Time, Stamp: parameter.Text(), Name: h.Name, MAC: h.MAC}
 }
 
 // Matches reports whether host is the record that the key was taken from.
-func (k RecordKey) Matches(host *Host) bool {
+func (k RecordKey) Matches(host *foreman.Host) bool {
 	if k.ID != host.ID || !k.CreatedAt.IsZero() && !k.CreatedAt.Equal(host.CreatedAt.Time) {
 		return false
 	}
-	if found := host.stamp(); k.Stamp != "" && found.try != "" {
+	if found := stampOf(host); k.Stamp != "" && found.try != "" {
 		return found.try == parseStamp(k.Stamp).try
 	}
 	// Two servers can make a record in the same second, and other clients can delete a stamp.
@@ -84,16 +86,16 @@ func (k RecordKey) Matches(host *Host) bool {
 }
 
 // StampTerm matches only the record that has the key's stamp. It is empty if the key has none.
-func (k RecordKey) StampTerm() HostTerm {
+func (k RecordKey) StampTerm() foreman.HostTerm {
 	if try := parseStamp(k.Stamp).try; try != "" {
-		return HostTerm("(id = " + k.ID.String() + " and " + string(ParameterContains(CreationStamp, try)) + ")")
+		return foreman.HostTerm("(id = " + k.ID.String() + " and " + string(foreman.ParameterContains(CreationStamp, try)) + ")")
 	}
 	return ""
 }
 
 // TakenOver reports whether host is the key's record, and a later try of the same create has claimed it.
-func (k RecordKey) TakenOver(host *Host) bool {
-	ours, found := parseStamp(k.Stamp), host.stamp()
+func (k RecordKey) TakenOver(host *foreman.Host) bool {
+	ours, found := parseStamp(k.Stamp), stampOf(host)
 	sameTime := k.CreatedAt.IsZero() || k.CreatedAt.Equal(host.CreatedAt.Time)
 	return sameTime && k.Stamp != "" && ours.request == found.request && ours.try != found.try
 }

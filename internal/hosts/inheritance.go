@@ -1,10 +1,11 @@
-package foreman
+package hosts
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
+
+	"terraform-provider-foreman/foreman"
 )
 
 // maxGroupDepth only guards against a reply that names a group as its own ancestor.
@@ -12,21 +13,14 @@ const maxGroupDepth = 32
 
 // HostDefaults returns what a host group, with its ancestors, gives a new host:
 // its references and its parameters. Group zero gives nothing.
-func (c *Client) HostDefaults(ctx context.Context, group ID) (*Host, error) {
-	// A host group shows these under the same keys as a host.
-	type level struct {
-		Host
-		ParentID ID `json:"parent_id"`
-	}
-	var defaults Host
+func (c *Client) HostDefaults(ctx context.Context, group foreman.ID) (*foreman.Host, error) {
+	var defaults foreman.Host
 	for depth := 0; group != 0 && depth < maxGroupDepth; depth++ {
-		found, err := get[level](ctx, c, route("hostgroups", group.String()), nil)
-		if errors.Is(err, ErrNotFound) {
-			return nil, blameReference(err, hostBody{"hostgroup_id": group})
-		} else if err != nil {
+		found, err := c.Hostgroup(ctx, group)
+		if err != nil {
 			return nil, err
 		}
-		own, inherited := defaults.inheritedIDs(), found.inheritedIDs()
+		own, inherited := inheritedIDs(&defaults), inheritedIDs(&found.Host)
 		for i := range own {
 			*own[i] = cmp.Or(*own[i], *inherited[i])
 		}
@@ -37,22 +31,22 @@ func (c *Client) HostDefaults(ctx context.Context, group ID) (*Host, error) {
 	return &defaults, nil
 }
 
-func (h *Host) inheritedIDs() []*ID {
-	return []*ID{
+func inheritedIDs(h *foreman.Host) []*foreman.ID {
+	return []*foreman.ID{
 		&h.ArchitectureID, &h.OperatingSystemID, &h.MediumID, &h.PartitionTableID, &h.DomainID, &h.SubnetID, &h.Subnet6ID,
 		&h.RealmID, &h.PuppetProxyID, &h.PuppetCAProxyID, &h.EnvironmentID, &h.ComputeResourceID, &h.ComputeProfileID,
 	}
 }
 
 // InheritedParameterNames lists, in order, the parameters that a host's group and operating system declare.
-func (c *Client) InheritedParameterNames(ctx context.Context, host *Host) ([]string, error) {
+func (c *Client) InheritedParameterNames(ctx context.Context, host *foreman.Host) ([]string, error) {
 	defaults, err := c.HostDefaults(ctx, host.HostgroupID)
 	if err != nil {
 		return nil, err
 	}
 	parameters := defaults.Parameters
 	if system := cmp.Or(host.OperatingSystemID, defaults.OperatingSystemID); system != 0 {
-		declared, err := list[Parameter](ctx, c, route("operatingsystems", system.String(), "parameters"), nil)
+		declared, err := c.OperatingSystemParameters(ctx, system)
 		if err != nil {
 			return nil, err
 		}

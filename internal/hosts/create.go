@@ -1,4 +1,4 @@
-package foreman
+package hosts
 
 import (
 	"context"
@@ -8,15 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-)
 
-// CreationStamp is the host parameter that is reserved for telling which request made a record.
-const CreationStamp = "terraform_created"
+	"terraform-provider-foreman/foreman"
+)
 
 const (
 	// How long a create that may still be running is looked for, and after an interrupt.
@@ -31,7 +30,7 @@ var ErrNameHeld = errors.New("Foreman says that the name is taken, but shows no 
 
 // HostExistsError is a create that met somebody else's record of the machine.
 type HostExistsError struct {
-	Holders []Ref
+	Holders []foreman.Ref
 	// MAC is what the records share, if it is not the name.
 	MAC string
 }
@@ -45,23 +44,23 @@ func (e *HostExistsError) Error() string {
 
 // NewHost is a host to be created.
 type NewHost struct {
-	Host       *Host
-	Parameters []ParameterInput
+	Host       *foreman.Host
+	Parameters []foreman.ParameterInput
 	// Origin tells this caller from others who might send the same host. It is only stored hashed.
 	Origin string
 	// InUse reports whether a record that an earlier try left has been put to use, and so is not taken over.
-	InUse func(*Host) bool
+	InUse func(*foreman.Host) bool
 }
 
 // Creation is how a host came to be.
 type Creation struct {
-	Host *Host
+	Host *foreman.Host
 	// Stamp names this try of the request. It is part of the record's RecordKey.
 	Stamp string
 	// Unstamped is why a new VM could not be added to the stamp.
 	Unstamped error
-	// Doubt is the failure of a request that made the host all the same.
-	Doubt error
+	// Recovered is the failure of a request that made the host all the same.
+	Recovered error
 	// Resumed is true if the record was left by an earlier try of the same
 	// request. Its passwords and hidden values are those of that try.
 	Resumed bool
@@ -83,7 +82,7 @@ func (c *Client) CreateHost(ctx context.Context, input NewHost) (Creation, error
 	stamp := requestDigest(input, body) + " " + rand.Text()[:12]
 	c.claims.stamps.Store(parseStamp(stamp).try, true)
 	try := createTry{stamp, input.InUse}
-	parameters := append(slices.Clone(input.Parameters), ParameterInput{Name: CreationStamp, Value: stamp})
+	parameters := append(slices.Clone(input.Parameters), foreman.ParameterInput{Name: CreationStamp, Value: stamp})
 	body["host_parameters_attributes"] = parameters
 
 	var created Creation
@@ -107,20 +106,20 @@ func (c *Client) CreateHost(ctx context.Context, input NewHost) (Creation, error
 // createTry is one call of CreateHost.
 type createTry struct {
 	stamp string
-	inUse func(*Host) bool
+	inUse func(*foreman.Host) bool
 }
 
-func newHostBody(host *Host) hostBody {
-	body := changedFields(Host{Managed: true, Enabled: true}, *host)
+func newHostBody(host *foreman.Host) foreman.HostFields {
+	body := foreman.ChangedFields(foreman.Host{Managed: true, Enabled: true}, *host)
 	// Without its type, a host that is saved beside another may be stored with none, and lost for good.
 	body["type"], body["managed"] = "Host::Managed", host.Managed
 	if host.ImageID != 0 {
 		// The user data has a token only if the host is in build mode as it is cloned.
 		body["build"] = true
 	}
-	var interfaces []hostBody
+	var interfaces []foreman.HostFields
 	for _, nic := range host.Interfaces {
-		interfaces = append(interfaces, newInterfaceBody(nic))
+		interfaces = append(interfaces, foreman.NewInterfaceFields(nic))
 	}
 	if len(interfaces) > 0 {
 		body["interfaces_attributes"] = interfaces
@@ -128,22 +127,25 @@ func newHostBody(host *Host) hostBody {
 	return body
 }
 
+// undigestedKey matches the VM settings that may be secret. The digest is stored, so this must not change.
+var undigestedKey = regexp.MustCompile(`pass|secret|token|^otp$`)
+
 // requestDigest is the same for every try of one request, and says nothing about its secrets.
-func requestDigest(input NewHost, body hostBody) string {
+func requestDigest(input NewHost, body foreman.HostFields) string {
 	public := maps.Clone(body)
 	public["origin"] = input.Origin
-	public["parameters"] = slices.DeleteFunc(slices.Clone(input.Parameters), func(parameter ParameterInput) bool { return parameter.Hidden })
+	public["parameters"] = slices.DeleteFunc(slices.Clone(input.Parameters), func(parameter foreman.ParameterInput) bool { return parameter.Hidden })
 	delete(public, "root_pass")
 	public["compute_attributes"] = input.Host.VM.Rewrite(func(key string, value any) any {
-		if key == "user_data" || secretKey.MatchString(strings.ToLower(key)) {
+		if key == "user_data" || undigestedKey.MatchString(strings.ToLower(key)) {
 			return nil
 		}
 		return value
 	})
-	var interfaces []hostBody
+	var interfaces []foreman.HostFields
 	for _, nic := range input.Host.Interfaces {
 		nic.Password = nil
-		interfaces = append(interfaces, newInterfaceBody(nic))
+		interfaces = append(interfaces, foreman.NewInterfaceFields(nic))
 	}
 	public["interfaces_attributes"] = interfaces
 	encoded, _ := json.Marshal(public) // it holds only plain values
@@ -151,7 +153,7 @@ func requestDigest(input NewHost, body hostBody) string {
 	return fmt.Sprintf("%x", digest[:16])
 }
 
-func (c *Client) createOnce(ctx context.Context, wanted *Host, body hostBody, try createTry) (Creation, error) {
+func (c *Client) createOnce(ctx context.Context, wanted *foreman.Host, body foreman.HostFields, try createTry) (Creation, error) {
 	macs := ownMACs(wanted)
 	defer c.claims.holdMACs(macs)()
 	holders, mac, err := c.hostsWithMACs(ctx, macs, nil)
@@ -168,9 +170,9 @@ func (c *Client) createOnce(ctx context.Context, wanted *Host, body hostBody, tr
 	switch {
 	case err == nil:
 		return Creation{Host: host}, nil
-	case InDoubt(err):
+	case foreman.OutcomeUnknown(err):
 		return c.awaitHost(ctx, wanted.Name, try, err)
-	case !slices.Contains(refusals(err, "name"), "has already been taken"):
+	case !isNameTaken(err):
 		return Creation{}, err
 	}
 	if holders, err = c.hostsNamed(ctx, wanted.Name); err != nil {
@@ -189,30 +191,29 @@ func (c *Client) createOnce(ctx context.Context, wanted *Host, body hostBody, tr
 }
 
 // postHost sends a create again only after a plain refusal that another draw can cure.
-func (c *Client) postHost(ctx context.Context, wanted *Host, body hostBody) (*Host, error) {
+func (c *Client) postHost(ctx context.Context, wanted *foreman.Host, body foreman.HostFields) (*foreman.Host, error) {
 	if wanted.ImageID != 0 {
 		defer c.staggerClone()()
 	}
 	c.addresses.addCreating(1)
 	defer c.addresses.addCreating(-1)
-	req := hostRequest(http.MethodPost, route("hosts"), body)
-	if wanted.VM != nil || wanted.ComputeResourceID != 0 {
-		req.timeout = hypervisorTimeout(ctx)
-	}
 	for attempt := 1; ; attempt++ {
-		host, err := c.hostCall(ctx, 0, req)
+		host, err := c.Client.CreateHost(ctx, body)
+		if err == nil {
+			c.seen.entry(host.ID).store(host, nil)
+		}
 		if attempt == maxAddressConflicts || !drewReservedAddress(err, wanted) {
-			return host, blameReference(err, body)
+			return host, err
 		}
 	}
 }
 
 // drewReservedAddress reports whether the DHCP server refused an address that Foreman chose itself.
-func drewReservedAddress(err error, wanted *Host) bool {
+func drewReservedAddress(err error, wanted *foreman.Host) bool {
 	records := conflictingRecords(err)
 	return len(records) > 0 && !slices.ContainsFunc(records, func(record string) bool {
 		return !dhcpRecord.MatchString(record) || strings.HasPrefix(record, wanted.ShortName()+".") ||
-			wanted.FindInterface(func(nic Interface) bool {
+			wanted.FindInterface(func(nic foreman.Interface) bool {
 				return nic.MAC != "" && strings.Contains(record, "-"+nic.MAC+"/") || nic.IP != "" && strings.HasSuffix(record, "/"+nic.IP)
 			}) != nil
 	})
@@ -230,14 +231,14 @@ func (c *Client) awaitHost(interruptible context.Context, name string, try creat
 		}
 		created, _, err := c.claimHost(ctx, holders, try)
 		if created.Host != nil {
-			created.Doubt = doubt
+			created.Recovered = doubt
 			return created, nil
 		}
-		limit := min(lateCreateLimit, max(c.config.Timeout, interruptedLimit))
+		limit := min(lateCreateLimit, max(c.Timeout(), interruptedLimit))
 		if interruptible.Err() != nil {
 			limit = interruptedLimit
 		}
-		if err != nil || !MayStillRun(doubt) || time.Since(start) > limit {
+		if err != nil || !foreman.MayStillRun(doubt) || time.Since(start) > limit {
 			return Creation{}, doubt
 		}
 		time.Sleep(lateCreateInterval)
@@ -247,7 +248,7 @@ func (c *Client) awaitHost(interruptible context.Context, name string, try creat
 // claimHost picks the record that this request made, or takes over one that an
 // earlier try of it left and that has not been put to use. It returns the others
 // that still exist.
-func (c *Client) claimHost(ctx context.Context, refs []Ref, try createTry) (created Creation, others []Ref, err error) {
+func (c *Client) claimHost(ctx context.Context, refs []foreman.Ref, try createTry) (created Creation, others []foreman.Ref, err error) {
 	if len(refs) == 0 {
 		return Creation{}, nil, nil
 	}
@@ -259,7 +260,7 @@ func (c *Client) claimHost(ctx context.Context, refs []Ref, try createTry) (crea
 	}
 	ours := parseStamp(try.stamp)
 	for _, host := range hosts {
-		found := host.stamp()
+		found := stampOf(host)
 		switch {
 		case found == ours:
 			c.seen.entry(host.ID).store(host, nil)
@@ -268,13 +269,13 @@ func (c *Client) claimHost(ctx context.Context, refs []Ref, try createTry) (crea
 		case found.request == ours.request && found.vm == "" && !c.CreatedHere(host) && !try.inUse(host):
 			// The new stamp keeps whoever may hold the old one from deleting the record.
 			parameter, _ := host.Parameter(CreationStamp)
-			if _, err := c.UpdateHostParameter(ctx, host.ID, parameter.ID, ParameterInput{Name: CreationStamp, Value: try.stamp}); err != nil {
+			if _, err := c.SetHostParameter(ctx, host.ID, parameter.ID, TextParameter(CreationStamp, try.stamp)); err != nil {
 				return Creation{}, nil, err
 			}
 			host, err = c.Host(ctx, host.ID)
 			return Creation{Host: host, Resumed: true}, nil, err
 		}
-		others = append(others, Ref{host.ID, host.Name})
+		others = append(others, foreman.Ref{ID: host.ID, Name: host.Name})
 	}
 	return Creation{}, others, nil
 }

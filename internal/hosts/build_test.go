@@ -1,4 +1,4 @@
-package foreman
+package hosts
 
 import (
 	"errors"
@@ -7,6 +7,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/foreman/foremantest"
 )
 
 func TestArmIsSentAgainOnlyWhenItSurelyFailed(t *testing.T) {
@@ -19,16 +22,16 @@ func TestArmIsSentAgainOnlyWhenItSurelyFailed(t *testing.T) {
 		wantOnce   bool
 	}{
 		"a short outage":            {status: 503, outage: 4 * time.Second},
-		"a long outage":             {status: 503, outage: time.Hour, want: ErrOutcomeUnknown, wantOnce: true},
-		"an exception":              {status: 500, want: ErrServer, wantOnce: true},
+		"a long outage":             {status: 503, outage: time.Hour, want: ErrUnconfirmed, wantOnce: true},
+		"an exception":              {status: 500, want: foreman.ErrServer, wantOnce: true},
 		"an error after the commit": {status: 500, carriedOut: true, wantOnce: true},
-		"a gateway time-out":        {status: 504, want: ErrOutcomeUnknown, wantOnce: true},
-		"an ignored write":          {status: 200, want: ErrIgnored, wantOnce: true},
+		"a gateway time-out":        {status: 504, want: ErrUnconfirmed, wantOnce: true},
+		"an ignored write":          {status: 200, want: foreman.ErrIgnored, wantOnce: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				start, armed, writes := time.Now(), false, 0
-				client := scriptedClient(Config{}, afterLogin(func(w http.ResponseWriter, r *http.Request) {
+				client := scriptedClient(foremantest.AfterLogin(func(w http.ResponseWriter, r *http.Request) {
 					isWrite := r.Method == http.MethodPut
 					status := http.StatusOK
 					fails := time.Since(start) < test.outage || test.outage == 0 && isWrite
@@ -39,7 +42,7 @@ func TestArmIsSentAgainOnlyWhenItSurelyFailed(t *testing.T) {
 						writes++
 						armed = !fails || test.carriedOut
 					}
-					answerWith(w, status, fmt.Sprintf(`{"id":5,"build":%t}`, armed))
+					foremantest.Reply(w, status, fmt.Sprintf(`{"id":5,"build":%t}`, armed))
 				}))
 				change, err := client.SetBuild(t.Context(), 5, true)
 				if !errors.Is(err, test.want) || err == nil && !change.Host.Build || (writes == 1) != test.wantOnce {

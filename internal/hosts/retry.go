@@ -1,46 +1,38 @@
-package foreman
+package hosts
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
+
+	"terraform-provider-foreman/foreman"
 )
 
-// ErrOutcomeUnknown means that a write failed, and reading back could not show whether it took effect.
-var ErrOutcomeUnknown = errors.New("whether that took effect is not known")
-
-// Unavailable reports whether an error is one that ends by itself, as during a restart of Foreman.
-func Unavailable(err error) bool {
-	failure, ok := errors.AsType[*Error](err)
-	if !ok || errors.Is(err, ErrHandshake) {
-		return false
-	}
-	return errors.Is(err, ErrUnreachable) || failure.Status == http.StatusTooManyRequests || failure.Status > http.StatusNotImplemented
-}
+// ErrUnconfirmed means that a write failed, and reading back could not show whether it took effect.
+var ErrUnconfirmed = errors.New("whether that took effect is not known")
 
 // LateWriteLimit is how long a write that got no answer is taken to be still running.
-func (c *Client) LateWriteLimit() time.Duration { return min(c.config.Timeout, 30*time.Second) }
+func (c *Client) LateWriteLimit() time.Duration { return min(c.Timeout(), 30*time.Second) }
 
 // checkedWrite is a write that is sent again only after it is seen not to have happened.
 type checkedWrite struct {
 	send func() error
 	// tookEffect reads Foreman back.
 	tookEffect func() (bool, error)
-	// harmlessTwice is true if a copy that arrives late does no damage.
-	harmlessTwice bool
+	// idempotent is true if a copy that arrives late does no damage.
+	idempotent bool
 }
 
 // write carries a write through an outage of up to Config.Timeout.
 func (c *Client) write(ctx context.Context, w checkedWrite) error {
-	deadline := time.Now().Add(c.config.Timeout)
+	deadline := time.Now().Add(c.Timeout())
 	for delay := 100 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
 		err := w.send()
-		if InDoubt(err) {
+		if foreman.OutcomeUnknown(err) {
 			err = c.readBack(ctx, w, err, deadline)
 		}
-		if !Unavailable(err) || errors.Is(err, ErrOutcomeUnknown) || !sleepUntil(ctx, delay, deadline) {
+		if !foreman.IsTransient(err) || errors.Is(err, ErrUnconfirmed) || !sleepUntil(ctx, delay, deadline) {
 			return err
 		}
 	}
@@ -48,7 +40,7 @@ func (c *Client) write(ctx context.Context, w checkedWrite) error {
 
 // readBack returns nil if a write that failed with cause took effect, and cause if it did not.
 func (c *Client) readBack(ctx context.Context, w checkedWrite, cause error, deadline time.Time) error {
-	mayArriveLate := MayStillRun(cause) && !w.harmlessTwice
+	mayArriveLate := foreman.MayStillRun(cause) && !w.idempotent
 	if mayArriveLate {
 		deadline = time.Now().Add(c.LateWriteLimit())
 	}
@@ -60,7 +52,7 @@ func (c *Client) readBack(ctx context.Context, w checkedWrite, cause error, dead
 		case err == nil && !mayArriveLate:
 			return cause
 		case !sleepUntil(ctx, delay, deadline):
-			return fmt.Errorf("%w; %w", cause, ErrOutcomeUnknown)
+			return fmt.Errorf("%w; %w", cause, ErrUnconfirmed)
 		}
 	}
 }

@@ -1,28 +1,27 @@
-package foreman
+package hosts
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+
+	"terraform-provider-foreman/foreman"
 )
 
 // UpdateHost sends what differs between from, the host as it is, and to.
 // Interfaces are paired by id: one without is added, and one that to lacks is
 // removed. Addresses are those of the interfaces, not of the host. Most edits
 // are one request. After an error, some of the steps may have been carried out.
-func (c *Client) UpdateHost(ctx context.Context, from, to *Host) (*Host, AddressCheck, error) {
+func (c *Client) UpdateHost(ctx context.Context, from, to *foreman.Host) (*foreman.Host, AddressCheck, error) {
 	body, err := c.hostEdits(ctx, from, to)
 	if err != nil {
 		return nil, AddressCheck{}, err
 	}
 	host, sent := from, false
-	put := func(body hostBody, interfaces []hostBody) {
+	put := func(body foreman.HostFields, interfaces []foreman.HostFields) {
 		if len(interfaces) > 0 {
 			body["interfaces_attributes"] = interfaces
 		}
@@ -32,16 +31,16 @@ func (c *Client) UpdateHost(ctx context.Context, from, to *Host) (*Host, Address
 		}
 	}
 
-	put(hostBody{}, makeRoom(from, to))
+	put(foreman.HostFields{}, makeRoom(from, to))
 	if err == nil && primaryMoves(from, to) {
 		// Two interfaces cannot have the host's name even within one request.
-		put(hostBody{}, interfaceEdits(host, underPassingName(host, to)))
+		put(foreman.HostFields{}, interfaceEdits(host, underPassingName(host, to)))
 		body["name"] = to.Name
 		put(body, nil)
 	} else if err == nil {
 		put(body, interfaceEdits(host, to))
 	}
-	put(hostBody{}, removals(from, to, func(old Interface) bool { return old.Primary || old.Provision }))
+	put(foreman.HostFields{}, removals(from, to, func(old foreman.Interface) bool { return old.Primary || old.Provision }))
 
 	switch {
 	case err != nil:
@@ -57,13 +56,13 @@ func (c *Client) UpdateHost(ctx context.Context, from, to *Host) (*Host, Address
 	return host, check, err
 }
 
-func (c *Client) hostEdits(ctx context.Context, from, to *Host) (hostBody, error) {
-	body := changedFields(*from, *to)
+func (c *Client) hostEdits(ctx context.Context, from, to *foreman.Host) (foreman.HostFields, error) {
+	body := foreman.ChangedFields(*from, *to)
 	delete(body, "subnet_id")
 	delete(body, "subnet6_id")
 	if _, sent := body["hostgroup_id"]; sent {
 		// Foreman would overwrite these with the group's, and so detach a VM.
-		for key, id := range map[string]ID{
+		for key, id := range map[string]foreman.ID{
 			"compute_resource_id": to.ComputeResourceID, "compute_profile_id": to.ComputeProfileID,
 			"realm_id": to.RealmID, "puppet_proxy_id": to.PuppetProxyID, "puppet_ca_proxy_id": to.PuppetCAProxyID,
 		} {
@@ -81,7 +80,7 @@ func (c *Client) hostEdits(ctx context.Context, from, to *Host) (hostBody, error
 	// Unlike a create, a rename does not find the domain in a full name.
 	_, domain, _ := strings.Cut(to.Name, ".")
 	if to.Name != from.Name && domain != "" && (to.DomainID == 0 || to.DomainID == from.DomainID && !strings.EqualFold(domain, from.DomainName)) {
-		domains, err := list[Ref](ctx, c, route("domains"), url.Values{"search": {equals("name", domain)}})
+		domains, err := c.DomainsNamed(ctx, domain)
 		if err != nil {
 			return nil, err
 		}
@@ -92,15 +91,15 @@ func (c *Client) hostEdits(ctx context.Context, from, to *Host) (hostBody, error
 	return body, nil
 }
 
-func primaryMoves(from, to *Host) bool {
+func primaryMoves(from, to *foreman.Host) bool {
 	old, next := from.PrimaryInterface(), to.PrimaryInterface()
 	return old != nil && next != nil && old.ID != next.ID
 }
 
-func underPassingName(from, to *Host) *Host {
+func underPassingName(from, to *foreman.Host) *foreman.Host {
 	passing := to.Clone()
 	old := *from.PrimaryInterface()
-	if kept := passing.interfaceByID(old.ID); kept == nil {
+	if kept := passing.InterfaceByID(old.ID); kept == nil {
 		old.Primary, old.Provision, old.Name = false, false, ""
 		passing.Interfaces = append(passing.Interfaces, old)
 	} else if kept.Name == old.Name {
@@ -113,23 +112,23 @@ func underPassingName(from, to *Host) *Host {
 
 // interfaceEdits leaves an unwanted primary or provision interface in place:
 // Foreman removes one only after it has lost that role.
-func interfaceEdits(from, to *Host) []hostBody {
-	edits := removals(from, to, func(old Interface) bool { return !old.Primary && !old.Provision })
+func interfaceEdits(from, to *foreman.Host) []foreman.HostFields {
+	edits := removals(from, to, func(old foreman.Interface) bool { return !old.Primary && !old.Provision })
 	for _, old := range from.Interfaces {
-		if old.Provision && to.interfaceByID(old.ID) == nil {
-			edits = append(edits, hostBody{"id": old.ID, "provision": false})
+		if old.Provision && to.InterfaceByID(old.ID) == nil {
+			edits = append(edits, foreman.HostFields{"id": old.ID, "provision": false})
 		}
 	}
 	for _, nic := range to.Interfaces {
-		old := from.interfaceByID(nic.ID)
+		old := from.InterfaceByID(nic.ID)
 		if old == nil {
-			edits = append(edits, newInterfaceBody(nic))
+			edits = append(edits, foreman.NewInterfaceFields(nic))
 			continue
 		}
 		if old.Primary && nic.Primary {
 			nic.Name, nic.DomainID = old.Name, old.DomainID // these are sent as the host's
 		}
-		if edit := changedFields(*old, nic); len(edit) > 0 {
+		if edit := foreman.ChangedFields(*old, nic); len(edit) > 0 {
 			edit["id"] = nic.ID
 			edits = append(edits, edit)
 		}
@@ -137,11 +136,11 @@ func interfaceEdits(from, to *Host) []hostBody {
 	return edits
 }
 
-func removals(from, to *Host, among func(Interface) bool) []hostBody {
-	var edits []hostBody
+func removals(from, to *foreman.Host, among func(foreman.Interface) bool) []foreman.HostFields {
+	var edits []foreman.HostFields
 	for _, old := range from.Interfaces {
-		if to.interfaceByID(old.ID) == nil && among(old) {
-			edits = append(edits, hostBody{"id": old.ID, "_destroy": true})
+		if to.InterfaceByID(old.ID) == nil && among(old) {
+			edits = append(edits, foreman.HostFields{"id": old.ID, "_destroy": true})
 		}
 	}
 	return edits
@@ -149,41 +148,41 @@ func removals(from, to *Host, among func(Interface) bool) []hostBody {
 
 // makeRoom frees what one interface gives up and another takes. Foreman checks
 // uniqueness against the stored rows, so one request cannot do both.
-func makeRoom(from, to *Host) []hostBody {
-	var edits []hostBody
+func makeRoom(from, to *foreman.Host) []foreman.HostFields {
+	var edits []foreman.HostFields
 	for _, old := range from.Interfaces {
-		kept := to.interfaceByID(old.ID)
-		passesOn := func(value func(Interface) string) bool {
+		kept := to.InterfaceByID(old.ID)
+		passesOn := func(value func(foreman.Interface) string) bool {
 			return value(old) != "" && (kept == nil || value(*kept) != value(old)) &&
-				to.FindInterface(func(other Interface) bool { return other.ID != old.ID && value(other) == value(old) }) != nil
+				to.FindInterface(func(other foreman.Interface) bool { return other.ID != old.ID && value(other) == value(old) }) != nil
 		}
-		edit := hostBody{}
-		if passesOn(func(nic Interface) string { return nic.Identifier }) {
+		edit := foreman.HostFields{}
+		if passesOn(func(nic foreman.Interface) string { return nic.Identifier }) {
 			edit["identifier"] = "moving" + old.ID.String()
 		}
 		if passesOn(uniqueMAC) {
 			edit["mac"] = fmt.Sprintf("02:00:%02x:%02x:%02x:%02x", byte(old.ID>>24), byte(old.ID>>16), byte(old.ID>>8), byte(old.ID))
 		}
-		if passesOn(func(nic Interface) string { return nic.IP }) {
+		if passesOn(func(nic foreman.Interface) string { return nic.IP }) {
 			edit["ip"] = nil
 		}
-		if passesOn(func(nic Interface) string { return nic.IP6 }) {
+		if passesOn(func(nic foreman.Interface) string { return nic.IP6 }) {
 			edit["ip6"] = nil
 		}
 		if len(edit) == 0 {
 			continue
 		}
 		if kept == nil && !old.Primary && !old.Provision {
-			edit = hostBody{"_destroy": true}
+			edit = foreman.HostFields{"_destroy": true}
 		}
-		edits = append(edits, hostBody{"id": old.ID})
+		edits = append(edits, foreman.HostFields{"id": old.ID})
 		maps.Copy(edits[len(edits)-1], edit)
 	}
 	return edits
 }
 
 // uniqueMAC is empty for a bond or a VLAN, which may share its MAC.
-func uniqueMAC(nic Interface) string {
+func uniqueMAC(nic foreman.Interface) string {
 	if nic.Virtual {
 		return ""
 	}
@@ -192,20 +191,21 @@ func uniqueMAC(nic Interface) string {
 
 // putHost is one edit. If only the host's own DHCP or DNS records are in its
 // way, as they are for any new address, it has Foreman replace them.
-func (c *Client) putHost(ctx context.Context, current *Host, body hostBody) (*Host, error) {
-	path := route("hosts", current.ID.String())
-	host, err := c.hostCall(ctx, current.ID, hostRequest(http.MethodPut, path, body))
-	if records := conflictingRecords(err); len(records) > 0 && !slices.ContainsFunc(records, func(record string) bool { return !current.ownsRecord(record) }) {
+func (c *Client) putHost(ctx context.Context, current *foreman.Host, body foreman.HostFields) (*foreman.Host, error) {
+	host, err := c.updateFields(ctx, current.ID, body)
+	records := conflictingRecords(err)
+	if len(records) > 0 && !slices.ContainsFunc(records, func(record string) bool { return !ownsRecord(current, record) }) {
 		body["overwrite"] = true
-		host, err = c.hostCall(ctx, current.ID, hostRequest(http.MethodPut, path, body))
+		return c.updateFields(ctx, current.ID, body)
 	}
-	if errors.Is(err, ErrNotFound) {
-		// This may be about the host, or about anything that the edit names.
-		if _, gone := c.Host(ctx, current.ID); gone != nil {
-			return nil, gone
-		}
-	}
-	return host, blameReference(err, body)
+	return host, err
+}
+
+// updateFields sends one update, and caches the reply.
+func (c *Client) updateFields(ctx context.Context, id foreman.ID, body foreman.HostFields) (*foreman.Host, error) {
+	host, err := c.Client.UpdateHost(ctx, id, body)
+	c.seen.entry(id).store(host, nil)
+	return host, err
 }
 
 var (
@@ -218,7 +218,7 @@ var (
 // ("name/ip") that stopped a write. A message of another form counts as one record.
 func conflictingRecords(err error) []string {
 	var records []string
-	for _, message := range refusals(err, "conflict", "interfaces.conflict") {
+	for _, message := range foreman.FieldErrors(err, "conflict", "interfaces.conflict") {
 		if match := conflictMessage.FindStringSubmatch(message); match != nil {
 			records = append(records, recordSeparator.Split(match[1], -1)...)
 		} else {
@@ -228,23 +228,13 @@ func conflictingRecords(err error) []string {
 	return records
 }
 
-func (h *Host) ownsRecord(record string) bool {
+func ownsRecord(h *foreman.Host, record string) bool {
 	for _, own := range leasesOf(h) {
-		nic := h.interfaceByID(own.nic)
+		nic := h.InterfaceByID(own.nic)
 		if nic.MAC != "" && strings.HasSuffix(record, "-"+nic.MAC+"/"+own.address) ||
 			nic.Name != "" && (record == nic.Name+"/"+own.address || record == own.address+"/"+nic.Name) {
 			return true
 		}
 	}
 	return false
-}
-
-// DeleteHostParameter removes one parameter. One that is already gone is no error.
-func (c *Client) DeleteHostParameter(ctx context.Context, host, parameter ID) error {
-	defer c.seen.forget(host)
-	_, err := call[struct{}](ctx, c, request{method: http.MethodDelete, path: route("hosts", host.String(), "parameters", parameter.String())})
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	}
-	return err
 }

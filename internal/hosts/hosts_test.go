@@ -1,11 +1,10 @@
-package foreman
+package hosts
 
 import (
 	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/foreman/foremantest"
 	"terraform-provider-foreman/lab/standin"
 )
 
@@ -20,28 +21,28 @@ import (
 type hostBench struct {
 	*standin.Server
 	t     *testing.T
-	group ID
+	group foreman.ID
 }
 
 func newHostBench(t *testing.T, options standin.Options) hostBench {
 	t.Helper()
 	t.Parallel()
-	options.Password = scriptedPassword
+	options.Password = foremantest.Password
 	server := standin.New(options)
 	t.Cleanup(server.Close)
 	seed, err := server.SeedLab()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return hostBench{server, t, ID(seed.HostgroupID)}
+	return hostBench{server, t, foreman.ID(seed.HostgroupID)}
 }
 
-func (b hostBench) client() *Client { return scriptedClient(Config{}, b.ServeHTTP) }
+func (b hostBench) client() *Client { return scriptedClient(b.ServeHTTP) }
 
 // send acts as another client would.
 func (b hostBench) send(method, path, body string, args ...any) {
 	request, reply := httptest.NewRequest(method, path, strings.NewReader(fmt.Sprintf(body, args...))), httptest.NewRecorder()
-	request.SetBasicAuth("admin", scriptedPassword)
+	request.SetBasicAuth("admin", foremantest.Password)
 	request.Header.Set("Content-Type", "application/json")
 	if b.ServeHTTP(reply, request); reply.Code >= http.StatusMultipleChoices {
 		b.t.Errorf("%s %s: %d %s", method, path, reply.Code, reply.Body)
@@ -49,13 +50,13 @@ func (b hostBench) send(method, path, body string, args ...any) {
 }
 
 func (b hostBench) node(number int) NewHost {
-	inUse := func(host *Host) bool {
+	inUse := func(host *foreman.Host) bool {
 		_, marked := host.Parameter(BuildMarker)
 		return marked || !host.InstalledAt.IsZero()
 	}
-	return NewHost{InUse: inUse, Host: &Host{
+	return NewHost{InUse: inUse, Host: &foreman.Host{
 		Name: fmt.Sprintf("node%02d", number), Managed: true, Enabled: true, HostgroupID: b.group,
-		Interfaces: []Interface{{Identifier: "eno1", MAC: fmt.Sprintf("02:00:00:00:00:%02x", number), Primary: true, Provision: true, Managed: true}},
+		Interfaces: []foreman.Interface{{Identifier: "eno1", MAC: fmt.Sprintf("02:00:00:00:00:%02x", number), Primary: true, Provision: true, Managed: true}},
 	}}
 }
 
@@ -72,9 +73,9 @@ func TestHostsCreatedTogetherAreNeitherLostNorGivenOneAddress(t *testing.T) {
 	b := newHostBench(t, standin.Options{RaceWindow: 20 * time.Millisecond})
 	const clients, workers, each = 4, 10, 2
 	var next atomic.Int64
-	inParallel(clients, func() {
+	foremantest.InParallel(clients, func() {
 		client := b.client()
-		inParallel(workers, func() {
+		foremantest.InParallel(workers, func() {
 			for range each {
 				if _, err := client.CreateHost(t.Context(), b.node(int(next.Add(1)))); err != nil {
 					t.Error(err)
@@ -82,7 +83,7 @@ func TestHostsCreatedTogetherAreNeitherLostNorGivenOneAddress(t *testing.T) {
 			}
 		})
 	})
-	hosts, err := list[Host](t.Context(), b.client(), route("hosts"), url.Values{})
+	hosts, err := b.client().HostSummaries(t.Context(), "")
 	addresses := map[string]bool{}
 	for _, host := range hosts {
 		addresses[host.IP] = true
@@ -105,7 +106,7 @@ func TestHostLeavesAnAddressToATwinThatStays(t *testing.T) {
 				input := b.node(1)
 				input.Host.Managed = managed
 				b.send(http.MethodPost, "/api/hosts", `{"host": {"name": "first", "hostgroup_id": %d, "mac": "02:00:00:00:09:01", "ip": "198.18.9.9"}}`, b.group)
-				created := b.create(scriptedClient(Config{}, func(w http.ResponseWriter, r *http.Request) {
+				created := b.create(scriptedClient(func(w http.ResponseWriter, r *http.Request) {
 					if b.ServeHTTP(w, r); r.Method == http.MethodPost {
 						twin(b)
 					}
@@ -119,13 +120,13 @@ func TestHostLeavesAnAddressToATwinThatStays(t *testing.T) {
 }
 
 func TestOnlyOneOfTwoTwinsInABatchMoves(t *testing.T) {
-	host := func(id, subnet ID) *Host {
-		return &Host{ID: id, Interfaces: []Interface{{ID: id, SubnetID: subnet, IP: "192.0.2.1"}}}
+	host := func(id, subnet foreman.ID) *foreman.Host {
+		return &foreman.Host{ID: id, Interfaces: []foreman.Interface{{ID: id, SubnetID: subnet, IP: "192.0.2.1"}}}
 	}
 	older, younger, elsewhere := host(1, 1), host(2, 1), host(3, 2)
-	batch := &addressBatch{holders: []*Host{older, younger, elsewhere}, checking: slices.Concat(leasesOf(older), leasesOf(younger), leasesOf(elsewhere))}
+	batch := &addressBatch{holders: []*foreman.Host{older, younger, elsewhere}, checking: slices.Concat(leasesOf(older), leasesOf(younger), leasesOf(elsewhere))}
 	for _, test := range []struct {
-		host  *Host
+		host  *foreman.Host
 		moves bool
 	}{{older, false}, {younger, true}, {elsewhere, false}} {
 		if shared, _ := batch.contested(leasesOf(test.host)); len(shared) > 0 != test.moves {
@@ -138,7 +139,7 @@ func TestHostsShareTheirAddressSearches(t *testing.T) {
 	b := newHostBench(t, standin.Options{RaceWindow: -1})
 	b.Fill(200)
 	var searches, others, next atomic.Int64
-	client := scriptedClient(Config{}, func(w http.ResponseWriter, r *http.Request) {
+	client := scriptedClient(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Get("thin") == "true" {
 			searches.Add(1)
 		} else {
@@ -147,7 +148,7 @@ func TestHostsShareTheirAddressSearches(t *testing.T) {
 		b.ServeHTTP(w, r)
 	})
 	const hosts = 40
-	inParallel(hosts, func() {
+	foremantest.InParallel(hosts, func() {
 		if _, err := client.CreateHost(t.Context(), b.node(int(next.Add(1)))); err != nil {
 			t.Error(err)
 		}
@@ -166,7 +167,7 @@ func TestCreateTakesOverOnlyItsOwnUnusedRecord(t *testing.T) {
 		"another password": {func(_ hostBench, again *NewHost) { again.Host.RootPassword = new("another-password") }, true},
 		"another origin":   {func(_ hostBench, again *NewHost) { again.Origin = "elsewhere" }, false},
 		"another comment":  {func(_ hostBench, again *NewHost) { again.Host.Comment = "mine" }, false},
-		"another VM":       {func(_ hostBench, again *NewHost) { again.Host.VM = VMAttributes{"cpus": 2} }, false},
+		"another VM":       {func(_ hostBench, again *NewHost) { again.Host.VM = foreman.VMAttributes{"cpus": 2} }, false},
 		"installed": {func(b hostBench, _ *NewHost) {
 			b.send(http.MethodPut, "/api/hosts/1", `{"host": {"installed_at": "2026-01-01 00:00:00 UTC"}}`)
 		}, false},
@@ -192,7 +193,7 @@ func TestCreateTakesOverOnlyItsOwnUnusedRecord(t *testing.T) {
 
 func TestOneClientNeverGivesARecordToTwoCallers(t *testing.T) {
 	b := newHostBench(t, standin.Options{})
-	client, input := b.client(), NewHost{Host: &Host{Name: "twice"}}
+	client, input := b.client(), NewHost{Host: &foreman.Host{Name: "twice"}}
 	b.create(client, input)
 	if _, err := client.CreateHost(t.Context(), input); err == nil || !strings.Contains(err.Error(), "already taken by twice (id 1)") {
 		t.Errorf("the second create gave %v", err)
@@ -203,7 +204,7 @@ func TestOneOfTwoCreatesWithOneMACIsRefused(t *testing.T) {
 	b := newHostBench(t, standin.Options{})
 	client := b.client()
 	var next, refused atomic.Int64
-	inParallel(2, func() {
+	foremantest.InParallel(2, func() {
 		input := b.node(int(next.Add(1)))
 		input.Host.Interfaces[0].MAC = "02:00:00:00:00:99"
 		_, err := client.CreateHost(t.Context(), input)
@@ -226,7 +227,7 @@ func TestUpdateNamesTheOtherHolderOfANewMAC(t *testing.T) {
 		edited := host.Clone()
 		edited.Interfaces[0].MAC = mac
 		updated, check, err := client.UpdateHost(t.Context(), host, edited)
-		if err != nil || (check.SharedMAC != nil) != shared || shared && !slices.Equal(check.SharedMAC.Holders, []Ref{{other.ID, other.Name}}) {
+		if err != nil || (check.SharedMAC != nil) != shared || shared && !slices.Equal(check.SharedMAC.Holders, []foreman.Ref{{ID: other.ID, Name: other.Name}}) {
 			t.Fatalf("the MAC %s gave %+v and the error %v", mac, check, err)
 		}
 		host = updated
@@ -234,14 +235,14 @@ func TestUpdateNamesTheOtherHolderOfANewMAC(t *testing.T) {
 }
 
 func TestNameOfALostHostIsExplained(t *testing.T) {
-	client := scriptedClient(Config{}, afterLogin(func(w http.ResponseWriter, r *http.Request) {
+	client := scriptedClient(foremantest.AfterLogin(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
-			answerWith(w, http.StatusUnprocessableEntity, `{"error":{"id":null,"errors":{"name":["has already been taken"]},"full_messages":["Name has already been taken"]}}`)
+			foremantest.Reply(w, http.StatusUnprocessableEntity, `{"error":{"id":null,"errors":{"name":["has already been taken"]},"full_messages":["Name has already been taken"]}}`)
 		} else {
-			answerWith(w, http.StatusOK, `{"subtotal":1,"results":[{"id":3,"name":"not-lost.example.test"}]}`)
+			foremantest.Reply(w, http.StatusOK, `{"subtotal":1,"results":[{"id":3,"name":"not-lost.example.test"}]}`)
 		}
 	}))
-	if _, err := client.CreateHost(t.Context(), NewHost{Host: &Host{Name: "lost"}}); !errors.Is(err, ErrNameHeld) {
+	if _, err := client.CreateHost(t.Context(), NewHost{Host: &foreman.Host{Name: "lost"}}); !errors.Is(err, ErrNameHeld) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -251,12 +252,12 @@ func TestWritesThatEndInAGatewayTimeOutAreCheckedAndNotRepeated(t *testing.T) {
 	var mu sync.Mutex
 	var writes []string
 	var late *http.Request
-	client := scriptedClient(Config{}, func(w http.ResponseWriter, r *http.Request) {
+	client := scriptedClient(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
 		if r.Method != http.MethodGet {
 			writes, late = append(writes, r.Method), r
-			answerWith(w, http.StatusGatewayTimeout, "")
+			foremantest.Reply(w, http.StatusGatewayTimeout, "")
 			return
 		}
 		// The write lands only after the first look for it.
@@ -266,10 +267,10 @@ func TestWritesThatEndInAGatewayTimeOutAreCheckedAndNotRepeated(t *testing.T) {
 		}
 	})
 	created := b.create(client, b.node(1))
-	if created.Doubt == nil || created.Resumed {
+	if created.Recovered == nil || created.Resumed {
 		t.Errorf("got %+v", created)
 	}
-	if _, err := client.DeleteHost(t.Context(), HostDeletion{ID: created.Host.ID}); !errors.Is(err, ErrServer) {
+	if _, err := client.DeleteHost(t.Context(), HostDeletion{ID: created.Host.ID}); !errors.Is(err, foreman.ErrServer) {
 		t.Errorf("a delete that has not landed gave %v", err)
 	}
 	if gone, err := client.DeleteHost(t.Context(), HostDeletion{ID: created.Host.ID}); gone != nil || err != nil {
@@ -281,7 +282,7 @@ func TestWritesThatEndInAGatewayTimeOutAreCheckedAndNotRepeated(t *testing.T) {
 }
 
 func TestOnlyOwnRecordsAreOverwritten(t *testing.T) {
-	host := &Host{Interfaces: []Interface{{ID: 1, Name: "a.example.test", MAC: "02:00:00:00:00:01", IP: "192.0.2.1"}}}
+	host := &foreman.Host{Interfaces: []foreman.Interface{{ID: 1, Name: "a.example.test", MAC: "02:00:00:00:00:01", IP: "192.0.2.1"}}}
 	const own = "a.example.test-02:00:00:00:00:01/192.0.2.1"
 	for message, want := range map[string]bool{
 		"DHCP records " + own + " already exists":                                       true,
@@ -291,32 +292,9 @@ func TestOnlyOwnRecordsAreOverwritten(t *testing.T) {
 		"DHCP records a.example.test-02:00:00:00:00:01/192.0.2.11 already exists":       false,
 		"DHCP records " + own + " and b-02:00…":                                         false,
 	} {
-		records := conflictingRecords(&Error{Fields: map[string][]string{"conflict": {message}}})
-		if got := !slices.ContainsFunc(records, func(record string) bool { return !host.ownsRecord(record) }); got != want {
+		records := conflictingRecords(&foreman.Error{Fields: map[string][]string{"conflict": {message}}})
+		if got := !slices.ContainsFunc(records, func(record string) bool { return !ownsRecord(host, record) }); got != want {
 			t.Errorf("%q counts as the host's own: %t", message, got)
-		}
-	}
-}
-
-func TestSpellingsOfNamesAndAddresses(t *testing.T) {
-	for _, test := range []struct {
-		parse func(string) (string, error)
-		want  string
-		texts []string
-	}{
-		{ParseMAC, "02:aa:00:00:00:0b", []string{"02:AA:00:00:00:0B", "02-aa-00-00-00-0b", "02aa0000000b", "02aa.0000.000b", " 02:aa:00:00:00:0b\r\n"}},
-		{ParseMAC, "", []string{"", "02:aa:00:00:00", "01:00:5e:00:00:01", "02:aa:00:00:00:0b:00:01", "0g:aa:00:00:00:0b"}},
-		{ParseIPv4, "192.0.2.10", []string{"192.000.002.010", " 192.0.2.10\n"}},
-		{ParseIPv4, "", []string{"192.0.2", "192.0.2.256", "192.0.2.1/24", "::1"}},
-		{ParseIPv6, "2001:db8::1", []string{"2001:DB8:0:0::0001"}},
-		{ParseIPv6, "", []string{"192.0.2.1", "fe80::1%eth0"}},
-		{ParseHostName, "a-1.example.test", []string{"A-1.Example.TEST", "a-1.example.test.\r\n"}},
-		{ParseHostName, "", []string{"", "a_b", "-a", "a..b", "42", `a" or name ~ "`, strings.Repeat("a", 64)}},
-	} {
-		for _, text := range test.texts {
-			if got, err := test.parse(text); got != test.want || (err != nil) != (test.want == "") {
-				t.Errorf("%q gives %q and %v, want %q", text, got, err, test.want)
-			}
 		}
 	}
 }

@@ -1,0 +1,15 @@
+package foreman
+
+import "context"
+
+// Hostgroup has a group's own values, under the same keys as a host's. It lacks those that the group inherits.
+type Hostgroup struct {
+	Host
+	ParentID ID `json:"parent_id"`
+}
+
+// Hostgroup reads the group that a host names. One that does not exist is an ErrInvalid on hostgroup_id.
+func (c *Client) Hostgroup(ctx context.Context, id ID) (Hostgroup, error) {
+	group, err := get[Hostgroup](ctx, c, route("hostgroups", id.String()), nil)
+	return group, explainMissingReference(err, HostFields{"hostgroup_id": id})
+}

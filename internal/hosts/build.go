@@ -1,0 +1,38 @@
+package hosts
+
+import (
+	"context"
+	"fmt"
+
+	"terraform-provider-foreman/foreman"
+)
+
+// BuildChange is a host that has been armed or disarmed.
+type BuildChange struct {
+	Host *foreman.Host
+	// Recovered is the failure of a request that made the change all the same.
+	Recovered error
+}
+
+// SetBuild arms or disarms a host. Two arms in flight damage a host, so the request
+// is sent again only when it surely did not happen. An error that leaves this open
+// wraps ErrUnconfirmed.
+func (c *Client) SetBuild(ctx context.Context, id foreman.ID, build bool) (change BuildChange, err error) {
+	err = c.write(ctx, checkedWrite{
+		send: func() error {
+			change.Host, change.Recovered = c.updateFields(ctx, id, foreman.HostFields{"build": build})
+			return change.Recovered
+		},
+		tookEffect: func() (done bool, err error) {
+			change.Host, err = c.Host(ctx, id)
+			return err == nil && change.Host.Build == build, err
+		},
+	})
+	if err != nil {
+		return BuildChange{}, err
+	}
+	if change.Host.Build != build {
+		return BuildChange{}, fmt.Errorf("%w: build mode is unchanged", foreman.ErrIgnored)
+	}
+	return change, nil
+}
