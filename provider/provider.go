@@ -17,6 +17,7 @@ import (
 	"terraform-provider-foreman/provider/internal/host"
 	"terraform-provider-foreman/provider/internal/machine"
 	"terraform-provider-foreman/provider/internal/registration"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 // New returns the provider's constructor.
@@ -42,6 +43,8 @@ func NewWithHooks(version string, hooks Hooks) func() provider.Provider {
 type foremanProvider struct {
 	version string
 	hooks   Hooks
+	// data is nil until the provider is configured.
+	data *shared.ProviderData
 }
 
 func (p *foremanProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
@@ -52,6 +55,15 @@ func (p *foremanProvider) Configure(ctx context.Context, req provider.ConfigureR
 	configured := configureSite(ctx, req.Config, p.version, p.hooks, &resp.Diagnostics)
 	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = configured, configured, configured
 	resp.ListResourceData, resp.ActionData = configured, configured
+	p.data = configured
+}
+
+// Close ends the work that the provider does in the background. It is called once the CLI has finished.
+func (p *foremanProvider) Close() error {
+	if p.data.IsConfigured() {
+		p.data.Installer.Close()
+	}
+	return nil
 }
 
 func (p *foremanProvider) Resources(context.Context) []func() resource.Resource {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 )
@@ -43,11 +44,11 @@ func (in *Installer) apply(ctx context.Context, request Request) (Build, []Note,
 		err = op.withLock(ctx, (*operation).act)
 	}
 	if err != nil {
-		aftermath := "Nothing was changed."
+		consequence := "Nothing was changed."
 		if op.host.Build {
-			aftermath = "Nothing was changed: the host is still armed. " + armedRisk
+			consequence = "Nothing was changed: the host is still armed. " + armedRisk
 		}
-		return Build{}, op.notes, failed(err, "Cannot install host "+host.Name, aftermath)
+		return Build{}, op.notes, failed(err, "Cannot install host "+host.Name, consequence)
 	}
 	in.remember(request, *op.marker)
 	return op.result(), op.notes, nil
@@ -77,7 +78,8 @@ func (op *operation) withLock(ctx context.Context, step func(*operation, context
 	// creating its first marker fails if another run has been quicker.
 	host := op.host
 	if op.marker != nil || !op.Foreman.CreatedHere(host) || op.Rollout.Group != "" || lock.Waited() {
-		if host, err = op.hostAfterPendingArm(ctx); err != nil {
+		host, err = op.hostAfterPendingArm(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -93,7 +95,10 @@ func (op *operation) withLock(ctx context.Context, step func(*operation, context
 // hostAfterPendingArm reads the host afresh. If a run that was cut short may still have an
 // arm in flight, it waits that out first: two at once damage the host.
 func (op *operation) hostAfterPendingArm(ctx context.Context) (*foreman.Host, error) {
-	for delay, start := 100*time.Millisecond, time.Now(); ; delay = min(2*delay, 2*time.Second) {
+	// The claim's time is from another clock, so this one bounds the wait too.
+	limit := op.Foreman.LateWriteLimit()
+	pace := backoff.Backoff{First: 100 * time.Millisecond, Max: 2 * time.Second, Deadline: time.Now().Add(limit)}
+	for {
 		host, err := op.Foreman.Host(ctx, op.Host)
 		if err != nil {
 			return nil, err
@@ -102,13 +107,14 @@ func (op *operation) hostAfterPendingArm(ctx context.Context) (*foreman.Host, er
 		if last == nil || last.Released || host.Build || last.CarriedOut(host) || op.Prior != nil && op.Prior.BuildID == last.BuildID {
 			return host, nil
 		}
-		// The claim's time is from another clock, so this one bounds the wait too.
-		left := op.Foreman.LateWriteLimit() - max(time.Since(last.ClaimedAt), time.Since(start))
-		if left <= 0 {
+		if time.Since(last.ClaimedAt) >= limit {
 			return host, nil
 		}
 		op.progress(ctx, "Host %s: waiting in case an interrupted run's request to arm it is still running", host.Name)
-		if err := pause(ctx, min(delay, left)); err != nil {
+		switch err := pace.Wait(ctx); {
+		case errors.Is(err, backoff.ErrDeadline):
+			return host, nil
+		case err != nil:
 			return nil, err
 		}
 	}
@@ -134,7 +140,8 @@ func (op *operation) act(ctx context.Context) error {
 		return op.adopt(ctx, newBuildID())
 	case markBooted:
 		op.note("Host "+op.host.Name+" seems to be installing already",
-			"An interrupted run armed it, and the machine has been powered on since, so it was not restarted. If its console shows no installer, change triggers.")
+			"An interrupted run armed it, and the machine has been powered on since, so it was not restarted. "+
+				"If its console shows no installer, change triggers.")
 		op.noteBooted(ctx, op.writeMarker)
 		return nil
 	}
@@ -159,7 +166,8 @@ func (op *operation) checkPlanIsCurrent() error {
 	switch {
 	case op.NoInstall:
 		return op.refuse(SettingTriggers, summary,
-			"The plan said that nothing would be installed, and by now the machine would be. Nothing was changed.\n\nMake a new plan, and read it before you apply it.")
+			"The plan said that nothing would be installed, and by now the machine would be. "+
+				"Nothing was changed.\n\nMake a new plan, and read it before you apply it.")
 	case op.isStale():
 		return op.refuse(SettingTriggers, summary,
 			"The host has finished an install since the plan last read it, so what was reviewed is not what would be erased. Nothing was changed.\n\n"+

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
 )
@@ -66,8 +67,9 @@ func (op *operation) isTakenOver(last *marker.Marker) bool {
 // Terraform creates the new token and destroys the old one at the same time.
 func (op *operation) awaitRename(ctx context.Context) {
 	last := op.lastBuild()
-	for start := time.Now(); op.Boot == BootNone && !op.isTakenOver(last) && time.Since(start) < renameWithin; {
-		if pause(ctx, 50*time.Millisecond) != nil {
+	pace := backoff.Backoff{First: 20 * time.Millisecond, Max: 200 * time.Millisecond, Deadline: time.Now().Add(renameWithin)}
+	for op.Boot == BootNone && !op.isTakenOver(last) {
+		if pace.Wait(ctx) != nil {
 			return
 		}
 	}

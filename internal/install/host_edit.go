@@ -96,7 +96,8 @@ func (in *Installer) checkArrivingMACs(ctx context.Context, edit HostEdit) error
 		}
 		if use != "" {
 			return &Refusal{SettingInterfaces, "This plan gives host " + host.Name + " the MAC of another machine", fmt.Sprintf(
-				"The machine that has %s is in use: %s. An install of this host would erase it. Nothing was changed.\n\n%s If the hardware has really moved, %s.",
+				"The machine that has %s is in use: %s. An install of this host would erase it. "+
+					"Nothing was changed.\n\n%s If the hardware has really moved, %s.",
 				mac, use, listAdvice, sayMoved(mac))}
 		}
 	}

@@ -36,10 +36,14 @@ func (in *Installer) PlanNewHost(ctx context.Context, planned NewHost) (plan New
 	host, macs := planned.Host, marker.MACsOf(planned.Host)
 	in.Hosts.noteNew(host)
 	// The apply plans a replacement once more, after its destroy.
-	if plan.ErasesVM = in.Hosts.hasErasedVM(host.Name); plan.ErasesVM {
+	plan.ErasesVM = in.Hosts.hasErasedVM(host.Name)
+	if plan.ErasesVM {
 		return plan, nil
 	}
 	if planned.Replaces != nil {
+		if err := in.planReplacementMoves(ctx, planned); err != nil {
+			return plan, err
+		}
 		plan.ErasesVM, err = in.planReplacement(ctx, *planned.Replaces, host)
 		return plan, err
 	}
@@ -66,7 +70,8 @@ func (in *Installer) PlanNewHost(ctx context.Context, planned NewHost) (plan New
 		// Terraform plans the replacement of a tainted host like a first create.
 		case sameName && own.DestroysVM && !plan.ErasesVM:
 			plan.ErasesVM, err = in.planReplacement(ctx, own, host)
-			plan.Notes = append(plan.Notes, Note{"The VM of host " + holder.Name + " will be destroyed", "The host is replaced, and the VM's disks go with it."})
+			plan.Notes = append(plan.Notes,
+				Note{"The VM of host " + holder.Name + " will be destroyed", "The host is replaced, and the VM's disks go with it."})
 		case !isOwn && (sameName || marker.MachineOf(holder).SharesMAC(macs)):
 			plan.Notes = append(plan.Notes, alreadyExists(holder))
 		}
@@ -86,7 +91,8 @@ func isUsedVM(host *foreman.Host) bool {
 func refuseUsedVM(holder *foreman.Host) error {
 	return &Refusal{SettingName, "Cannot create host " + holder.Name, fmt.Sprintf(
 		"The name is already taken by %s (id %d), whose VM is in use: %s. Nothing was changed.\n\n"+
-			"If this resource is tainted, applying would destroy that VM. Run \"terraform untaint\" to keep it, or set replace_vm_on_change = true to erase it. "+
+			"If this resource is tainted, applying would destroy that VM. "+
+			"Run \"terraform untaint\" to keep it, or set replace_vm_on_change = true to erase it. "+
 			"If the resource was renamed, add a moved block. If the host is missing from the state, import it:\n\n%s",
 		holder.Name, holder.ID, marker.Use(holder), importBlock(holder))}
 }
@@ -104,6 +110,28 @@ func alreadyExists(holder *foreman.Host) Note {
 		"It has the name or a MAC of a host that this plan creates, and is not in the state, as after a run that was killed.%s "+
 			"The apply takes it over only if an interrupted apply of this workspace made it, and nothing has used it. Otherwise the name is taken.\n\n"+
 			"If it is this host, import it:\n\n%s", risk, importBlock(holder))}
+}
+
+// planReplacementMoves notes the name and the MACs that change in a replacement. A shifted list
+// makes one wherever two of its entries differ in something that cannot be changed in place.
+func (in *Installer) planReplacementMoves(ctx context.Context, planned NewHost) error {
+	old, host := planned.Replaces.Record, planned.Host
+	edit := HostEdit{Before: old, After: host, Moved: planned.Moved}
+	arriving := edit.unexplained(without(host, old))
+	var leaving []string
+	if !old.IsVM() && marker.Use(old) != "" {
+		leaving = edit.unexplained(without(old, host))
+	}
+	if host.Name != "" && host.ShortName() != old.ShortName() {
+		arriving = append(arriving, nameKey(host.Name))
+		if planned.Replaces.DestroysVM && in.vmIsInUse(ctx, old) {
+			leaving = append(leaving, nameKey(old.Name))
+		}
+	}
+	if err := in.planArrival(arriving, host.Name); err != nil {
+		return err
+	}
+	return in.planDeparture(leaving, move{from: old, deletes: true})
 }
 
 // planReplacement counts a VM in use that a replacement destroys. It returns true if the new host has the same name.
@@ -193,10 +221,12 @@ func refuseMove(key string, whole move) error {
 			fmt.Sprintf("It deletes that record, and records the same machine (%s) anew as %s, %s", key, whole.to, renamed)}
 	case strings.HasPrefix(key, namePrefix):
 		return &Refusal{SettingName, "This plan gives the name of host " + from + " to another VM",
-			"It renames that VM, which is in use, and gives " + key + " to another host. Nothing was changed.\n\n" + listAdvice + " Or rename it in an apply of its own."}
+			"It renames that VM, which is in use, and gives " + key + " to another host. " +
+				"Nothing was changed.\n\n" + listAdvice + " Or rename it in an apply of its own."}
 	default:
 		return &Refusal{SettingInterfaces, "This plan points host " + from + " at another machine", fmt.Sprintf(
-			"It takes the MAC %s off that record and gives it to a new host, %s, and the machine is in use: %s. Nothing was changed.\n\n%s If the hardware has really moved, %s.",
+			"It takes the MAC %s off that record and gives it to a new host, %s, and the machine is in use: %s. "+
+				"Nothing was changed.\n\n%s If the hardware has really moved, %s.",
 			key, whole.to, marker.Use(whole.from), listAdvice, sayMoved(key))}
 	}
 }

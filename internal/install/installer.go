@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/keyed"
 	"terraform-provider-foreman/internal/machine"
@@ -33,9 +34,10 @@ type Installer struct {
 	// Hosts is what the run's foreman_host resources have read and planned.
 	Hosts HostPlans
 
-	turns  keyed.Locks[foreman.ID]
-	poller poller
-	starts starts
+	turns      keyed.Locks[foreman.ID]
+	poller     poller
+	starts     starts
+	background background
 
 	mu      sync.Mutex
 	erasing map[erasure]string
@@ -76,7 +78,8 @@ func (in *Installer) CountErasure(host *foreman.Host, setting Setting) error {
 			others = ", besides " + strings.Join(slices.Sorted(maps.Values(in.erasing)), ", ")
 		}
 		return &Refusal{setting, "Reinstalling host " + host.Name + " would exceed max_reinstalls", fmt.Sprintf(
-			"The provider's max_reinstalls limits the machines in use that one run may erase to %d, and this run would erase this one too%s. It was not touched.\n\n"+
+			"The provider's max_reinstalls limits the machines in use that one run may erase to %d, and this run would erase this one too%s. "+
+				"It was not touched.\n\n"+
 				"Reinstall fewer hosts in one run, or raise max_reinstalls.", *in.MaxReinstalls, others)}
 	}
 	if in.erasing == nil {
@@ -107,36 +110,27 @@ func (in *Installer) recall(buildID string) (appliedBuild, bool) {
 	return build, known
 }
 
-// failed gives an error its summary and aftermath, unless it has its own.
-func failed(err error, summary, aftermath string) error {
+// failed gives an error its summary and consequence, unless it has its own.
+func failed(err error, summary, consequence string) error {
 	_, isRefusal := errors.AsType[*Refusal](err)
 	_, isFailure := errors.AsType[*Failure](err)
 	if err == nil || isRefusal || isFailure {
 		return err
 	}
-	return &Failure{summary, err, aftermath}
+	return &Failure{summary, err, consequence}
 }
 
-// outlasting returns a context that ends some time after its parent does, for
+// withGracePeriod returns a context that ends some time after its parent does, for
 // steps that are safer finished than abandoned.
-func outlasting(parent context.Context, extra time.Duration) (context.Context, context.CancelFunc) {
+func withGracePeriod(parent context.Context, extra time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
 	stop := context.AfterFunc(parent, func() {
-		if pause(ctx, extra) == nil {
+		if backoff.Sleep(ctx, extra) == nil {
 			cancel(context.Cause(parent))
 		}
 	})
 	return ctx, func() {
 		stop()
 		cancel(nil)
-	}
-}
-
-func pause(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

@@ -33,6 +33,8 @@ func (op *operation) ejectISO(ctx context.Context) error {
 
 // ejectAfterWait only warns: the token's next plan finds an ISO that is left, and tries again.
 func (in *Installer) ejectAfterWait(ctx context.Context, request Request) []Note {
+	ctx, cancel := withGracePeriod(ctx, finishWithin)
+	defer cancel()
 	host, err := in.Foreman.RecentHost(ctx, request.Host)
 	if err != nil {
 		return nil

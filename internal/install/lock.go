@@ -39,7 +39,8 @@ func (in *Installer) lockHost(ctx context.Context, host *foreman.Host) (*hostLoc
 func (l *hostLock) release(ctx context.Context) []Note {
 	defer l.endTurn()
 	if err := l.Release(ctx); err != nil {
-		return []Note{{"The lock of host " + l.name + " was left in Foreman", "The next run that acts on the host takes it over. The error: " + err.Error() + "."}}
+		return []Note{{"The lock of host " + l.name + " was left in Foreman",
+			"The next run that acts on the host takes it over. The error: " + err.Error() + "."}}
 	}
 	return nil
 }

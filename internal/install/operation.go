@@ -42,12 +42,14 @@ func (in *Installer) newOperation(ctx context.Context, request Request, host *fo
 	op := &operation{Installer: in, Request: request, host: host, lock: lock, prior: request.Prior, writer: marker.NewWriter(in.Foreman, host)}
 	var err error
 	if op.prior != nil && op.prior.Host == host.ID {
-		if op.sameRecord, err = in.CheckRecord(op.prior.Record, host); err != nil {
+		op.sameRecord, err = in.CheckRecord(op.prior.Record, host)
+		if err != nil {
 			return op, err
 		}
 		op.sameRecord = op.sameRecord && !op.prior.Remade
 	}
-	if op.marker, err = in.Records.Marker(ctx, host); err != nil || op.prior == nil {
+	op.marker, err = in.Records.Marker(ctx, host)
+	if err != nil || op.prior == nil {
 		return op, err
 	}
 	op.marker.CompleteFrom(op.prior.Marker)
@@ -148,7 +150,9 @@ func (op *operation) open(ctx context.Context) error {
 }
 
 // openIdentified opens a machine and identifies it. The host and its last marker may be nil.
-func (in *Installer) openIdentified(ctx context.Context, host *foreman.Host, route machine.Route, last *marker.Marker, access machine.Access) (*machine.Machine, error) {
+func (in *Installer) openIdentified(
+	ctx context.Context, host *foreman.Host, route machine.Route, last *marker.Marker, access machine.Access,
+) (*machine.Machine, error) {
 	if host != nil && host.ID != 0 {
 		if err := in.Machines.Assign(route.Endpoint.Address, host); err != nil {
 			return nil, err

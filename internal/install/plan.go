@@ -81,7 +81,8 @@ func (op *operation) announce(d decision) {
 	const blank = "Nothing shows that the machine is in use."
 	switch {
 	case d.installs() && d.inUse != "":
-		op.note("This apply ERASES and reinstalls host "+name, fmt.Sprintf("The machine is in use (%s), and %s gives consent.", d.inUse, d.consent)+op.whichMachine())
+		op.note("This apply ERASES and reinstalls host "+name,
+			fmt.Sprintf("The machine is in use (%s), and %s gives consent.", d.inUse, d.consent)+op.whichMachine())
 	case d.installs() && op.prior != nil:
 		op.note("This apply installs host "+name+" again, and overwrites its disks", "Its first install did not succeed."+op.whichMachine())
 	case d.installs() && op.IfInUse == Adopt:
@@ -137,7 +138,8 @@ func (op *operation) announceKeptState() {
 	name := op.host.Name
 	switch {
 	case !op.sameRecord:
-		op.note("Host "+name+" is new to this token, and is not installed", "host_id has changed but triggers has not. If the machine needs an install, change triggers.")
+		op.note("Host "+name+" is new to this token, and is not installed",
+			"host_id has changed but triggers has not. If the machine needs an install, change triggers.")
 	case op.marker == nil:
 		op.note("Host "+name+" has lost its "+hosts.BuildMarker+" parameter",
 			"Another client has deleted it, so only this state knows what was installed. Nothing is installed because of that. "+

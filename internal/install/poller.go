@@ -148,7 +148,7 @@ func (p *poller) publish(asked, armed []foreman.ID, err error, sample bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.lastErr = err
-	if err != nil && passing(err) {
+	if err != nil && isTransient(err) {
 		return
 	}
 	var leastRecent *tracked
@@ -166,13 +166,13 @@ func (p *poller) publish(asked, armed []foreman.ID, err error, sample bool) {
 	}
 }
 
-func (p *poller) trouble() error {
+func (p *poller) lastError() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.lastErr
 }
 
-// passing reports whether a wait should outlast an error, as it should a restart of Foreman.
-func passing(err error) bool {
+// isTransient reports whether a wait should outlast an error, as it should a restart of Foreman.
+func isTransient(err error) bool {
 	return errors.Is(err, foreman.ErrUnreachable) || errors.Is(err, foreman.ErrServer)
 }

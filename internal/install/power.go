@@ -48,7 +48,9 @@ func (in *Installer) Locate(ctx context.Context, request PowerRequest) (Target, 
 	return in.locate(ctx, request, in.Foreman.RecentHost)
 }
 
-func (in *Installer) locate(ctx context.Context, request PowerRequest, read func(context.Context, foreman.ID) (*foreman.Host, error)) (target Target, err error) {
+func (in *Installer) locate(
+	ctx context.Context, request PowerRequest, read func(context.Context, foreman.ID) (*foreman.Host, error),
+) (target Target, err error) {
 	if request.Host != 0 {
 		host, err := read(ctx, request.Host)
 		if err != nil {
@@ -69,7 +71,7 @@ func (in *Installer) SetPower(ctx context.Context, request PowerRequest, want po
 	target, err := in.Locate(ctx, request)
 	state := power.Unknown
 	if err == nil {
-		state, err = in.lookAt(ctx, target, machine.ReadWrite)
+		state, err = in.readPower(ctx, target, machine.ReadWrite)
 	}
 	switch {
 	// A stored identity that was never confirmed stops only a command.
@@ -99,7 +101,7 @@ func (in *Installer) SetPower(ctx context.Context, request PowerRequest, want po
 func (in *Installer) VerifyMachine(ctx context.Context, request PowerRequest) ([]Note, error) {
 	target, err := in.Locate(ctx, request)
 	if err == nil {
-		_, err = in.lookAt(ctx, target, machine.ReadOnly)
+		_, err = in.readPower(ctx, target, machine.ReadOnly)
 	}
 	if errors.Is(err, machine.ErrOtherIdentity) {
 		return []Note{OtherIdentity(target.Host, err)}, nil
@@ -107,8 +109,8 @@ func (in *Installer) VerifyMachine(ctx context.Context, request PowerRequest) ([
 	return asPlanResult(request, target, err)
 }
 
-// lookAt identifies a machine. It returns the power state even if that fails.
-func (in *Installer) lookAt(ctx context.Context, target Target, access machine.Access) (power.State, error) {
+// readPower identifies a machine. It returns the power state even if that fails.
+func (in *Installer) readPower(ctx context.Context, target Target, access machine.Access) (power.State, error) {
 	opened, err := in.Machines.Open(ctx, target.Route, access)
 	if err != nil {
 		return power.Unknown, err
@@ -137,24 +139,28 @@ func (in *Installer) command(
 ) (notes []Note, err error) {
 	c := &command{Installer: in, PowerRequest: request}
 	defer func() { err = failed(err, "Cannot "+verb+" "+request.Subject(c.Target.Host), "") }()
-	if c.Target, err = in.locate(ctx, request, in.Foreman.Host); err != nil {
+	c.Target, err = in.locate(ctx, request, in.Foreman.Host)
+	if err != nil {
 		return nil, err
 	}
 	if request.Host != 0 {
 		if err := checkHost(c.Target.Host); err != nil {
 			return nil, err
 		}
-		if c.lock, err = in.lockHost(ctx, c.Target.Host); err != nil {
+		c.lock, err = in.lockHost(ctx, c.Target.Host)
+		if err != nil {
 			return nil, err
 		}
 		defer func() { notes = c.lock.release(ctx) }()
-		if c.Target, err = in.locate(ctx, request, in.Foreman.Host); err != nil {
+		c.Target, err = in.locate(ctx, request, in.Foreman.Host)
+		if err != nil {
 			return nil, err
 		}
 		if err := checkHost(c.Target.Host); err != nil {
 			return nil, err
 		}
-		if c.Marker, err = in.Records.Marker(ctx, c.Target.Host); err != nil {
+		c.Marker, err = in.Records.Marker(ctx, c.Target.Host)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -169,7 +175,8 @@ func (in *Installer) command(
 
 // open holds every check that comes before a command. With stops true, that may cut the power.
 func (c *command) open(ctx context.Context, stops bool) (err error) {
-	if c.machine, err = c.openIdentified(ctx, c.Target.Host, c.Route, c.Marker, machine.ReadWrite); err != nil {
+	c.machine, err = c.openIdentified(ctx, c.Target.Host, c.Route, c.Marker, machine.ReadWrite)
+	if err != nil {
 		return err
 	}
 	state, err := c.machine.SettledPower(ctx, c.Limits)
@@ -201,7 +208,8 @@ func (c *command) turnOff(ctx context.Context) error {
 	return c.machine.TurnOff(ctx, c.Shutdown, c.Limits)
 }
 
-const whileArmedRisk = " a host in build mode could start an install, which erases the machine, or cut one short.\n\nWait for the install to end, or " + howToStop + "."
+const whileArmedRisk = " a host in build mode could start an install, which erases the machine, or cut one short.\n\nWait for the install to end, or " +
+	howToStop + "."
 
 func refusePowerWhileArmed(host *foreman.Host) error {
 	return &Refusal{SettingWhileArmed, "Host " + host.Name + " is armed, so its power was not changed",

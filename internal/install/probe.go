@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -62,7 +63,8 @@ func (in *Installer) WaitUntilUp(ctx context.Context, id foreman.ID, buildID str
 		}
 		return Outcome{}, err
 	}
-	if host, err = in.Foreman.Host(ctx, id); err != nil {
+	host, err = in.Foreman.Host(ctx, id)
+	if err != nil {
 		return Outcome{}, failed(err, "Cannot wait for host "+id.String(), "")
 	}
 	if host.Build || host.InstalledAt.IsZero() || host.BuildStatus != foreman.StatusBuilt {
@@ -79,7 +81,8 @@ func (in *Installer) awaitPort(ctx context.Context, host *foreman.Host, probe Pr
 	in.progress(ctx, "Host %s: waiting for %s to accept connections", host.Name, address)
 	dialer := net.Dialer{Timeout: 5 * time.Second}
 	var lastErr error
-	for delay := 100 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
+	pace := backoff.Backoff{First: 100 * time.Millisecond, Max: 2 * time.Second}
+	for {
 		connection, err := dialer.DialContext(ctx, "tcp", address)
 		if err == nil {
 			_ = connection.Close() // it has told all that was asked
@@ -88,7 +91,7 @@ func (in *Installer) awaitPort(ctx context.Context, host *foreman.Host, probe Pr
 		if lastErr == nil || ctx.Err() == nil {
 			lastErr = err
 		}
-		if cause := pause(ctx, delay); cause != nil {
+		if cause := pace.Wait(ctx); cause != nil {
 			return &Failure{"Host " + host.Name + " does not accept connections at " + address, fmt.Errorf("%w. The last try gave: %w", cause, lastErr),
 				"Check that the service starts, and that the address can be reached from where Terraform runs."}
 		}

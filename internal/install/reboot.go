@@ -78,7 +78,8 @@ type restart struct {
 func (r *restart) run(ctx context.Context) (err error) {
 	host := r.Target.Host
 	if host != nil && r.Triggers != "" {
-		if r.log, err = marker.RebootsOn(host); err != nil {
+		r.log, err = marker.RebootsOn(host)
+		if err != nil {
 			return err
 		}
 		r.Reboot = r.log.Find(r.Number, r.prior, r.Triggers)
@@ -105,7 +106,8 @@ func (r *restart) run(ctx context.Context) (err error) {
 }
 
 func (r *restart) noteRestartedEarlier() {
-	r.notes = append(r.notes, Note{"Host " + r.Target.Host.Name + " was not restarted again", "Foreman records that an earlier apply restarted it for these triggers."})
+	r.notes = append(r.notes, Note{"Host " + r.Target.Host.Name + " was not restarted again",
+		"Foreman records that an earlier apply restarted it for these triggers."})
 }
 
 func (r *restart) record(ctx context.Context, phase marker.RebootPhase) error {
@@ -126,7 +128,7 @@ func (r *restart) stop(ctx context.Context) error {
 		return err
 	}
 	if errors.Is(context.Cause(ctx), context.Canceled) {
-		waiting, cancel := outlasting(ctx, shutdownWithin)
+		waiting, cancel := withGracePeriod(ctx, shutdownWithin)
 		defer cancel()
 		if r.machine.AwaitOff(waiting, shutdownWithin) == nil {
 			return nil
@@ -137,19 +139,20 @@ func (r *restart) stop(ctx context.Context) error {
 }
 
 func (r *restart) start(ctx context.Context) error {
-	starting, cancel := outlasting(ctx, cleanUpWithin)
+	starting, cancel := withGracePeriod(ctx, cleanUpWithin)
 	defer cancel()
 	// A machine that is off is started even if Foreman cannot be told.
 	recordErr := r.record(starting, marker.RebootStarting)
 	if _, err := r.machine.TurnOn(starting, r.Limits); err != nil {
-		aftermath := "The machine was off, and was not seen to start. Apply again: that starts it if it is still off."
+		consequence := "The machine was off, and was not seen to start. Apply again: that starts it if it is still off."
 		if errors.Is(err, power.ErrNotCarriedOut) {
-			aftermath = "The machine is off. Apply again to start it."
+			consequence = "The machine is off. Apply again to start it."
 		}
-		return &Failure{"Cannot restart " + r.Subject(r.Target.Host), err, aftermath}
+		return &Failure{"Cannot restart " + r.Subject(r.Target.Host), err, consequence}
 	}
 	if err := r.record(starting, marker.RebootDone); err != nil && recordErr != nil {
-		r.notes = append(r.notes, Note{"Host " + r.Target.Host.Name + " was restarted, but Foreman could not be told", "The state records it. The error: " + err.Error()})
+		r.notes = append(r.notes, Note{"Host " + r.Target.Host.Name + " was restarted, but Foreman could not be told",
+			"The state records it. The error: " + err.Error()})
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -48,8 +49,10 @@ func (in *Installer) Refresh(ctx context.Context, prior PriorState) (Build, []No
 		build.Status, build.ISOMounted = last.Status(host), last.ISO
 		build.Private.Marker = privateStateOf(host, last).Marker
 	}
+	// Release 0.1.0 stored no MACs, and Terraform drops the private state if the provider is killed.
 	if prior.Record == nil {
-		build.Private.MACs = marker.MACsOf(host)
+		now := marker.MachineOf(host)
+		build.Private.MACs, build.Private.VM = now.MACs, cmp.Or(prior.VM, now.VM)
 	}
 	build.Private.Record = new(hosts.KeyOf(host))
 	build.Private.Installed = prior.Installed || build.Status == marker.StatusInstalled

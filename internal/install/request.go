@@ -140,9 +140,9 @@ type Failure struct {
 	// Summary names the host and what could not be done.
 	Summary string
 	Err     error
-	// Aftermath says how the host and the machine were left.
-	Aftermath string
+	// Consequence says how the host and the machine were left.
+	Consequence string
 }
 
-func (f *Failure) Error() string { return f.Summary + ": " + f.Err.Error() + " " + f.Aftermath }
+func (f *Failure) Error() string { return f.Summary + ": " + f.Err.Error() + " " + f.Consequence }
 func (f *Failure) Unwrap() error { return f.Err }

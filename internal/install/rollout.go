@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/keyed"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -22,27 +23,27 @@ type Rollout struct {
 	InstallTimeout time.Duration
 }
 
-type standing string
+type turnStatus string
 
 const (
-	finished   standing = "Finished"
-	broken     standing = "Failed"
-	installing standing = "Still installing"
-	untouched  standing = "Left untouched so far"
+	turnFinished   turnStatus = "Finished"
+	turnFailed     turnStatus = "Failed"
+	turnInstalling turnStatus = "Still installing"
+	turnNotStarted turnStatus = "Left untouched so far"
 )
 
 type member struct {
-	id       foreman.ID
-	name     string
-	standing standing
+	id     foreman.ID
+	name   string
+	status turnStatus
 }
 
 // rollout is one group. A turn is given back by a goroutine that watches the
 // install: Terraform starts no wait until every token is done, so if the waits
 // gave turns back, the run would deadlock.
 type rollout struct {
-	surveying sync.Mutex
-	surveyed  bool
+	loading keyed.Locks[struct{}]
+	loaded  bool
 
 	mu      sync.Mutex
 	limit   int
@@ -67,7 +68,7 @@ func (in *Installer) applyInRollout(ctx context.Context, request Request) (Build
 	group := in.rolloutOf(request.Rollout)
 	host, err := in.Foreman.RecentHost(ctx, request.Host)
 	if err == nil {
-		err = in.survey(ctx, group, request.Rollout)
+		err = in.loadRunningInstalls(ctx, group, request.Rollout)
 	}
 	if err != nil {
 		return Build{}, nil, failed(err, "Cannot install host "+request.Host.String(), "Nothing was changed.")
@@ -83,7 +84,7 @@ func (in *Installer) applyInRollout(ctx context.Context, request Request) (Build
 	case err != nil:
 		group.endTurn(turn, err)
 		if failure, ok := errors.AsType[*Failure](err); ok {
-			failure.Aftermath += "\n\n" + group.report(request.Rollout.Group)
+			failure.Consequence += "\n\n" + group.report(request.Rollout.Group)
 		}
 	case build.Status == marker.StatusPending:
 		in.watchTurn(ctx, group, host, build.ID, request.Rollout)
@@ -91,7 +92,7 @@ func (in *Installer) applyInRollout(ctx context.Context, request Request) (Build
 		group.endTurn(turn, nil)
 	default:
 		// A failure from an earlier run does not stop this one.
-		group.settle(turn, broken, nil)
+		group.releaseSlot(turn, turnFailed, nil)
 	}
 	return build, notes, err
 }
@@ -108,17 +109,20 @@ func (in *Installer) withRolloutReport(err error, buildID string) error {
 		group.mu.Unlock()
 		if turn != nil {
 			group.endTurn(turn, err)
-			failure.Aftermath += "\n\n" + group.report(settings.Group)
+			failure.Consequence += "\n\n" + group.report(settings.Group)
 		}
 	}
 	return err
 }
 
-// survey gives turns to the group's installs that an earlier run left under way.
-func (in *Installer) survey(ctx context.Context, group *rollout, settings Rollout) error {
-	group.surveying.Lock()
-	defer group.surveying.Unlock()
-	if group.surveyed {
+// loadRunningInstalls gives turns to the group's installs that an earlier run left under way.
+func (in *Installer) loadRunningInstalls(ctx context.Context, group *rollout, settings Rollout) error {
+	unlock, err := group.loading.Lock(ctx, struct{}{})
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if group.loaded {
 		return nil
 	}
 	armed, err := in.Foreman.ArmedHosts(ctx)
@@ -130,21 +134,21 @@ func (in *Installer) survey(ctx context.Context, group *rollout, settings Rollou
 			in.watchTurn(ctx, group, host, last.BuildID, settings)
 		}
 	}
-	group.surveyed = true
+	group.loaded = true
 	return nil
 }
 
 func (in *Installer) watchTurn(ctx context.Context, group *rollout, host *foreman.Host, buildID string, settings Rollout) {
 	group.mu.Lock()
 	defer group.mu.Unlock()
-	watching := &member{id: host.ID, name: host.Name, standing: installing}
+	watching := &member{id: host.ID, name: host.Name, status: turnInstalling}
 	group.members[host.ID] = watching
-	go func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settings.InstallTimeout)
+	in.background.start(ctx, func(ctx context.Context) {
+		ctx, cancel := context.WithTimeout(ctx, settings.InstallTimeout)
 		defer cancel()
 		_, err := in.Wait(ctx, host.ID, buildID)
 		group.endTurn(watching, err)
-	}()
+	})
 }
 
 // takeTurn waits for a free turn. A host that is installing already takes over its own.
@@ -153,15 +157,15 @@ func (r *rollout) takeTurn(ctx context.Context, host *foreman.Host, settings Rol
 	r.limit = min(r.limit, settings.MaxParallel)
 	for {
 		current := r.members[host.ID]
-		hasTurn := current != nil && current.standing == installing
-		if hasTurn || r.cause == nil && r.count(installing) < r.limit {
-			turn := &member{id: host.ID, name: host.Name, standing: installing}
+		hasTurn := current != nil && current.status == turnInstalling
+		if hasTurn || r.cause == nil && r.count(turnInstalling) < r.limit {
+			turn := &member{id: host.ID, name: host.Name, status: turnInstalling}
 			r.members[host.ID] = turn
 			r.mu.Unlock()
 			return turn, nil
 		}
 		if current == nil {
-			r.members[host.ID] = &member{id: host.ID, name: host.Name, standing: untouched}
+			r.members[host.ID] = &member{id: host.ID, name: host.Name, status: turnNotStarted}
 		}
 		changed, cause := r.changed, r.cause
 		r.mu.Unlock()
@@ -177,9 +181,9 @@ func (r *rollout) takeTurn(ctx context.Context, host *foreman.Host, settings Rol
 	}
 }
 
-func (r *rollout) count(wanted standing) (count int) {
+func (r *rollout) count(wanted turnStatus) (count int) {
 	for _, m := range r.members {
-		if m.standing == wanted {
+		if m.status == wanted {
 			count++
 		}
 	}
@@ -188,28 +192,28 @@ func (r *rollout) count(wanted standing) (count int) {
 
 func (r *rollout) endTurn(turn *member, err error) {
 	if err != nil {
-		r.settle(turn, broken, err)
+		r.releaseSlot(turn, turnFailed, err)
 		return
 	}
-	r.settle(turn, finished, nil)
+	r.releaseSlot(turn, turnFinished, nil)
 }
 
-// settle ends a turn, unless the host's token has since taken it over.
-func (r *rollout) settle(turn *member, standing standing, cause error) {
+// releaseSlot ends a turn, unless the host's token has since taken it over.
+func (r *rollout) releaseSlot(turn *member, status turnStatus, cause error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.members[turn.id] != turn {
 		return
 	}
-	turn.standing = standing
+	turn.status = status
 	if r.cause == nil && cause != nil {
-		r.cause = errors.New(headline(cause))
+		r.cause = errors.New(summaryOf(cause))
 	}
 	close(r.changed)
 	r.changed = make(chan struct{})
 }
 
-func headline(err error) string {
+func summaryOf(err error) string {
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		return failure.Summary + ": " + failure.Err.Error()
 	}
@@ -224,15 +228,15 @@ func (r *rollout) report(group string) string {
 	defer r.mu.Unlock()
 	var text strings.Builder
 	fmt.Fprintf(&text, "Rollout %q starts no more installs. %s.\n\n", group, r.cause)
-	for _, standing := range []standing{finished, broken, installing, untouched} {
+	for _, status := range []turnStatus{turnFinished, turnFailed, turnInstalling, turnNotStarted} {
 		var names []string
 		for _, m := range r.members {
-			if m.standing == standing {
+			if m.status == status {
 				names = append(names, m.name)
 			}
 		}
 		slices.Sort(names)
-		fmt.Fprintf(&text, "%s: %s\n", standing, cmp.Or(strings.Join(names, ", "), "none"))
+		fmt.Fprintf(&text, "%s: %s\n", status, cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	return text.String() + "\nThe next apply resumes with the hosts that were left untouched. An install that failed is repeated only when its triggers change."
 }

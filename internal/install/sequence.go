@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
@@ -41,7 +42,7 @@ func (op *operation) install(ctx context.Context, d decision) error {
 	if err := op.prepareBoot(ctx); err != nil {
 		return op.abandon(ctx, err)
 	}
-	starting, cancel := outlasting(ctx, finishWithin)
+	starting, cancel := withGracePeriod(ctx, finishWithin)
 	defer cancel()
 	op.progress(ctx, "Host %s: powering on", op.host.Name)
 	switch err := op.start(starting); {
@@ -60,14 +61,14 @@ func (op *operation) install(ctx context.Context, d decision) error {
 	return nil
 }
 
-func (op *operation) failure(err error, aftermath string) error {
-	return &Failure{"Cannot install host " + op.host.Name, err, aftermath}
+func (op *operation) failure(err error, consequence string) error {
+	return &Failure{"Cannot install host " + op.host.Name, err, consequence}
 }
 
 func (op *operation) claim(ctx context.Context, d decision) error {
 	// Install times are whole seconds, and this build's must be later than the last.
 	if age := time.Since(op.host.InstalledAt.Time); age >= 0 && age < time.Second {
-		if err := pause(ctx, time.Second-age); err != nil {
+		if err := backoff.Sleep(ctx, time.Second-age); err != nil {
 			return err
 		}
 	}
@@ -82,7 +83,7 @@ func (op *operation) claim(ctx context.Context, d decision) error {
 	if op.machine != nil {
 		claim.Power = op.machine.Power
 	}
-	writing, cancel := outlasting(ctx, finishWithin)
+	writing, cancel := withGracePeriod(ctx, finishWithin)
 	defer cancel()
 
 	// Arming an armed host does nothing, and an earlier installer must not end this build.
@@ -109,7 +110,7 @@ func (op *operation) arm(ctx context.Context) error {
 		}
 		return op.failure(err, untouched)
 	}
-	writing, cancel := outlasting(ctx, finishWithin)
+	writing, cancel := withGracePeriod(ctx, finishWithin)
 	defer cancel()
 	switch err := op.setBuild(writing, true); {
 	case errors.Is(err, hosts.ErrUnconfirmed):
@@ -149,7 +150,7 @@ func (op *operation) setBuild(ctx context.Context, build bool) error {
 func (op *operation) leaveToUser(ctx context.Context) error {
 	op.note("Host "+op.host.Name+" is armed: someone must boot the machine",
 		`boot is "none", so no power command was sent. Boot it from the network, or have it call built_url. `+armedRisk)
-	writing, cancel := outlasting(ctx, finishWithin)
+	writing, cancel := withGracePeriod(ctx, finishWithin)
 	defer cancel()
 	op.marker.Start = marker.StartManual
 	if err := op.writeMarker(writing); err != nil {
@@ -204,7 +205,7 @@ func (op *operation) abandon(ctx context.Context, cause error) error {
 	if errors.Is(cause, marker.ErrLockLost) {
 		return op.failure(cause, "This run did not start the machine, which may be off. The host may still be armed. "+armedRisk+" Apply again.")
 	}
-	cleaning, cancel := outlasting(ctx, cleanUpWithin)
+	cleaning, cancel := withGracePeriod(ctx, cleanUpWithin)
 	defer cancel()
 	var machine string
 	next := "The next apply tries again."
@@ -237,7 +238,7 @@ func (op *operation) abandon(ctx context.Context, cause error) error {
 
 // release records that the claim left the host unarmed, so that the next apply may try again.
 func (op *operation) release(ctx context.Context) {
-	cleaning, cancel := outlasting(ctx, finishWithin)
+	cleaning, cancel := withGracePeriod(ctx, finishWithin)
 	defer cancel()
 	op.marker.Released = true
 	if err := op.writeMarker(cleaning); err != nil && op.marker.Start == marker.StartSent {
@@ -247,7 +248,7 @@ func (op *operation) release(ctx context.Context) {
 
 // noteBooted cannot fail the apply: the install is under way, and the state must say so.
 func (op *operation) noteBooted(ctx context.Context, write func(context.Context) error) {
-	writing, cancel := outlasting(ctx, finishWithin)
+	writing, cancel := withGracePeriod(ctx, finishWithin)
 	defer cancel()
 	op.marker.Phase, op.marker.Token = marker.Booted, marker.DigestOf(op.host.Token)
 	op.poller.track(op.host.ID, op.marker.ClaimedAt)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 )
@@ -54,7 +55,7 @@ func (in *Installer) Wait(ctx context.Context, id foreman.ID, buildID string) (O
 	if isOwn && status.Ended() && status != marker.StatusSuperseded && w.marker.ISO {
 		outcome.Notes = in.ejectAfterWait(ctx, applied.request)
 	}
-	return outcome, w.verdict(status)
+	return outcome, w.errorFor(status)
 }
 
 func (w *wait) untilEnded(ctx context.Context) (marker.Status, error) {
@@ -69,11 +70,11 @@ func (w *wait) untilEnded(ctx context.Context) (marker.Status, error) {
 		read = w.Foreman.RecentHost
 	}
 	for {
-		status, err := w.look(ctx, read)
+		status, err := w.readStatus(ctx, read)
 		switch {
 		case ctx.Err() != nil:
 			return w.timedOut(ctx, start)
-		case err != nil && (w.host == nil || !passing(err)):
+		case err != nil && (w.host == nil || !isTransient(err)):
 			return marker.StatusUnknown, err
 		case err == nil && status != marker.StatusPending && !seenBefore:
 			return status, nil
@@ -88,12 +89,12 @@ func (w *wait) untilEnded(ctx context.Context) (marker.Status, error) {
 }
 
 func (w *wait) logProgress(ctx context.Context, name string, start time.Time) {
-	for pause(ctx, progressEvery) == nil {
+	for backoff.Sleep(ctx, progressEvery) == nil {
 		w.progress(ctx, "Host %s: still installing after %s", name, time.Since(start).Round(time.Second))
 	}
 }
 
-func (w *wait) look(ctx context.Context, read func(context.Context, foreman.ID) (*foreman.Host, error)) (marker.Status, error) {
+func (w *wait) readStatus(ctx context.Context, read func(context.Context, foreman.ID) (*foreman.Host, error)) (marker.Status, error) {
 	host, err := read(ctx, w.id)
 	if err != nil {
 		return marker.StatusUnknown, err
@@ -115,7 +116,8 @@ func (w *wait) look(ctx context.Context, read func(context.Context, foreman.ID) 
 	case host.Build:
 		w.marker = &marker.Marker{Phase: marker.Claimed, InstalledAt: host.InstalledAt.Time}
 	case w.buildID != "":
-		return marker.StatusUnknown, &Failure{"Cannot tell how the install of host " + host.Name + " ended", errors.New("its " + hosts.BuildMarker + " parameter has been deleted"),
+		return marker.StatusUnknown, &Failure{"Cannot tell how the install of host " + host.Name + " ended",
+			errors.New("its " + hosts.BuildMarker + " parameter has been deleted"),
 			"Make any edit to its foreman_build_token other than to triggers, such as to timeouts, which puts the parameter back."}
 	case host.InstalledAt.IsZero():
 		w.host = host
@@ -135,9 +137,9 @@ func (w *wait) look(ctx context.Context, read func(context.Context, foreman.ID) 
 func (w *wait) timedOut(ctx context.Context, start time.Time) (marker.Status, error) {
 	cause := context.Cause(ctx)
 	if errors.Is(cause, context.DeadlineExceeded) {
-		last, cancel := outlasting(ctx, finishWithin)
+		last, cancel := withGracePeriod(ctx, finishWithin)
 		defer cancel()
-		if status, err := w.look(last, w.Foreman.Host); err == nil && status != marker.StatusPending {
+		if status, err := w.readStatus(last, w.Foreman.Host); err == nil && status != marker.StatusPending {
 			return status, nil
 		}
 	}
@@ -145,8 +147,8 @@ func (w *wait) timedOut(ctx context.Context, start time.Time) (marker.Status, er
 		return marker.StatusUnknown, cause
 	}
 	seen := "it was in build mode with a valid token, and its installer had not reported back"
-	if trouble := w.poller.trouble(); trouble != nil {
-		seen += "; since then Foreman could not be asked (" + trouble.Error() + ")"
+	if pollErr := w.poller.lastError(); pollErr != nil {
+		seen += "; since then Foreman could not be asked (" + pollErr.Error() + ")"
 	}
 	return marker.StatusPending, &Failure{
 		"The install of host " + w.host.Name + " has not finished",
@@ -155,22 +157,26 @@ func (w *wait) timedOut(ctx context.Context, start time.Time) (marker.Status, er
 	}
 }
 
-func (w *wait) verdict(status marker.Status) error {
+func (w *wait) errorFor(status marker.Status) error {
 	name := w.host.Name
 	var failure Failure
 	switch status {
 	case marker.StatusInstalled, marker.StatusAdopted:
 		return nil
 	case marker.StatusFailed:
-		failure = Failure{"The install of host " + name + " failed", errors.New("its installer reported an error to Foreman at " + marker.FormatTime(w.host.InstalledAt.Time)),
+		failure = Failure{"The install of host " + name + " failed",
+			errors.New("its installer reported an error to Foreman at " + marker.FormatTime(w.host.InstalledAt.Time)),
 			"Foreman's API does not give the log: it is on the host's page, under the build status. " + howToRetry}
 	case marker.StatusExpired:
-		failure = Failure{"The build token of host " + name + " has expired", errors.New("the install took longer than Foreman's token_duration setting allows"),
-			"The host is still armed. Look at the machine's console: if the install is running, apply again once it has finished; if not, " + howToStop + ". " + howToRetry}
+		failure = Failure{"The build token of host " + name + " has expired",
+			errors.New("the install took longer than Foreman's token_duration setting allows"),
+			"The host is still armed. Look at the machine's console: if the install is running, apply again once it has finished; " +
+				"if not, " + howToStop + ". " + howToRetry}
 	case marker.StatusCancelled:
 		failure = Failure{"The install of host " + name + " was cancelled", errors.New("it left build mode without its installer reporting back"), howToRetry}
 	default:
-		failure = Failure{"The install of host " + name + " was superseded", errors.New("someone has started another build of it, so this one can no longer be confirmed"),
+		failure = Failure{"The install of host " + name + " was superseded",
+			errors.New("someone has started another build of it, so this one can no longer be confirmed"),
 			"Find out who did. To accept the machine as it is, change the token's triggers with record_only = true."}
 	}
 	return &failure

@@ -37,22 +37,21 @@ func (f oneInstall) RoundTrip(r *http.Request) (*http.Response, error) {
 	return reply.Result(), nil
 }
 
+func newInstaller(server oneInstall) *Installer {
+	return &Installer{Foreman: hosts.New(foreman.New(foreman.Config{URL: &url.URL{Scheme: "http", Host: "foreman.test"}, Transport: server}))}
+}
+
 func TestLongWaitLogsProgressAndOutlastsARestartOfForeman(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const install = 20 * time.Minute
 		start := time.Now()
 		var mu sync.Mutex
 		var logged []string
-		in := &Installer{
-			Foreman: hosts.New(foreman.New(foreman.Config{
-				URL:       &url.URL{Scheme: "http", Host: "foreman.test"},
-				Transport: oneInstall{down: start.Add(5 * time.Minute), up: start.Add(8 * time.Minute), ends: start.Add(install)},
-			})),
-			Progress: func(_ context.Context, message string) {
-				mu.Lock()
-				defer mu.Unlock()
-				logged = append(logged, message)
-			},
+		in := newInstaller(oneInstall{down: start.Add(5 * time.Minute), up: start.Add(8 * time.Minute), ends: start.Add(install)})
+		in.Progress = func(_ context.Context, message string) {
+			mu.Lock()
+			defer mu.Unlock()
+			logged = append(logged, message)
 		}
 		outcome, err := in.Wait(t.Context(), 1, "")
 		// The clock is the test's own, so this is arithmetic and not a measurement.
@@ -65,5 +64,22 @@ func TestLongWaitLogsProgressAndOutlastsARestartOfForeman(t *testing.T) {
 		if len(logged) < int(install/progressEvery) || !slices.Contains(logged, "Host node01: still installing after 10m0s") {
 			t.Errorf("logged %q", logged)
 		}
+	})
+}
+
+// synctest fails a test that leaves a goroutine waiting, as the watcher would be for two hours.
+func TestCloseEndsTheWatchersOfARollout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		in := newInstaller(oneInstall{ends: start.Add(time.Hour)})
+		settings := Rollout{Group: "rack7", MaxParallel: 1, InstallTimeout: 2 * time.Hour}
+		group := in.rolloutOf(settings)
+		in.watchTurn(t.Context(), group, &foreman.Host{ID: 1, Name: "node01"}, "", settings)
+		time.Sleep(time.Minute)
+		in.Close()
+		if group.count(turnInstalling) != 0 || time.Since(start) > 2*time.Minute {
+			t.Errorf("after %s: %s", time.Since(start), group.report(settings.Group))
+		}
+		time.Sleep(time.Minute) // the poller notices that nobody waits
 	})
 }

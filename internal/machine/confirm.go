@@ -83,7 +83,8 @@ func (m *Machine) CheckCommand(ctx context.Context, cutsPower bool, view View) e
 	}
 	advice := "It reports no serial number that bmc.serial could be compared with."
 	if m.Identity.Serial != "" {
-		advice = fmt.Sprintf("It reports serial number %s. Compare that with the number on the machine or in your inventory, and set bmc.serial.", m.Identity.Serial)
+		advice = fmt.Sprintf("It reports serial number %s. Compare that with the number on the machine or in your inventory, and set bmc.serial.",
+			m.Identity.Serial)
 	}
 	return fmt.Errorf("%w: %s.\n\n%s %s", ErrWrongMachine, cause, advice, waiver)
 }

@@ -23,7 +23,8 @@ func (m *Machines) Describe(ctx context.Context, settings Settings) (power.State
 	if err != nil {
 		return power.Unknown, power.Identity{}, fmt.Errorf("%s: %w", route, err)
 	}
-	if err = machine.compare(ctx, identity, nil); err == nil {
+	err = machine.compare(ctx, identity, nil)
+	if err == nil {
 		err = machine.CheckCommand(ctx, false, nil)
 	}
 	return machine.Power, identity, err

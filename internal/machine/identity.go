@@ -42,7 +42,8 @@ func (m *Machine) compare(ctx context.Context, reported power.Identity, last *ma
 	if m.Identity.IsEmpty() {
 		m.Identity.Address = m.Route.addressDigest()
 	}
-	if m.Identity.Confirmed, err = m.Route.compareDeclared(reported); err != nil {
+	m.Identity.Confirmed, err = m.Route.compareDeclared(reported)
+	if err != nil {
 		return err
 	}
 	if last == nil || last.IsNamed(m.Route.settings.Replaces) && m.Identity.Contradicts(last.Identity) {
@@ -110,7 +111,8 @@ func (r Route) compareDeclared(reported power.Identity) (confirmed marker.Confir
 		}
 		// A hypervisor's name for a VM need not be the UUID that its firmware reports.
 		if !r.host.IsVM() {
-			return "", mismatch{"UUID", reported.UUID, "the host record has", r.host.UUID, "Correct bmc.address, or the host's uuid."}.errorFor(r, ErrWrongMachine)
+			return "", mismatch{"UUID", reported.UUID, "the host record has", r.host.UUID,
+				"Correct bmc.address, or the host's uuid."}.errorFor(r, ErrWrongMachine)
 		}
 	}
 	return confirmed, nil

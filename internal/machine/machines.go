@@ -38,8 +38,9 @@ type Machines struct {
 }
 
 type login struct {
-	bmc     string
-	account Credentials
+	bmc      string
+	protocol power.Protocol
+	account  Credentials
 }
 
 type failure struct {
@@ -84,17 +85,19 @@ func (m *Machine) Close() error {
 // Open waits for its turn at the BMC, logs in and reads the power state. A
 // refused password is not offered to that BMC again, since BMCs lock accounts.
 func (m *Machines) Open(ctx context.Context, route Route, access Access) (*Machine, error) {
-	key := route.Endpoint.Address.HostPort()
+	key := bmcOf(route.Endpoint.Address)
 	if route.viaForeman() {
-		key = route.host.ID.String()
+		key = "host " + route.host.ID.String()
 	}
 	unlock, err := m.busy.Lock(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	attempt := login{key, credentialsOf(route.Endpoint)}
+	// IPMI and Redfish can be turned on, and given accounts, separately.
+	attempt := login{key, route.Endpoint.Address.Protocol, credentialsOf(route.Endpoint)}
 	machine := &Machine{Route: route, access: access, machines: m, unlock: unlock}
-	if err = m.knownFailure(attempt); err == nil {
+	err = m.knownFailure(attempt)
+	if err == nil {
 		err = m.connect(ctx, machine, access)
 		m.noteFailure(attempt, err)
 	}
@@ -120,7 +123,8 @@ func (m *Machines) connect(ctx context.Context, machine *Machine, access Access)
 	if err != nil {
 		return err
 	}
-	if machine.Power, err = machine.controller.State(ctx); err != nil {
+	machine.Power, err = machine.controller.State(ctx)
+	if err != nil {
 		_ = machine.controller.Close() // the first error says more
 	}
 	return err

@@ -25,11 +25,7 @@ func (m *Machines) Assign(address power.Address, host *foreman.Host) error {
 	if address.Host == "" {
 		return nil
 	}
-	// On their usual ports, IPMI and Redfish at one address are one BMC.
-	bmc := address.HostPort()
-	if address.HasDefaultPort() {
-		bmc = address.Host
-	}
+	bmc := bmcOf(address)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	index := slices.IndexFunc(m.owners[bmc], func(other owner) bool {
@@ -55,4 +51,12 @@ func nameOf(host *foreman.Host) string {
 		return "a host that this run creates"
 	}
 	return host.Name
+}
+
+// bmcOf names the device behind an address. On their usual ports, IPMI and Redfish at one address are one BMC.
+func bmcOf(address power.Address) string {
+	if address.HasDefaultPort() {
+		return address.Host
+	}
+	return address.HostPort()
 }

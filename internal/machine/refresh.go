@@ -10,12 +10,12 @@ import (
 	"terraform-provider-foreman/power"
 )
 
-// A refresh gives a BMC glancePatience. Once outageSize of them have been
-// silent, their network is probably down, and the rest get only outagePatience:
-// a dark rack then costs a plan half a minute, not a time-out for each machine.
+// A refresh gives a BMC refreshTimeout. Once outageSize of them have been
+// silent, their network is probably down, and the rest get only outageTimeout:
+// a rack of silent BMCs then costs a plan half a minute, not a time-out for each machine.
 const (
-	glancePatience = 15 * time.Second
-	outagePatience = 3 * time.Second
+	refreshTimeout = 15 * time.Second
+	outageTimeout  = 3 * time.Second
 	outageSize     = 5
 )
 
@@ -29,12 +29,12 @@ type silentBMCs struct {
 // the next reader its discovery.
 func (m *Machines) RefreshPowerState(ctx context.Context, route Route, last *marker.Marker) (state power.State, systemPath string, err error) {
 	if route.Endpoint.Timeout == 0 {
-		route.Endpoint.Timeout = glancePatience
+		route.Endpoint.Timeout = refreshTimeout
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if outage := m.outage(); !route.viaForeman() {
-		defer time.AfterFunc(outagePatience, func() {
+		defer time.AfterFunc(outageTimeout, func() {
 			select {
 			case <-outage:
 				cancel(power.ErrUnreachable)
@@ -47,7 +47,7 @@ func (m *Machines) RefreshPowerState(ctx context.Context, route Route, last *mar
 	switch {
 	case err == nil:
 	case errors.Is(context.Cause(ctx), power.ErrUnreachable):
-		return power.Unknown, "", fmt.Errorf("%s: %w within %s, and nor do several others", route, power.ErrUnreachable, outagePatience)
+		return power.Unknown, "", fmt.Errorf("%s: %w within %s, and nor do several others", route, power.ErrUnreachable, outageTimeout)
 	case errors.Is(err, power.ErrUnreachable):
 		m.noteSilence()
 		fallthrough
@@ -113,7 +113,8 @@ func (m *Machines) outage() <-chan struct{} {
 func (m *Machines) noteSilence() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.silent.count++; m.silent.count == outageSize {
+	m.silent.count++
+	if m.silent.count == outageSize {
 		close(m.silent.outage)
 	}
 }

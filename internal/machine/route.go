@@ -84,7 +84,8 @@ func (m *Machines) Route(host *foreman.Host, settings Settings) (Route, error) {
 	address := settings.Address
 	if address == (power.Address{}) && host != nil {
 		var err error
-		if address, err = recordedAddress(host); err != nil {
+		address, err = recordedAddress(host)
+		if err != nil {
 			return Route{}, err
 		}
 	}

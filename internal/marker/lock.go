@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/internal/hosts"
 )
 
@@ -91,7 +92,7 @@ func TakeLock(ctx context.Context, client *hosts.Client, host foreman.ID, waitin
 	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	lock.stop = stop
 	go func() {
-		for sleep(renewing, renewEvery) == nil {
+		for backoff.Sleep(renewing, renewEvery) == nil {
 			_ = lock.renewIfOlder(renewing, 0) // Check reports a lock that is lost
 		}
 	}()
@@ -122,7 +123,8 @@ func (l *Lock) take(ctx context.Context, waiting func()) (err error) {
 func (l *Lock) awaitRelease(ctx context.Context) error {
 	var last foreman.Parameter
 	var unchangedSince time.Time
-	for delay := 50 * time.Millisecond; ; delay = min(2*delay, time.Second) {
+	pace := backoff.Backoff{First: 50 * time.Millisecond, Max: time.Second}
+	for {
 		asked := time.Now()
 		found, err := l.client.HostParameter(ctx, l.host, lockParameter)
 		var theirs lockValue
@@ -144,7 +146,7 @@ func (l *Lock) awaitRelease(ctx context.Context) error {
 		case found.ID != last.ID || found.Text() != last.Text():
 			last, unchangedSince = found, time.Now()
 		}
-		if err := sleep(ctx, delay); err != nil {
+		if err := pace.Wait(ctx); err != nil {
 			return fmt.Errorf("another run still holds it: %w", err)
 		}
 	}
@@ -191,7 +193,7 @@ func (l *Lock) renewIfOlder(ctx context.Context, age time.Duration) error {
 		if wasInTime {
 			return nil
 		}
-		if err := sleep(ctx, takeoverPause); err != nil {
+		if err := backoff.Sleep(ctx, takeoverPause); err != nil {
 			l.renewed = time.Time{}
 			return err
 		}
@@ -210,13 +212,4 @@ func (l *Lock) Release(ctx context.Context) error {
 	}
 	_ = os.Remove(l.alive.Path()) // an empty file that is left does no harm
 	return nil
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -52,7 +52,8 @@ func RebootsOn(host *foreman.Host) (*Reboots, error) {
 	}
 	reboots.parameter = parameter.ID
 	if err := json.Unmarshal([]byte(parameter.Text()), reboots); err != nil || reboots.Version != version {
-		return nil, fmt.Errorf("its %s parameter has been edited, or written by a newer release. Upgrade the provider, or delete the parameter", rebootParameter)
+		return nil, fmt.Errorf("its %s parameter has been edited, or written by a newer release. Upgrade the provider, or delete the parameter",
+			rebootParameter)
 	}
 	return reboots, nil
 }

@@ -4,6 +4,8 @@ package serve
 
 import (
 	"context"
+	"errors"
+	"io"
 	"os"
 	"sync/atomic"
 
@@ -23,7 +25,11 @@ func Provider(address string, served provider.Provider, debug bool) error {
 			_ = os.Setenv(logger, "off") // it fails only for an invalid name
 		}
 	}
-	return tf6server.Serve(address, func() tfprotov6.ProviderServer { return newServer(served) }, options...)
+	err := tf6server.Serve(address, func() tfprotov6.ProviderServer { return newServer(served) }, options...)
+	if closer, ok := served.(io.Closer); ok {
+		return errors.Join(err, closer.Close())
+	}
+	return err
 }
 
 // frameworkServer includes the calls that the protocol library looks for by type assertion.

@@ -42,6 +42,7 @@ type readyCondition struct {
 	TCPAddress types.String `tfsdk:"tcp_address"`
 }
 
+// NewReadyResource returns foreman_host_ready.
 func NewReadyResource() resource.Resource { return &hostReadyResource{} }
 
 func (r *hostReadyResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -57,7 +58,8 @@ func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest
 			"host_id": schema.Int64Attribute{Required: true, Validators: shared.ValidID(), MarkdownDescription: "The host to wait for."},
 			"build_id": schema.StringAttribute{
 				Optional: true, Validators: []validator.String{stringvalidator.LengthAtLeast(1)},
-				MarkdownDescription: "The `id` of the host's `foreman_build_token`, so that each reinstall is waited for. Leave it out for a VM that is cloned from an image.",
+				MarkdownDescription: "The `id` of the host's `foreman_build_token`, so that each reinstall is waited for. " +
+					"Leave it out for a VM that is cloned from an image.",
 			},
 			"tcp_port": schema.Int64Attribute{
 				Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)},
@@ -74,9 +76,11 @@ func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest
 				CreateDescription: "How long to wait, such as `45m`. Defaults to 2 hours.", UpdateDescription: "The same, for a reinstall.",
 			}),
 			"status": schema.StringAttribute{
-				Computed: true, MarkdownDescription: "How the wait ended: `installed`, `adopted`, or `listening` if only `tcp_port` showed that the host is up.",
+				Computed: true, MarkdownDescription: "How the wait ended: " +
+					"`installed`, `adopted`, or `listening` if only `tcp_port` showed that the host is up.",
 			},
-			"installed_at": schema.StringAttribute{Computed: true, MarkdownDescription: "When the install finished, in RFC 3339 form. Null if Foreman records none."},
+			"installed_at": schema.StringAttribute{Computed: true,
+				MarkdownDescription: "When the install finished, in RFC 3339 form. Null if Foreman records none."},
 		},
 	}
 }
@@ -93,14 +97,16 @@ func (r *hostReadyResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 
 func (r *hostReadyResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan hostReadyModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if !resp.Diagnostics.HasError() {
 		r.wait(ctx, plan, plan.Timeouts.Create, &resp.State, &resp.Diagnostics)
 	}
 }
 
 func (r *hostReadyResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var plan hostReadyModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if !resp.Diagnostics.HasError() {
 		r.wait(ctx, plan, plan.Timeouts.Update, &resp.State, &resp.Diagnostics)
 	}
 }
@@ -114,7 +120,8 @@ func (r *hostReadyResource) wait(ctx context.Context, plan hostReadyModel, timeo
 		}
 		probe := install.Probe{Address: shared.Validated(plan.TCPAddress, install.ParseProbeAddress), Port: int(plan.TCPPort.ValueInt64())}
 		outcome, err := r.Installer.WaitUntilUp(waiting, foreman.ID(plan.HostID.ValueInt64()), plan.BuildID.ValueString(), probe)
-		if r.Report(diags, outcome.Notes, err); err != nil {
+		r.Report(diags, outcome.Notes, err)
+		if err != nil {
 			return
 		}
 		plan.Status, plan.InstalledAt = types.StringValue(string(outcome.Status)), types.StringNull()

@@ -71,7 +71,9 @@ func (m buildTokenModel) prior(ctx context.Context, private shared.PrivateState,
 	}
 }
 
-func buildRequest(ctx context.Context, s *shared.ProviderData, m buildTokenModel, prior *install.PriorState, timeout time.Duration, diags *diag.Diagnostics) install.Request {
+func buildRequest(
+	ctx context.Context, s *shared.ProviderData, m buildTokenModel, prior *install.PriorState, timeout time.Duration, diags *diag.Diagnostics,
+) install.Request {
 	var rollout rolloutModel
 	if shared.IsSet(m.Rollout) {
 		diags.Append(m.Rollout.As(ctx, &rollout, basetypes.ObjectAsOptions{})...)

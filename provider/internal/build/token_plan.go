@@ -45,7 +45,7 @@ func (r *buildTokenResource) ModifyPlan(ctx context.Context, req resource.Modify
 		return
 	}
 
-	plan.predict(ctx, state, prior, diags)
+	plan.planComputed(ctx, state, prior, diags)
 	if r.IsConfigured() && !diags.HasError() {
 		edited := state == nil || !plan.BMC.Equal(state.BMC) || !plan.HostID.Equal(state.HostID)
 		found := r.checkLive(ctx, plan, prior, edited, diags)
@@ -57,9 +57,9 @@ func (r *buildTokenResource) ModifyPlan(ctx context.Context, req resource.Modify
 	diags.Append(resp.Plan.Set(ctx, plan)...)
 }
 
-// predict fills in the computed attributes. They follow from the configuration
+// planComputed fills in the computed attributes. They follow from the configuration
 // and the prior state alone, so that the apply's own plan cannot differ.
-func (m *buildTokenModel) predict(ctx context.Context, state *buildTokenModel, prior *install.PriorState, diags *diag.Diagnostics) {
+func (m *buildTokenModel) planComputed(ctx context.Context, state *buildTokenModel, prior *install.PriorState, diags *diag.Diagnostics) {
 	unknown := types.StringUnknown()
 	m.buildModel, m.OnApply = buildModel{unknown, unknown, unknown, unknown, types.BoolUnknown()}, unknown
 	m.Installs = types.BoolUnknown()
@@ -67,7 +67,7 @@ func (m *buildTokenModel) predict(ctx context.Context, state *buildTokenModel, p
 	case prior != nil && !shared.AllKnown(ctx, m.Triggers):
 	case prior == nil || shared.TriggersDigest(ctx, m.Triggers, diags) != prior.Triggers:
 		if shared.AllKnown(ctx, m.RecordOnly, m.IfInUse, m.AllowReinstall, m.Boot) {
-			m.OnApply = types.StringValue(m.worstCase(prior))
+			m.OnApply = types.StringValue(m.onApplyText(prior))
 		}
 	case m.HostID.Equal(state.HostID):
 		m.buildModel, m.OnApply, m.Installs = state.buildModel, state.OnApply, state.Installs
@@ -77,11 +77,11 @@ func (m *buildTokenModel) predict(ctx context.Context, state *buildTokenModel, p
 	case prior.VM == "":
 		m.OnApply, m.Installs = state.OnApply, types.BoolValue(false)
 	case !m.HostID.IsUnknown():
-		m.OnApply = types.StringValue("If the host has a new VM: " + m.worstCase(nil))
+		m.OnApply = types.StringValue("If the host has a new VM: " + m.onApplyText(nil))
 	}
 }
 
-func (m buildTokenModel) worstCase(prior *install.PriorState) string {
+func (m buildTokenModel) onApplyText(prior *install.PriorState) string {
 	const overwrites = " An install overwrites its disks."
 	action := "Installs the machine"
 	if shared.Choice[install.Boot](m.Boot) == install.BootNone {
@@ -109,7 +109,9 @@ func (m buildTokenModel) worstCase(prior *install.PriorState) string {
 }
 
 // checkLive asks Foreman and the BMC what applying would do now. It runs again at apply.
-func (r *buildTokenResource) checkLive(ctx context.Context, plan buildTokenModel, prior *install.PriorState, edited bool, diags *diag.Diagnostics) install.Plan {
+func (r *buildTokenResource) checkLive(
+	ctx context.Context, plan buildTokenModel, prior *install.PriorState, edited bool, diags *diag.Diagnostics,
+) install.Plan {
 	if r.RequireClient(diags) == nil {
 		return install.Plan{}
 	}

@@ -21,6 +21,7 @@ var (
 	_ resource.ResourceWithValidateConfig = (*buildTokenResource)(nil)
 )
 
+// NewTokenResource returns foreman_build_token.
 func NewTokenResource() resource.Resource { return &buildTokenResource{} }
 
 func (r *buildTokenResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -29,7 +30,8 @@ func (r *buildTokenResource) Metadata(_ context.Context, req resource.MetadataRe
 
 func (r *buildTokenResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan buildTokenModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if !resp.Diagnostics.HasError() {
 		r.apply(ctx, plan, nil, plan.Timeouts.Create, &resp.State, resp.Private, &resp.Diagnostics)
 	}
 }
@@ -37,12 +39,16 @@ func (r *buildTokenResource) Create(ctx context.Context, req resource.CreateRequ
 func (r *buildTokenResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var plan, state buildTokenModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	if !resp.Diagnostics.HasError() {
 		r.apply(ctx, plan, state.prior(ctx, req.Private, &resp.Diagnostics), plan.Timeouts.Update, &resp.State, resp.Private, &resp.Diagnostics)
 	}
 }
 
-func (r *buildTokenResource) apply(ctx context.Context, plan buildTokenModel, prior *install.PriorState, timeout shared.TimeoutOf, state *tfsdk.State, private shared.PrivateState, diags *diag.Diagnostics) {
+func (r *buildTokenResource) apply(
+	ctx context.Context, plan buildTokenModel, prior *install.PriorState, timeout shared.TimeoutOf, state *tfsdk.State, private shared.PrivateState,
+	diags *diag.Diagnostics,
+) {
 	client := r.RequireClient(diags)
 	if client == nil {
 		return
@@ -53,7 +59,8 @@ func (r *buildTokenResource) apply(ctx context.Context, plan buildTokenModel, pr
 	}
 	request.Edited, request.NoInstall = true, plan.Installs.Equal(types.BoolValue(false))
 	build, notes, err := r.Installer.Apply(ctx, request)
-	if r.Report(diags, notes, err); err != nil {
+	r.Report(diags, notes, err)
+	if err != nil {
 		return
 	}
 	// An update that keeps the build must keep what the plan said of it.
@@ -71,11 +78,13 @@ func (r *buildTokenResource) apply(ctx context.Context, plan buildTokenModel, pr
 func (r *buildTokenResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
 	var state buildTokenModel
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.IsConfigured() || r.RequireClient(diags) == nil {
+	diags.Append(req.State.Get(ctx, &state)...)
+	if diags.HasError() || !r.IsConfigured() || r.RequireClient(diags) == nil {
 		return
 	}
 	build, notes, err := r.Installer.Refresh(ctx, *state.prior(ctx, req.Private, diags))
-	if r.Report(diags, notes, err); diags.HasError() {
+	r.Report(diags, notes, err)
+	if diags.HasError() {
 		return
 	}
 	state.Status, state.ISOMounted = types.StringValue(string(build.Status)), types.BoolValue(build.ISOMounted)
@@ -87,7 +96,8 @@ func (r *buildTokenResource) Read(ctx context.Context, req resource.ReadRequest,
 func (r *buildTokenResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
 	var state buildTokenModel
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || r.RequireClient(diags) == nil {
+	diags.Append(req.State.Get(ctx, &state)...)
+	if diags.HasError() || r.RequireClient(diags) == nil {
 		return
 	}
 	timeout := shared.TimeoutOf(state.Timeouts.Delete).Configured(ctx, diags)

@@ -32,20 +32,24 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 			"Foreman permissions: `view_hosts`, `edit_hosts` and the four `*_params`; `view_audit_logs` and `view_facts` for an install without consent; " +
 			"`power_hosts` for a VM or `foreman://`, and `ipmi_boot_hosts` for `foreman://`.",
 		Attributes: map[string]schema.Attribute{
-			"host_id": schema.Int64Attribute{Required: true, Validators: shared.ValidID(), MarkdownDescription: "The host to install. Changing it installs nothing, unless the new host is a new VM."},
+			"host_id": schema.Int64Attribute{Required: true, Validators: shared.ValidID(),
+				MarkdownDescription: "The host to install. Changing it installs nothing, unless the new host is a new VM."},
 			"triggers": schema.MapAttribute{
 				Optional: true, ElementType: types.StringType,
 				MarkdownDescription: "Any values. Each change asks for exactly one install, and nothing else does.",
 			},
-			"allow_reinstall": shared.OffByDefault("Consent to erase a machine in use when `triggers` changes. It has no other effect, so leaving it on erases nothing."),
+			"allow_reinstall": shared.OffByDefault("Consent to erase a machine in use when `triggers` changes. " +
+				"It has no other effect, so leaving it on erases nothing."),
 			"if_in_use": shared.ChoiceAttribute("What a new token does if the machine is in use (it is on, or Foreman or its firmware shows an install): "+
 				"`refuse`, `adopt` it as it is, or `erase` and install it.", install.Refuse, install.Adopt, install.Erase),
 			"record_only": shared.OffByDefault("Take `triggers` as installed without installing, whatever the machine's condition."),
 			"boot": shared.ChoiceAttribute("How the armed machine is started: from the `network`, from an `iso` (Redfish only), by its `default` boot order, "+
-				"or `none`, which sends no power command and leaves booting to you.", install.BootNetwork, install.BootISO, install.BootDefault, install.BootNone),
+				"or `none`, which sends no power command and leaves booting to you.", install.BootNetwork, install.BootISO, install.BootDefault,
+				install.BootNone),
 			"boot_mode": schema.StringAttribute{
 				Optional: true, Validators: shared.OneOf(power.UEFI, power.Legacy),
-				MarkdownDescription: "`uefi` or `legacy`. By default Redfish leaves the mode as it is, and IPMI, which must state one, asks for UEFI if the host's `pxe_loader` is a UEFI one.",
+				MarkdownDescription: "`uefi` or `legacy`. By default Redfish leaves the mode as it is, and IPMI, which must state one, asks for UEFI if " +
+					"the host's `pxe_loader` is a UEFI one.",
 			},
 			"iso_url": schema.StringAttribute{
 				Optional: true, Validators: shared.ParsedBy(parseISOURL),
@@ -70,12 +74,14 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 			},
 			"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
 				Create: true, Update: true, Delete: true,
-				CreateDescription: shared.PowerTimeoutDescription + " In a rollout, waiting for a turn does not count, and the install then gets this time again (by default 2 hours).",
+				CreateDescription: shared.PowerTimeoutDescription + " In a rollout, waiting for a turn does not count, and the install then gets this " +
+					"time again (by default 2 hours).",
 				UpdateDescription: "The same, for a change of `triggers`.",
 				DeleteDescription: "How long disarming may take.",
 			}),
 
-			"id": schema.StringAttribute{Computed: true, MarkdownDescription: "Names this build, and changes with each install. Give it to `foreman_host_ready`."},
+			"id": schema.StringAttribute{Computed: true,
+				MarkdownDescription: "Names this build, and changes with each install. Give it to `foreman_host_ready`."},
 			"token": schema.StringAttribute{
 				Computed: true, Sensitive: true,
 				MarkdownDescription: "Foreman's build token. It keeps its value after the install, and is empty if this token armed nothing.",
@@ -117,7 +123,8 @@ func parseISOURL(text string) (string, error) {
 
 func (r *buildTokenResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	var config buildTokenModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() || config.Boot.IsUnknown() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() || config.Boot.IsUnknown() {
 		return
 	}
 	contradiction := func(attribute, detail string) {
@@ -131,7 +138,8 @@ func (r *buildTokenResource) ValidateConfig(ctx context.Context, req resource.Va
 	case boot == install.BootISO && config.ISOURL.IsNull():
 		contradiction("iso_url", `boot = "iso" needs the image's address in iso_url.`)
 	case boot == install.BootISO && (protocol == power.IPMI || protocol == machine.ViaForeman):
-		contradiction("boot", `boot = "iso" needs Redfish virtual media, which `+string(protocol)+`:// (IPMI, or Foreman's proxy) does not have. Use a redfish:// address, or boot = "network".`)
+		contradiction("boot", `boot = "iso" needs Redfish virtual media, which `+string(protocol)+
+			`:// (IPMI, or Foreman's proxy) does not have. Use a redfish:// address, or boot = "network".`)
 	}
 	if (boot == install.BootNone || boot == install.BootDefault) && shared.IsSet(config.BootMode) {
 		contradiction("boot_mode", `boot_mode is part of a boot override, and boot = "`+string(boot)+`" sets none. Remove one of them.`)

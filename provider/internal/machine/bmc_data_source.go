@@ -17,6 +17,7 @@ import (
 
 type bmcDataSource struct{ shared.DataSource }
 
+// NewBMCDataSource returns the foreman_bmc data source.
 func NewBMCDataSource() datasource.DataSource { return &bmcDataSource{} }
 
 type bmcDataModel struct {
@@ -43,7 +44,8 @@ func (d *bmcDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, re
 	bmc.Attributes["address"] = resourceschema.StringAttribute{
 		Required: true, Validators: shared.ParsedBy(parseDirectAddress), MarkdownDescription: shared.BMCAddressDescription,
 	}
-	bmc.Attributes["replaces"] = resourceschema.StringAttribute{Optional: true, MarkdownDescription: "Has no effect here, since a data source remembers no machine."}
+	bmc.Attributes["replaces"] = resourceschema.StringAttribute{Optional: true,
+		MarkdownDescription: "Has no effect here, since a data source remembers no machine."}
 
 	reported := func(description string) schema.Attribute {
 		return schema.StringAttribute{Computed: true, MarkdownDescription: description}
@@ -52,17 +54,19 @@ func (d *bmcDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, re
 		MarkdownDescription: "What a BMC says about its machine. It needs no host and no Foreman, and changes nothing. " +
 			"A value that the BMC does not report, or reports as a factory placeholder, is null. A BMC that does not answer fails the plan.",
 		Attributes: map[string]schema.Attribute{
-			"bmc":              bmc,
-			"power_state":      reported("`on`, `off`, or `unknown` while it is changing."),
-			"manufacturer":     reported("The machine's make."),
-			"model":            reported("The machine's model."),
-			"serial":           reported("The machine's serial number, as `bmc.serial` expects it. On a Dell, Redfish gives the board's and not the service tag."),
+			"bmc":          bmc,
+			"power_state":  reported("`on`, `off`, or `unknown` while it is changing."),
+			"manufacturer": reported("The machine's make."),
+			"model":        reported("The machine's model."),
+			"serial": reported("The machine's serial number, as `bmc.serial` expects it. " +
+				"On a Dell, Redfish gives the board's and not the service tag."),
 			"uuid":             reported("The machine's UUID, in lower case."),
 			"firmware_version": reported("The version of the BMC's own firmware."),
 			"boot_mode":        reported("`uefi` or `legacy`. IPMI does not report it."),
 			"macs": schema.ListAttribute{
 				Computed: true, ElementType: types.StringType,
-				MarkdownDescription: "The MAC addresses of the machine's NICs, in lower case and sorted. It is empty on IPMI, and some Redfish BMCs list none, or only the built-in ones.",
+				MarkdownDescription: "The MAC addresses of the machine's NICs, in lower case and sorted. " +
+					"It is empty on IPMI, and some Redfish BMCs list none, or only the built-in ones.",
 			},
 		},
 	}
@@ -85,7 +89,8 @@ func (d *bmcDataSource) Read(ctx context.Context, req datasource.ReadRequest, re
 		return
 	}
 	settings := shared.BMCSettings(ctx, model.BMC, diags)
-	if d.CheckBMCAccount(settings, diags); diags.HasError() {
+	d.CheckBMCAccount(settings, diags)
+	if diags.HasError() {
 		return
 	}
 	state, identity, err := d.Installer.Machines.Describe(ctx, settings)

@@ -51,6 +51,7 @@ type powerStateModel struct {
 	Timeouts        timeouts.Value `tfsdk:"timeouts"`
 }
 
+// NewPowerStateResource returns foreman_power_state.
 func NewPowerStateResource() resource.Resource { return &powerStateResource{} }
 
 func (r *powerStateResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -59,12 +60,14 @@ func (r *powerStateResource) Metadata(_ context.Context, req resource.MetadataRe
 
 func (r *powerStateResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := map[string]schema.Attribute{
-		"state":             schema.StringAttribute{Required: true, Validators: shared.OneOf(power.On, power.Off), MarkdownDescription: "`on` or `off`."},
-		"on_destroy":        shared.ChoiceAttribute("What destroying this resource does: `leave` the machine as it is, or turn it `off`.", leaveOnDestroy, offOnDestroy),
+		"state": schema.StringAttribute{Required: true, Validators: shared.OneOf(power.On, power.Off), MarkdownDescription: "`on` or `off`."},
+		"on_destroy": shared.ChoiceAttribute("What destroying this resource does: `leave` the machine as it is, or turn it `off`.", leaveOnDestroy,
+			offOnDestroy),
 		"allow_while_armed": shared.OffByDefault("Change the power even if the host is in build mode, which can start an install or cut one short."),
 		"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
 			Create: true, Update: true, Delete: true,
-			CreateDescription: shared.PowerTimeoutDescription, UpdateDescription: "The same, for an update.", DeleteDescription: "The same, for `on_destroy = \"off\"`.",
+			CreateDescription: shared.PowerTimeoutDescription, UpdateDescription: "The same, for an update.",
+			DeleteDescription: "The same, for `on_destroy = \"off\"`.",
 		}),
 	}
 	maps.Copy(attributes, powerTargetAttributes())
@@ -82,7 +85,8 @@ func (r *powerStateResource) ValidateConfig(ctx context.Context, req resource.Va
 func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	var plan, state *powerStateModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() || plan == nil {
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	if resp.Diagnostics.HasError() || plan == nil {
 		return
 	}
 	record := hostRecordKey.Get(ctx, req.Private, &resp.Diagnostics)
@@ -100,7 +104,9 @@ func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.Modify
 }
 
 // checkMachine asks the BMC, if the plan turns the machine off or says something new about which one it is.
-func (r *powerStateResource) checkMachine(ctx context.Context, plan powerStateModel, state *powerStateModel, record *hosts.RecordKey, suspect bool, diags *diag.Diagnostics) {
+func (r *powerStateResource) checkMachine(
+	ctx context.Context, plan powerStateModel, state *powerStateModel, record *hosts.RecordKey, suspect bool, diags *diag.Diagnostics,
+) {
 	if !plan.isKnown(ctx) {
 		return
 	}
@@ -126,7 +132,8 @@ func (m powerStateModel) maySendCommand(ctx context.Context, state powerStateMod
 
 func (r *powerStateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan powerStateModel
-	if resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if !resp.Diagnostics.HasError() {
 		r.apply(ctx, plan, plan.Timeouts.Create, &resp.State, resp.Private, &resp.Diagnostics)
 	}
 }
@@ -134,7 +141,8 @@ func (r *powerStateResource) Create(ctx context.Context, req resource.CreateRequ
 func (r *powerStateResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	var plan, state powerStateModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	// An edit that shows no change of power or machine sends no command, and works on a dead BMC.
@@ -145,9 +153,12 @@ func (r *powerStateResource) Update(ctx context.Context, req resource.UpdateRequ
 	r.apply(ctx, plan, plan.Timeouts.Update, &resp.State, resp.Private, &resp.Diagnostics)
 }
 
-func (r *powerStateResource) apply(ctx context.Context, plan powerStateModel, timeout shared.TimeoutOf, state *tfsdk.State, private shared.PrivateState, diags *diag.Diagnostics) {
+func (r *powerStateResource) apply(
+	ctx context.Context, plan powerStateModel, timeout shared.TimeoutOf, state *tfsdk.State, private shared.PrivateState, diags *diag.Diagnostics,
+) {
 	notes, err := r.setPower(ctx, plan, shared.Choice[power.State](plan.State), timeout, private, diags)
-	if r.Report(diags, notes, err); diags.HasError() {
+	r.Report(diags, notes, err)
+	if diags.HasError() {
 		return
 	}
 	diags.Append(state.Set(ctx, plan)...)
@@ -160,7 +171,9 @@ func (r *powerStateResource) apply(ctx context.Context, plan powerStateModel, ti
 	}
 }
 
-func (r *powerStateResource) setPower(ctx context.Context, model powerStateModel, want power.State, timeout shared.TimeoutOf, private shared.PrivateState, diags *diag.Diagnostics) ([]install.Note, error) {
+func (r *powerStateResource) setPower(
+	ctx context.Context, model powerStateModel, want power.State, timeout shared.TimeoutOf, private shared.PrivateState, diags *diag.Diagnostics,
+) ([]install.Note, error) {
 	ctx, cancel, request := powerRequest(ctx, r.ProviderData, model.powerTarget, hostRecordKey.Get(ctx, private, diags), timeout, diags)
 	defer cancel()
 	if diags.HasError() {
@@ -173,7 +186,8 @@ func (r *powerStateResource) setPower(ctx context.Context, model powerStateModel
 func (r *powerStateResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
 	var state powerStateModel
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || !r.IsConfigured() {
+	diags.Append(req.State.Get(ctx, &state)...)
+	if diags.HasError() || !r.IsConfigured() {
 		return
 	}
 	rememberRecord(ctx, r.ProviderData, state.HostID, resp.Private, diags)
@@ -184,22 +198,13 @@ func (r *powerStateResource) Read(ctx context.Context, req resource.ReadRequest,
 	}
 
 	target, err := r.Installer.Locate(ctx, request)
-	host, route := target.Host, target.Route
+	host := target.Host
 	if host != nil {
 		r.Warn(diags, install.Alerts(host)...)
 	}
-	actual, known := power.Unknown, discoveredSystem.Get(ctx, req.Private, diags)
-	if address := &route.Endpoint.Address; err == nil {
-		if address.String() != known.Address {
-			known.Address, known.Path = address.String(), address.SystemPath
-		}
-		address.SystemPath = known.Path
-		// A failure forgets the path, in case it was the cause.
-		actual, known.Path, err = r.Installer.Machines.RefreshPowerState(ctx, route, target.Marker)
-		if known.Path == "" {
-			known.Address = ""
-		}
-		discoveredSystem.Set(ctx, resp.Private, known, diags)
+	actual := power.Unknown
+	if err == nil {
+		actual, err = r.readPower(ctx, target, resp.Private, diags)
 	}
 	isWrong := errors.Is(err, machine.ErrWrongMachine)
 	if isWrong || sawWrongMachine.Get(ctx, req.Private, diags) {
@@ -221,9 +226,27 @@ func (r *powerStateResource) Read(ctx context.Context, req resource.ReadRequest,
 	}
 }
 
+// readPower uses the Redfish system path in the private state, and keeps that up to date.
+func (r *powerStateResource) readPower(ctx context.Context, target install.Target, private shared.PrivateState, diags *diag.Diagnostics) (power.State, error) {
+	route := target.Route
+	address := route.Endpoint.Address.String()
+	if known := discoveredSystem.Get(ctx, private, diags); known.Address == address {
+		route.Endpoint.Address.SystemPath = known.Path
+	}
+	state, systemPath, err := r.Installer.Machines.RefreshPowerState(ctx, route, target.Marker)
+	// A failure forgets the path, in case it was the cause.
+	var found redfishSystem
+	if systemPath != "" {
+		found = redfishSystem{address, systemPath}
+	}
+	discoveredSystem.Set(ctx, private, found, diags)
+	return state, err
+}
+
 func (r *powerStateResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state powerStateModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() || shared.Choice[onDestroy](state.OnDestroy) != offOnDestroy {
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	if resp.Diagnostics.HasError() || shared.Choice[onDestroy](state.OnDestroy) != offOnDestroy {
 		return
 	}
 	notes, err := r.setPower(ctx, state, power.Off, state.Timeouts.Delete, req.Private, &resp.Diagnostics)
@@ -232,7 +255,8 @@ func (r *powerStateResource) Delete(ctx context.Context, req resource.DeleteRequ
 	if failure, ok := errors.AsType[*install.Failure](err); ok && gone {
 		notes, err = append(notes, install.Note{
 			Summary: failure.Summary,
-			Detail:  shared.Sentence(failure.Err.Error()) + "\n\nThe resource was removed all the same. The machine may still be on: turn it off by other means.",
+			Detail: shared.Sentence(failure.Err.Error()) + "\n\nThe resource was removed all the same. The machine may still be on: " +
+				"turn it off by other means.",
 		}), nil
 	}
 	r.Report(&resp.Diagnostics, notes, err)

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/action/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/action"
@@ -59,7 +60,17 @@ func optionalInAction(attributes map[string]resourceschema.Attribute) map[string
 		case resourceschema.BoolAttribute:
 			restated[name] = schema.BoolAttribute{Optional: true, MarkdownDescription: doc, Validators: typed.Validators}
 		case resourceschema.SingleNestedAttribute:
-			restated[name] = schema.SingleNestedAttribute{Optional: true, MarkdownDescription: doc, Validators: typed.Validators, Attributes: optionalInAction(typed.Attributes)}
+			restated[name] = schema.SingleNestedAttribute{Optional: true, MarkdownDescription: doc, Validators: typed.Validators,
+				Attributes: optionalInAction(typed.Attributes)}
+		case resourceschema.ListAttribute:
+			restated[name] = schema.ListAttribute{Optional: true, MarkdownDescription: doc, Validators: typed.Validators, ElementType: typed.ElementType}
+		case resourceschema.SetAttribute:
+			restated[name] = schema.SetAttribute{Optional: true, MarkdownDescription: doc, Validators: typed.Validators, ElementType: typed.ElementType}
+		case resourceschema.MapAttribute:
+			restated[name] = schema.MapAttribute{Optional: true, MarkdownDescription: doc, Validators: typed.Validators, ElementType: typed.ElementType}
+		default:
+			// This is a mistake in the provider, which every test that loads the schema then shows.
+			panic(fmt.Sprintf("the reboot action cannot restate %s, a %T", name, attribute))
 		}
 	}
 	return restated
@@ -72,7 +83,8 @@ func (a *rebootAction) ValidateConfig(ctx context.Context, req action.ValidateCo
 // ModifyPlan leaves build mode to Invoke: the same apply may first wait for the install to end.
 func (a *rebootAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequest, resp *action.ModifyPlanResponse) {
 	var config rebootActionModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if !resp.Diagnostics.HasError() {
 		checkPowerTarget(ctx, a.ProviderData, config.powerTarget, nil, &resp.Diagnostics)
 	}
 }
@@ -80,7 +92,8 @@ func (a *rebootAction) ModifyPlan(ctx context.Context, req action.ModifyPlanRequ
 func (a *rebootAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
 	diags := &resp.Diagnostics
 	var config rebootActionModel
-	if diags.Append(req.Config.Get(ctx, &config)...); diags.HasError() {
+	diags.Append(req.Config.Get(ctx, &config)...)
+	if diags.HasError() {
 		return
 	}
 	if !a.IsConfigured() {
@@ -105,4 +118,5 @@ func (a *rebootAction) subjectOf(ctx context.Context, request install.PowerReque
 	return request.Subject(target.Host)
 }
 
+// NewRebootAction returns the foreman_reboot action.
 func NewRebootAction() action.Action { return &rebootAction{} }

@@ -30,6 +30,7 @@ type rebootModel struct {
 	Timeouts timeouts.Value `tfsdk:"timeouts"`
 }
 
+// NewRebootResource returns the foreman_reboot resource.
 func NewRebootResource() resource.Resource { return &rebootResource{} }
 
 func (r *rebootResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -38,9 +39,11 @@ func (r *rebootResource) Metadata(_ context.Context, req resource.MetadataReques
 
 func (r *rebootResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := map[string]schema.Attribute{
-		"triggers": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Any values. Each change restarts the machine once."},
+		"triggers": schema.MapAttribute{Optional: true, ElementType: types.StringType,
+			MarkdownDescription: "Any values. Each change restarts the machine once."},
 		"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
-			Create: true, Update: true, CreateDescription: "Has no effect, since creating the resource restarts nothing.", UpdateDescription: shared.PowerTimeoutDescription,
+			Create: true, Update: true, CreateDescription: "Has no effect, since creating the resource restarts nothing.",
+			UpdateDescription: shared.PowerTimeoutDescription,
 		}),
 	}
 	maps.Copy(attributes, powerTargetAttributes())
@@ -88,7 +91,8 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	diags := &resp.Diagnostics
 	var plan, state *rebootModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() || plan == nil || !r.IsConfigured() {
+	diags.Append(req.State.Get(ctx, &state)...)
+	if diags.HasError() || plan == nil || !r.IsConfigured() {
 		return
 	}
 	record := hostRecordKey.Get(ctx, req.Private, diags)
@@ -103,7 +107,8 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 	switch {
 	case !shared.AllKnown(ctx, plan.Triggers):
-		r.Warn(diags, install.Note{Summary: "This apply may restart " + subject, Detail: "Its triggers are known only after apply. It is restarted if they then differ."})
+		r.Warn(diags, install.Note{Summary: "This apply may restart " + subject,
+			Detail: "Its triggers are known only after apply. It is restarted if they then differ."})
 		return
 	case host != nil && plan.rebootRequest(ctx, request, *state, req.Private, diags).IsDone(host):
 		return
@@ -114,7 +119,8 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		r.Report(diags, notes, err)
 	}
 	if !diags.HasError() {
-		r.Warn(diags, install.Note{Summary: "This apply restarts " + subject, Detail: "Its triggers have changed. The shutdown is " + plan.Shutdown.ValueString() + "."})
+		r.Warn(diags, install.Note{Summary: "This apply restarts " + subject,
+			Detail: "Its triggers have changed. The shutdown is " + plan.Shutdown.ValueString() + "."})
 	}
 }
 
@@ -130,7 +136,8 @@ func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest,
 	diags := &resp.Diagnostics
 	var plan, state rebootModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
-	if diags.Append(req.State.Get(ctx, &state)...); diags.HasError() {
+	diags.Append(req.State.Get(ctx, &state)...)
+	if diags.HasError() {
 		return
 	}
 	if plan.restarts(ctx, state, diags) {
@@ -140,7 +147,8 @@ func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest,
 			return
 		}
 		number, notes, err := r.Installer.Reboot(bounded, plan.rebootRequest(ctx, request, state, req.Private, diags))
-		if r.Report(diags, notes, err); diags.HasError() {
+		r.Report(diags, notes, err)
+		if diags.HasError() {
 			return
 		}
 		lastReboot.Set(ctx, resp.Private, number, diags)

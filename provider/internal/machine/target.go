@@ -27,7 +27,8 @@ func powerTargetAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"host_id": schema.Int64Attribute{
 			Optional: true, Validators: shared.ValidID(),
-			MarkdownDescription: "The machine's host. With `bmc.address` it may be left out, and Foreman is then not needed, but neither can build mode be checked.",
+			MarkdownDescription: "The machine's host. With `bmc.address` it may be left out, and Foreman is then not needed, but neither can build mode " +
+				"be checked.",
 		},
 		"bmc":          shared.BMCAttribute(),
 		"shutdown":     shared.ShutdownAttribute(power.Graceful, power.GracefulThenForce, power.Force),
@@ -43,7 +44,8 @@ func validatePowerTarget(ctx context.Context, config tfsdk.Config, diags *diag.D
 		return
 	}
 	if shared.BMCSettings(ctx, target.BMC, diags).Address.Host == "" {
-		diags.AddAttributeError(path.Root("host_id"), "No machine is named", "Set host_id, or a bmc.address that starts with ipmi://, redfish:// or redfish+http://.")
+		diags.AddAttributeError(path.Root("host_id"), "No machine is named",
+			"Set host_id, or a bmc.address that starts with ipmi://, redfish:// or redfish+http://.")
 	}
 }
 
@@ -67,7 +69,8 @@ func rememberRecord(ctx context.Context, s *shared.ProviderData, hostID types.In
 
 func (t powerTarget) request(ctx context.Context, record *hosts.RecordKey, diags *diag.Diagnostics) install.PowerRequest {
 	return install.PowerRequest{
-		Host: foreman.ID(t.HostID.ValueInt64()), Record: record, BMC: shared.BMCSettings(ctx, t.BMC, diags), Shutdown: shared.Choice[power.Shutdown](t.Shutdown),
+		Host: foreman.ID(t.HostID.ValueInt64()), Record: record, BMC: shared.BMCSettings(ctx, t.BMC, diags),
+		Shutdown: shared.Choice[power.Shutdown](t.Shutdown),
 	}
 }
 
@@ -76,7 +79,9 @@ func (t powerTarget) isKnown(ctx context.Context) bool { return shared.AllKnown(
 
 // powerRequest returns a context that is bounded by the operation's time-out.
 // Check diags before using the request.
-func powerRequest(ctx context.Context, s *shared.ProviderData, target powerTarget, record *hosts.RecordKey, timeout shared.TimeoutOf, diags *diag.Diagnostics) (context.Context, context.CancelFunc, install.PowerRequest) {
+func powerRequest(
+	ctx context.Context, s *shared.ProviderData, target powerTarget, record *hosts.RecordKey, timeout shared.TimeoutOf, diags *diag.Diagnostics,
+) (context.Context, context.CancelFunc, install.PowerRequest) {
 	if !target.HostID.IsNull() {
 		s.RequireClient(diags)
 	}
@@ -94,7 +99,8 @@ func checkPowerTarget(ctx context.Context, s *shared.ProviderData, target powerT
 		return nil
 	}
 	request := target.request(ctx, record, diags)
-	if s.CheckBMCAccount(request.BMC, diags); diags.HasError() || !shared.IsSet(target.HostID) || s.RequireClient(diags) == nil {
+	s.CheckBMCAccount(request.BMC, diags)
+	if diags.HasError() || !shared.IsSet(target.HostID) || s.RequireClient(diags) == nil {
 		return nil
 	}
 	host, err := s.Installer.CheckPower(ctx, request)

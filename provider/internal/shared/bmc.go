@@ -23,7 +23,8 @@ import (
 )
 
 const (
-	BMCAddressDescription   = "`ipmi://HOST`, `redfish://HOST` or `redfish+http://HOST`, with an optional port and, for Redfish, an optional system path such as `/redfish/v1/Systems/1`."
+	BMCAddressDescription = "`ipmi://HOST`, `redfish://HOST` or `redfish+http://HOST`, with an optional port and, for Redfish, an optional system path " +
+		"such as `/redfish/v1/Systems/1`."
 	BMCCADescription        = "PEM certificates to trust for Redfish, in place of the system's. Foreman's `ca_certificate` does not apply to BMCs."
 	BMCInsecureDescription  = "Accept any Redfish certificate. Pinning each BMC's `fingerprint` is safer."
 	BMCLegacyTLSDescription = "Also allow TLS 1.0 and 1.1 and RSA key exchange, for old Redfish firmware."
@@ -69,8 +70,9 @@ func BMCAttribute() schema.SingleNestedAttribute {
 				MarkdownDescription: "The name of a set in the provider's `bmc_credentials`. By default the provider's `bmc` account is used.",
 			},
 			"serial": schema.StringAttribute{
-				Optional:            true,
-				MarkdownDescription: "The machine's serial number. A BMC that reports it is confirmed as the machine's, and one that reports another is refused.",
+				Optional: true,
+				MarkdownDescription: "The machine's serial number. " +
+					"A BMC that reports it is confirmed as the machine's, and one that reports another is refused.",
 			},
 			"replaces": schema.StringAttribute{
 				Optional: true,
@@ -79,7 +81,8 @@ func BMCAttribute() schema.SingleNestedAttribute {
 			},
 			"require_identity": schema.BoolAttribute{
 				Optional: true,
-				MarkdownDescription: "By default, a running machine loses its power only if its identity is [confirmed](../guides/safety.md#the-right-machine). " +
+				MarkdownDescription: "By default, a running machine loses its power only if its identity is " +
+					"[confirmed](../guides/safety.md#the-right-machine). " +
 					"`true` asks for that before every command, and `false` before none. A mismatch is always refused.",
 			},
 			"fingerprint": schema.StringAttribute{
@@ -88,7 +91,8 @@ func BMCAttribute() schema.SingleNestedAttribute {
 			},
 			"ca_certificate": schema.StringAttribute{
 				Optional: true, MarkdownDescription: BMCCADescription,
-				Validators: append(ParsedBy(ParseCertificates), NotWithInsecure{}, stringvalidator.ConflictsWith(path.MatchRelative().AtParent().AtName("fingerprint"))),
+				Validators: append(ParsedBy(ParseCertificates), NotWithInsecure{},
+					stringvalidator.ConflictsWith(path.MatchRelative().AtParent().AtName("fingerprint"))),
 			},
 			"insecure":   schema.BoolAttribute{Optional: true, MarkdownDescription: BMCInsecureDescription},
 			"legacy_tls": schema.BoolAttribute{Optional: true, MarkdownDescription: BMCLegacyTLSDescription},

@@ -40,7 +40,7 @@ func (s *ProviderData) Report(diags *diag.Diagnostics, notes []install.Note, err
 	if !ok {
 		failure = &install.Failure{Summary: "The operation failed", Err: err}
 	}
-	detail := strings.TrimSpace(Explain(failure.Err) + "\n\n" + failure.Aftermath)
+	detail := strings.TrimSpace(Explain(failure.Err) + "\n\n" + failure.Consequence)
 	for _, known := range causeAttributes {
 		if errors.Is(err, known.cause) {
 			diags.AddAttributeError(known.attribute, failure.Summary, detail)

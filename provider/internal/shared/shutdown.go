@@ -34,7 +34,8 @@ func ShutdownAttribute(choices ...power.Shutdown) schema.StringAttribute {
 func GracePeriodAttribute() schema.StringAttribute {
 	return schema.StringAttribute{
 		Optional: true, Validators: ParsedBy(ParseDuration),
-		MarkdownDescription: "How long the OS has for a graceful shutdown. Defaults to `10m`; where `timeouts` is set, to that time, or to half of it if force follows.",
+		MarkdownDescription: "How long the OS has for a graceful shutdown. Defaults to `10m`; " +
+			"where `timeouts` is set, to that time, or to half of it if force follows.",
 	}
 }
 
