@@ -27,10 +27,9 @@ test: build ## Run every test, those through the real CLI included
 	$(GO_TEST) -timeout=20m $(TESTFLAGS) $(PACKAGES)
 
 # The race detector runs the unit tests of every package but these, which have no concurrency or mostly drive other programs.
-NO_RACE := $(addprefix $(PROVIDER)/,lab acceptance internal/bench internal/doccheck internal/migrate lab/ipmisim lab/qemu)
-RACE_PACKAGES = $(filter-out $(PROVIDER) $(NO_RACE),$(shell go list ./...))
-# TestModel is too slow under the detector.
-RACE_SKIP := ^TestAcc|^TestModel$$
+NO_RACE := lab acceptance internal/bench internal/doccheck internal/migrate lab/ipmisim lab/qemu
+RACE_PACKAGES = $(filter-out $(PROVIDER) $(addprefix $(PROVIDER)/,$(NO_RACE)),$(shell go list ./...))
+RACE_SKIP := ^TestAcc
 # It also runs these acceptance tests, in which the provider works on many hosts at once.
 RACE_ACCEPTANCE := RackOnMixedBMCs|Rollout|MaxReinstalls|ParallelCreates|ReleasedStateCanBeEdited
 
@@ -39,7 +38,7 @@ race: TEST_BIN := bin/race
 race: ## Run the concurrent tests under the race detector, which needs a C compiler
 	go build -race -ldflags '-s -w -X main.version=$(VERSION)' -o $(TEST_BIN)/$(PROVIDER) .
 	$(GO_TEST) -race -timeout=20m -skip='$(RACE_SKIP)' $(RACE_PACKAGES)
-	$(GO_TEST) -race -timeout=20m -run='^TestAcc($(RACE_ACCEPTANCE))' ./acceptance ./provider/...
+	$(GO_TEST) -race -timeout=20m -run='^TestAcc($(RACE_ACCEPTANCE))' ./acceptance
 
 soak: build ## Run every test, with the long variants
 	export FOREMAN_SOAK=1 && $(GO_TEST) -timeout=4h $(TESTFLAGS) $(PACKAGES)

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"crypto/sha256"
 	"debug/buildinfo"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -23,13 +24,13 @@ const (
 	localMirror = ".terraform.d/plugins/" + acctest.Source
 )
 
-func TestInstallFromAClone(t *testing.T) {
+func TestInstallFromACheckout(t *testing.T) {
 	t.Parallel()
-	checkout, release := cloneCheckout(t)
+	checkout, release := copyCheckout(t)
 	w := acctest.NewBareWorkspace(t)
 	runMake(t, checkout, w.Home, "install")
 	w.CopyExampleFrom(checkout, "examples/rack")
-	// What was installed must not lean on the checkout.
+	// What was installed must not depend on the checkout.
 	check(t, os.RemoveAll(checkout))
 	initAndInstallRack(t, w, release)
 }
@@ -39,14 +40,15 @@ func TestInstallFromAReleaseZip(t *testing.T) {
 	if _, err := exec.LookPath("goreleaser"); err != nil {
 		acctest.SkipForMissingTool(t, `goreleaser is not on PATH: "scripts/tool goreleaser" fetches it and prints where it is`)
 	}
-	checkout, release := cloneCheckout(t)
+	checkout, release := copyCheckout(t)
 	here := runtime.GOOS + "_" + runtime.GOARCH
 	platforms := []string{"darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64", "windows_amd64", "windows_arm64"}
 	if !acctest.Soaking() {
 		// Each further platform compiles every dependency again.
 		platforms = []string{here}
 		settings := filepath.Join(checkout, ".goreleaser.yml")
-		narrowed := regexp.MustCompile(`goos: .*\n( *)goarch: .*`).ReplaceAll(read(t, settings), fmt.Appendf(nil, "goos: [%s]\n${1}goarch: [%s]", runtime.GOOS, runtime.GOARCH))
+		onlyHere := fmt.Appendf(nil, "goos: [%s]\n${1}goarch: [%s]", runtime.GOOS, runtime.GOARCH)
+		narrowed := regexp.MustCompile(`goos: .*\n( *)goarch: .*`).ReplaceAll(read(t, settings), onlyHere)
 		check(t, os.WriteFile(settings, narrowed, 0o600))
 	}
 	w := acctest.NewBareWorkspace(t)
@@ -82,7 +84,8 @@ func TestRackOnTheOldestTerraform(t *testing.T) {
 	}
 	l := acctest.StartLab(t, testlab.Options{Machines: 2})
 	w := l.Example("examples/rack")
-	if w.CLI = acctest.CLIAt(t, path); w.CLI.AtLeast("1.6") {
+	w.CLI = acctest.CLIAt(t, path)
+	if w.CLI.AtLeast("1.6") {
 		t.Fatalf("%s is version %s, want 1.5", path, w.CLI.Version)
 	}
 	w.Apply()
@@ -139,15 +142,70 @@ func expectStaticProvider(t *testing.T, file, release, platform string) {
 	}
 }
 
-// cloneCheckout gives what is committed, and the version that it would be released as.
-func cloneCheckout(t *testing.T) (checkout, release string) {
+// copyCheckout returns a copy of the working tree, and the version that it would be released as.
+func copyCheckout(t *testing.T) (checkout, release string) {
 	t.Helper()
 	if _, err := os.Stat(acctest.RepoPath(t, ".git")); err != nil {
-		acctest.SkipForMissingTool(t, "this is not a git checkout, so it cannot be cloned")
+		acctest.SkipForMissingTool(t, "this is not a git checkout, so source files cannot be told from built ones")
 	}
-	checkout = t.TempDir()
-	acctest.StartCommand(t, checkout, nil, "git", "clone", "--quiet", "file://"+acctest.RepoPath(t, "."), ".").Wait().Succeeded()
+	checkout = copyWorkingTree(t, acctest.RepoPath(t, "."))
 	return checkout, string(regexp.MustCompile(`VERSION := (\S+)`).FindSubmatch(read(t, filepath.Join(checkout, "Makefile")))[1])
+}
+
+// copyWorkingTree returns a new repository with one commit, of every file that git does not ignore, as it is on disk now.
+func copyWorkingTree(t *testing.T, from string) string {
+	t.Helper()
+	to := t.TempDir()
+	listed := git(t, from, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	for name := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
+		info, err := os.Stat(filepath.Join(from, name))
+		if errors.Is(err, os.ErrNotExist) {
+			continue // deleted since the last commit
+		}
+		check(t, err)
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(to, name)), 0o755))
+		check(t, os.WriteFile(filepath.Join(to, name), read(t, filepath.Join(from, name)), info.Mode()))
+	}
+	commitAll(t, to)
+	return to
+}
+
+func commitAll(t *testing.T, dir string) {
+	t.Helper()
+	git(t, dir, "init")
+	git(t, dir, "add", "--all")
+	git(t, dir, "-c", "user.name=Test", "-c", "user.email=test@example.test", "commit", "--no-gpg-sign", "--no-verify", "--message=Working tree")
+}
+
+// git ignores GIT_DIR and its like, which would lead it to the real repository when the tests run from a hook.
+func git(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	environment := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return strings.HasPrefix(pair, "GIT_") && !strings.HasPrefix(pair, "GIT_CONFIG")
+	})
+	return acctest.StartCommand(t, dir, environment, "git", args...).Wait().Succeeded().Stdout
+}
+
+func TestInstallTestsSeeUncommittedChanges(t *testing.T) {
+	t.Parallel()
+	original := t.TempDir()
+	write := func(name, text string) { check(t, os.WriteFile(filepath.Join(original, name), []byte(text), 0o600)) }
+	write(".gitignore", "built\n")
+	write("edited", "old")
+	write("deleted", "old")
+	commitAll(t, original)
+	write("edited", "new")
+	write("added", "new")
+	write("built", "new")
+	check(t, os.Remove(filepath.Join(original, "deleted")))
+
+	copied := copyWorkingTree(t, original)
+	if files := strings.Fields(git(t, copied, "ls-files")); !slices.Equal(files, []string{".gitignore", "added", "edited"}) {
+		t.Errorf("the copy has the files %q", files)
+	}
+	if text := string(read(t, filepath.Join(copied, "edited"))); text != "new" {
+		t.Errorf("the edited file holds %q", text)
+	}
 }
 
 // runMake runs a target with another home directory, but with Go's usual settings and caches.

@@ -21,7 +21,7 @@ func TestDebugServesACLIThatAttaches(t *testing.T) {
 	w.Setenv("TF_REATTACH_PROVIDERS", setting.FindStringSubmatch(server.SoFar().Stdout)[1])
 	w.Write(`data "foreman_hostgroup" "lab" { title = var.hostgroup }`)
 	w.Apply()
-	w.Resource("data.foreman_hostgroup.lab").Get("id").Expect(l.Admin.Get("/api/hostgroups").Get("results").By("title")[l.Variables().Hostgroup].Get("id"))
+	w.Resource("data.foreman_hostgroup.lab").Get("id").Expect(l.HostgroupID())
 
 	server.Interrupt()
 	server.Wait().Succeeded()

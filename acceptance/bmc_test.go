@@ -34,7 +34,7 @@ type bmcValue = map[string]any
 func expectBMCErrors(t *testing.T, w *acctest.Workspace, want map[string]string) {
 	t.Helper()
 	got := map[string]string{}
-	for _, diagnostic := range w.Diagnostics("plan") {
+	for _, diagnostic := range w.Diagnostics("plan").All {
 		if key, found := strings.CutPrefix(diagnostic.Address, `data.foreman_bmc.node["`); found {
 			got[strings.TrimSuffix(key, `"]`)] += diagnostic.Detail
 		} else if diagnostic.Severity == "error" {
@@ -198,13 +198,13 @@ provider "foreman" {
 }
 data "foreman_hostgroup" "lab" { title = var.hostgroup }
 data "foreman_bmc" "node" { bmc = { address = var.machines.node01.bmc_address } }`
-	const foremanFails, bmcFails = "with data.foreman_hostgroup.lab", "the BMC's certificate is not trusted"
+	const foremanFails, bmcFails = "data.foreman_hostgroup.lab", "the BMC's certificate is not trusted"
 	w := l.Workspace(fmt.Sprintf(config, "insecure = true", ""))
-	w.PlanFails(bmcFails).ExpectNot(foremanFails)
+	w.Diagnostics("plan").ExpectErrorCount(1).ExpectError(bmcFails)
 	w.Writef(config, `ca_certificate = "${var.foreman_ca_certificate}${var.bmc_ca_certificate}"`, "")
-	w.PlanFails(bmcFails).ExpectNot(foremanFails)
+	w.Diagnostics("plan").ExpectErrorCount(1).ExpectError(bmcFails)
 	w.Writef(config, "", "insecure = true")
-	w.PlanFails(foremanFails).ExpectNot(bmcFails)
+	w.Diagnostics("plan").ExpectErrorCount(1).ExpectError(foremanFails)
 }
 
 func TestAccBMCWithTwoSystemsActsOnTheChosenOne(t *testing.T) {
@@ -265,7 +265,7 @@ provider "foreman" {
 		bmcs[node.Name+", named"] = bmcValue{"address": node.BMC.Address(), "credentials": "named"}
 	}
 	w.Set("bmcs", bmcs)
-	w.Apply().ExpectNot("hunter")
+	w.Apply().ExpectHidden("hunter")
 	if state := w.RawState(); strings.Contains(state, "hunter") || strings.Contains(state, "68756E746572") {
 		t.Errorf("the key is in the state:\n%s", state)
 	}

@@ -31,13 +31,13 @@ func TestAccTokenMeetsMachinesForTheFirstTime(t *testing.T) {
 	f.tokens("1", consent)
 	f.token("node07", "1", "bmc = null")
 	f.ExpectNoWrites(func() {
-		f.run("apply").errors(6).
-			error("node02", "is in use", "powered on", "if_in_use").
-			error("node03", "powered on").
-			error("node04", "an install on 2026-01-02").
-			error("node05", "a report").
-			error("node06", "facts").
-			error("node07", "cannot be booted", `boot = "none"`)
+		f.Diagnostics("apply").ExpectErrorCount(6).
+			ExpectError("node02", "is in use", "powered on", "if_in_use").
+			ExpectError("node03", "powered on").
+			ExpectError("node04", "an install on 2026-01-02").
+			ExpectError("node05", "a report").
+			ExpectError("node06", "facts").
+			ExpectError("node07", "cannot be booted", `boot = "none"`)
 	})
 
 	f.tokens("1", `if_in_use = "Adopt"`)
@@ -46,10 +46,10 @@ func TestAccTokenMeetsMachinesForTheFirstTime(t *testing.T) {
 	f.token("node08", "1", "record_only = true")
 	f.token("node09", "1", `boot = "default"`)
 	f.Tap.Reset()
-	f.run("apply").errors(0).
-		warning("ERASES and reinstalls host node02").
-		warning("installs host node01", "does not adopt it").
-		warning("node07", "someone must boot")
+	f.Diagnostics("apply").ExpectErrorCount(0).
+		ExpectWarning("ERASES and reinstalls host node02").
+		ExpectWarning("installs host node01", "does not adopt it").
+		ExpectWarning("node07", "someone must boot")
 	f.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
 	f.expectEvents("node01", netInstall...)
 	f.expectEvents("node02", append([]machine.Kind{machine.PowerOn, machine.BootDisk, machine.PowerOff}, netInstall...)...)
@@ -74,7 +74,7 @@ func TestAccTokenMeetsMachinesForTheFirstTime(t *testing.T) {
 	token := f.Admin.Host("node07").Get("token").String()
 	f.tokenOf("node07").Get("token").Expect(token)
 	f.ExpectNoWrites(func() {
-		f.run("apply").errors(0).warning("Host node01", "is armed", "under way").warning("Host node07", "waits to be booted")
+		f.Diagnostics("apply").ExpectErrorCount(0).ExpectWarning("Host node01", "is armed", "under way").ExpectWarning("Host node07", "waits to be booted")
 	})
 	reply, err := http.Get(f.tokenOf("node07").Get("built_url").String())
 	if err != nil || reply.Body.Close() != nil || reply.StatusCode != http.StatusCreated {
@@ -82,7 +82,7 @@ func TestAccTokenMeetsMachinesForTheFirstTime(t *testing.T) {
 	}
 	f.FinishInstalls()
 	f.Admin.UpdateHost("node09", `{"build": false}`)
-	f.Apply().Expect("0 added, 0 changed", "was cancelled").ExpectNot("is armed")
+	f.Apply().Expect("0 added, 0 changed").ExpectWarnings("was cancelled")
 	f.tokenOf("node07").Get("token").Expect(token)
 	for node, status := range map[string]string{"node01": "installed", "node03": "adopted", "node07": "installed", "node09": "cancelled"} {
 		f.tokenOf(node).Get("status").Expect(status)
@@ -103,7 +103,7 @@ func TestAccTokenReinstallsOnceAndOnlyWithConsent(t *testing.T) {
 	f.token("node02", "2", "record_only = true")
 	f.token("node03", "1", consent, `shutdown = "graceful"`)
 	f.ExpectNoWrites(func() {
-		f.SavePlan("reviewed").Expect("ERASES and reinstalls host node01").ExpectNot("host node02", "host node03")
+		f.SavePlan("reviewed").ExpectWarnings("ERASES and reinstalls host node01")
 	})
 	f.Run("show", "reviewed").Expect("ERASES the machine and reinstalls it", "Installs nothing")
 	f.Apply("reviewed")
@@ -119,7 +119,7 @@ func TestAccTokenReinstallsOnceAndOnlyWithConsent(t *testing.T) {
 	f.token("node01", "3", consent)
 	f.token("node02", "1")
 	f.ExpectNoWrites(func() {
-		f.run("apply").errors(1).error("node01", "has been reinstalled since", "record_only").warning("node02", "for other triggers")
+		f.Diagnostics("apply").ExpectErrorCount(1).ExpectError("node01", "has been reinstalled since", "record_only").ExpectWarning("node02", "for other triggers")
 	})
 
 	// A saved plan is refused once the host has been installed behind its back.
@@ -153,10 +153,10 @@ func TestAccTokenSurvivesWhatHappensToStateAndRecords(t *testing.T) {
 	f.Admin.Delete(f.Admin.HostPath("node03"))
 	f.Admin.UpdateHost("node04", `{"host_parameters_attributes": []}`)
 	f.declare("terraform_data", "release", `input = "1"`+"\ntriggers_replace = 2")
-	f.run("apply").errors(0).
-		warning("node03", "new to this token").
-		warning("node04", "has lost its terraform_build").
-		warning("may ERASE and reinstall host node05")
+	f.Diagnostics("apply").ExpectErrorCount(0).
+		ExpectWarning("node03", "new to this token").
+		ExpectWarning("node04", "has lost its terraform_build").
+		ExpectWarning("may ERASE and reinstall host node05")
 	f.tokenOf("node01").Get("id").Expect(build)
 	f.marker("node03").Get("phase").Expect("adopted")
 
@@ -172,7 +172,7 @@ func TestAccTokenSurvivesWhatHappensToStateAndRecords(t *testing.T) {
 	f.editMarker("node01", map[string]any{"v": 99})
 	f.Admin.Put(f.markerPath("node04"), `{"parameter": {"value": "edited"}}`)
 	f.token("node01", "2", consent)
-	f.run("plan").errors(1).error("node01", "newer release").warning("node04", "unreadable")
+	f.Diagnostics("plan").ExpectErrorCount(1).ExpectError("node01", "newer release").ExpectWarning("node04", "unreadable")
 }
 
 func TestAccWaitTellsHowABuildEnded(t *testing.T) {
@@ -194,15 +194,15 @@ func TestAccWaitTellsHowABuildEnded(t *testing.T) {
 		f.ready(node.Name)
 	}
 	f.ready("node06", `timeouts = { create = "1s" }`)
-	f.run("apply").errors(5).
-		error("install of host node02", "failed", "change the triggers").
-		error("node03", "was cancelled").
-		error("node04", "superseded").
-		error("token of host node05", "has expired", "still armed", "cancel the build").
-		error("node06", "has not finished", "When last seen", "in build mode with a valid token").
-		warning("install of host node02", "failed").
-		warning("node04", "armed, but not by a build token").
-		warning("node05", "token has expired")
+	f.Diagnostics("apply").ExpectErrorCount(5).
+		ExpectError("install of host node02", "failed", "change the triggers").
+		ExpectError("node03", "was cancelled").
+		ExpectError("node04", "superseded").
+		ExpectError("token of host node05", "has expired", "still armed", "cancel the build").
+		ExpectError("node06", "has not finished", "When last seen", "in build mode with a valid token").
+		ExpectWarning("install of host node02", "failed").
+		ExpectWarning("node04", "armed, but not by a build token").
+		ExpectWarning("node05", "token has expired")
 	f.Resource("foreman_host_ready.node01").Get("status").Expect("installed")
 	installs := map[string]int{"node01": 1, "node02": 1, "node03": 1, "node04": 1, "node05": 1, "node06": 2}
 	f.ExpectInstalls(installs)
@@ -230,7 +230,7 @@ func TestAccTokenChecksThenArmsThenBoots(t *testing.T) {
 	f.token("node02", "1", "bmc = "+f.bmc("node02", `credentials = "stale"`))
 	f.token("node03", "1", "bmc = "+f.bmc("node03", `credentials = "stale"`))
 	f.ExpectNoWrites(func() {
-		f.run("apply").errors(2).error("node02", "refused the login").error("node03", "refused the login")
+		f.Diagnostics("apply").ExpectErrorCount(2).ExpectError("node02", "refused the login").ExpectError("node03", "refused the login")
 	})
 
 	f.undeclare("foreman_build_token", "node02", "node03")
@@ -252,10 +252,10 @@ func TestAccTokenChecksThenArmsThenBoots(t *testing.T) {
 		}
 		return fault.None
 	})
-	f.run("apply").errors(3).
-		error("node01", "does not answer", "Nothing was changed").
-		error("node04", "power on", "disarmed again").
-		error("node05", "graceful shutdown", "last seen on", "disarmed again")
+	f.Diagnostics("apply").ExpectErrorCount(3).
+		ExpectError("node01", "does not answer", "Nothing was changed").
+		ExpectError("node04", "power on", "disarmed again").
+		ExpectError("node05", "graceful shutdown", "last seen on", "disarmed again")
 	f.expectArmed(false, "node01", "node02", "node03", "node04", "node05")
 	f.expectEvents("node05", machine.PowerOn, machine.BootDisk)
 	f.ExpectInstalls(map[string]int{"node06": 1, "node07": 1})
@@ -283,14 +283,14 @@ func TestAccTokenActsOnTheRightMachine(t *testing.T) {
 	f.PlanFails("Two hosts name one BMC")
 
 	f.undeclare("foreman_build_token", "node02")
-	f.run("apply").errors(0).warning("identity could not be checked", "node01")
+	f.Diagnostics("apply").ExpectErrorCount(0).ExpectWarning("identity could not be checked", "node01")
 	f.token("node02", "1", "bmc = "+f.bmc("node04", ""))
 	f.token("node03", "1", "bmc = "+f.bmc("node03", `serial = "SN-OTHER"`))
 	f.token("node05", "1", "bmc = "+f.bmc("node05", "require_identity = true"))
-	f.run("apply").errors(3).
-		error("node02", "wrong machine", node("node02").MAC, node("node04").MAC).
-		error("node03", "wrong machine", "SN-OTHER", node("node03").Serial).
-		error("node05", "require_identity", node("node05").Serial)
+	f.Diagnostics("apply").ExpectErrorCount(3).
+		ExpectError("node02", "wrong machine", node("node02").MAC, node("node04").MAC).
+		ExpectError("node03", "wrong machine", "SN-OTHER", node("node03").Serial).
+		ExpectError("node05", "require_identity", node("node05").Serial)
 	f.ExpectInstalls(map[string]int{"node01": 1})
 	f.FinishInstalls()
 
@@ -300,7 +300,7 @@ func TestAccTokenActsOnTheRightMachine(t *testing.T) {
 	f.token("node01", "1", elsewhere)
 	f.power("node01", "on", elsewhere)
 	f.ExpectNoWrites(func() {
-		f.run("apply").errors(1).error("foreman_power_state.node01", "wrong machine", node("node01").Serial, node("node07").Serial)
+		f.Diagnostics("apply").ExpectErrorCount(1).ExpectError("foreman_power_state.node01", "wrong machine", node("node01").Serial, node("node07").Serial)
 	})
 	f.undeclare("foreman_power_state", "node01")
 	f.token("node01", "2", consent, elsewhere)

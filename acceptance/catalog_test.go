@@ -121,7 +121,7 @@ func TestAccSiteExample(t *testing.T) {
 	before := strings.Join(inventory(), " ")
 	w := l.Example("examples/site")
 	w.Set("root_password", "example-password")
-	w.Apply().ExpectNot("Value for undeclared variable")
+	w.Apply().ExpectWarnings("installs")
 	l.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
 	host := l.Admin.Host("node01")
 	host.Get("name").Expect("node01.rack7.example.net")

@@ -23,7 +23,7 @@ func needsCurl(t *testing.T) {
 // expectSettledThenGone wants an empty plan, and a destroy that deletes the hosts and touches no machine.
 func (l hostLab) expectSettledThenGone(w *acctest.Workspace, hosts ...string) {
 	l.t.Helper()
-	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNot("Warning: Host") })
+	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNoWarnings() })
 	events := len(l.Log.Events())
 	w.Destroy()
 	if left, since := slices.DeleteFunc(hosts, func(name string) bool { return !l.Admin.HasHost(name) }), l.Log.Events()[events:]; len(left)+len(since)+len(w.Addresses()) > 0 {
@@ -42,7 +42,7 @@ func TestAccSelfRegisteredExample(t *testing.T) {
 	needsCurl(t)
 	l := startHostLab(t, testlab.Options{})
 	w := l.Example("examples/self-registered")
-	w.Apply().ExpectNot("Bearer")
+	w.Apply().ExpectHidden(bearerPrefix)
 	for _, name := range []string{"web01", "web02"} {
 		l.expectBuilt(name)
 		l.Admin.Host(name).Get("managed").Expect(false)
@@ -78,7 +78,7 @@ func TestAccNoPowerControlExample(t *testing.T) {
 		node.PowerOn()
 	}
 	apply.Wait().Succeeded()
-	l.ExpectInstalls(oneInstallEach(l.Lab))
+	l.ExpectOneInstallEach()
 	for _, request := range l.Tap.Requests() {
 		if request.Server != "foreman" {
 			t.Errorf("a BMC was asked %+v", request)
@@ -92,7 +92,7 @@ func TestAccExternalVMExample(t *testing.T) {
 	needsCurl(t)
 	l := startHostLab(t, testlab.Options{})
 	w := l.Example("examples/external-vm")
-	w.Apply().ExpectNot(w.Resource("foreman_build_token.app").Get("token").String())
+	w.Apply().ExpectHidden(w.Resource("foreman_build_token.app").Get("token").String())
 	l.expectBuilt("app01")
 	w.Resource("foreman_host_ready.app").Get("status").Expect("installed")
 	if calls := l.countRequests(http.MethodPut, "/power") + l.countRequests(http.MethodGet, "/power"); calls > 0 {

@@ -157,7 +157,7 @@ func TestAccPlansLeaveNoLoginOnABMCThatAllowsOne(t *testing.T) {
 
 	w.Write(faultConfig(l))
 	l.Tap.Reset()
-	w.Plan().ExpectNot("could not be")
+	w.Plan().ExpectWarnings("ERASES")
 	asked := map[string]bool{}
 	for _, request := range l.Tap.Requests() {
 		asked[request.Server] = true

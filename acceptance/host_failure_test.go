@@ -58,7 +58,7 @@ func TestAccHostRefusesBadInputAtPlanTime(t *testing.T) {
 			fmt.Fprintf(&config, "resource \"foreman_host\" %q {\n%s\n}\n", label, fields)
 			expected["foreman_host."+label] = text
 		}
-		for _, found := range l.Workspace(config.String()).Diagnostics("plan") {
+		for _, found := range l.Workspace(config.String()).Diagnostics("plan").All {
 			// The CLI shows the line of an attribute, unless that is inside a map.
 			located := strings.HasPrefix(found.Summary, "Invalid interfaces[") || !strings.HasPrefix(found.Snippet.Code, "resource")
 			if located && strings.Contains(found.Summary+found.Detail, expected[found.Address]) {
@@ -129,7 +129,7 @@ resource "foreman_host" "model" {
 		"already taken by taken.lab.example.test", fmt.Sprintf(`id = "%d"`, taken),
 		"or it was lost", "needs the MAC of the interface", "hostgroup_id = 999", "model_id names no record",
 		"Set domain_id, or use a host group", "Set architecture_id, or use a host group",
-	).ExpectNot("can't find domain")
+	).ExpectNoMessage("can't find domain")
 	if addresses := w.Addresses(); len(addresses) > 0 {
 		t.Errorf("the state holds %q", addresses)
 	}

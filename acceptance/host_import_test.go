@@ -73,7 +73,7 @@ resource "foreman_build_token" "switched_off" {
 		t.Errorf("want one marker for each host, got %+v", writes)
 	}
 	w.Resource(`foreman_build_token.node["node02"]`).Get("status").Expect("adopted")
-	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNot("Warning:") })
+	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNoWarnings() })
 	if since := l.Log.Events()[events:]; len(since) > 0 {
 		t.Errorf("the machines were touched: %v", since)
 	}
@@ -101,7 +101,7 @@ list "foreman_host" "site" {
   config { search = "domain = example.net" }
 }`)
 	l.ExpectNoWrites(func() {
-		w.Run("query", "-generate-config-out=hosts.tf").Expect("metal01.example.net", "img01.example.net", "vm01.example.net").ExpectNot("filler", "Warning:")
+		w.Run("query", "-generate-config-out=hosts.tf").Expect("metal01.example.net", "img01.example.net", "vm01.example.net").ExpectNoWarnings()
 		w.Apply().Expect("3 imported, 0 added, 0 changed, 0 destroyed")
 		w.ExpectEmptyPlan()
 	})
@@ -119,7 +119,7 @@ func TestQueryPagesThroughOneSearchAndSaysWhatItLeftOut(t *testing.T) {
 		w.WriteFile("hosts.tfquery.hcl", "list \"foreman_host\" \"all\" {\n provider = foreman\n"+settings+"\n}")
 		return w.Try("query")
 	}
-	if listed := strings.Count(query("limit = 1000").Succeeded().ExpectNot("Warning:").Text(), ".elsewhere.test"); listed != 260 {
+	if listed := strings.Count(query("limit = 1000").Succeeded().ExpectNoWarnings().Text(), ".elsewhere.test"); listed != 260 {
 		t.Errorf("%d hosts were listed, want 260", listed)
 	}
 	if requests := l.Tap.Requests(); len(requests) != 2 {

@@ -85,7 +85,10 @@ bmc       = { type = "bmc", managed = false, bmc_provider = "redfish", ip = "203
 			t.Errorf("an unchanged host was written: %+v", write)
 		}
 	}
-	w.ExpectEmptyPlan().ExpectNot("changed outside")
+	w.ExpectEmptyPlan("-out=refreshed")
+	for _, drift := range w.ShowPlan("refreshed").ResourceDrift {
+		t.Errorf("a refresh changed %s from\n%v\nto\n%v", drift.Address, drift.Change.Before, drift.Change.After)
+	}
 	nics = l.nics("edited")
 	expectHostKeys(t, "interfaces", nics, "a", "b")
 	nics["a"].Expect(edited["a"])

@@ -90,7 +90,7 @@ func movedWorkspace(t *testing.T, l *acctest.Lab, release, state string, edit fu
 		"127.0.0.1:23020", strings.TrimPrefix(l.URL, "http://"), `"terraform"`, `"`+testlab.ForemanUsername+`"`, "made-up-api-password", testlab.ForemanPassword,
 	).Replace(peerRecording(t, release, "main.tf"))))
 	w.RestoreState(peerRecording(t, release, state+".tfstate"))
-	acctest.StartCommand(t, w.Dir, nil, acctest.ProviderBinary(t), "migrate", "-write", ".").Wait().Succeeded().ExpectNot("made-up", testlab.ForemanPassword)
+	acctest.StartCommand(t, w.Dir, nil, acctest.ProviderBinary(t), "migrate", "-write", ".").Wait().Succeeded().ExpectHidden("made-up", testlab.ForemanPassword)
 	acctest.StartCommand(t, w.Dir, w.Environment(), w.CLI.Path, "state", "replace-provider", "-auto-approve", "terraform-coop/foreman", acctest.Source).Wait().Succeeded()
 	return w
 }

@@ -74,7 +74,7 @@ func TestAccHostReachesAnyConfigurationFromAnyOther(t *testing.T) {
 		}
 		story := func(name string) string { return fmt.Sprintf("from\n%s\nto\n%s", before[name], declared[name]) }
 		w.Write(l.hosts(declared))
-		for _, found := range w.Diagnostics("apply") {
+		for _, found := range w.Diagnostics("apply").All {
 			t.Errorf("%s: %s\n%s", found.Summary, found.Detail, story(strings.TrimPrefix(found.Address, "foreman_host.")))
 		}
 		if t.Failed() {

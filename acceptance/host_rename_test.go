@@ -26,9 +26,9 @@ func TestAccRenamingAHostCannotMakeItsMachineLookBlank(t *testing.T) {
 		f.undeclare("foreman_build_token", node.Name)
 	}
 	f.ExpectNoWrites(func() {
-		f.run("apply").errors(2).
-			error("forgets that host node01", f.Node("node01").MAC, "moved blocks").
-			error("forgets that host node02")
+		f.Diagnostics("apply").ExpectErrorCount(2).
+			ExpectError("forgets that host node01", f.Node("node01").MAC, "moved blocks").
+			ExpectError("forgets that host node02")
 	})
 	f.ExpectInstalls(map[string]int{"node01": 1})
 }

@@ -96,7 +96,11 @@ resource "foreman_host" "node" {
 	w.Set("comment", nil)
 	w.Set("owner", team)
 	l.Tap.Reset()
-	w.Apply().ExpectNot("known after apply")
+	w.SavePlan("edit")
+	if unknown := fmt.Sprint(w.ShowPlan("edit").ResourceChanges[0].Change.AfterUnknown); strings.Contains(unknown, "true") {
+		t.Errorf("the edit's plan has unknown values: %s", unknown)
+	}
+	w.Apply("edit")
 	want := []string{"GET " + path, fmt.Sprintf(`PUT %s {"host":{"comment":"","owner_id":%d,"owner_type":"Usergroup"}}`, path, team)}
 	// One search, shared by all the hosts of an apply, shows that the record is still this state's.
 	isStampSearch := func(request string) bool { return strings.Contains(request, "params.terraform_created") }

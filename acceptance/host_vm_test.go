@@ -23,7 +23,7 @@ interfaces = { eth0 = { primary = true, compute_attributes = { type = "network",
 	const storage = "eth1 = NETWORK(storage)NETWORK"
 	original := l.hosts(map[string]string{"cpus": vm(1, "", ""), "added": vm(1, "", ""), "removed": vm(1, storage, ""), "moved": vm(1, storage, ""), "profile": vm(1, "", "")})
 	w := l.Workspace(original)
-	w.Apply().ExpectNot("differs from its compute_attributes")
+	w.Apply().ExpectNoWarnings()
 
 	w.Write(l.hosts(map[string]string{
 		"cpus": vm(2, "", ""), "added": vm(1, "eth1 = NETWORK(nowhere)NETWORK", ""), "removed": vm(1, "", ""),
@@ -75,8 +75,9 @@ func TestAccHostVMChangesInPlace(t *testing.T) {
 
 	l.Admin.UpdateHost("grown", `{"compute_attributes": {"cpus": 3, "memory_mb": 1024}}`)
 	l.Admin.Put(path+"/power", `{"power_action": "on"}`)
-	w.ApplyFails("CPU hot plug is not supported").Expect("cpus = 3 -> 4").ExpectNot("memory_mb")
-	if got := w.Resource("foreman_host.grown").Get("compute_attributes").String(); !strings.Contains(got, `"cpus":3`) {
+	w.ApplyFails("CPU hot plug is not supported").Expect("cpus = 3 -> 4")
+	// The state tracks only the keys that are declared.
+	if got := w.Resource("foreman_host.grown").Get("compute_attributes").String(); !strings.Contains(got, `"cpus":3`) || strings.Contains(got, "memory_mb") {
 		t.Errorf("after a refused change, the state has %s", got)
 	}
 

@@ -37,7 +37,7 @@ func TestAccPowerStateHoldsMachines(t *testing.T) {
 	f.power("node05", "off", `timeouts = { create = "3s" }`)
 	f.Node("node06").IgnoreShutdown(true)
 	f.power("node06", "off", `shutdown = "force"`)
-	f.run("apply").errors(1).error("Cannot power off host node05", "last seen on")
+	f.Diagnostics("apply").ExpectErrorCount(1).ExpectError("Cannot power off host node05", "last seen on")
 	f.expectOn(true, "node01", "node02", "node05")
 	f.expectOn(false, "node04", "node06")
 	f.expectEvents("node03", diskBoot...)
@@ -49,13 +49,13 @@ func TestAccPowerStateHoldsMachines(t *testing.T) {
 	f.Admin.UpdateHost("node08", `{"build": true}`)
 	f.power("node07", "on")
 	f.power("node08", "on", "allow_while_armed = true")
-	f.run("apply").errors(1).
-		error("node07", "is armed", "allow_while_armed").
-		warning("power of host node02", "could not be read", "does not answer")
+	f.Diagnostics("apply").ExpectErrorCount(1).
+		ExpectError("node07", "is armed", "allow_while_armed").
+		ExpectWarning("power of host node02", "could not be read", "does not answer")
 	f.expectOn(true, "node01", "node08")
 	f.expectEvents("node07")
 
-	f.run("destroy").errors(0).warning("Cannot power off host node02", "removed all the same")
+	f.Diagnostics("destroy").ExpectErrorCount(0).ExpectWarning("Cannot power off host node02", "removed all the same")
 	f.expectOn(false, "node01")
 	f.expectOn(true, "node03", "node08")
 	f.ExpectInstalls(nil)
@@ -76,13 +76,15 @@ func TestAccPowerStateNeedsNoForeman(t *testing.T) {
 	w.Setenv("FOREMAN_BMC_PASSWORD", testlab.BMCPassword)
 	w.Apply()
 	w.Apply().Expect("0 added, 0 changed")
+	for _, request := range l.Tap.Requests() {
+		if request.Server == "foreman" {
+			t.Errorf("Foreman saw %+v", request)
+		}
+	}
 	l.ExpectNoWrites(func() { w.ExpectEmptyPlan() })
 	redfishRequests := 0
 	for _, request := range l.Tap.Requests() {
-		switch request.Server {
-		case "foreman":
-			t.Errorf("Foreman saw %+v", request)
-		case "node02":
+		if request.Server == "node02" {
 			redfishRequests++
 		}
 	}
@@ -112,9 +114,9 @@ func TestAccRebootRestartsOncePerChange(t *testing.T) {
 	f.reboot("node04", "2", "bmc = "+f.bmc("node04", `serial = "SN-OTHER"`))
 	f.PlanFails("host node04", "wrong machine")
 	f.reboot("node04", "1")
-	f.run("apply").errors(1).
-		warning("This apply restarts host node01").
-		error("Cannot restart host node03", "graceful shutdown", "stays off until the next apply")
+	f.Diagnostics("apply").ExpectErrorCount(1).
+		ExpectWarning("This apply restarts host node01").
+		ExpectError("Cannot restart host node03", "graceful shutdown", "stays off until the next apply")
 	f.expectEvents("node03", diskBoot...)
 
 	f.reboot("node03", "2", `shutdown = "force"`)
@@ -182,7 +184,7 @@ func TestAccWaitForAPort(t *testing.T) {
 	f.declare("foreman_host_ready", "node02", "host_id = foreman_host.node02.id\n"+open)
 	f.declare("foreman_host_ready", "closed", "host_id = foreman_host.node02.id\ntimeouts = { create = \"2s\" }\n"+closed)
 	f.declare("foreman_host_ready", "node03", "host_id = foreman_host.node03.id")
-	f.run("apply").errors(2).error("node02", "does not accept connections", "refused").error("node03", "has not been installed")
+	f.Diagnostics("apply").ExpectErrorCount(2).ExpectError("node02", "does not accept connections", "refused").ExpectError("node03", "has not been installed")
 	f.Resource("foreman_host_ready.node01").Get("status").Expect("installed")
 	f.Resource("foreman_host_ready.node02").Get("status").Expect("listening")
 }

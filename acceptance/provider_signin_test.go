@@ -57,7 +57,7 @@ func TestSignInWithAnAccessTokenFromTheOldProvidersVariables(t *testing.T) {
 	w.Plan().Expect("found " + l.Variables().Hostgroup)
 
 	l.Admin.Delete(tokens + "/" + token.Get("id").String())
-	w.PlanFails("Foreman refused the login").ExpectNot(token.Get("token_value").String())
+	w.PlanFails("Foreman refused the login").ExpectHidden(token.Get("token_value").String())
 	w.Setenv("FOREMAN_PASSWORD", l.Variables().ForemanPassword)
 	w.Plan().Expect("found " + l.Variables().Hostgroup)
 }
@@ -81,7 +81,7 @@ resource "foreman_host" "node" {
   set_build_flag = true
 }`)
 	w.Try("validate").Failed("`url = \"https://HOSTNAME\"`", "the start of `url`", "`username` instead", "`password` instead", "`insecure`", "`kerberos = {}`",
-		"TF_LOG_PROVIDER", "TF_LOG_PATH", "terraform-provider-foreman migrate DIR").ExpectNot("old-secret")
+		"TF_LOG_PROVIDER", "TF_LOG_PATH", "terraform-provider-foreman migrate DIR").ExpectHidden("old-secret")
 }
 
 func selfSignedClient(t *testing.T) (certificate *x509.Certificate, certificatePEM, keyPEM, keySeed string) {
@@ -138,7 +138,7 @@ func TestSignInWithAClientCertificate(t *testing.T) {
 	w.Write(signedInWith(shown))
 	w.PlanFails("Foreman refused the login")
 	w.WriteFile("client.key", otherKey)
-	w.PlanFails("Invalid client certificate or key", "does not match").ExpectNot(keyLine(otherKey))
+	w.PlanFails("Invalid client certificate or key", "does not match").ExpectHidden(keyLine(otherKey))
 	expectSignInHidden(t, w, "does not match", keyLine(keyPEM), keySeed, keyLine(otherKey), otherSeed)
 
 	namesTheUser := func(foreman http.Handler) http.Handler {
@@ -169,8 +169,8 @@ func TestRackNeedsOnlyTheDocumentedPermissions(t *testing.T) {
 	grant("view_audit_logs")
 	w.ApplyFails("lacks a permission: create_hosts")
 	grant("create_hosts")
-	w.Apply().ExpectNot("lacks", "could not", "was left")
-	l.ExpectInstalls(oneInstallEach(l))
+	w.Apply().ExpectWarnings("installs")
+	l.ExpectOneInstallEach()
 	w.Try("destroy").Failed("lacks a permission: destroy_hosts")
 	grant("destroy_hosts")
 	w.Destroy()

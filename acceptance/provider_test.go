@@ -42,25 +42,25 @@ func TestAccBadInputFailsOnItsAttribute(t *testing.T) {
 	}
 	hcl += "}\n"
 	w := acctest.NewWorkspace(t)
-	check := func(hcl string, cases [][3]string) said {
+	check := func(hcl string, cases [][3]string) acctest.Diagnostics {
 		w.Write(hcl + `resource "foreman_power_state" "nowhere" { state = "on" }`)
-		result := said{t, w.Diagnostics("validate")}
+		result := w.Diagnostics("validate")
 		for _, bad := range cases {
 			if strings.HasPrefix(bad[1], "bmc.") || strings.HasPrefix(bad[1], "rollout.") {
-				result.error(bad[1])
+				result.ExpectError(bad[1])
 			} else {
-				result.error(bad[0], bad[1])
+				result.ExpectError(bad[0], bad[1])
 			}
 		}
 		return result
 	}
-	check(hcl, settings).errors(len(settings))
+	check(hcl, settings).ExpectErrorCount(len(settings))
 
 	hcl = ""
 	for i, token := range tokens {
 		hcl += fmt.Sprintf("resource \"foreman_build_token\" \"t%d\" {\nhost_id = 1\n%s\n%s\n}\n", i, token[0], token[2])
 	}
-	check(hcl, tokens).error("No machine is named").errors(len(tokens) + 1)
+	check(hcl, tokens).ExpectError("No machine is named").ExpectErrorCount(len(tokens) + 1)
 }
 
 func TestAccProviderSaysWhatIsWrongWithForeman(t *testing.T) {
@@ -87,11 +87,11 @@ func TestAccProviderSaysWhatIsWrongWithForeman(t *testing.T) {
 	w.Setenv("FOREMAN_BMC_PASSWORD", testlab.BMCPassword)
 
 	configure(`bmc_credentials = { dell = { username = "a", password = "b" } }`, `credentials = "hpe"`)
-	said{t, w.Diagnostics("plan")}.errors(1).error("bmc.credentials", `no set named "hpe"`, "dell")
+	w.Diagnostics("plan").ExpectErrorCount(1).ExpectError("bmc.credentials", `no set named "hpe"`, "dell")
 
 	configure(`password = "not-the-password"`, "")
 	before := l.Foreman().PasswordLogins()
-	w.ApplyFails("Foreman refused the login", "username and password").ExpectNot("not-the-password")
+	w.ApplyFails("Foreman refused the login", "username and password").ExpectHidden("not-the-password")
 	if tries := l.Foreman().PasswordLogins() - before; tries != 1 {
 		t.Errorf("the wrong password was tried %d times", tries)
 	}

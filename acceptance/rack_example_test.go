@@ -50,7 +50,7 @@ func installRackAndReinstallOne(t *testing.T, l *acctest.Lab, reinstallArgs ...s
 			t.Errorf("%s is off", node.Name)
 		}
 	}
-	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNot("Warning:") })
+	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNoWarnings() })
 
 	before := len(l.Log.Events())
 	w.Set("releases", map[string]string{"node07": "2026.2"})

@@ -17,12 +17,7 @@ func TestAccRackFromCSV(t *testing.T) {
 	// More machines than the CLI has slots, so that a second wave would show.
 	l := acctest.StartLab(t, testlab.Options{Machines: 12, InstallTime: testlab.HoldInstalls})
 	w := l.Example("examples/rack-from-csv")
-	login := l.Variables()
-	w.Setenv("FOREMAN_SERVER_URL", login.ForemanURL)
-	w.Setenv("FOREMAN_USERNAME", login.ForemanUsername)
-	w.Setenv("FOREMAN_PASSWORD", login.ForemanPassword)
-	w.Setenv("FOREMAN_BMC_USERNAME", login.BMCUsername)
-	w.Setenv("FOREMAN_BMC_PASSWORD", login.BMCPassword)
+	l.SetLoginVariables(w)
 
 	inventory := func(node02Release string) (typed, clean string) {
 		typed, clean = "\ufeff Host name ,Notes,MAC Address,bmc,RELEASE,Serial\r\n,,,,,\r\n", "name,mac,bmc,release,serial\n"
@@ -122,7 +117,7 @@ func TestAccRackModuleGainsAndLosesMachines(t *testing.T) {
 	if l.Admin.HasHost("node01") || l.Admin.HasHost("node02") || l.Admin.HasHost("db02") {
 		t.Error("a host is left in Foreman")
 	}
-	l.ExpectInstalls(oneInstallEach(l))
+	l.ExpectOneInstallEach()
 }
 
 // Only the file of spellings is loaded, so that no address here is ever dialled.
@@ -189,7 +184,7 @@ func TestRackModuleRefusesMistakesInTheInventory(t *testing.T) {
 	})
 	var details []string
 	l.ExpectNoWrites(func() {
-		for _, diagnostic := range w.Diagnostics("apply") {
+		for _, diagnostic := range w.Diagnostics("apply").All {
 			details = append(details, diagnostic.Detail)
 		}
 	})
@@ -270,7 +265,7 @@ func TestCSVInventoryRefusesWhatIsAmbiguous(t *testing.T) {
 		"starts with a quote and does not end":      "name,mac,bmc\na,m1,b1\n\"b,m2,b2\n",
 	}
 	var details []string
-	for _, diagnostic := range inventories(t, texts).Diagnostics("plan") {
+	for _, diagnostic := range inventories(t, texts).Diagnostics("plan").All {
 		details = append(details, diagnostic.Detail)
 	}
 	for want := range texts {

@@ -105,7 +105,7 @@ func TestAccRegisteredHostFromAnEarlierRelease(t *testing.T) {
 	})
 	first.Connect(w)
 	first.ExpectNoWrites(func() {
-		w.ExpectEmptyPlan().ExpectNot("is taken")
+		w.ExpectEmptyPlan().ExpectNoWarnings()
 		w.Apply()
 	})
 }

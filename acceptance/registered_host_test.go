@@ -104,7 +104,7 @@ func TestAccRegisteredHostFromWaitToDestroy(t *testing.T) {
 	l.parameters(name)["theirs"].Get("value").Expect("x")
 	l.parameters(name)["host_packages"].Get("value").Expect("vim")
 	l.expectNoBuildOrPower()
-	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNot("Warning:") })
+	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNoWarnings() })
 
 	// The record is deleted, and the machine brings it back under a new id.
 	l.Admin.Delete(l.Admin.HostPath(name))

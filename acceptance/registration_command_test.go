@@ -15,12 +15,15 @@ import (
 	"terraform-provider-foreman/lab/testlab"
 )
 
+// bearerPrefix comes before the token in a registration command. A test that does not know the token looks for this.
+const bearerPrefix = "Bearer "
+
 // workingToken returns the token in a command, and fails the test unless it opens registration.
 func (l hostLab) workingToken(command string) string {
 	l.t.Helper()
-	_, token, _ := strings.Cut(regexp.MustCompile(`Bearer [^']+`).FindString(command), " ")
+	token := strings.TrimPrefix(regexp.MustCompile(bearerPrefix+`[^']+`).FindString(command), bearerPrefix)
 	request, response := httptest.NewRequest(http.MethodGet, "/register", nil), httptest.NewRecorder()
-	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Authorization", bearerPrefix+token)
 	if l.Direct.ServeHTTP(response, request); response.Code != http.StatusOK {
 		l.t.Fatalf("the command %q got status %d", command, response.Code)
 	}
@@ -44,7 +47,7 @@ func TestAccRegistrationCommandIsKeptAndSecret(t *testing.T) {
 		return w.Resource("foreman_registration_command." + name).Get("command").String()
 	}
 	w.Setenv("TF_LOG", "trace")
-	w.Apply().Expect("/api/registration_commands").ExpectNot(l.workingToken(command("full")), l.workingToken(command("plain")))
+	w.Apply().Expect("/api/registration_commands").ExpectHidden(l.workingToken(command("full")), l.workingToken(command("plain")))
 	w.Setenv("TF_LOG", "off")
 
 	sent := strings.Join(l.hostRequests(), "\n")
@@ -67,7 +70,7 @@ func TestAccRegistrationCommandIsKeptAndSecret(t *testing.T) {
 		t.Errorf("a plan asked %+v", l.Tap.Requests())
 	}
 	w.Set("image", "b")
-	w.Apply().Expect("0 added, 1 changed").ExpectNot("Bearer")
+	w.Apply().Expect("0 added, 1 changed").ExpectHidden(bearerPrefix)
 	l.workingToken(command("plain"))
 }
 
@@ -91,7 +94,7 @@ func TestAccEphemeralRegistrationCommand(t *testing.T) {
 	log := filepath.Join(w.Home, "provider.log")
 	w.Setenv("TF_LOG_PROVIDER", "trace")
 	w.Setenv("TF_LOG_PATH", log)
-	w.Apply().ExpectNot("Bearer")
+	w.Apply().ExpectHidden(bearerPrefix)
 	logged, err := os.ReadFile(log)
 	if err != nil || !strings.Contains(string(logged), "/api/registration_commands") {
 		t.Fatalf("the request was not logged (%v)", err)

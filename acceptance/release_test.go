@@ -50,16 +50,7 @@ func TestEveryResourceTypeOfAReleaseHasAFixture(t *testing.T) {
 // expectUntouched fails the test if the action writes to Foreman or a BMC, or if a machine does anything.
 func expectUntouched(t *testing.T, l *acctest.Lab, action func()) {
 	t.Helper()
-	expectNoMachineEvents(t, l, func() { l.ExpectNoWrites(action) })
-}
-
-func expectNoMachineEvents(t *testing.T, l *acctest.Lab, action func()) {
-	t.Helper()
-	before := len(l.Log.Events())
-	action()
-	if events := l.Log.Events()[before:]; len(events) > 0 {
-		t.Fatalf("want no machine events, got %+v", events)
-	}
+	l.ExpectNoMachineEvents(func() { l.ExpectNoWrites(action) })
 }
 
 // pendingHost is armed and waits to be booted, which every refresh warns of.
@@ -156,7 +147,7 @@ func TestAccReleasedStateCanBeEditedReinstalledAndDestroyed(t *testing.T) {
 		installs, before := l.Installs(), ownParameters(l)
 
 		w.Set("comment", "edited")
-		expectNoMachineEvents(t, l, func() { w.Apply().Expect("0 added", "0 destroyed") })
+		l.ExpectNoMachineEvents(func() { w.Apply().Expect("0 added", "0 destroyed") })
 		for name := range before {
 			l.Admin.Host(name).Get("comment").Expect("edited")
 		}

@@ -100,14 +100,16 @@ func TestAccMaxReinstallsCountsAtPlanAndAtApply(t *testing.T) {
 	f.installed()
 
 	f.tokens("2", consent)
-	f.ExpectNoWrites(func() { f.run("apply").errors(2).error("would exceed max_reinstalls", "erase 1 machines") })
+	f.ExpectNoWrites(func() {
+		f.Diagnostics("apply").ExpectErrorCount(2).ExpectError("would exceed max_reinstalls", "erase 1 machines")
+	})
 
 	// Triggers that the plan cannot know are counted when the apply does.
 	f.declare("terraform_data", "release", `input = "2"`)
 	for _, node := range f.Nodes {
 		f.declare("foreman_build_token", node.Name, f.machineArguments(node.Name, []string{consent, "triggers = { release = terraform_data.release.output }"}))
 	}
-	f.run("apply").errors(2).error("would exceed max_reinstalls")
+	f.Diagnostics("apply").ExpectErrorCount(2).ExpectError("would exceed max_reinstalls")
 	if installing := f.installingNow(); len(installing) != 1 {
 		t.Errorf("reinstalled %v", installing)
 	}

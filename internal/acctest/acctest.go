@@ -1,8 +1,10 @@
 // Package acctest runs the real provider binary under a real Terraform or
 // OpenTofu CLI, against a lab, from plain "go test".
 //
-//	l := acctest.StartLab(t, lab.Options{Machines: 2})
-//	w := l.Workspace(`resource "foreman_host" "node" { ... }`)
+//	l := acctest.StartLab(t, testlab.Options{Machines: 2})
+//	config := l.Config()
+//	config.Host("node01").Token.Declare()
+//	w := l.Workspace(config.String())
 //	w.Apply()
 //	w.ExpectEmptyPlan()
 //	l.ExpectInstalls(map[string]int{"node01": 1})
@@ -29,8 +31,8 @@ import (
 // Source is the provider's address in configurations.
 const Source = "terraform.local/metal/foreman"
 
-// patience is far longer than anything should take, even on a loaded machine.
-const patience = 5 * time.Minute
+// waitLimit is far longer than anything should take, even on a loaded machine.
+const waitLimit = 5 * time.Minute
 
 // SkipForMissingTool skips the test, or fails it where every tool is meant to be installed.
 func SkipForMissingTool(t testing.TB, advice string) {
@@ -47,7 +49,7 @@ func Soaking() bool { return os.Getenv("FOREMAN_SOAK") == "1" }
 // Eventually polls until the condition holds, and fails the test if it never does.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !condition(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}

@@ -17,22 +17,22 @@ import (
 
 const domain = `resource "foreman_domain" "d" { name = "harness.example.net" }`
 
-// verdict stands in for a test, to show that a check can fail.
-type verdict struct {
+// fakeTest stands in for a test, to show that a check can fail.
+type fakeTest struct {
 	testing.TB
 	failed bool
 }
 
-func (v *verdict) Errorf(string, ...any) { v.failed = true }
+func (v *fakeTest) Errorf(string, ...any) { v.failed = true }
 
-func (v *verdict) Fatalf(string, ...any) {
+func (v *fakeTest) Fatalf(string, ...any) {
 	v.failed = true
 	runtime.Goexit()
 }
 
 func expectFailure(t *testing.T, what string, check func(testing.TB)) {
 	t.Helper()
-	inner := &verdict{TB: t}
+	inner := &fakeTest{TB: t}
 	var done sync.WaitGroup
 	done.Go(func() { check(inner) })
 	done.Wait()
@@ -47,7 +47,7 @@ func TestAccChecksFailWhenTheyShould(t *testing.T) {
 	w := l.Workspace(domain)
 	expectFailure(t, "ExpectEmptyPlan before the first apply", func(t testing.TB) { w.For(t).ExpectEmptyPlan() })
 	expectFailure(t, "ExpectNoWrites around an apply", func(t testing.TB) {
-		l.For(t).ExpectNoWrites(func() { w.Apply().Expect("1 added").ExpectNot("Warning") })
+		l.For(t).ExpectNoWrites(func() { w.Apply().Expect("1 added").ExpectNoWarnings() })
 	})
 	expectFailure(t, "PlanFails on a sound plan", func(t testing.TB) { w.For(t).PlanFails() })
 	expectFailure(t, "ExpectInstalls on an idle machine", func(t testing.TB) { l.For(t).ExpectInstalls(map[string]int{"node01": 1}) })
@@ -76,7 +76,7 @@ func TestACrashIsNotAnExpectedError(t *testing.T) {
 
 func TestARaceReportFailsTheTest(t *testing.T) {
 	t.Parallel()
-	inner := &verdict{}
+	inner := &fakeTest{}
 	t.Run("workspace", func(t *testing.T) {
 		inner.TB = t
 		w := acctest.NewBareWorkspace(inner)
@@ -140,4 +140,44 @@ func TestAForemanNamedByURLReplacesTheStandIn(t *testing.T) {
 		acctest.StartLab(t, testlab.Options{}).Seed()
 		t.Error("not skipped")
 	})
+}
+
+func TestChecksOfOutputFailWhenTheyShould(t *testing.T) {
+	t.Parallel()
+	printed := func(t testing.TB) acctest.Result {
+		return acctest.StartCommand(t, "", nil, "echo", "Warning: Disk is full\n\nSet ca_certificate to hunter2.").Wait()
+	}
+	printed(t).ExpectWarnings("is full").ExpectNoMessage("allow_reinstall").ExpectHidden("hunter3")
+	for what, check := range map[string]func(acctest.Result) acctest.Result{
+		"ExpectNoWarnings":                         acctest.Result.ExpectNoWarnings,
+		"ExpectWarnings with another wording":      func(r acctest.Result) acctest.Result { return r.ExpectWarnings("has no space") },
+		"ExpectWarnings with one that is missing":  func(r acctest.Result) acctest.Result { return r.ExpectWarnings("is full", "is slow") },
+		"ExpectNoMessage with a printed text":      func(r acctest.Result) acctest.Result { return r.ExpectNoMessage("ca_certificate") },
+		"ExpectNoMessage with an outdated wording": func(r acctest.Result) acctest.Result { return r.ExpectNoMessage("words that no source has") },
+		"ExpectHidden with a printed secret":       func(r acctest.Result) acctest.Result { return r.ExpectHidden("hunter2") },
+		"ExpectHidden with an empty secret":        func(r acctest.Result) acctest.Result { return r.ExpectHidden("") },
+	} {
+		expectFailure(t, what, func(t testing.TB) { check(printed(t)) })
+	}
+}
+
+func TestAccChecksSeeEveryKindOfBMC(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []testlab.BMCKind{testlab.IPMI, testlab.IPMISim, testlab.Redfish} {
+		t.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			l := acctest.StartLab(t, testlab.Options{Machines: 1, BMC: kind})
+			// With no host, the only write is the one to the BMC.
+			w := l.Workspace(`resource "foreman_power_state" "node" {
+				bmc   = { address = var.machines.node01.bmc_address }
+				state = "on"
+			}`)
+			expectFailure(t, "ExpectNoMachineEvents around a power-on", func(inner testing.TB) {
+				l.For(inner).ExpectNoMachineEvents(func() {
+					expectFailure(t, "ExpectNoWrites around a power-on", func(inner testing.TB) { l.For(inner).ExpectNoWrites(func() { w.Apply() }) })
+				})
+			})
+			l.ExpectNoWrites(func() { w.ExpectEmptyPlan() })
+		})
+	}
 }

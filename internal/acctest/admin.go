@@ -30,7 +30,8 @@ func (a Admin) Try(method, path string, body any) (status int, reply JSON) {
 		payload = []byte(body)
 	default:
 		var err error
-		if payload, err = json.Marshal(body); err != nil {
+		payload, err = json.Marshal(body)
+		if err != nil {
 			a.t.Errorf("%s %s: %v", method, path, err)
 		}
 	}

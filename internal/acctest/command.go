@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,80 +14,6 @@ import (
 	"testing"
 	"time"
 )
-
-// Result is what a finished command printed.
-type Result struct {
-	t              testing.TB
-	name           string
-	ExitCode       int // -1 after a kill
-	Stdout, Stderr string
-}
-
-// Text is both streams with each run of white space as one space, which undoes
-// the CLI's wrapping of diagnostics and its alignment of plans.
-func (r Result) Text() string { return unwrap(r.Stdout + "\n" + r.Stderr) }
-
-func unwrap(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-// Contains reports whether the command printed the text, however it was wrapped.
-func (r Result) Contains(text string) bool { return strings.Contains(r.Text(), unwrap(text)) }
-
-// Expect fails the test unless the command printed each text.
-func (r Result) Expect(texts ...string) Result {
-	r.t.Helper()
-	if missing := slices.DeleteFunc(slices.Clone(texts), r.Contains); len(missing) > 0 {
-		r.t.Fatalf("%s did not print %q:\n%s", r.name, missing, r)
-	}
-	return r
-}
-
-// ExpectNot fails the test if the command printed any of the texts.
-func (r Result) ExpectNot(texts ...string) Result {
-	r.t.Helper()
-	if index := slices.IndexFunc(texts, r.Contains); index >= 0 {
-		r.t.Fatalf("%s printed %q:\n%s", r.name, texts[index], r)
-	}
-	return r
-}
-
-// lostProviderSummaries are the CLI's words for a call that got no answer. For a
-// provider that died, they depend on whether the CLI first notices the closed
-// connection or the exit.
-var lostProviderSummaries = []string{"Plugin did not respond", "Request cancelled", "Plugin error"}
-
-// LostProvider reports whether the CLI says that a call to the provider got no answer.
-func (r Result) LostProvider() bool { return slices.ContainsFunc(lostProviderSummaries, r.Contains) }
-
-// ExpectNoCrash fails the test if the provider died, or if the CLI blames it for an error.
-func (r Result) ExpectNoCrash() Result {
-	r.t.Helper()
-	return r.ExpectNot("panic:", "This is a bug in the provider").ExpectNot(lostProviderSummaries...)
-}
-
-// Succeeded fails the test unless the command exited with 0.
-func (r Result) Succeeded() Result {
-	r.t.Helper()
-	if r.ExitCode != 0 {
-		r.t.Fatalf("%s exited with %d:\n%s", r.name, r.ExitCode, r)
-	}
-	return r
-}
-
-// Failed fails the test unless the command ended in an error that holds each
-// text. A crash, or an error that blames the provider itself, does not count.
-func (r Result) Failed(texts ...string) Result {
-	r.t.Helper()
-	if r.ExitCode != 1 {
-		r.t.Fatalf("%s exited with %d, want an error with %q:\n%s", r.name, r.ExitCode, texts, r)
-	}
-	// Standard output is left out because the plan there repeats the configuration.
-	failure := r
-	failure.Stdout = ""
-	failure.ExpectNoCrash().Expect(texts...)
-	return r
-}
-
-func (r Result) String() string { return r.Stdout + r.Stderr }
 
 // Command is a process that a test has started.
 type Command struct {

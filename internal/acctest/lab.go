@@ -62,7 +62,8 @@ func StartLab(t testing.TB, options testlab.Options) *Lab {
 	if options.Empty || options.VMs || options.OtherHosts > 0 || options.BasePath != "" || options.RealReplyTimes || options.StandIn != nil {
 		NeedsStandIn(t)
 	}
-	if options.RealForeman = realForeman(); options.RealForeman != nil {
+	options.RealForeman = realForeman()
+	if options.RealForeman != nil {
 		realForemanTurn.Lock()
 		t.Cleanup(realForemanTurn.Unlock)
 	}
@@ -89,6 +90,17 @@ func (l *Lab) Seed() standin.Seed {
 	l.t.Helper()
 	NeedsStandIn(l.t)
 	return l.Lab.Seed
+}
+
+// HostgroupID returns the id of the lab's host group, on a real Foreman too.
+func (l *Lab) HostgroupID() int64 {
+	l.t.Helper()
+	title := l.Variables().Hostgroup
+	group, found := l.Admin.Get("/api/hostgroups?per_page=all").Get("results").By("title")[title]
+	if !found {
+		l.t.Fatalf("Foreman has no host group %s", title)
+	}
+	return group.Get("id").Int()
 }
 
 // Workspace returns a new workspace that uses the lab, after Write(hcl).
@@ -124,6 +136,16 @@ func (l *Lab) Connect(w *Workspace) {
 	}
 }
 
+// SetLoginVariables gives a workspace the lab's URL and logins as environment variables, for an empty provider block.
+func (l *Lab) SetLoginVariables(w *Workspace) {
+	login := l.Variables()
+	w.Setenv("FOREMAN_SERVER_URL", login.ForemanURL)
+	w.Setenv("FOREMAN_USERNAME", login.ForemanUsername)
+	w.Setenv("FOREMAN_PASSWORD", login.ForemanPassword)
+	w.Setenv("FOREMAN_BMC_USERNAME", login.BMCUsername)
+	w.Setenv("FOREMAN_BMC_PASSWORD", login.BMCPassword)
+}
+
 // Installs returns how many installs each machine has started, if any.
 func (l *Lab) Installs() map[string]int {
 	installs := map[string]int{}
@@ -146,7 +168,31 @@ func (l *Lab) ExpectInstalls(want map[string]int) {
 	}
 }
 
+// ExpectOneInstallEach fails the test unless every machine has started exactly one install.
+func (l *Lab) ExpectOneInstallEach() {
+	l.t.Helper()
+	want := map[string]int{}
+	for _, node := range l.Nodes {
+		want[node.Name] = 1
+	}
+	l.ExpectInstalls(want)
+}
+
+// ExpectNoMachineEvents fails the test if any machine starts, stops or boots during the action.
+func (l *Lab) ExpectNoMachineEvents(action func()) {
+	l.t.Helper()
+	before := len(l.Log.Events())
+	// Deferred, so that it is reported even if the action ends the test.
+	defer func() {
+		if events := l.Log.Events()[before:]; len(events) > 0 {
+			l.t.Errorf("want no machine events, got %v", events)
+		}
+	}()
+	action()
+}
+
 // ExpectNoWrites fails the test if Foreman or a BMC is asked to change anything during the action.
+// It resets the tap first, so afterwards the tap holds only the action's requests.
 func (l *Lab) ExpectNoWrites(action func()) {
 	l.t.Helper()
 	l.Tap.Reset()

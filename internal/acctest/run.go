@@ -1,9 +1,7 @@
 package acctest
 
 import (
-	"encoding/json"
 	"slices"
-	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 )
@@ -102,34 +100,4 @@ func Changes(plan *tfjson.Plan) map[string]tfjson.Actions {
 		}
 	}
 	return changes
-}
-
-// Diagnostic is an error or a warning, with the resource instance that it is about.
-type Diagnostic struct {
-	tfjson.Diagnostic
-	Address string `json:"address"`
-}
-
-// Diagnostics runs validate, plan, apply or destroy with -json, and returns every
-// error and warning. Unlike the text output, this merges none that look alike.
-func (w *Workspace) Diagnostics(command string, args ...string) []Diagnostic {
-	w.t.Helper()
-	result := w.Try(append([]string{command, "-json"}, args...)...)
-	var all []Diagnostic
-	for stream := json.NewDecoder(strings.NewReader(result.Stdout)); stream.More(); {
-		var message struct {
-			Diagnostic  *Diagnostic
-			Diagnostics []Diagnostic
-		}
-		if err := stream.Decode(&message); err != nil {
-			w.t.Fatalf("%v:\n%s", err, result)
-		}
-		if all = append(all, message.Diagnostics...); message.Diagnostic != nil {
-			all = append(all, *message.Diagnostic)
-		}
-	}
-	if !slices.ContainsFunc(all, func(d Diagnostic) bool { return d.Severity == tfjson.DiagnosticSeverityError }) {
-		result.Succeeded()
-	}
-	return slices.DeleteFunc(all, func(d Diagnostic) bool { return d.Summary == "Provider development overrides are in effect" })
 }

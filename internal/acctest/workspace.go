@@ -84,19 +84,6 @@ const requiredProviders = `terraform {
 }
 `
 
-const labProvider = `provider "foreman" {
-  url            = var.foreman_url
-  username       = var.foreman_username
-  password       = var.foreman_password
-  ca_certificate = var.foreman_ca_certificate
-  bmc = {
-    username       = var.bmc_username
-    password       = var.bmc_password
-    ca_certificate = var.bmc_ca_certificate
-  }
-}
-`
-
 var labVariables = []string{
 	"foreman_url", "foreman_username", "foreman_password", "foreman_ca_certificate",
 	"bmc_username", "bmc_password", "bmc_ca_certificate", "hostgroup", "machines",
@@ -121,7 +108,7 @@ func preamble(hcl string, l *Lab) string {
 		return added.String()
 	}
 	if !declares(`provider\s+"foreman"`) {
-		added.WriteString(labProvider)
+		added.WriteString(providerBlock(""))
 	}
 	encoded, err := json.Marshal(l.Variables())
 	check(l.t, err)

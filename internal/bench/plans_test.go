@@ -27,7 +27,7 @@ func comparePlans(m *meter, w *acctest.Workspace, runs int) (actual, idle cost) 
 }
 
 func measureSlowForeman(b *testing.B, results *table) {
-	for _, others := range crowds {
+	for _, others := range otherHostCounts {
 		l, w := installedRack(b, testlab.Options{OtherHosts: others, RealReplyTimes: true})
 		actual, idle := comparePlans(newMeter(b, l), w, 3)
 		ours, baseline := actual.wall-idle.wall, replayBaseline(b, l)
@@ -70,10 +70,11 @@ func measureMemory(b *testing.B, results *table) {
 	l := acctest.StartLab(b, testlab.Options{Machines: rackSize})
 	m, w := newMeter(b, l), withDefaults(configuration(l, "module"))
 	install := m.run(w, acctest.ProviderBinary(b), func() { w.Apply() })
-	expectOneInstallEach(l)
+	l.ExpectOneInstallEach()
 	plan, idle := comparePlans(m, w, 1)
 	results.add(fmt.Sprintf("Provider's peak memory, %d hosts", rackSize), "50 MiB", max(install.providerMiB, plan.providerMiB) <= 50,
-		fmt.Sprintf("install %.0f MiB, plan %.0f MiB", install.providerMiB, plan.providerMiB), fmt.Sprintf("the idle provider's plan: %.0f MiB", idle.providerMiB))
+		fmt.Sprintf("install %.0f MiB, plan %.0f MiB", install.providerMiB, plan.providerMiB),
+		fmt.Sprintf("the idle provider's plan: %.0f MiB", idle.providerMiB))
 }
 
 func measureSilentBMCs(b *testing.B, results *table) {

@@ -17,8 +17,8 @@ import (
 
 const rackSize = 48
 
-// crowds are the numbers of other hosts that Foreman holds.
-var crowds = []int{0, 10_000}
+// otherHostCounts are the numbers of other hosts that Foreman holds.
+var otherHostCounts = []int{0, 10_000}
 
 func among(others int) string {
 	if others == 0 {
@@ -30,12 +30,7 @@ func among(others int) string {
 // configuration returns a workspace for one of the folders in testdata.
 func configuration(l *acctest.Lab, name string) *acctest.Workspace {
 	w := l.Example("internal/bench/testdata/" + name)
-	login := l.Variables()
-	w.Setenv("FOREMAN_SERVER_URL", login.ForemanURL)
-	w.Setenv("FOREMAN_USERNAME", login.ForemanUsername)
-	w.Setenv("FOREMAN_PASSWORD", login.ForemanPassword)
-	w.Setenv("FOREMAN_BMC_USERNAME", login.BMCUsername)
-	w.Setenv("FOREMAN_BMC_PASSWORD", login.BMCPassword)
+	l.SetLoginVariables(w)
 	return w
 }
 
@@ -45,14 +40,6 @@ func withDefaults(w *acctest.Workspace) *acctest.Workspace {
 		w.Setenv(name, "")
 	}
 	return w
-}
-
-func expectOneInstallEach(l *acctest.Lab) {
-	installs := map[string]int{}
-	for _, node := range l.Nodes {
-		installs[node.Name] = 1
-	}
-	l.ExpectInstalls(installs)
 }
 
 // cost is what one command took.
@@ -95,7 +82,7 @@ func goCommand(b *testing.B, args ...string) string {
 
 // plan measures a plan with no change.
 func (m *meter) plan(w *acctest.Workspace) cost {
-	return m.run(withDefaults(w), acctest.ProviderBinary(m.b), func() { w.ExpectEmptyPlan().ExpectNot("could not be read") })
+	return m.run(withDefaults(w), acctest.ProviderBinary(m.b), func() { w.ExpectEmptyPlan().ExpectNoWarnings() })
 }
 
 // idlePlan is the same plan on the provider that does nothing.
@@ -140,6 +127,6 @@ func installedRack(b *testing.B, options testlab.Options) (*acctest.Lab, *acctes
 	l := acctest.StartLab(b, options)
 	w := configuration(l, "module")
 	w.Apply()
-	expectOneInstallEach(l)
+	l.ExpectOneInstallEach()
 	return l, w
 }

@@ -21,9 +21,9 @@ type counts struct {
 
 // countRequests installs a rack, plans it, and edits each host's comment.
 func countRequests(t testing.TB, hosts, others int, adjust func(*standin.Options)) counts {
-	var heard recorder
+	var requests recorder
 	l := acctest.StartLab(t, testlab.Options{Machines: hosts, OtherHosts: others, InstallTime: testlab.HoldInstalls, StandIn: func(options *standin.Options) {
-		heard.attach(options)
+		requests.attach(options)
 		adjust(options)
 	}})
 	logins := func(action func()) int {
@@ -33,15 +33,15 @@ func countRequests(t testing.TB, hosts, others int, adjust func(*standin.Options
 	}
 	w := configuration(l, "flat")
 	var seen counts
-	seen.install = heard.during(func() {
+	seen.install = requests.during(func() {
 		apply := w.Start("apply")
-		apply.Until("it polls for the installs", func() bool { return l.Installing() == hosts && !heard.pollingSince().IsZero() })
+		apply.Until("it polls for the installs", func() bool { return l.Installing() == hosts && !requests.pollingSince().IsZero() })
 		l.FinishInstalls()
 		apply.Wait().Succeeded()
 	})
 
 	l.Tap.Reset()
-	seen.plan = heard.during(func() { seen.planLogins = logins(func() { w.ExpectEmptyPlan() }) })
+	seen.plan = requests.during(func() { seen.planLogins = logins(func() { w.ExpectEmptyPlan() }) })
 	for _, request := range l.Tap.Requests() {
 		if strings.HasPrefix(request.Path, "/redfish") {
 			seen.redfish++
@@ -50,22 +50,22 @@ func countRequests(t testing.TB, hosts, others int, adjust func(*standin.Options
 	seen.redfish /= float64(hosts / 2)
 
 	w.Set("comment", "moved to row 4")
-	seen.edit = heard.during(func() {
+	seen.edit = requests.during(func() {
 		w.SavePlan("edit")
 		seen.applyLogins = logins(func() { w.Apply("edit").Expect(fmt.Sprintf("0 added, %d changed", hosts)) })
 	})
 	l.Admin.Host("node01").Get("comment").Expect("moved to row 4")
-	expectOneInstallEach(l)
+	l.ExpectOneInstallEach()
 	return seen
 }
 
 func TestAccRequestsPerHost(t *testing.T) {
 	t.Parallel()
 	const hosts = 4
-	for _, others := range crowds {
+	for _, others := range otherHostCounts {
 		t.Run(fmt.Sprint(others, " other hosts"), func(t *testing.T) {
 			t.Parallel()
-			// An address that Foreman draws twice costs more requests, by chance.
+			// An address that Foreman allocates twice costs more requests, by chance.
 			seen := countRequests(t, hosts, others, func(options *standin.Options) { options.RaceWindow = -1 })
 			for _, count := range []struct {
 				what      string
@@ -97,7 +97,7 @@ func TestAccRequestsPerHost(t *testing.T) {
 }
 
 func measureRequests(b *testing.B, results *table) {
-	for _, others := range crowds {
+	for _, others := range otherHostCounts {
 		seen := countRequests(b, rackSize, others, func(*standin.Options) {})
 		where := fmt.Sprintf(", %d hosts%s", rackSize, among(others))
 		for _, row := range []struct {

@@ -29,7 +29,7 @@ func measureSite(b *testing.B, results *table, hosts int) {
 	took, outcome := time.Since(start), inspectSite(l)
 	results.add(fmt.Sprintf("%d workspaces, %d at a time, %d hosts", siteWorkspaces, runners, hosts), "no duplicate, no second install", outcome.safe(),
 		fmt.Sprintf("%d duplicates, %d not installed exactly once", outcome.duplicates, outcome.notOnce),
-		fmt.Sprintf("%d addresses were drawn again; %.0f s in all", outcome.redrawn, took.Seconds()))
+		fmt.Sprintf("%d addresses were allocated again; %.0f s in all", outcome.reallocated, took.Seconds()))
 
 	m, runs := newMeter(b, l), 3
 	if hosts > 100 {

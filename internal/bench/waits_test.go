@@ -26,15 +26,17 @@ func measurePolls(b *testing.B, results *table) {
 		installTime = 20 * time.Minute
 	}
 	var reports []func()
-	for _, others := range crowds {
-		heard := &recorder{}
-		l := acctest.StartLab(b, testlab.Options{Machines: pollingHosts, OtherHosts: others, InstallTime: installTime, RealReplyTimes: true, StandIn: heard.attach})
+	for _, others := range otherHostCounts {
+		requests := &recorder{}
+		l := acctest.StartLab(b, testlab.Options{
+			Machines: pollingHosts, OtherHosts: others, InstallTime: installTime, RealReplyTimes: true, StandIn: requests.attach,
+		})
 		apply := configuration(l, "module").Start("apply", "-json")
 		reports = append(reports, func() {
 			waits := waitsIn(b, apply.Wait().Succeeded())
-			expectOneInstallEach(l)
-			seen, where := heard.soFar(), fmt.Sprintf(", %d installs of %s%s", pollingHosts, installTime, among(others))
-			window := lastOf(installEnds(l)).Sub(heard.pollingSince())
+			l.ExpectOneInstallEach()
+			seen, where := requests.soFar(), fmt.Sprintf(", %d installs of %s%s", pollingHosts, installTime, among(others))
+			window := lastOf(installEnds(l)).Sub(requests.pollingSince())
 			share := func(busy time.Duration) float64 { return 100 * busy.Seconds() / window.Seconds() }
 			results.add("Foreman's time on polls"+where, "under 5% of a worker", share(seen.busy[poll]) < 5, fmt.Sprintf("%.1f%%", share(seen.busy[poll])),
 				fmt.Sprintf("a show for each host every 10 s: %.0f%% (computed)", 100*(pollingHosts*showTime).Seconds()/10))
@@ -52,15 +54,15 @@ func measurePolls(b *testing.B, results *table) {
 func measureWave(b *testing.B, results *table) {
 	const installTime = time.Minute
 	install := func(hosts int) time.Duration {
-		var heard recorder
-		l := acctest.StartLab(b, testlab.Options{Machines: hosts, InstallTime: installTime, StandIn: heard.attach})
+		var requests recorder
+		l := acctest.StartLab(b, testlab.Options{Machines: hosts, InstallTime: installTime, StandIn: requests.attach})
 		w := withDefaults(configuration(l, "module"))
 		start := time.Now()
 		applied := w.Apply("-json")
 		took := time.Since(start)
-		expectOneInstallEach(l)
+		l.ExpectOneInstallEach()
 		where := fmt.Sprintf(", %d installing for %s", hosts, installTime)
-		results.addInstall("Requests per host"+where, heard.soFar(), hosts)
+		results.addInstall("Requests per host"+where, requests.soFar(), hosts)
 		results.addDelay("End of install to end of wait"+where, installTime, installEnds(l), waitsIn(b, applied))
 		return took
 	}

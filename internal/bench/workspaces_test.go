@@ -23,19 +23,22 @@ func TestAccWorkspacesShareOneForeman(t *testing.T) {
 	if acctest.Soaking() {
 		workspaces, hostsEach = siteWorkspaces, 10
 	}
-	// A wide window lets the creates of different processes draw the same address.
-	l := acctest.StartLab(t, testlab.Options{Machines: workspaces * hostsEach, StandIn: func(options *standin.Options) { options.RaceWindow = 300 * time.Millisecond }})
+	// A wide window lets the creates of different processes allocate the same address.
+	l := acctest.StartLab(t, testlab.Options{
+		Machines: workspaces * hostsEach,
+		StandIn:  func(options *standin.Options) { options.RaceWindow = 300 * time.Millisecond },
+	})
 	parts := applyInParts(t, l, workspaces)
 
 	// No part's state may have been outdated by what another did later.
 	whole := configuration(l, "module")
 	whole.RestoreState(joinStates(t, parts, inPlace))
-	whole.Apply().Expect("0 added, 0 changed, 0 destroyed").ExpectNot("Warning: Host")
+	whole.Apply().Expect("0 added, 0 changed, 0 destroyed").ExpectNoWarnings()
 	outcome := inspectSite(l)
 	if !outcome.safe() {
 		t.Errorf("%d hosts have no address of their own, and %d machines were not installed exactly once", outcome.duplicates, outcome.notOnce)
 	}
-	t.Logf("%d addresses were drawn again", outcome.redrawn)
+	t.Logf("%d addresses were allocated again", outcome.reallocated)
 }
 
 // applyInParts deals the lab's machines out to workspaces, and applies several of those at a time.
@@ -64,7 +67,7 @@ func applyInParts(t testing.TB, l *acctest.Lab, workspaces int) (parts []*acctes
 }
 
 // site is what Foreman and the machines show after all the applies.
-type site struct{ duplicates, notOnce, redrawn int }
+type site struct{ duplicates, notOnce, reallocated int }
 
 func (s site) safe() bool { return s.duplicates == 0 && s.notOnce == 0 }
 
@@ -84,7 +87,7 @@ func inspectSite(l *acctest.Lab) (found site) {
 	}
 	for _, write := range l.Tap.Writes() {
 		if write.Method == http.MethodPut && strings.Contains(write.Body, `"ip":null`) {
-			found.redrawn++
+			found.reallocated++
 		}
 	}
 	return found

@@ -27,7 +27,11 @@ func TestDocumentedHCLIsValid(t *testing.T) {
 	checkout := os.DirFS(acctest.RepoPath(t, "."))
 	pages := map[string][]snippet{}
 	for _, pattern := range []string{"README.md", "templates/guides/*.md", "modules/*/README.md", "examples/*/README.md"} {
-		for _, file := range must(fs.Glob(checkout, pattern))(t) {
+		files := must(fs.Glob(checkout, pattern))(t)
+		if len(files) == 0 {
+			t.Errorf("no page matches %s", pattern)
+		}
+		for _, file := range files {
 			pages[file] = must(parsePage(file, string(must(fs.ReadFile(checkout, file))(t))))(t)
 		}
 	}
@@ -103,7 +107,7 @@ func validate(t *testing.T, pages map[string][]snippet) (problems []string) {
 				return
 			}
 		}
-		for _, diagnostic := range w.Diagnostics("validate", args...) {
+		for _, diagnostic := range w.Diagnostics("validate", args...).All {
 			if diagnostic.Severity != tfjson.DiagnosticSeverityError {
 				continue
 			}

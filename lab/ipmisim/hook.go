@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"terraform-provider-foreman/lab/fault"
 	"terraform-provider-foreman/lab/machine"
 )
 
@@ -24,7 +25,10 @@ type Chassis interface {
 // hookScript is what ipmi_sim gives to the shell, followed by words such as "get
 // power". It uses only built-in commands, and two pipes that it inherits from the
 // lab. ipmi_sim waits for each call, so two never overlap.
-const hookScript = `ask() { echo "$*" >&3 && read -r answer <&4 && echo "$answer" && [ "$answer" != unknown ]; }; ask`
+const hookScript = `ask() { echo "$*" >&3 && read -r answer <&4 && echo "$answer" && [ "$answer" != ` + refusal + ` ]; }; ask`
+
+// refusal is the answer that makes ipmi_sim report an error.
+const refusal = "unknown"
 
 // bootNames are ipmi_sim's. It drops the persistent and EFI bits.
 var bootNames = map[machine.Device]string{
@@ -58,11 +62,19 @@ func (h *hook) closeChildEnds() {
 }
 
 // serve returns when ipmi_sim has exited.
-func (h *hook) serve(chassis Chassis) {
-	for lines := bufio.NewScanner(h.questions); lines.Scan(); {
-		_, _ = fmt.Fprintln(h.answers, answer(chassis, lines.Text())) // fails only once nobody waits
+func (h *hook) serve(config Config) {
+	lines := bufio.NewScanner(h.questions)
+	for lines.Scan() {
+		question := lines.Text()
+		request := fault.Request{Server: config.Machine.Name, Method: "IPMI", Path: question, Write: !strings.HasPrefix(question, "get ")}
+		reply := refusal
+		if config.Tap.See(request) == fault.None {
+			reply = answer(config.Chassis, question)
+		}
+		_, _ = fmt.Fprintln(h.answers, reply) // fails only once nobody waits
 	}
-	_, _ = h.questions.Close(), h.answers.Close()
+	_ = h.questions.Close()
+	_ = h.answers.Close()
 }
 
 func answer(chassis Chassis, question string) string {
@@ -89,7 +101,7 @@ func answer(chassis Chassis, question string) string {
 				return "done"
 			}
 		}
-		return "unknown"
+		return refusal
 	}
 	return "done"
 }

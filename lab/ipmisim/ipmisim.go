@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"terraform-provider-foreman/lab/fault"
 	"terraform-provider-foreman/lab/machine"
 )
 
@@ -32,6 +33,9 @@ type Config struct {
 	Dir string
 	// Chassis, if set, is switched and booted in place of Machine, which then only names it.
 	Chassis Chassis
+	// Tap, if set, sees each command that reads or changes the power or the boot device, with a Path such as "set power 1".
+	// ipmi_sim answers the others by itself. It can fail in only one way, so every fault acts as fault.ServerError.
+	Tap *fault.Tap
 }
 
 // BMC is one running ipmi_sim.
@@ -68,7 +72,8 @@ func Start(config Config) (*BMC, error) {
 	b := &BMC{folder: folder}
 	// Another program can take the port before ipmi_sim does.
 	for range startTries {
-		if err = b.launch(config); err == nil {
+		err = b.launch(config)
+		if err == nil {
 			return b, nil
 		}
 	}
@@ -94,7 +99,8 @@ func claimPort() (int, error) {
 }
 
 func (b *BMC) launch(config Config) (err error) {
-	if b.port, err = claimPort(); err != nil {
+	b.port, err = claimPort()
+	if err != nil {
 		return err
 	}
 	defer claimedPorts.Delete(b.port)
@@ -106,7 +112,7 @@ func (b *BMC) launch(config Config) (err error) {
 		return err
 	}
 	defer hook.closeChildEnds()
-	go hook.serve(config.Chassis)
+	go hook.serve(config)
 
 	command := exec.Command(program, "-p", "-c", lanFile, "-f", commandFile, "-s", ".")
 	command.Dir, command.ExtraFiles = b.folder, hook.childEnds
@@ -122,7 +128,8 @@ func (b *BMC) launch(config Config) (err error) {
 	if err := command.Start(); err != nil {
 		return err
 	}
-	b.process, b.exited = command.Process, make(chan struct{})
+	b.process = command.Process
+	b.exited = make(chan struct{})
 	limit := time.AfterFunc(startLimit, func() { _ = command.Process.Kill() })
 	// The first prompt comes after the port is bound and the commands have run.
 	greeting, err := bufio.NewReader(console).ReadString('>')

@@ -103,7 +103,8 @@ func TestIpmiSimEndsWhenItsLabIsKilled(t *testing.T) {
 	}
 	address, _ := bufio.NewReader(output).ReadString('\n')
 	controller, err := open(t, address)
-	if err = errors.Join(err, lab.Process.Kill()); err != nil {
+	err = errors.Join(err, lab.Process.Kill())
+	if err != nil {
 		t.Fatal(err)
 	}
 	_ = lab.Wait() // reports the kill

@@ -106,7 +106,7 @@ func (l *Lab) startBMC(kind BMCKind, server *machine.Machine, options Options) (
 	case Redfish:
 		return l.startRedfish(server, options)
 	case IPMISim:
-		return ipmisim.Start(ipmisim.Config{Machine: server, Username: BMCUsername, Password: BMCPassword, Dir: os.TempDir()})
+		return ipmisim.Start(ipmisim.Config{Machine: server, Username: BMCUsername, Password: BMCPassword, Dir: os.TempDir(), Tap: l.Tap})
 	default:
 		return nil, errBMCKind
 	}
@@ -124,7 +124,8 @@ func (l *Lab) startRedfish(server *machine.Machine, options Options) (BMC, error
 	config := redfishbmc.Config{Machine: server, Username: BMCUsername, Password: BMCPassword, Tap: l.Tap}
 	if l.authority != nil {
 		var err error
-		if config.Certificate, err = l.authority.Issue(); err != nil {
+		config.Certificate, err = l.authority.Issue()
+		if err != nil {
 			return nil, err
 		}
 	}

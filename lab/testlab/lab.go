@@ -77,7 +77,7 @@ type Lab struct {
 
 	Nodes []*Node
 	Log   *machine.Log
-	// Tap sees every request to Foreman's API and to the embedded BMCs.
+	// Tap sees every request to Foreman's API and to the embedded BMCs, and ipmi_sim's power and boot commands.
 	Tap *fault.Tap
 
 	authority *redfishbmc.Authority

@@ -28,7 +28,7 @@ func expectNames(t *testing.T, rows acctest.JSON, want ...string) {
 func expectErrors(t *testing.T, w *acctest.Workspace, command string, want map[string]string) {
 	t.Helper()
 	got := map[string]string{}
-	for _, d := range w.Diagnostics(command) {
+	for _, d := range w.Diagnostics(command).All {
 		address := d.Address
 		if address == "" && d.Snippet != nil && d.Snippet.Context != nil { // validate gives none
 			address = strings.NewReplacer(`resource "`, "", `data "`, "data.", `" "`, ".", `"`, "").Replace(*d.Snippet.Context)
@@ -347,7 +347,7 @@ data "foreman_global_parameter" "it" { id = foreman_global_parameter.it.id }
 		t.Helper()
 		w.Writef(configuration, secret, edition)
 		l.Tap.Reset()
-		w.Apply().ExpectNot("hunter")
+		w.Apply().ExpectHidden("hunter")
 		carrying := slices.DeleteFunc(l.Tap.Writes(), func(write fault.Request) bool { return !strings.Contains(write.Body, secret) })
 		if len(carrying) != wantCarrying || len(l.Tap.Writes()) != wantCarrying {
 			t.Errorf("want %d writes, each with %s, got %+v", wantCarrying, secret, l.Tap.Writes())
@@ -374,7 +374,7 @@ func TestAccCatalogMasksPasswordsInForemansURLs(t *testing.T) {
 	l.Admin.Post("/api/http_proxies", hclBody{"http_proxy": hclBody{"name": "it", "url": "http://reader:hunter@proxy.test"}})
 	w := l.Workspace(importBlock("foreman_media.it", "it") + `data "foreman_httpproxy" "it" { name = "it" }`)
 	l.ExpectNoWrites(func() {
-		w.Plan("-generate-config-out=generated.tf").ExpectNot("hunter")
+		w.Plan("-generate-config-out=generated.tf").ExpectHidden("hunter")
 		w.Apply().Expect("1 imported, 0 added, 0 changed")
 		w.ExpectEmptyPlan()
 	})

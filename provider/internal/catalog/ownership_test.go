@@ -86,7 +86,7 @@ func TestAccCatalogLeavesARebuiltForemansRecordsAlone(t *testing.T) {
 	refusal := regexp.MustCompile(notOurs + `(?s).*The state has .*Foreman has .*state rm`)
 	expectRefusals := func(want int, command string, args ...string) {
 		t.Helper()
-		got := r.w.Diagnostics(command, args...)
+		got := r.w.Diagnostics(command, args...).All
 		if len(got) != want || slices.ContainsFunc(got, func(d acctest.Diagnostic) bool { return !refusal.MatchString(d.Detail) }) {
 			t.Errorf("%s %s: want %d refusals, got %d diagnostics: %+v", command, args, want, len(got), got)
 		}
