@@ -1,0 +1,13 @@
+// Package model has only a test. It plays random histories against the provider, and judges them by what happens to the machines.
+//
+// The provider is driven through the plugin protocol by a small imitation of Terraform, in memory and on a simulated clock.
+// A history is made from its seed. One that breaks a safety rule is shrunk and printed. To play it again:
+//
+//	go test ./internal/model -model.seed=N -model.requests
+//
+// To list every kind of failure in other histories, without stopping at the first:
+//
+//	go test ./internal/model -model.from=N -model.steps=20000 -model.survey
+//
+// What no reading of Foreman or a BMC could show is listed in evidence_test.go.
+package model
