@@ -52,7 +52,7 @@ func expectBMCErrors(t *testing.T, w *acctest.Workspace, want map[string]string)
 	}
 }
 
-func expectTidyLogins(t *testing.T, l *acctest.Lab) {
+func expectNoOpenOrFailedLogins(t *testing.T, l *acctest.Lab) {
 	t.Helper()
 	for _, node := range l.Nodes {
 		if open, failed := node.Embedded().OpenSessions(), node.Embedded().FailedLogins(); open != 0 || failed != 0 {
@@ -86,11 +86,12 @@ func TestAccBMCDataSourceNeedsOnlyAnAddress(t *testing.T) {
 	}
 	for key, want := range map[string][]string{"ipmi": {}, "redfish": {redfish.MAC}} {
 		var macs []string
-		if w.Resource(`data.foreman_bmc.node["` + key + `"]`).Get("macs").Decode(&macs); macs == nil || !slices.Equal(macs, want) {
+		w.Resource(`data.foreman_bmc.node["` + key + `"]`).Get("macs").Decode(&macs)
+		if macs == nil || !slices.Equal(macs, want) {
 			t.Errorf("%s: got the MACs %#v, want %v", key, macs, want)
 		}
 	}
-	expectTidyLogins(t, l)
+	expectNoOpenOrFailedLogins(t, l)
 
 	redfish.Embedded().SetPassword("rotated")
 	w.Set("bmcs", map[string]bmcValue{
@@ -126,9 +127,9 @@ func TestAccBMCAddressesAreEnoughForARackOfMixedBMCs(t *testing.T) {
 		EachRedfish: func(config *redfishbmc.Config) { config.Quirks = dialects[config.Machine.Name] },
 	})
 	var addresses []string
-	bootMACs, once := map[string]string{}, map[string]int{}
+	bootMACs := map[string]string{}
 	for _, node := range l.Nodes {
-		addresses, once[node.Name] = append(addresses, node.BMC.Address()), 1
+		addresses = append(addresses, node.BMC.Address())
 		if _, isRedfish := dialects[node.Name]; !isRedfish {
 			bootMACs[node.BMC.Address()] = node.MAC
 		}
@@ -139,7 +140,7 @@ func TestAccBMCAddressesAreEnoughForARackOfMixedBMCs(t *testing.T) {
 
 	w.Set("boot_macs", bootMACs)
 	w.Apply()
-	l.ExpectInstalls(once)
+	l.ExpectOneInstallEach()
 	for _, node := range l.Nodes {
 		address := node.BMC.Address()
 		record := w.Output("machines").Get("node-127-0-0-1-" + address[strings.LastIndex(address, ":")+1:])
@@ -150,7 +151,7 @@ func TestAccBMCAddressesAreEnoughForARackOfMixedBMCs(t *testing.T) {
 	slices.Reverse(addresses)
 	w.Set("bmc_addresses", addresses)
 	l.ExpectNoWrites(func() { w.ExpectEmptyPlan() })
-	expectTidyLogins(t, l)
+	expectNoOpenOrFailedLogins(t, l)
 }
 
 func TestAccBMCCertificateIsUnknownUntilPinned(t *testing.T) {
@@ -242,7 +243,7 @@ func TestAccBMCPinnedCipherSuiteIsTheOnlyOneTried(t *testing.T) {
 		"17 of 3": {"address": only3, "cipher_suite": 17}, "3 of 17": {"address": only17, "cipher_suite": 3},
 	})
 	expectBMCErrors(t, w, map[string]string{"17 of 3": "refuses cipher suite 17", "3 of 17": "refuses cipher suite 3"})
-	expectTidyLogins(t, l)
+	expectNoOpenOrFailedLogins(t, l)
 }
 
 func TestAccBMCAccountsCarryAKeyAndASessionLogin(t *testing.T) {
@@ -269,7 +270,7 @@ provider "foreman" {
 	if state := w.RawState(); strings.Contains(state, "hunter") || strings.Contains(state, "68756E746572") {
 		t.Errorf("the key is in the state:\n%s", state)
 	}
-	expectTidyLogins(t, l)
+	expectNoOpenOrFailedLogins(t, l)
 }
 
 func TestAccBMCProxyCarriesRedfishAndNothingElse(t *testing.T) {
@@ -305,30 +306,16 @@ resource "foreman_power_state" "node" {
 	}
 }
 
-const (
-	bmcImage      = "https://images.example.net/os.iso"
-	bmcISOInstall = `
-data "foreman_hostgroup" "lab" { title = var.hostgroup }
-resource "foreman_host" "node" {
-  for_each     = var.machines
-  name         = each.key
-  hostgroup_id = data.foreman_hostgroup.lab.id
-  interfaces   = { eno1 = { mac = each.value.mac, primary = true, provision = true } }
+const bmcImage = "https://images.example.net/os.iso"
+
+func isoInstall(l *acctest.Lab) string {
+	config := l.Config()
+	for _, host := range config.Hosts {
+		host.Token.Declare(`boot = "iso"`, fmt.Sprintf("iso_url = %q", bmcImage))
+		host.Wait.Declare()
+	}
+	return config.String()
 }
-resource "foreman_build_token" "node" {
-  for_each = var.machines
-  host_id  = foreman_host.node[each.key].id
-  bmc      = { address = each.value.bmc_address }
-  triggers = { release = "1" }
-  boot     = "iso"
-  iso_url  = "` + bmcImage + `"
-}
-resource "foreman_host_ready" "node" {
-  for_each = var.machines
-  host_id  = foreman_build_token.node[each.key].host_id
-  build_id = foreman_build_token.node[each.key].id
-}`
-)
 
 func TestAccBMCBootsAnISOAndEjectsItAfterTheInstall(t *testing.T) {
 	t.Parallel()
@@ -336,9 +323,10 @@ func TestAccBMCBootsAnISOAndEjectsItAfterTheInstall(t *testing.T) {
 		"node01": {UsbCd: true, RejectsMediaFlags: true, SlowEject: 1},
 		"node02": {Media: redfishbmc.MediaUnderSystem, MediaByPatch: true},
 	}
-	l := acctest.StartLab(t, testlab.Options{Machines: 2, BMC: testlab.Redfish, InstallTime: testlab.HoldInstalls, EachRedfish: func(config *redfishbmc.Config) {
-		config.Quirks = dialects[config.Machine.Name]
-	}})
+	l := acctest.StartLab(t, testlab.Options{
+		Machines: 2, BMC: testlab.Redfish, InstallTime: testlab.HoldInstalls,
+		EachRedfish: func(config *redfishbmc.Config) { config.Quirks = dialects[config.Machine.Name] },
+	})
 	expectMedia := func(want string) {
 		t.Helper()
 		for _, node := range l.Nodes {
@@ -347,7 +335,7 @@ func TestAccBMCBootsAnISOAndEjectsItAfterTheInstall(t *testing.T) {
 			}
 		}
 	}
-	w := l.Workspace(bmcISOInstall)
+	w := l.Workspace(isoInstall(l))
 	apply := w.Start("apply")
 	apply.Until("both machines are installing", func() bool { return l.Installing() == 2 })
 	expectMedia(bmcImage)
@@ -361,5 +349,5 @@ func TestAccBMCBootsAnISOAndEjectsItAfterTheInstall(t *testing.T) {
 func TestAccBMCISOOnIPMIFailsThePlan(t *testing.T) {
 	t.Parallel()
 	l := acctest.StartLab(t, testlab.Options{Machines: 1, BMC: testlab.IPMI})
-	l.ExpectNoWrites(func() { l.Workspace(bmcISOInstall).PlanFails(`boot = "iso" needs Redfish virtual media`) })
+	l.ExpectNoWrites(func() { l.Workspace(isoInstall(l)).PlanFails(`boot = "iso" needs Redfish virtual media`) })
 }

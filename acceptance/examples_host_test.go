@@ -6,20 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/standin"
 	"terraform-provider-foreman/lab/testlab"
 )
-
-func (l hostLab) vm(name string) standin.VM {
-	l.t.Helper()
-	vm, found := l.Foreman().VM(name + "." + standin.LabDomain)
-	if !found {
-		l.t.Fatalf("there is no VM %s among %+v", name, l.Foreman().VMs())
-	}
-	return vm
-}
 
 func (l hostLab) countEvents(kind machine.Kind) (count int) {
 	for _, event := range l.Log.Events() {
@@ -28,15 +18,6 @@ func (l hostLab) countEvents(kind machine.Kind) (count int) {
 		}
 	}
 	return count
-}
-
-func (l hostLab) expectCleanDestroy(w *acctest.Workspace) {
-	l.t.Helper()
-	w.Destroy()
-	l.Admin.Get("/api/hosts").Get("total").Expect(0)
-	if vms := l.Foreman().VMs(); len(vms) > 0 {
-		l.t.Errorf("VMs were left behind: %+v", vms)
-	}
 }
 
 func TestAccExampleVMNetwork(t *testing.T) {
@@ -77,7 +58,8 @@ func TestAccExampleVMImage(t *testing.T) {
 	w.Apply()
 	w.ExpectEmptyPlan()
 	vm, host := l.vm("web01"), l.Admin.Host("web01")
-	if vm.Image != "/default-pool/lab-cloud.qcow2" || vm.Parameters["guest_workers"] != "8" || vm.Parameters["guest_motd"] != "Welcome" || !strings.Contains(vm.UserData, "token=") {
+	if vm.Image != "/default-pool/lab-cloud.qcow2" || vm.Parameters["guest_workers"] != "8" || vm.Parameters["guest_motd"] != "Welcome" ||
+		!strings.Contains(vm.UserData, "token=") {
 		t.Errorf("the clone is %+v", vm)
 	}
 	host.Get("build").Expect(false)

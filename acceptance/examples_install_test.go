@@ -20,14 +20,14 @@ func needsCurl(t *testing.T) {
 	}
 }
 
-// expectSettledThenGone wants an empty plan, and a destroy that deletes the hosts and touches no machine.
-func (l hostLab) expectSettledThenGone(w *acctest.Workspace, hosts ...string) {
+// expectEmptyPlanThenDestroy wants an empty plan, and a destroy that deletes the hosts and touches no machine.
+func (l hostLab) expectEmptyPlanThenDestroy(w *acctest.Workspace, hosts ...string) {
 	l.t.Helper()
 	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNoWarnings() })
-	events := len(l.Log.Events())
-	w.Destroy()
-	if left, since := slices.DeleteFunc(hosts, func(name string) bool { return !l.Admin.HasHost(name) }), l.Log.Events()[events:]; len(left)+len(since)+len(w.Addresses()) > 0 {
-		l.t.Errorf("the destroy left the hosts %q and the resources %q, and caused %v", left, w.Addresses(), since)
+	l.ExpectNoMachineEvents(func() { w.Destroy() })
+	left := slices.DeleteFunc(hosts, func(name string) bool { return !l.Admin.HasHost(name) })
+	if len(left) > 0 || len(w.Addresses()) > 0 {
+		l.t.Errorf("the destroy left the hosts %q and the resources %q", left, w.Addresses())
 	}
 }
 
@@ -62,7 +62,7 @@ func TestAccSelfRegisteredExample(t *testing.T) {
 	if l.Admin.Host("web01").Get("installed_at").String() == before.Get("installed_at").String() {
 		t.Error("the new machine has not registered")
 	}
-	l.expectSettledThenGone(w, "web01")
+	l.expectEmptyPlanThenDestroy(w, "web01")
 }
 
 func TestAccNoPowerControlExample(t *testing.T) {
@@ -85,7 +85,7 @@ func TestAccNoPowerControlExample(t *testing.T) {
 		}
 	}
 	l.expectBuilt("node01")
-	l.expectSettledThenGone(w, "node01", "node02")
+	l.expectEmptyPlanThenDestroy(w, "node01", "node02")
 }
 
 func TestAccExternalVMExample(t *testing.T) {
@@ -98,7 +98,7 @@ func TestAccExternalVMExample(t *testing.T) {
 	if calls := l.countRequests(http.MethodPut, "/power") + l.countRequests(http.MethodGet, "/power"); calls > 0 {
 		t.Errorf("Foreman got %d power calls", calls)
 	}
-	l.expectSettledThenGone(w, "app01")
+	l.expectEmptyPlanThenDestroy(w, "app01")
 }
 
 func TestAccISOBootExample(t *testing.T) {
@@ -116,5 +116,5 @@ func TestAccISOBootExample(t *testing.T) {
 		t.Errorf("the machine did %s, and its drive still holds %q", events, redfish.Media())
 	}
 	l.expectBuilt("node02")
-	l.expectSettledThenGone(w, "node02")
+	l.expectEmptyPlanThenDestroy(w, "node02")
 }

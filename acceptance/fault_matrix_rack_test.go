@@ -27,49 +27,44 @@ const (
 	overRedfishSessions bmcDialect = "Redfish with sessions"
 )
 
-const impatientProvider = `
-variable "patience" { default = "20s" }
-provider "foreman" {
-  url                     = var.foreman_url
-  username                = var.foreman_username
-  password                = var.foreman_password
-  request_timeout         = var.patience
-  max_concurrent_requests = 100
-  bmc                     = { username = var.bmc_username, password = var.bmc_password, timeout = var.patience }
+// faultConfig gives each machine a token, a wait and a power state. Its variables set the release and the timeouts.
+func faultConfig(l *acctest.Lab, nodes []*testlab.Node) *acctest.Config {
+	config := l.Config()
+	config.Provider = `
+		request_timeout         = var.request_timeout
+		max_concurrent_requests = 100
+		bmc                     = { username = var.bmc_username, password = var.bmc_password, timeout = var.bmc_timeout }`
+	config.Extra = `
+		variable "request_timeout" { default = "20s" }
+		variable "bmc_timeout" { default = "20s" }
+		variable "release" { default = 1 }`
+	config.Hosts = nil
+	for _, node := range nodes {
+		host := acctest.NewHost(node)
+		host.BMCArguments = fmt.Sprintf("serial = %q", node.Serial)
+		host.Token.Declare(consent, "triggers = { release = var.release }")
+		host.Wait.Declare()
+		keepOnAfterInstall(host)
+		config.Hosts = append(config.Hosts, host)
+	}
+	return config
 }
-variable "release" { default = 1 }
-`
 
-// Each machine has blocks of its own, since a failure under for_each holds back all the others.
-const faultMachine = `
-resource "foreman_host" "%[1]s" {
-  name         = "%[1]s"
-  hostgroup_id = %[2]d
-  interfaces   = { eno1 = { mac = "%[3]s", primary = true, provision = true } }
+// keepOnAfterInstall declares a power state with no serial number of its own.
+func keepOnAfterInstall(host *acctest.Host, arguments ...string) {
+	host.Power.Declare(append(arguments,
+		fmt.Sprintf("host_id = foreman_host_ready.%s.host_id", host.Key),
+		fmt.Sprintf("bmc = { address = %q }", host.BMCAddress),
+		`state = "on"`,
+	)...)
 }
-resource "foreman_build_token" "%[1]s" {
-  host_id         = foreman_host.%[1]s.id
-  bmc             = { address = "%[4]s", serial = "%[5]s" }
-  triggers        = { release = var.release }
-  allow_reinstall = true
-}
-resource "foreman_host_ready" "%[1]s" {
-  host_id  = foreman_build_token.%[1]s.host_id
-  build_id = foreman_build_token.%[1]s.id
-}
-resource "foreman_power_state" "%[1]s" {
-  host_id = foreman_host_ready.%[1]s.host_id
-  bmc     = { address = "%[4]s" }
-  state   = "on"
-}
-`
 
 // faultRack is a lab with one machine for each case.
 type faultRack struct {
 	*acctest.Lab
 	t         *testing.T
 	workspace *acctest.Workspace
-	victims   []*victim
+	machines  []*faultMachine
 	installs  int // that each machine is to end with
 
 	mu       sync.Mutex
@@ -79,13 +74,14 @@ type faultRack struct {
 	lastSent time.Time
 	// released is closed once the provider has been killed or interrupted.
 	released chan struct{}
-	healed   bool
+	// stopped is set once no more faults are to be injected.
+	stopped bool
 }
 
-type victim struct {
+type faultMachine struct {
 	faultCase
 	*testlab.Node
-	struck bool
+	injected bool
 }
 
 func newFaultRack(t *testing.T, reinstall bool, cases []faultCase) *faultRack {
@@ -104,13 +100,13 @@ func newFaultRack(t *testing.T, reinstall bool, cases []faultCase) *faultRack {
 			bmc.Quirks.SessionsOnly = dialects[bmc.Machine.Name] == overRedfishSessions
 		},
 	})
-	hcl := impatientProvider
+	var nodes []*testlab.Node
 	for index, c := range cases {
 		node := r.Node(names[index])
-		r.victims = append(r.victims, &victim{faultCase: c, Node: node})
-		hcl += fmt.Sprintf(faultMachine, node.Name, r.Seed().HostgroupID, node.MAC, node.BMC.Address(), node.Serial)
+		r.machines = append(r.machines, &faultMachine{faultCase: c, Node: node})
+		nodes = append(nodes, node)
 	}
-	r.workspace = r.Workspace(hcl)
+	r.workspace = r.Workspace(faultConfig(r.Lab, nodes).String())
 	if reinstall {
 		r.Tap.Inject(r.finishPolledInstalls)
 		r.workspace.Apply()
@@ -133,15 +129,15 @@ func (r *faultRack) finishPolledInstalls(request fault.Request) fault.Fault {
 	path, _ := url.QueryUnescape(request.Path)
 	if ids := polledHosts.FindStringSubmatch(path); ids != nil {
 		for id := range strings.SplitSeq(ids[1], ",") {
-			if v := r.victimOfHost(strings.TrimSpace(id)); v != nil {
-				v.FinishInstall()
+			if m := r.machineOfHost(strings.TrimSpace(id)); m != nil {
+				m.FinishInstall()
 			}
 		}
 	}
 	return fault.None
 }
 
-func (r *faultRack) victimOfHost(id string) *victim {
+func (r *faultRack) machineOfHost(id string) *faultMachine {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.names[id] == "" {
@@ -151,24 +147,24 @@ func (r *faultRack) victimOfHost(id string) *victim {
 			r.names[id] = record.Name
 		}
 	}
-	return r.victimIn(r.names[id])
+	return r.machineIn(r.names[id])
 }
 
-func (r *faultRack) victimIn(text string) *victim {
-	for _, v := range r.victims {
-		if strings.Contains(text, v.Name) || strings.Contains(text, v.MAC) {
-			return v
+func (r *faultRack) machineIn(text string) *faultMachine {
+	for _, m := range r.machines {
+		if strings.Contains(text, m.Name) || strings.Contains(text, m.MAC) {
+			return m
 		}
 	}
 	return nil
 }
 
 // identify says whose request this is, and which of a clean run's.
-func (r *faultRack) identify(request fault.Request) (*victim, faultTarget) {
+func (r *faultRack) identify(request fault.Request) (*faultMachine, faultTarget) {
 	path, _ := url.QueryUnescape(request.Path)
-	owner := r.victimIn(request.Server + path + request.Body)
+	owner := r.machineIn(request.Server + path + request.Body)
 	if id := hostInPath.FindStringSubmatch(path); id != nil {
-		owner = r.victimOfHost(id[1])
+		owner = r.machineOfHost(id[1])
 	}
 	// A search is shared with whichever hosts asked at the same moment.
 	if strings.Contains(path, "search=") && !strings.Contains(path, "/facts") {
@@ -176,7 +172,7 @@ func (r *faultRack) identify(request fault.Request) (*victim, faultTarget) {
 	}
 	target := faultTarget{write: request.Write, shared: owner == nil}
 	if target.shared {
-		owner = r.victims[len(r.victims)-1]
+		owner = r.machines[len(r.machines)-1]
 	}
 	target.bmc = owner.bmc
 	target.signature = strings.Join(strings.Fields(strings.Join([]string{
@@ -194,29 +190,31 @@ func (r *faultRack) identify(request fault.Request) (*victim, faultTarget) {
 
 func (r *faultRack) decide(request fault.Request) fault.Fault {
 	r.finishPolledInstalls(request)
-	v, target := r.identify(request)
+	m, target := r.identify(request)
 	r.mu.Lock()
-	earlier := v.struck
-	now := !earlier && !r.healed && v.signature == target.signature && v.nth == target.nth
-	if v.struck = earlier || now; !earlier && !target.shared {
+	earlier := m.injected
+	now := !earlier && !r.stopped && m.signature == target.signature && m.nth == target.nth
+	m.injected = earlier || now
+	if !earlier && !target.shared {
 		r.lastSent = time.Now()
 	}
 	r.mu.Unlock()
 
 	switch {
-	case now && v.ending != leftRunning:
+	case now && m.ending != leftRunning:
 		<-r.released
-		return v.fault
-	case earlier && v.ending != leftRunning && !target.shared:
+		return m.fault
+	case earlier && m.ending != leftRunning && !target.shared:
 		// IPMI sends again what is not answered.
-		if <-r.released; v.ending == killed {
+		<-r.released
+		if m.ending == killed {
 			return fault.Refused
 		}
-	case now && v.fault == slow:
+	case now && m.fault == slow:
 		return fault.Late
 	case now:
-		return v.fault
-	case earlier && v.fault == slow && !target.shared:
+		return m.fault
+	case earlier && m.fault == slow && !target.shared:
 		// The provider has given up on the request, and gets one look before it lands.
 		time.AfterFunc(50*time.Millisecond, r.Tap.ReleaseLate)
 	}
@@ -227,26 +225,31 @@ func (r *faultRack) decide(request fault.Request) fault.Fault {
 func (r *faultRack) allHeld() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	isStruck := func(v *victim) bool { return v.struck }
-	return slices.ContainsFunc(r.victims, isStruck) &&
-		(time.Since(r.lastSent) > 2*time.Second || !slices.ContainsFunc(r.victims, func(v *victim) bool { return !v.struck }))
+	isInjected := func(m *faultMachine) bool { return m.injected }
+	return slices.ContainsFunc(r.machines, isInjected) &&
+		(time.Since(r.lastSent) > 2*time.Second || !slices.ContainsFunc(r.machines, func(m *faultMachine) bool { return !m.injected }))
 }
 
 func (r *faultRack) apply() *acctest.Command {
 	return r.workspace.Start("apply", "-json", "-parallelism=100")
 }
 
+func (r *faultRack) setTimeouts(timeout string) {
+	r.workspace.Set("request_timeout", timeout)
+	r.workspace.Set("bmc_timeout", timeout)
+}
+
 func (r *faultRack) applyWithFaults() acctest.Result {
-	how := r.victims[0].ending
+	how := r.machines[0].ending
 	if how == leftRunning {
-		r.workspace.Set("patience", "3s")
-		defer r.workspace.Set("patience", "20s")
+		r.setTimeouts("3s")
+		defer r.setTimeouts("20s")
 	}
 	r.Tap.Inject(r.decide)
 	command := r.apply()
 	acctest.Eventually(r.t, "the apply is at its faults", func() bool { return !command.Running() || how != leftRunning && r.allHeld() })
 	r.mu.Lock()
-	r.healed = true
+	r.stopped = true
 	r.mu.Unlock()
 	switch {
 	case !command.Running():
@@ -267,37 +270,38 @@ func (r *faultRack) applyWithFaults() acctest.Result {
 // run returns the cases whose request was not sent.
 func (r *faultRack) run() (unsent []faultCase) {
 	first := r.applyWithFaults()
-	var armed []*victim
-	for _, v := range r.victims {
-		if !v.struck {
-			unsent = append(unsent, v.faultCase)
+	var armed []*faultMachine
+	for _, m := range r.machines {
+		if !m.injected {
+			unsent = append(unsent, m.faultCase)
 		}
-		if r.isArmed(v) {
-			armed = append(armed, v)
+		if r.isArmed(m) {
+			armed = append(armed, m)
 		}
-		if v.ending == killed {
+		if m.ending == killed {
 			continue
 		}
-		// An install that the token reported as started is no secret.
-		reported := v.Installing() && strings.Contains(first.Stdout, `"foreman_build_token.`+v.Name+`: `+[]string{"Creation", "Modifications"}[r.installs-1]+` complete`)
-		if slices.Contains(armed, v) && !reported && !saysArmed(first, v) {
-			r.fail(v, "is left armed in silence", first)
+		// An install that the token reported as started needs no warning.
+		change := []string{"Creation", "Modifications"}[r.installs-1]
+		reported := m.Installing() && strings.Contains(first.Stdout, `"foreman_build_token.`+m.Name+`: `+change+` complete`)
+		if slices.Contains(armed, m) && !reported && !saysArmed(first, m) {
+			r.fail(m, "is left armed with no warning", first)
 		}
-		if v.Embedded().OpenSessions() > 0 && !v.losesLogin() {
-			r.fail(v, "has a BMC login left open", first)
+		if m.Embedded().OpenSessions() > 0 && !m.losesLogin() {
+			r.fail(m, "has a BMC login left open", first)
 		}
 	}
-	if r.victims[0].ending != killed {
+	if r.machines[0].ending != killed {
 		first.ExpectNoCrash()
 	}
 
 	second := r.apply().Wait()
-	for _, v := range r.victims {
-		if slices.Contains(armed, v) && !saysArmed(second, v) {
-			r.fail(v, "was armed, and the next plan did not say so", first, second)
+	for _, m := range r.machines {
+		if slices.Contains(armed, m) && !saysArmed(second, m) {
+			r.fail(m, "was armed, and the next plan did not say so", first, second)
 		}
-		if problem := r.problemOf(v); problem != "" {
-			r.fail(v, problem, first, second)
+		if problem := r.problemOf(m); problem != "" {
+			r.fail(m, problem, first, second)
 		}
 	}
 	if !r.t.Failed() {
@@ -312,28 +316,29 @@ func (c faultCase) losesLogin() bool {
 	return opens && (c.fault == fault.DoneButError || c.fault == fault.ReplyLost || c.fault == fault.Late)
 }
 
-func (r *faultRack) isArmed(v *victim) bool {
+func (r *faultRack) isArmed(m *faultMachine) bool {
 	var host struct{ Build bool }
-	if r.Admin.HasHost(v.Name) {
-		r.Admin.Host(v.Name).Decode(&host)
+	if r.Admin.HasHost(m.Name) {
+		r.Admin.Host(m.Name).Decode(&host)
 	}
 	return host.Build
 }
 
-func (r *faultRack) problemOf(v *victim) string {
-	started, finished := r.Log.Count(v.Name, machine.InstallStarted), r.Log.Count(v.Name, machine.InstallFinished)
+func (r *faultRack) problemOf(m *faultMachine) string {
+	started, finished := r.Log.Count(m.Name, machine.InstallStarted), r.Log.Count(m.Name, machine.InstallFinished)
 	addresses := r.workspace.Addresses()
 	switch {
 	case started != r.installs || finished != r.installs:
 		return fmt.Sprintf("has started %d installs and finished %d, want %d", started, finished, r.installs)
-	case r.isArmed(v) || !v.IsOn():
+	case r.isArmed(m) || !m.IsOn():
 		return "is armed or off in the end"
-	case !slices.Contains(addresses, "foreman_power_state."+v.Name):
+	case !slices.Contains(addresses, "foreman_power_state."+m.Name):
 		return "is not wholly in the state"
 	}
 	var inState, inForeman struct{ ID int64 }
-	r.workspace.Resource("foreman_host." + v.Name).Decode(&inState)
-	if r.Admin.Host(v.Name).Decode(&inForeman); inState != inForeman {
+	r.workspace.Resource("foreman_host." + m.Name).Decode(&inState)
+	r.Admin.Host(m.Name).Decode(&inForeman)
+	if inState != inForeman {
 		return "has another record than the one in the state"
 	}
 	return ""
@@ -341,25 +346,25 @@ func (r *faultRack) problemOf(v *victim) string {
 
 var armedPhrase = regexp.MustCompile(`(is|be|still) armed`)
 
-func saysArmed(result acctest.Result, v *victim) bool {
-	return slices.ContainsFunc(diagnosticsAbout(result, v), armedPhrase.MatchString)
+func saysArmed(result acctest.Result, m *faultMachine) bool {
+	return slices.ContainsFunc(diagnosticsAbout(result, m), armedPhrase.MatchString)
 }
 
-func diagnosticsAbout(result acctest.Result, v *victim) (texts []string) {
+func diagnosticsAbout(result acctest.Result, m *faultMachine) (texts []string) {
 	for line := range strings.Lines(result.Stdout) {
 		var message struct{ Diagnostic acctest.Diagnostic }
 		_ = json.Unmarshal([]byte(line), &message) // other lines have no diagnostic
-		if text := message.Diagnostic.Summary + ": " + message.Diagnostic.Detail; strings.Contains(text+message.Diagnostic.Address, v.Name) {
+		if text := message.Diagnostic.Summary + ": " + message.Diagnostic.Detail; strings.Contains(text+message.Diagnostic.Address, m.Name) {
 			texts = append(texts, text)
 		}
 	}
 	return texts
 }
 
-func (r *faultRack) fail(v *victim, problem string, applies ...acctest.Result) {
-	report := fmt.Sprintf("%s %s %s (struck: %t)\nits log: %v", v.Name, v.faultCase, problem, v.struck, r.Log.Of(v.Name))
+func (r *faultRack) fail(m *faultMachine, problem string, applies ...acctest.Result) {
+	report := fmt.Sprintf("%s %s %s (fault injected: %t)\nits log: %v", m.Name, m.faultCase, problem, m.injected, r.Log.Of(m.Name))
 	for index, result := range applies {
-		report += fmt.Sprintf("\napply %d said: %q", index+1, diagnosticsAbout(result, v))
+		report += fmt.Sprintf("\napply %d said: %q", index+1, diagnosticsAbout(result, m))
 	}
 	r.t.Error(report)
 }

@@ -19,14 +19,6 @@ import (
 	"terraform-provider-foreman/lab/testlab"
 )
 
-func faultConfig(l *acctest.Lab) string {
-	hcl := impatientProvider
-	for _, node := range l.Nodes {
-		hcl += fmt.Sprintf(faultMachine, node.Name, l.Seed().HostgroupID, node.MAC, node.BMC.Address(), node.Serial)
-	}
-	return hcl
-}
-
 func TestAccGatewayTimeOutIsCheckedAndNotRepeated(t *testing.T) {
 	t.Parallel()
 	// The gateway gives up on the create and the arm, which land only after the provider has looked once.
@@ -44,14 +36,15 @@ func TestAccGatewayTimeOutIsCheckedAndNotRepeated(t *testing.T) {
 				http.Error(w, "Gateway Timeout", http.StatusGatewayTimeout)
 				return
 			}
-			if foreman.ServeHTTP(w, r); running != nil {
+			foreman.ServeHTTP(w, r)
+			if running != nil {
 				running()
 				running = nil
 			}
 		})
 	}
 	l := acctest.StartLab(t, testlab.Options{Machines: 1, WrapForeman: gateway})
-	l.Workspace(faultConfig(l)).Apply().Expect("was created in spite of an error", "but changed its build mode")
+	l.Workspace(faultConfig(l, l.Nodes).String()).Apply().Expect("was created in spite of an error", "but changed its build mode")
 	l.ExpectInstalls(map[string]int{"node01": 1})
 	writes := fmt.Sprint(l.Tap.Writes())
 	if strings.Count(writes, "POST /api/hosts ") != 1 || strings.Count(writes, `"build":true`) != 1 {
@@ -90,7 +83,7 @@ resource "foreman_host" "node" {
 	}
 }
 
-func TestAccMistypedBMCAddressIsMendedByTheNextApply(t *testing.T) {
+func TestAccMistypedBMCAddressIsFixedByTheNextApply(t *testing.T) {
 	t.Parallel()
 	l := acctest.StartLab(t, testlab.Options{Machines: 2})
 	dead, err := testlab.Start(testlab.Options{Machines: 2, Empty: true})
@@ -98,12 +91,14 @@ func TestAccMistypedBMCAddressIsMendedByTheNextApply(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(dead.Close)
-	mistyped := faultConfig(l)
+	mistyped := faultConfig(l, l.Nodes)
 	for index, node := range dead.Nodes {
 		node.Embedded().SetSilent(true)
-		mistyped = strings.ReplaceAll(mistyped, l.Nodes[index].BMC.Address()+`"`, node.BMC.Address()+`", timeout = "1s"`)
+		mistyped.Hosts[index].BMCAddress = node.BMC.Address()
+		mistyped.Hosts[index].BMCArguments += "\ntimeout = \"1s\""
+		keepOnAfterInstall(mistyped.Hosts[index])
 	}
-	w := l.Workspace(mistyped)
+	w := l.Workspace(mistyped.String())
 	w.ApplyFails("Cannot install host node01", "Cannot install host node02", "does not answer", "Nothing was changed")
 	ids := map[string]acctest.JSON{}
 	for _, node := range l.Nodes {
@@ -111,7 +106,7 @@ func TestAccMistypedBMCAddressIsMendedByTheNextApply(t *testing.T) {
 		l.Admin.Host(node.Name).Get("build").Expect(false)
 	}
 
-	w.Write(faultConfig(l))
+	w.Write(faultConfig(l, l.Nodes).String())
 	w.Apply()
 	l.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
 	for name, id := range ids {
@@ -122,8 +117,11 @@ func TestAccMistypedBMCAddressIsMendedByTheNextApply(t *testing.T) {
 func TestAccHostsAreDestroyedDespiteTheirBMCs(t *testing.T) {
 	t.Parallel()
 	l := acctest.StartLab(t, testlab.Options{Machines: 4})
-	hcl := strings.ReplaceAll(faultConfig(l), `state   = "on"`, "state = \"on\"\non_destroy = \"off\"")
-	w := l.Workspace(strings.Replace(hcl, "timeout = var.patience }", "timeout = var.bmc_patience }", 1) + `variable "bmc_patience" { default = "20s" }`)
+	config := faultConfig(l, l.Nodes)
+	for _, host := range config.Hosts {
+		keepOnAfterInstall(host, `on_destroy = "off"`)
+	}
+	w := l.Workspace(config.String())
 	w.Apply()
 	for index, node := range l.Nodes {
 		if index < 2 {
@@ -132,7 +130,7 @@ func TestAccHostsAreDestroyedDespiteTheirBMCs(t *testing.T) {
 			node.Embedded().SetPassword("changed elsewhere")
 		}
 	}
-	w.Set("bmc_patience", "1s")
+	w.Set("bmc_timeout", "1s")
 	result := w.Destroy()
 	for _, node := range l.Nodes {
 		result.Expect("Warning: Cannot power off host " + node.Name)
@@ -149,13 +147,17 @@ func TestAccPlansLeaveNoLoginOnABMCThatAllowsOne(t *testing.T) {
 		EachIPMI:    func(bmc *ipmibmc.Config) { bmc.Quirks.MaxSessions = 1 },
 		EachRedfish: func(bmc *redfishbmc.Config) { bmc.Quirks.SessionsOnly, bmc.Quirks.MaxSessions = true, 1 },
 	})
-	w := l.Workspace(faultConfig(l))
+	w := l.Workspace(faultConfig(l, l.Nodes).String())
 	w.Apply()
 	w.Set("release", 2)
-	w.Write(strings.ReplaceAll(faultConfig(l), `serial = "LAB`, `serial = "ANOTHER`))
+	mistyped := faultConfig(l, l.Nodes)
+	for _, host := range mistyped.Hosts {
+		host.BMCArguments = fmt.Sprintf(`serial = "ANOTHER-%s"`, host.Key)
+	}
+	w.Write(mistyped.String())
 	w.PlanFails("reports serial number LAB00001", "reports serial number LAB00002")
 
-	w.Write(faultConfig(l))
+	w.Write(faultConfig(l, l.Nodes).String())
 	l.Tap.Reset()
 	w.Plan().ExpectWarnings("ERASES")
 	asked := map[string]bool{}

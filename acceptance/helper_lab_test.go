@@ -10,26 +10,32 @@ import (
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/standin"
 	"terraform-provider-foreman/lab/testlab"
 )
 
-// hostLab is a lab with no machines, and helpers for the tests of foreman_host.
+// hostLab is a lab with helpers that add and inspect Foreman's hosts.
 type hostLab struct {
 	*acctest.Lab
 	t *testing.T
 }
 
+// startHostLab also makes the test parallel.
 func startHostLab(t *testing.T, options testlab.Options) hostLab {
 	t.Helper()
 	t.Parallel()
 	return hostLab{acctest.StartLab(t, options), t}
 }
 
-// hcl writes the seed's ids in place of GROUP, DOMAIN and SUBNET, after formatting.
+// hcl formats the text, and then writes the seed's ids in place of GROUP, DOMAIN and SUBNET,
+// and whole arguments in place of LIBVIRT, VMWARE and PROFILE.
 func (l hostLab) hcl(format string, args ...any) string {
 	seed := l.Seed()
 	return strings.NewReplacer(
 		"GROUP", fmt.Sprint(seed.HostgroupID), "DOMAIN", fmt.Sprint(seed.DomainID), "SUBNET", fmt.Sprint(seed.SubnetID),
+		"LIBVIRT", fmt.Sprint("compute_resource_id = ", l.VMSeed.LibvirtID),
+		"VMWARE", fmt.Sprint("compute_resource_id = ", l.VMSeed.VMwareID),
+		"PROFILE", fmt.Sprint("compute_profile_id = ", l.VMSeed.ProfileID),
 	).Replace(fmt.Sprintf(format, args...))
 }
 
@@ -54,7 +60,7 @@ func (l hostLab) parameters(host string) map[string]acctest.JSON {
 	return l.Admin.Get(l.Admin.HostPath(host) + "?show_hidden_parameters=true").Get("parameters").By("name")
 }
 
-// hostRequests are those that Foreman saw, but for logins.
+// hostRequests are those that Foreman saw, except logins.
 func (l hostLab) hostRequests() (seen []string) {
 	for _, request := range l.Tap.Requests() {
 		if !strings.HasSuffix(request.Path, "/api/status") {
@@ -90,15 +96,61 @@ func expectHostKeys(t *testing.T, what string, got map[string]acctest.JSON, want
 	}
 }
 
-// hosts declares one host of the lab's group for each name. Its fields may say LIBVIRT, VMWARE, PROFILE and NETWORK(name)NETWORK.
-func (l hostLab) hosts(hosts map[string]string) string {
-	var config strings.Builder
-	for name, fields := range hosts {
-		config.WriteString(l.hcl("resource \"foreman_host\" %q {\n name = %[1]q\n hostgroup_id = GROUP\n%s\n}\n", name, fields))
+// hosts declares one host of the lab's group for each name, with the given arguments. These may use hcl's placeholders.
+func (l hostLab) hosts(arguments map[string]string) string {
+	config := acctest.Config{HostArguments: l.hcl("hostgroup_id = GROUP")}
+	for name, own := range arguments {
+		config.Hosts = append(config.Hosts, &acctest.Host{Key: name, Arguments: l.hcl("%s", own)})
 	}
-	return strings.NewReplacer(
-		"LIBVIRT", fmt.Sprint("compute_resource_id = ", l.VMSeed.LibvirtID), "VMWARE", fmt.Sprint("compute_resource_id = ", l.VMSeed.VMwareID),
-		"PROFILE", fmt.Sprint("compute_profile_id = ", l.VMSeed.ProfileID),
-		"NETWORK(", `{ compute_attributes = { type = "network", network = "`, ")NETWORK", `" } }`,
-	).Replace(config.String())
+	return config.String()
+}
+
+// onNetwork returns an interface of a VM.
+func onNetwork(name string) string {
+	return fmt.Sprintf(`{ compute_attributes = { type = "network", network = %q } }`, name)
+}
+
+// hostsWithInterfaces declares one host of the lab's group for each name, with the given interfaces.
+func (l hostLab) hostsWithInterfaces(interfaces map[string]string) string {
+	hosts := map[string]string{}
+	for name, declared := range interfaces {
+		hosts[name] = "interfaces = {\n" + declared + "\n}"
+	}
+	return l.hosts(hosts)
+}
+
+func (l hostLab) vm(name string) standin.VM {
+	l.t.Helper()
+	vm, found := l.Foreman().VM(name + "." + standin.LabDomain)
+	if !found {
+		l.t.Fatalf("there is no VM %s among %+v", name, l.Foreman().VMs())
+	}
+	return vm
+}
+
+func (l hostLab) expectCleanDestroy(w *acctest.Workspace) {
+	l.t.Helper()
+	w.Destroy()
+	l.Admin.Get("/api/hosts").Get("total").Expect(0)
+	if vms := l.Foreman().VMs(); len(vms) > 0 {
+		l.t.Errorf("VMs were left behind: %+v", vms)
+	}
+}
+
+func (l hostLab) countRequests(method, pathPart string) (count int) {
+	for _, request := range l.Tap.Requests() {
+		if request.Method == method && strings.Contains(request.Path, pathPart) {
+			count++
+		}
+	}
+	return count
+}
+
+func (l hostLab) expectHosts(want map[string]bool) {
+	l.t.Helper()
+	for name, exists := range want {
+		if l.Admin.HasHost(name) != exists {
+			l.t.Errorf("Foreman has %s: %t, want %t", name, !exists, exists)
+		}
+	}
 }

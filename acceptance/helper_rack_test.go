@@ -1,163 +1,168 @@
 package acceptance
 
 import (
-	"encoding/json"
+	"crypto/rand"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/testlab"
 )
 
-// fleet is a lab in which each machine has a host record and may have a token,
-// a wait, a power state and a reboot of its own, so that one apply tries many cases.
-type fleet struct {
-	*acctest.Lab
+const consent = "allow_reinstall = true"
+
+// rack is a lab, and a workspace whose configuration has a host for each machine, so that one apply tries many cases.
+// After changing the Config directly, call write.
+type rack struct {
+	hostLab
 	*acctest.Workspace
-	t *testing.T
-	// provider holds further arguments of the provider block.
-	provider string
-	// blocks holds each resource's arguments, by its type and then its machine.
-	blocks map[string]map[string]string
+	*acctest.Config
+
+	// tag is the parameter "test" of each host, by which a real Foreman is cleaned up.
+	tag string
 }
 
-func newFleet(t *testing.T, options testlab.Options) *fleet {
+func onRealForeman() bool {
+	return os.Getenv("FOREMAN_TEST_URL") != ""
+}
+
+// newBoard returns an identity that is in no audit of a real Foreman.
+func newBoard() machine.Board {
+	random := make([]byte, 5)
+	_, _ = rand.Read(random)
+	return machine.Board{
+		MAC:    "02:" + strings.ReplaceAll(fmt.Sprintf("% x", random), " ", ":"),
+		Serial: fmt.Sprintf("SN%X", random),
+		UUID:   fmt.Sprintf("1ab0c0de-0a1b-4c2d-8e3f-00%x", random),
+	}
+}
+
+// startRack starts a lab, and makes the test parallel. Only the hosts are declared.
+func startRack(t *testing.T, options testlab.Options) *rack {
 	t.Helper()
-	t.Parallel()
-	l := acctest.StartLab(t, options)
-	f := &fleet{Lab: l, Workspace: l.Workspace(""), t: t, blocks: map[string]map[string]string{}}
-	for _, node := range l.Nodes {
-		f.declare("foreman_host", node.Name, fmt.Sprintf(`
-			name         = %q
-			hostgroup_id = data.foreman_hostgroup.lab.id
-			interfaces   = { eno1 = { mac = %q, primary = true, provision = true } }`, node.Name, node.MAC))
+	options.EachMachine = func(config *machine.Config) {
+		board := newBoard()
+		config.MAC = board.MAC
+		config.Serial = board.Serial
+		config.UUID = board.UUID
 	}
-	return f
-}
-
-func (f *fleet) declare(kind, node, arguments string) {
-	if f.blocks[kind] == nil {
-		f.blocks[kind] = map[string]string{}
+	r := &rack{hostLab: startHostLab(t, options), tag: rand.Text()}
+	r.Config = r.Lab.Config()
+	r.HostArguments += fmt.Sprintf("\nparameters = { test = %q }", r.tag)
+	if onRealForeman() {
+		t.Cleanup(r.deleteHosts)
 	}
-	f.blocks[kind][node] = arguments
-	f.render()
+	r.Workspace = r.newWorkspace()
+	return r
 }
 
-func (f *fleet) undeclare(kind string, nodes ...string) {
-	for _, node := range nodes {
-		delete(f.blocks[kind], node)
-	}
-	f.render()
+// startRackWithSerials is startRack with each machine's serial number in its bmc argument.
+func startRackWithSerials(t *testing.T, options testlab.Options) *rack {
+	t.Helper()
+	r := startRack(t, options)
+	r.declareSerials()
+	return r
 }
 
-func (f *fleet) render() {
-	text := fmt.Sprintf(`
-		provider "foreman" {
-			url      = var.foreman_url
-			username = var.foreman_username
-			password = var.foreman_password
-			bmc      = { username = var.bmc_username, password = var.bmc_password }
-			%s
-		}
-		data "foreman_hostgroup" "lab" { title = var.hostgroup }
-	`, f.provider)
-	for kind, blocks := range f.blocks {
-		for node, arguments := range blocks {
-			text += fmt.Sprintf("resource %q %q {\n%s\n}\n", kind, node, arguments)
-		}
-	}
-	f.Write(text)
+func (r *rack) newWorkspace() *acctest.Workspace {
+	w := r.Lab.Workspace("")
+	r.skipFinalDestroy(w)
+	return w
 }
 
-// machineArguments name a node's host and BMC, unless the further lines do.
-func (f *fleet) machineArguments(node string, lines []string) string {
-	for name, value := range map[string]string{"host_id": "foreman_host." + node + ".id", "bmc": f.confirmedBMC(node, "")} {
-		if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, name+" ") }) {
-			lines = append(lines, name+" = "+value)
-		}
-	}
-	return strings.Join(lines, "\n")
+// skipFinalDestroy leaves the clean-up of a real Foreman to deleteHosts, since many tests end on a refused configuration.
+func (r *rack) skipFinalDestroy(w *acctest.Workspace) {
+	r.t.Cleanup(func() { w.RestoreState("") })
 }
 
-// bmc is the value of a bmc argument with a node's address.
-func (f *fleet) bmc(node, more string) string {
-	return fmt.Sprintf("{ address = %q, %s }", f.Node(node).BMC.Address(), more)
-}
-
-// confirmedBMC is bmc with the node's serial number.
-func (f *fleet) confirmedBMC(node, more string) string {
-	return f.bmc(node, fmt.Sprintf("serial = %q, %s", f.Node(node).Serial, more))
-}
-
-func (f *fleet) token(node, release string, lines ...string) {
-	f.declare("foreman_build_token", node, f.machineArguments(node, append(lines, fmt.Sprintf("triggers = { release = %q }", release))))
-}
-
-// tokens gives every machine the same token.
-func (f *fleet) tokens(release string, lines ...string) {
-	for _, node := range f.Nodes {
-		f.token(node.Name, release, slices.Clone(lines)...)
+func (r *rack) deleteHosts() {
+	for _, host := range r.Admin.Get("/api/hosts?thin=true&search=params.test%3D" + r.tag).Get("results").List() {
+		r.Admin.Delete("/api/hosts/" + host.Get("id").String())
 	}
 }
 
-func (f *fleet) ready(node string, lines ...string) {
-	f.declare("foreman_host_ready", node,
-		fmt.Sprintf("host_id = foreman_build_token.%s.host_id\nbuild_id = foreman_build_token.%[1]s.id\n%s", node, strings.Join(lines, "\n")))
-}
+func (r *rack) write() { r.Write(r.Config.String()) }
 
-func (f *fleet) power(node, state string, lines ...string) {
-	f.declare("foreman_power_state", node, f.machineArguments(node, append(lines, fmt.Sprintf("state = %q", state))))
-}
-
-func (f *fleet) reboot(node, release string, lines ...string) {
-	f.declare("foreman_reboot", node, f.machineArguments(node, append(lines, fmt.Sprintf("triggers = { release = %q }", release))))
-}
-
-func (f *fleet) tokenOf(node string) acctest.JSON { return f.Resource("foreman_build_token." + node) }
-
-// installed applies, and lets every install finish.
-func (f *fleet) installed() {
-	f.t.Helper()
-	f.Apply()
-	f.FinishInstalls()
-}
-
-func (f *fleet) markerPath(node string) string {
-	return f.Admin.HostPath(node) + "/parameters/" + hosts.BuildMarker
-}
-
-func (f *fleet) marker(node string) acctest.JSON {
-	f.t.Helper()
-	return acctest.ParseJSON(f.t, "marker", []byte(f.Admin.Get(f.markerPath(node)).Get("value").String()))
-}
-
-func (f *fleet) editMarker(node string, changes map[string]any) {
-	f.t.Helper()
-	var marker map[string]any
-	f.marker(node).Decode(&marker)
-	for key, value := range changes {
-		marker[key] = value
+// edit changes every host, and writes the configuration.
+func (r *rack) edit(change func(*acctest.Host)) {
+	for _, host := range r.Hosts {
+		change(host)
 	}
-	encoded, _ := json.Marshal(marker)
-	f.Admin.Put(f.markerPath(node), map[string]any{"parameter": map[string]string{"value": string(encoded)}})
+	r.write()
 }
 
-func (f *fleet) expectArmed(armed bool, nodes ...string) {
-	f.t.Helper()
-	for _, node := range nodes {
-		if f.Admin.Host(node).Get("build").Bool() != armed {
-			f.t.Errorf("%s: want armed = %t", node, armed)
-		}
-	}
+// declareSerials gives each host the serial number of the machine that it is named after.
+func (r *rack) declareSerials() {
+	r.edit(func(host *acctest.Host) { host.BMCArguments = r.serial(host.Name) })
 }
 
-func (f *fleet) expectEvents(node string, want ...machine.Kind) {
-	f.t.Helper()
-	if got := f.Log.Of(node); !slices.Equal(got, want) {
-		f.t.Errorf("%s did %v, want %v", node, got, want)
+func (r *rack) serial(name string) string {
+	return fmt.Sprintf("serial = %q", r.Node(name).Board().Serial)
+}
+
+// bmcOf returns a bmc argument with a machine's address, and no serial number.
+func (r *rack) bmcOf(name, arguments string) string {
+	return fmt.Sprintf("bmc = { address = %q, %s }", r.Node(name).BMC.Address(), arguments)
+}
+
+func (r *rack) setToken(key, release string, arguments ...string) {
+	r.Host(key).Release = release
+	r.Host(key).Token.Declare(arguments...)
+	r.write()
+}
+
+// setTokens gives every host the same token.
+func (r *rack) setTokens(release string, arguments ...string) {
+	r.edit(func(host *acctest.Host) {
+		host.Release = release
+		host.Token.Declare(arguments...)
+	})
+}
+
+func (r *rack) removeTokens(keys ...string) {
+	for _, key := range keys {
+		r.Host(key).Token.Remove()
 	}
+	r.write()
+}
+
+func (r *rack) setWait(key string, arguments ...string) {
+	r.Host(key).Wait.Declare(arguments...)
+	r.write()
+}
+
+func (r *rack) setPower(key, state string, arguments ...string) {
+	r.Host(key).Power.Declare(append(arguments, fmt.Sprintf("state = %q", state))...)
+	r.write()
+}
+
+func (r *rack) setReboot(key string, number int, arguments ...string) {
+	r.Host(key).Reboot.Declare(append(arguments, restart(number))...)
+	r.write()
+}
+
+// restart returns the triggers of a foreman_reboot.
+func restart(number int) string {
+	return fmt.Sprintf("triggers = { number = %d }", number)
+}
+
+// install applies the configuration, and returns once Foreman has heard that each install has ended.
+func (r *rack) install() acctest.Result {
+	r.t.Helper()
+	r.write()
+	result := r.Apply()
+	r.awaitInstalls()
+	return result
+}
+
+func (r *rack) awaitInstalls() {
+	r.t.Helper()
+	acctest.Eventually(r.t, "no host is armed", func() bool {
+		r.FinishInstalls()
+		return !slices.ContainsFunc(r.Nodes, func(node *testlab.Node) bool { return r.isArmed(node.Name) })
+	})
 }

@@ -135,7 +135,7 @@ resource "foreman_host" "model" {
 	}
 }
 
-func TestAccHostSurvivesCreatesInDoubt(t *testing.T) {
+func TestAccHostSurvivesCreatesWithAnUnknownOutcome(t *testing.T) {
 	l := startHostLab(t, testlab.Options{})
 	proxy := l.add("smart_proxies", "smart_proxy", `"name": "proxy", "url": "http://proxy.example.test"`)
 	l.Foreman().FailProxy(standin.PuppetCA, true)
@@ -148,14 +148,11 @@ func TestAccHostSurvivesCreatesInDoubt(t *testing.T) {
 		}
 		return fault.None
 	})
-	w := l.Workspace(l.hostsWithInterfaces(map[string]string{
-		"lost": `eno1 = { mac = "02:00:00:00:00:01" }`, "failed": `eno1 = { mac = "02:00:00:00:00:02" }`,
-	}) + l.hcl(`resource "foreman_host" "unsigned" {
-  name               = "unsigned"
-  hostgroup_id       = GROUP
-  puppet_ca_proxy_id = %d
-  interfaces         = { eno1 = { mac = "02:00:00:00:00:03" } }
-}`, proxy))
+	w := l.Workspace(l.hosts(map[string]string{
+		"lost":     `interfaces = { eno1 = { mac = "02:00:00:00:00:01" } }`,
+		"failed":   `interfaces = { eno1 = { mac = "02:00:00:00:00:02" } }`,
+		"unsigned": `interfaces = { eno1 = { mac = "02:00:00:00:00:03" } }` + fmt.Sprint("\npuppet_ca_proxy_id = ", proxy),
+	}))
 	result := w.Apply()
 	for _, name := range []string{"lost", "failed", "unsigned"} {
 		result.Expect("Host " + name + " was created in spite of an error")

@@ -11,8 +11,8 @@ import (
 	"terraform-provider-foreman/lab/testlab"
 )
 
-// runningFleet is a lab whose machines are on, and in Foreman, and unknown to Terraform.
-func runningFleet(t *testing.T, options testlab.Options) *acctest.Lab {
+// startRunningHosts starts a lab whose machines are on, and in Foreman, and unknown to Terraform.
+func startRunningHosts(t *testing.T, options testlab.Options) *acctest.Lab {
 	t.Helper()
 	l := acctest.StartLab(t, options)
 	for _, node := range l.Nodes {
@@ -24,9 +24,9 @@ func runningFleet(t *testing.T, options testlab.Options) *acctest.Lab {
 	return l
 }
 
-func TestAccRunningFleetIsAdoptedUntouched(t *testing.T) {
+func TestAccRunningHostsAreAdoptedUntouched(t *testing.T) {
 	t.Parallel()
-	l := runningFleet(t, testlab.Options{Machines: 3})
+	l := startRunningHosts(t, testlab.Options{Machines: 3})
 	l.Node("node03").PowerOff()
 	events := len(l.Log.Events())
 	const imports = `
@@ -81,7 +81,7 @@ resource "foreman_build_token" "switched_off" {
 
 func TestAccImportedHostIsDestroyedWithNoApplyBetween(t *testing.T) {
 	t.Parallel()
-	l := runningFleet(t, testlab.Options{Machines: 1})
+	l := startRunningHosts(t, testlab.Options{Machines: 1})
 	w := l.Workspace(`resource "foreman_host" "node" { name = "node01" }`)
 	l.ExpectNoWrites(func() { w.Import("foreman_host.node", "node01") })
 	w.Destroy().Expect("1 destroyed")
@@ -90,41 +90,72 @@ func TestAccImportedHostIsDestroyedWithNoApplyBetween(t *testing.T) {
 	}
 }
 
-func TestQueryImportsAWholeSearch(t *testing.T) {
-	t.Parallel()
-	acctest.NeedsCLI(t, "1.14", "")
-	l := peerLab(t, "v0.7.0", "installed")
-	w := l.Workspace("")
-	w.WriteFile("hosts.tfquery.hcl", `
-list "foreman_host" "site" {
-  provider = foreman
-  config { search = "domain = example.net" }
-}`)
-	l.ExpectNoWrites(func() {
-		w.Run("query", "-generate-config-out=hosts.tf").Expect("metal01.example.net", "img01.example.net", "vm01.example.net").ExpectNoWarnings()
-		w.Apply().Expect("3 imported, 0 added, 0 changed, 0 destroyed")
-		w.ExpectEmptyPlan()
-	})
-	if generated := w.ReadFile("hosts.tf"); !strings.Contains(generated, "identity = {") || !strings.Contains(generated, "198.51.100.10") {
-		t.Errorf("want imports by identity, and hosts with their interfaces:\n%s", generated)
+func TestAccHostImport(t *testing.T) {
+	l := startHostLab(t, testlab.Options{})
+	for i, name := range []string{"generated", "written"} {
+		l.add("hosts", "host", `"name": %q, "hostgroup_id": GROUP, "comment": "in use", "installed_at": "2026-01-01 00:00:00 UTC",
+			"host_parameters_attributes": [
+				{"name": "role", "value": "db"}, {"name": "on", "value": "true", "parameter_type": "boolean"},
+				{"name": "key", "value": "hush", "hidden_value": true}, {"name": "terraform_build", "value": "{}"}],
+			"interfaces_attributes": [
+				{"type": "bond", "identifier": "bond0", "mac": "02:00:00:00:0%[2]d:01", "primary": true, "provision": true, "attached_devices": ["eno1"]},
+				{"identifier": "eno1", "mac": "02:00:00:00:0%[2]d:01"},
+				{"identifier": "vlan7", "virtual": true, "tag": "7", "attached_to": "bond0", "name": "%[1]s-7", "domain_id": DOMAIN},
+				{"type": "bmc", "identifier": "bmc", "managed": false, "provider": "Redfish", "ip": "192.0.2.1%[2]d", "username": "root"}]`, name, i)
 	}
-}
+	l.add("hosts", "host", `"name": "unnamed", "hostgroup_id": GROUP, "mac": "02:00:00:00:09:01"`)
+	imports := fmt.Sprintf(`
+import {
+  to = foreman_host.generated
+  id = "%d"
+}`, l.Admin.Host("generated").Get("id").Int())
+	w := l.Workspace(imports)
+	if acctest.CurrentCLI(t).AtLeast("1.11.0") {
+		l.ExpectNoWrites(func() { w.Plan("-generate-config-out=generated.tf") })
+		text := w.ReadFile("generated.tf")
+		if strings.Contains(text, "terraform_build") || strings.Contains(text, "*****") || !strings.Contains(text, "vlan7") {
+			t.Errorf("the generated configuration is wrong:\n%s", text)
+		}
+		l.ExpectNoWrites(func() { w.Apply().Expect("1 imported, 0 added, 0 changed, 0 destroyed") })
+	} else {
+		// Terraform 1.5 cannot generate a map whose objects have read-only attributes.
+		w.Write("")
+		w.WriteFile("generated.tf", l.hosts(map[string]string{"generated": `comment = "in use"`}))
+		w.Import("foreman_host.generated", "generated")
+		w.Apply()
+	}
 
-func TestQueryPagesThroughOneSearchAndSaysWhatItLeftOut(t *testing.T) {
-	t.Parallel()
-	acctest.NeedsCLI(t, "1.14", "")
-	l := acctest.StartLab(t, testlab.Options{OtherHosts: 260})
-	w := l.Workspace("")
-	query := func(settings string) acctest.Result {
-		w.WriteFile("hosts.tfquery.hcl", "list \"foreman_host\" \"all\" {\n provider = foreman\n"+settings+"\n}")
-		return w.Try("query")
+	w.Write(l.hcl(`
+import {
+  to = foreman_host.written
+  id = "Written.lab.example.test"
+}
+resource "foreman_host" "written" {
+  name             = "written"
+  comment          = "in use"
+  hostgroup_id     = GROUP
+  provision_method = "image"
+  image_id         = 7
+  parameters       = { role = "db" }
+  interfaces       = { eno1 = { mac = "02:00:00:00:01:01" } }
+}
+import {
+  to = foreman_host.unnamed
+  id = "unnamed"
+}
+resource "foreman_host" "unnamed" {
+  name         = "unnamed"
+  hostgroup_id = GROUP
+  interfaces   = { eno1 = { mac = "02:00:00:00:09:01", primary = true, provision = true } }
+}`))
+	before := l.Admin.Host("written").String()
+	w.Apply().Expect("2 imported, 0 added, 2 changed, 0 destroyed", "leaves them in Foreman: interface bmc, interface bond0, interface vlan7, parameter on.")
+	w.ExpectEmptyPlan()
+	l.Admin.Host("written").Expect(before)
+	expectHostKeys(t, "interfaces", l.nics("unnamed"), "eno1")
+
+	w.Destroy()
+	if l.Admin.HasHost("generated") {
+		t.Error("the imported host was not deleted")
 	}
-	if listed := strings.Count(query("limit = 1000").Succeeded().ExpectNoWarnings().Text(), ".elsewhere.test"); listed != 260 {
-		t.Errorf("%d hosts were listed, want 260", listed)
-	}
-	if requests := l.Tap.Requests(); len(requests) != 2 {
-		t.Errorf("want two pages and nothing else, got %+v", requests)
-	}
-	query("").Succeeded().Expect("Only 100 of 260 matching hosts are listed")
-	query(`config { search = "no_such_field = 1" }`).Failed("Cannot search for hosts", "no_such_field")
 }

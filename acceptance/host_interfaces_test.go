@@ -9,20 +9,12 @@ import (
 	"terraform-provider-foreman/lab/testlab"
 )
 
-// hostsWithInterfaces declares one host of the lab's group for each name, with the given interfaces.
-func (l hostLab) hostsWithInterfaces(interfaces map[string]string) string {
-	hosts := map[string]string{}
-	for name, declared := range interfaces {
-		hosts[name] = "interfaces = {\n" + declared + "\n}"
-	}
-	return l.hosts(hosts)
-}
-
-func TestAccHostInterfacesDrawAnAddressOnceManaged(t *testing.T) {
+func TestAccHostInterfacesGetAnAddressOnceManaged(t *testing.T) {
 	l := startHostLab(t, testlab.Options{})
 	hosts := func(managed bool) string {
 		return l.hosts(map[string]string{
-			"second":  l.hcl(`interfaces = { a = { mac = "02:00:00:00:01:01", primary = true }, b = { mac = "02:00:00:00:01:02", subnet_id = SUBNET, managed = %t } }`, managed),
+			"second": l.hcl(`interfaces = { a = { mac = "02:00:00:00:01:01", primary = true },
+		b = { mac = "02:00:00:00:01:02", subnet_id = SUBNET, managed = %t } }`, managed),
 			"primary": fmt.Sprintf(`interfaces = { a = { mac = "02:00:00:00:02:01", managed = %t } }`, managed),
 		})
 	}
@@ -44,7 +36,8 @@ func TestAccHostInterfaces(t *testing.T) {
 	bonded := fmt.Sprintf(`
 eno1      = { mac = "02:00:00:00:01:01" }
 eno2      = { mac = "02:00:00:00:01:02" }
-bond0     = { type = "bond", mac = "02:00:00:00:01:01", mode = "802.3ad", attached_devices = ["eno1", "eno2"], bond_options = "miimon=100", primary = true, ip6 = "2001:DB8:0::0001" }
+bond0     = { type = "bond", mac = "02:00:00:00:01:01", mode = "802.3ad", attached_devices = ["eno1", "eno2"],
+		bond_options = "miimon=100", primary = true, ip6 = "2001:DB8:0::0001" }
 "bond0.7" = { attached_to = "bond0", tag = 7, subnet_id = %d, mtu = 9000, name = "Bonded-Data", domain_id = %d }
 br0       = { type = "bridge", attached_devices = ["bond0.7"] }
 bmc       = { type = "bmc", managed = false, bmc_provider = "redfish", ip = "203.000.113.009", name = "bonded-bmc", domain_id = DOMAIN }`, jumbo, storage)
@@ -113,7 +106,10 @@ func TestAccHostReplacesOnlyItsOwnReservation(t *testing.T) {
 	l := startHostLab(t, testlab.Options{})
 	proxy := l.add("smart_proxies", "smart_proxy", `"name": "proxy", "url": "http://proxy.example.test"`)
 	subnet := l.addSubnet("dhcp", "192.0.2.0", fmt.Sprintf(`, "dhcp_id": %d, "from": "192.0.2.10", "to": "192.0.2.20"`, proxy))
-	strangers := []standin.Reservation{{Name: "stranger", MAC: "02:99:00:00:00:01", IP: "192.0.2.10"}, {Name: "printer", MAC: "02:99:00:00:00:02", IP: "192.0.2.99"}}
+	strangers := []standin.Reservation{
+		{Name: "stranger", MAC: "02:99:00:00:00:01", IP: "192.0.2.10"},
+		{Name: "printer", MAC: "02:99:00:00:00:02", IP: "192.0.2.99"},
+	}
 	for _, stranger := range strangers {
 		l.Foreman().Reserve(stranger)
 	}

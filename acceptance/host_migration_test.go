@@ -14,20 +14,20 @@ import (
 	"terraform-provider-foreman/lab/testlab"
 )
 
-// peerRecordings has a folder for each release of terraform-coop/foreman.
-const peerRecordings = "internal/migrate/testdata/releases"
+// oldProviderRecordings has a folder for each release of terraform-coop/foreman.
+const oldProviderRecordings = "internal/migrate/testdata/releases"
 
-func peerRecording(t *testing.T, release, name string) string {
+func oldProviderRecording(t *testing.T, release, name string) string {
 	t.Helper()
-	content, err := os.ReadFile(acctest.RepoPath(t, filepath.Join(peerRecordings, release, name)))
+	content, err := os.ReadFile(acctest.RepoPath(t, filepath.Join(oldProviderRecordings, release, name)))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return string(content)
 }
 
-// peerLab holds the hosts of a recorded state, and all that they name, under the same ids.
-func peerLab(t *testing.T, release, state string) *acctest.Lab {
+// oldProviderLab holds the hosts of a recorded state, and all that they name, under the same ids.
+func oldProviderLab(t *testing.T, release, state string) *acctest.Lab {
 	t.Helper()
 	l := acctest.StartLab(t, testlab.Options{Empty: true})
 	// add makes records until one has the id. NUMBER keeps their names apart.
@@ -43,33 +43,43 @@ func peerLab(t *testing.T, release, state string) *acctest.Lab {
 	}
 	add("domains", "domain", 2, `"name": "NUMBERexample.net"`)
 	add("smart_proxies", "smart_proxy", 1, `"name": "proxy", "url": "https://proxy.example.test"`)
-	add("subnets", "subnet", 1, `"name": "hosts", "network": "192.0.2.0", "cidr": 24, "ipam": "Internal DB", "from": "192.0.2.125", "to": "192.0.2.200", "domain_ids": [2]`)
+	add("subnets", "subnet", 1, `"name": "hosts", "network": "192.0.2.0", "cidr": 24, "ipam": "Internal DB",
+		"from": "192.0.2.125", "to": "192.0.2.200", "domain_ids": [2]`)
 	add("subnets", "subnet", 2, `"name": "bmcs", "network": "198.51.100.0", "cidr": 24, "bmc_id": 1`)
 	add("media", "medium", 1, `"name": "mirror", "path": "http://mirror.example.test/os", "os_family": "Redhat"`)
 	add("ptables", "ptable", 41, `"name": "layout", "layout": "autopart", "os_family": "Redhat"`)
-	add("operatingsystems", "operatingsystem", 1, `"name": "OS", "major": "9", "family": "Redhat", "architecture_ids": [1], "medium_ids": [1], "ptable_ids": [41]`)
-	add("provisioning_templates", "provisioning_template", 42, `"name": "user data", "template": "#cloud-config", "template_kind_id": 9, "operatingsystem_ids": [1]`)
+	add("operatingsystems", "operatingsystem", 1,
+		`"name": "OS", "major": "9", "family": "Redhat", "architecture_ids": [1], "medium_ids": [1], "ptable_ids": [41]`)
+	add("provisioning_templates", "provisioning_template", 42,
+		`"name": "user data", "template": "#cloud-config", "template_kind_id": 9, "operatingsystem_ids": [1]`)
 	add("operatingsystems/1/os_default_templates", "os_default_template", 2, `"template_kind_id": 9, "provisioning_template_id": 42`)
-	add("hostgroups", "hostgroup", 3, `"name": "groupNUMBER", "root_pass": "group-password", "architecture_id": 1, "operatingsystem_id": 1, "medium_id": 1, "ptable_id": 41`)
+	add("hostgroups", "hostgroup", 3,
+		`"name": "groupNUMBER", "root_pass": "group-password", "architecture_id": 1, "operatingsystem_id": 1, "medium_id": 1, "ptable_id": 41`)
 	add("compute_resources", "compute_resource", 1, `"name": "libvirt", "provider": "Libvirt", "url": "test:///default"`)
 	add("compute_profiles", "compute_profile", 2, `"name": "profileNUMBER"`)
 	add("compute_resources/1/images", "image", 4,
-		`"name": "imageNUMBER", "uuid": "NUMBER00000000-0000-4000-8000-000000000004", "username": "root", "operatingsystem_id": 1, "architecture_id": 1, "user_data": true`)
+		`"name": "imageNUMBER", "uuid": "NUMBER00000000-0000-4000-8000-000000000004", "username": "root",
+		"operatingsystem_id": 1, "architecture_id": 1, "user_data": true`)
 
 	l.Foreman().Fill(100)
-	recorded, hosts := acctest.ParseJSON(t, state, []byte(peerRecording(t, release, state+".tfstate"))).Get("resources").By("name"), map[int64]string{}
+	hosts := map[int64]string{}
+	recorded := acctest.ParseJSON(t, state, []byte(oldProviderRecording(t, release, state+".tfstate"))).Get("resources").By("name")
 	host := func(name, fields string) {
 		hosts[recorded[name].Get("instances").List()[0].Get("attributes", "id").Int()] = fields
 	}
 	host("metal", `"name": "metal01", "comment": "rack r1",
 		"host_parameters_attributes": [{"name": "role", "value": "storage"}, {"name": "rack", "value": "r1"}, {"name": "enable-epel", "value": "true"}],
 		"interfaces_attributes": [
-			{"identifier": "bond0", "type": "bond", "mac": "02:00:00:00:01:0a", "ip": "192.0.2.10", "subnet_id": 1, "attached_devices": ["eno1", "eno2"], "primary": true, "provision": true},
+			{"identifier": "bond0", "type": "bond", "mac": "02:00:00:00:01:0a", "ip": "192.0.2.10", "subnet_id": 1,
+				"attached_devices": ["eno1", "eno2"], "primary": true, "provision": true},
 			{"identifier": "eno1", "mac": "02:00:00:00:01:0a"}, {"identifier": "eno2", "mac": "02:00:00:00:02:0a"},
-			{"identifier": "ipmi", "type": "bmc", "mac": "02:00:00:00:03:0a", "ip": "198.51.100.10", "subnet_id": 2, "provider": "IPMI", "username": "bmcadmin", "password": "bmc-password"}]`)
+			{"identifier": "ipmi", "type": "bmc", "mac": "02:00:00:00:03:0a", "ip": "198.51.100.10", "subnet_id": 2,
+				"provider": "IPMI", "username": "bmcadmin", "password": "bmc-password"}]`)
 	const vm = `"compute_resource_id": 1, "compute_profile_id": 2, "host_parameters_attributes": [{"name": "role", "value": "web"}],
-		"interfaces_attributes": [{"identifier": "eth0", "subnet_id": 1, "primary": true, "provision": true, "compute_attributes": {"type": "bridge", "bridge": "br0"}}],
-		"compute_attributes": {"cpus": 4, "memory": 8589934592, "volumes_attributes": {"0": {"capacity": "20G", "format_type": "qcow2", "pool_name": "default"}}}`
+		"interfaces_attributes": [{"identifier": "eth0", "subnet_id": 1, "primary": true, "provision": true,
+			"compute_attributes": {"type": "bridge", "bridge": "br0"}}],
+		"compute_attributes": {"cpus": 4, "memory": 8589934592,
+			"volumes_attributes": {"0": {"capacity": "20G", "format_type": "qcow2", "pool_name": "default"}}}`
 	method := "image"
 	if strings.HasPrefix(release, "v0.5.") {
 		method = "build" // these never told Foreman
@@ -77,7 +87,8 @@ func peerLab(t *testing.T, release, state string) *acctest.Lab {
 	host("image", `"name": "img01", "image_id": 4, "provision_method": "`+method+`", `+vm)
 	host("vm", `"name": "vm01", `+vm)
 	for _, id := range slices.Sorted(maps.Keys(hosts)) {
-		l.Admin.Post("/api/hosts", fmt.Sprintf(`{"host": {"hostgroup_id": 3, "domain_id": 2, "managed": true, "build": %t, %s}}`, state == "created", hosts[id])).Get("id").Expect(id)
+		body := fmt.Sprintf(`{"host": {"hostgroup_id": 3, "domain_id": 2, "managed": true, "build": %t, %s}}`, state == "created", hosts[id])
+		l.Admin.Post("/api/hosts", body).Get("id").Expect(id)
 	}
 	return l
 }
@@ -87,11 +98,14 @@ func movedWorkspace(t *testing.T, l *acctest.Lab, release, state string, edit fu
 	t.Helper()
 	w := acctest.NewWorkspace(t)
 	w.WriteFile("main.tf", edit(strings.NewReplacer(
-		"127.0.0.1:23020", strings.TrimPrefix(l.URL, "http://"), `"terraform"`, `"`+testlab.ForemanUsername+`"`, "made-up-api-password", testlab.ForemanPassword,
-	).Replace(peerRecording(t, release, "main.tf"))))
-	w.RestoreState(peerRecording(t, release, state+".tfstate"))
+		"127.0.0.1:23020", strings.TrimPrefix(l.URL, "http://"),
+		`"terraform"`, `"`+testlab.ForemanUsername+`"`,
+		"made-up-api-password", testlab.ForemanPassword,
+	).Replace(oldProviderRecording(t, release, "main.tf"))))
+	w.RestoreState(oldProviderRecording(t, release, state+".tfstate"))
 	acctest.StartCommand(t, w.Dir, nil, acctest.ProviderBinary(t), "migrate", "-write", ".").Wait().Succeeded().ExpectHidden("made-up", testlab.ForemanPassword)
-	acctest.StartCommand(t, w.Dir, w.Environment(), w.CLI.Path, "state", "replace-provider", "-auto-approve", "terraform-coop/foreman", acctest.Source).Wait().Succeeded()
+	acctest.StartCommand(t, w.Dir, w.Environment(), w.CLI.Path,
+		"state", "replace-provider", "-auto-approve", "terraform-coop/foreman", acctest.Source).Wait().Succeeded()
 	return w
 }
 
@@ -103,7 +117,7 @@ func withoutHostPasswords(configuration string) string {
 
 func expectMoveChangesNothing(t *testing.T, release, state string) {
 	t.Helper()
-	l := peerLab(t, release, state)
+	l := oldProviderLab(t, release, state)
 	edit := unedited
 	if !acctest.CurrentCLI(t).AtLeast("1.11") {
 		edit = withoutHostPasswords
@@ -149,7 +163,8 @@ func TestAccHostMovesFromTheNewestAndTheOldestRelease(t *testing.T) {
 func TestHostMovesFromEveryOtherRecordedState(t *testing.T) {
 	t.Parallel()
 	for _, recording := range []string{
-		"v0.5.0/installed", "v0.5.8/created", "v0.5.8/installed", "v0.6.3/created", "v0.6.3/installed", "v0.7.0/created", "v0.7.0/installed", "v0.7.0-9-g457a810/created",
+		"v0.5.0/installed", "v0.5.8/created", "v0.5.8/installed", "v0.6.3/created", "v0.6.3/installed",
+		"v0.7.0/created", "v0.7.0/installed", "v0.7.0-9-g457a810/created",
 	} {
 		t.Run(recording, func(t *testing.T) {
 			t.Parallel()
@@ -162,7 +177,7 @@ func TestHostMovesFromEveryOtherRecordedState(t *testing.T) {
 func TestMovedHostTakesEditsAndKeepsItsPasswords(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsCLI(t, "1.11", "1.11")
-	l := peerLab(t, "v0.7.0", "installed")
+	l := oldProviderLab(t, "v0.7.0", "installed")
 	w := movedWorkspace(t, l, "v0.7.0", "installed", unedited)
 	w.Plan("-refresh=false").Expect("2 to add, 0 to change, 0 to destroy")
 
@@ -189,7 +204,7 @@ func TestMovedHostTakesEditsAndKeepsItsPasswords(t *testing.T) {
 func TestMovedHostWithASensitivePasswordIsOnlyMarkedSo(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsCLI(t, "1.11", "1.11")
-	l := peerLab(t, "v0.7.0", "installed")
+	l := oldProviderLab(t, "v0.7.0", "installed")
 	w := movedWorkspace(t, l, "v0.7.0", "installed", strings.NewReplacer(`"made-up-root-password"`, `sensitive("made-up-root-password")`).Replace)
 	l.ExpectNoWrites(func() { w.Apply("-target=foreman_host.metal").Expect("0 added, 1 changed, 0 destroyed") })
 	w.Plan().Expect("2 to add, 0 to change, 0 to destroy")
@@ -198,7 +213,7 @@ func TestMovedHostWithASensitivePasswordIsOnlyMarkedSo(t *testing.T) {
 func TestMovedHostShowsWhatReallyDiffers(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsCLI(t, "1.11", "1.11")
-	l := peerLab(t, "v0.7.0", "installed")
+	l := oldProviderLab(t, "v0.7.0", "installed")
 	w := movedWorkspace(t, l, "v0.7.0", "installed", unedited)
 	migrated := w.ReadFile("main.tf")
 	w.WriteFile("main.tf", strings.NewReplacer(`"img01"`, `"img02"`, " password_wo_version = 1", " password_wo_version = 2").Replace(migrated))
@@ -210,14 +225,15 @@ func TestMovedHostShowsWhatReallyDiffers(t *testing.T) {
 func TestMoveClearsNothingAndReplacesNoDependent(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsCLI(t, "1.11", "1.11")
-	l := peerLab(t, "v0.7.0", "installed")
+	l := oldProviderLab(t, "v0.7.0", "installed")
 	l.Admin.Put(l.Admin.HostPath("metal01"), `{"host": {"disk": "ignoredisk --only-use=sda"}}`)
 	w := movedWorkspace(t, l, "v0.7.0", "installed", func(configuration string) string {
 		configuration = regexp.MustCompile(`(?s)hostgroup_id += 3(.*)comment += "rack r1"`).ReplaceAllString(configuration, "$1 # undeclared")
 		return configuration + `resource "terraform_data" "bootstrap" { triggers_replace = foreman_host.metal.id }`
 	})
 	w.RestoreState(strings.NewReplacer(
-		`"resources":[`, `"resources": [{"mode": "managed", "type": "terraform_data", "name": "bootstrap", "provider": "provider[\"terraform.io/builtin/terraform\"]",
+		`"resources":[`, `"resources": [{"mode": "managed", "type": "terraform_data", "name": "bootstrap",
+			"provider": "provider[\"terraform.io/builtin/terraform\"]",
 			"instances": [{"attributes": {"id": "first", "triggers_replace": {"value": "101", "type": "string"}}}]},`,
 		`"identifier":"eno2"`, `"identifier":""`, // it was entered in Foreman for the move
 	).Replace(w.RawState()))
@@ -230,7 +246,7 @@ func TestMoveClearsNothingAndReplacesNoDependent(t *testing.T) {
 func TestHostUpgradeDropsAConsolePasswordAndRefusesAStateWithoutID(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsCLI(t, "1.11", "1.11")
-	l := peerLab(t, "v0.7.0", "installed")
+	l := oldProviderLab(t, "v0.7.0", "installed")
 	w := movedWorkspace(t, l, "v0.7.0", "installed", unedited)
 	moved := w.RawState()
 	withConsole := strings.ReplaceAll(moved, `{\"cpus\":4,`, `{\"cpus\":4,\"display\":{\"password\":\"console-secret\"},`)

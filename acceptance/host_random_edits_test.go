@@ -20,7 +20,8 @@ func randomHost(random *rand.Rand, number int, subnets []int64, domain int64) (s
 		}
 		return fmt.Sprintf(format, args...) + "\n"
 	}
-	fields := sometimes(`comment = "%d"`, random.IntN(2)) + sometimes("enabled = false") + sometimes(`parameters = { p%d = "%d" }`, random.IntN(2), random.IntN(2))
+	fields := sometimes(`comment = "%d"`, random.IntN(2)) + sometimes("enabled = false") +
+		sometimes(`parameters = { p%d = "%d" }`, random.IntN(2), random.IntN(2))
 	macs, identifiers, suffixes := map[string]string{}, random.Perm(3)[:1+random.IntN(3)], random.Perm(3)
 	provision := random.IntN(len(identifiers) + 1)
 	var interfaces strings.Builder
@@ -34,7 +35,8 @@ func randomHost(random *rand.Rand, number int, subnets []int64, domain int64) (s
 		}
 		switch {
 		case i == 0 && random.IntN(2) == 0:
-			own, fields = own+"primary = true\n", fields+network+sometimes("domain_id = %d", domain)
+			own += "primary = true\n"
+			fields += network + sometimes("domain_id = %d", domain)
 		case i == 0:
 			own += "primary = true\n" + network + sometimes("domain_id = %d", domain)
 		default:
@@ -57,7 +59,8 @@ func TestAccHostReachesAnyConfigurationFromAnyOther(t *testing.T) {
 	l := startHostLab(t, testlab.Options{})
 	var subnets []int64
 	for i := range 2 {
-		subnets = append(subnets, l.addSubnet(fmt.Sprint("net", i), fmt.Sprintf("10.0.%d.0", i), fmt.Sprintf(`, "from": "10.0.%d.1", "to": "10.0.%[1]d.129"`, i)))
+		pool := fmt.Sprintf(`, "from": "10.0.%d.1", "to": "10.0.%[1]d.129"`, i)
+		subnets = append(subnets, l.addSubnet(fmt.Sprint("net", i), fmt.Sprintf("10.0.%d.0", i), pool))
 	}
 	domain := l.add("domains", "domain", `"name": "other.example.test"`)
 	random, hosts, rounds := rand.New(rand.NewPCG(1, 2)), 20, 2
@@ -72,10 +75,10 @@ func TestAccHostReachesAnyConfigurationFromAnyOther(t *testing.T) {
 			name := fmt.Sprint("h", number)
 			declared[name], macs[name] = randomHost(random, number, subnets, domain)
 		}
-		story := func(name string) string { return fmt.Sprintf("from\n%s\nto\n%s", before[name], declared[name]) }
+		history := func(name string) string { return fmt.Sprintf("from\n%s\nto\n%s", before[name], declared[name]) }
 		w.Write(l.hosts(declared))
 		for _, found := range w.Diagnostics("apply").All {
-			t.Errorf("%s: %s\n%s", found.Summary, found.Detail, story(strings.TrimPrefix(found.Address, "foreman_host.")))
+			t.Errorf("%s: %s\n%s", found.Summary, found.Detail, history(strings.TrimPrefix(found.Address, "foreman_host.")))
 		}
 		if t.Failed() {
 			return
@@ -87,7 +90,7 @@ func TestAccHostReachesAnyConfigurationFromAnyOther(t *testing.T) {
 			expectHostKeys(t, "interfaces of "+name, stored, slices.Sorted(maps.Keys(macs[name]))...)
 			for identifier, nic := range stored {
 				if nic.Get("mac").String() != macs[name][identifier] {
-					t.Errorf("%s is %s\n%s", identifier, nic, story(name))
+					t.Errorf("%s is %s\n%s", identifier, nic, history(name))
 				}
 			}
 		}
@@ -95,7 +98,7 @@ func TestAccHostReachesAnyConfigurationFromAnyOther(t *testing.T) {
 		for name, state := range applied {
 			for attribute, refreshed := range w.Resource("foreman_host." + name).Map() {
 				if state.Get(attribute).String() != refreshed.String() {
-					t.Errorf("a refresh turned %s from\n%s into\n%s\n%s", attribute, state.Get(attribute), refreshed, story(name))
+					t.Errorf("a refresh turned %s from\n%s into\n%s\n%s", attribute, state.Get(attribute), refreshed, history(name))
 				}
 			}
 		}

@@ -41,21 +41,30 @@ func TestAccHostLifeCycleAndImport(t *testing.T) {
 			return nil
 		}
 	}
-	l.RunSteps(t, provider.New("test"),
-		resource.TestStep{Config: config("rack 7"), Check: resource.ComposeTestCheckFunc(
+	steps := []resource.TestStep{
+		{Config: config("rack 7"), Check: resource.ComposeTestCheckFunc(
 			stored("rack 7"),
 			resource.TestCheckResourceAttr(address, "name", "node01"),
 			resource.TestCheckResourceAttr(address, "fqdn", "node01.lab.example.test"),
 			resource.TestCheckResourceAttr(address, "parameters.%", "1"),
 			resource.TestCheckResourceAttrPair(address, "ip", address, "interfaces.eno1.ip"),
 		)},
-		resource.TestStep{ResourceName: address, ImportState: true, ImportStateVerify: true},
-		resource.TestStep{Config: config("rack 8"), Check: stored("rack 8"), ConfigPlanChecks: resource.ConfigPlanChecks{PreApply: []plancheck.PlanCheck{
+		{Config: config("rack 8"), Check: stored("rack 8"), ConfigPlanChecks: resource.ConfigPlanChecks{PreApply: []plancheck.PlanCheck{
 			plancheck.ExpectResourceAction(address, plancheck.ResourceActionUpdate),
 			known(tfjsonpath.New("id")), known(tfjsonpath.New("fqdn")), known(tfjsonpath.New("ip")), known(tfjsonpath.New("mac")),
 			known(tfjsonpath.New("interfaces").AtMapKey("eno1").AtMapKey("ip")),
 		}}},
-	)
+		// By id, by short name and by full name. The library compares the imported state with the applied one.
+		{ResourceName: address, ImportState: true, ImportStateVerify: true},
+		{ResourceName: address, ImportState: true, ImportStateVerify: true, ImportStateId: "node01"},
+		{ResourceName: address, ImportState: true, ImportStateVerify: true, ImportStateId: "node01.lab.example.test"},
+		// With an import block, it requires a plan that changes nothing.
+		{ResourceName: address, ImportState: true, ImportStateKind: resource.ImportBlockWithID},
+	}
+	if cli := acctest.CurrentCLI(t); !cli.OpenTofu && cli.AtLeast("1.12") {
+		steps = append(steps, resource.TestStep{ResourceName: address, ImportState: true, ImportStateKind: resource.ImportBlockWithResourceIdentity})
+	}
+	l.RunSteps(t, provider.New("test"), steps...)
 	if l.Admin.HasHost("node01") {
 		t.Error("the host outlived its resource")
 	}
@@ -218,8 +227,9 @@ func TestAccHostInheritance(t *testing.T) {
 	l := startHostLab(t, testlab.Options{})
 	seed := l.Seed()
 	system := l.add("operatingsystems", "operatingsystem",
-		`"name": "LabOS", "major": "10", "family": "Redhat", "architecture_ids": [%d], "medium_ids": [%d], "ptable_ids": [%d]`, seed.ArchitectureID, seed.MediumID, seed.PtableID)
-	proxy := l.Admin.Post("/api/smart_proxies", `{"smart_proxy": {"name": "proxy", "url": "http://proxy.example.test", "organization_ids": [1], "location_ids": [2]}}`).Get("id").Int()
+		`"name": "LabOS", "major": "10", "family": "Redhat", "architecture_ids": [%d], "medium_ids": [%d], "ptable_ids": [%d]`,
+		seed.ArchitectureID, seed.MediumID, seed.PtableID)
+	proxy := l.add("smart_proxies", "smart_proxy", `"name": "proxy", "url": "http://proxy.example.test"`)
 	next := l.add("hostgroups", "hostgroup", `"name": "next", "parent_id": GROUP, "operatingsystem_id": %d, "puppet_ca_proxy_id": %d`, system, proxy)
 	model := l.add("models", "model", `"name": "R640"`)
 	site := l.Admin.Post("/api/locations", `{"location": {"name": "Rack8"}}`).Get("id").Int()
@@ -281,109 +291,4 @@ resource "foreman_host" "elsewhere" {
 	}
 
 	l.Workspace(l.hostsWithInterfaces(map[string]string{"nowhere": `eno1 = { mac = "02:00:00:00:00:04" }`})).ApplyFails("Set location_id on the host")
-}
-
-func TestAccHostImport(t *testing.T) {
-	l := startHostLab(t, testlab.Options{})
-	for i, name := range []string{"generated", "written"} {
-		l.add("hosts", "host", `"name": %q, "hostgroup_id": GROUP, "comment": "in use", "installed_at": "2026-01-01 00:00:00 UTC",
-			"host_parameters_attributes": [
-				{"name": "role", "value": "db"}, {"name": "on", "value": "true", "parameter_type": "boolean"},
-				{"name": "key", "value": "hush", "hidden_value": true}, {"name": "terraform_build", "value": "{}"}],
-			"interfaces_attributes": [
-				{"type": "bond", "identifier": "bond0", "mac": "02:00:00:00:0%[2]d:01", "primary": true, "provision": true, "attached_devices": ["eno1"]},
-				{"identifier": "eno1", "mac": "02:00:00:00:0%[2]d:01"},
-				{"identifier": "vlan7", "virtual": true, "tag": "7", "attached_to": "bond0", "name": "%[1]s-7", "domain_id": DOMAIN},
-				{"type": "bmc", "identifier": "bmc", "managed": false, "provider": "Redfish", "ip": "192.0.2.1%[2]d", "username": "root"}]`, name, i)
-	}
-	l.add("hosts", "host", `"name": "unnamed", "hostgroup_id": GROUP, "mac": "02:00:00:00:09:01"`)
-	imports := fmt.Sprintf(`
-import {
-  to = foreman_host.generated
-  id = "%d"
-}`, l.Admin.Host("generated").Get("id").Int())
-	w := l.Workspace(imports)
-	if acctest.CurrentCLI(t).AtLeast("1.11.0") {
-		l.ExpectNoWrites(func() { w.Plan("-generate-config-out=generated.tf") })
-		if text := w.ReadFile("generated.tf"); strings.Contains(text, "terraform_build") || strings.Contains(text, "*****") || !strings.Contains(text, "vlan7") {
-			t.Errorf("the generated configuration is wrong:\n%s", text)
-		}
-		l.ExpectNoWrites(func() { w.Apply().Expect("1 imported, 0 added, 0 changed, 0 destroyed") })
-	} else {
-		// Terraform 1.5 cannot generate a map whose objects have read-only attributes.
-		w.Write("")
-		w.WriteFile("generated.tf", l.hosts(map[string]string{"generated": `comment = "in use"`}))
-		w.Import("foreman_host.generated", "generated")
-		w.Apply()
-	}
-
-	w.Write(l.hcl(`
-import {
-  to = foreman_host.written
-  id = "Written.lab.example.test"
-}
-resource "foreman_host" "written" {
-  name             = "written"
-  comment          = "in use"
-  hostgroup_id     = GROUP
-  provision_method = "image"
-  image_id         = 7
-  parameters       = { role = "db" }
-  interfaces       = { eno1 = { mac = "02:00:00:00:01:01" } }
-}
-import {
-  to = foreman_host.unnamed
-  id = "unnamed"
-}
-resource "foreman_host" "unnamed" {
-  name         = "unnamed"
-  hostgroup_id = GROUP
-  interfaces   = { eno1 = { mac = "02:00:00:00:09:01", primary = true, provision = true } }
-}`))
-	before := l.Admin.Host("written").String()
-	w.Apply().Expect("2 imported, 0 added, 2 changed, 0 destroyed", "leaves them in Foreman: interface bmc, interface bond0, interface vlan7, parameter on.")
-	w.ExpectEmptyPlan()
-	l.Admin.Host("written").Expect(before)
-	expectHostKeys(t, "interfaces", l.nics("unnamed"), "eno1")
-
-	w.Destroy()
-	if l.Admin.HasHost("generated") {
-		t.Error("the imported host was not deleted")
-	}
-}
-
-func TestAccHostDataSource(t *testing.T) {
-	l := startHostLab(t, testlab.Options{})
-	for i, fields := range []string{
-		`"name": "fresh"`, `"name": "armed", "build": true`, `"name": "failed", "build": true`,
-		`"name": "done", "installed_at": "2026-01-02 03:04:05 UTC", "host_parameters_attributes": [
-			{"name": "n", "value": "5", "parameter_type": "integer"}, {"name": "key", "value": "hush", "hidden_value": true}]`,
-	} {
-		l.add("hosts", "host", `%s, "hostgroup_id": GROUP, "mac": "02:00:00:00:00:0%d"`, fields, i)
-	}
-	l.Admin.Post("/unattended/failed?token="+l.Admin.Host("failed").Get("token").String(), `{"error": "no disk"}`)
-	done := l.Admin.Host("done")
-	w := l.Workspace(fmt.Sprintf(`
-data "foreman_host" "named" {
-  for_each = toset(["fresh", "armed.lab.example.test", "FAILED"])
-  name     = each.key
-}
-data "foreman_host" "done" { id = %d }
-output "status" { value = { for host in data.foreman_host.named : host.shortname => host.build_status } }`, done.Get("id").Int()))
-	l.ExpectNoWrites(func() { w.Apply() })
-	w.Output("status").Expect(`{"armed":"pending","failed":"failed","fresh":"never_built"}`)
-	read := w.Resource("data.foreman_host.done")
-	read.Get("build_status").Expect("installed")
-	read.Get("installed_at").Expect("2026-01-02T03:04:05Z")
-	read.Get("ip").Expect(done.Get("ip"))
-	read.Get("parameters").Expect(`{"n":"5"}`)
-	if token := l.Admin.Host("armed").Get("token").String(); strings.Contains(w.RawState(), token) {
-		t.Error("the state holds the build token")
-	}
-	l.ExpectNoWrites(func() { w.Destroy() })
-
-	l.add("hosts", "host", `"name": "done.elsewhere.test", "managed": false`)
-	w.Write(`data "foreman_host" "twice" { name = "done" }
-data "foreman_host" "absent" { name = "one" }`)
-	w.PlanFails("give the full name", `is named "one"`)
 }

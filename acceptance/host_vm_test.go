@@ -20,17 +20,20 @@ compute_attributes = jsonencode({ cpus = %d, memory = "1073741824", volumes_attr
 interfaces = { eth0 = { primary = true, compute_attributes = { type = "network", network = "default" } }, %s }
 %s`, cpus, nics, more)
 	}
-	const storage = "eth1 = NETWORK(storage)NETWORK"
-	original := l.hosts(map[string]string{"cpus": vm(1, "", ""), "added": vm(1, "", ""), "removed": vm(1, storage, ""), "moved": vm(1, storage, ""), "profile": vm(1, "", "")})
+	storage := "eth1 = " + onNetwork("storage")
+	original := l.hosts(map[string]string{
+		"cpus": vm(1, "", ""), "added": vm(1, "", ""), "removed": vm(1, storage, ""), "moved": vm(1, storage, ""), "profile": vm(1, "", ""),
+	})
 	w := l.Workspace(original)
 	w.Apply().ExpectNoWarnings()
 
 	w.Write(l.hosts(map[string]string{
-		"cpus": vm(2, "", ""), "added": vm(1, "eth1 = NETWORK(nowhere)NETWORK", ""), "removed": vm(1, "", ""),
-		"moved": vm(1, "eth1 = NETWORK(default)NETWORK", ""), "profile": vm(1, "", "PROFILE"),
+		"cpus": vm(2, "", ""), "added": vm(1, "eth1 = "+onNetwork("nowhere"), ""), "removed": vm(1, "", ""),
+		"moved": vm(1, "eth1 = "+onNetwork("default"), ""), "profile": vm(1, "", "PROFILE"),
 	}))
 	l.ExpectNoWrites(func() {
-		w.ApplyFails("the new cpus and ignore it", "add this NIC", "remove this NIC", "reconnect this NIC", "A profile is applied as a VM is created", "replace_vm_on_change = true")
+		w.ApplyFails("the new cpus and ignore it", "add this NIC", "remove this NIC", "reconnect this NIC",
+			"A profile is applied as a VM is created", "replace_vm_on_change = true")
 	})
 	w.Write(original)
 	w.ExpectEmptyPlan()
@@ -39,7 +42,7 @@ interfaces = { eth0 = { primary = true, compute_attributes = { type = "network",
 	replaced, renamed := l.vm("cpus").UUID, l.vm("moved")
 	w.Write(l.hosts(map[string]string{
 		"cpus": vm(2, "", "replace_vm_on_change = true"), "added": vm(1, storage, "replace_vm_on_change = true"),
-		"moved": vm(1, "ens4 = NETWORK(storage)NETWORK", ""), "bad": vm(1, "eth1 = NETWORK(nowhere)NETWORK", ""),
+		"moved": vm(1, "ens4 = "+onNetwork("storage"), ""), "bad": vm(1, "eth1 = "+onNetwork("nowhere"), ""),
 	}))
 	w.ApplyFails("no network with matching name 'nowhere'").Expect("Host cpus will be replaced", "Its VM is destroyed")
 	if now := l.vm("cpus"); now.UUID == replaced || now.CPUs != 2 || len(l.vm("added").NICs) != 2 || len(l.Foreman().VMs()) != 3 || l.Admin.HasHost("bad") {
@@ -52,13 +55,11 @@ func TestAccHostVMChangesInPlace(t *testing.T) {
 	l := startHostLab(t, testlab.Options{VMs: true})
 	other := l.add("hostgroups", "hostgroup", `"name": "other", "parent_id": GROUP`)
 	config := func(settings, profile string, group int64) string {
-		return l.hosts(map[string]string{"grown": "VMWARE\nPROFILE\ncompute_attributes = jsonencode({" + settings + "})", "cleared": "LIBVIRT\n" + profile}) +
-			fmt.Sprintf(`resource "foreman_host" "regrouped" {
-  name                = "regrouped"
-  hostgroup_id        = %d
-  compute_resource_id = %d
-  compute_profile_id  = %d
-}`, group, l.VMSeed.LibvirtID, l.VMSeed.ProfileID)
+		return l.hosts(map[string]string{
+			"grown":     "VMWARE\nPROFILE\ncompute_attributes = jsonencode({" + settings + "})",
+			"cleared":   "LIBVIRT\n" + profile,
+			"regrouped": fmt.Sprint("LIBVIRT\nPROFILE\nhostgroup_id = ", group),
+		})
 	}
 	w := l.Workspace(config("cpus = 1, memory_mb = 512", "PROFILE", int64(l.Seed().HostgroupID)))
 	w.Apply()
@@ -95,7 +96,8 @@ func TestAccHostKeepsVMsThatAreNotItsOwn(t *testing.T) {
 	adopt := func(name string) string {
 		return fmt.Sprintf("LIBVIRT\nuuid = %q\n", l.Foreman().AddVM(l.VMSeed.LibvirtID, name+"."+standin.LabDomain).UUID)
 	}
-	l.add("hosts", "host", `"name": "imported", "hostgroup_id": GROUP, "compute_resource_id": %d, "compute_profile_id": %d`, l.VMSeed.LibvirtID, l.VMSeed.ProfileID)
+	l.add("hosts", "host", `"name": "imported", "hostgroup_id": GROUP, "compute_resource_id": %d, "compute_profile_id": %d`,
+		l.VMSeed.LibvirtID, l.VMSeed.ProfileID)
 	const imports = "import {\n to = foreman_host.imported\n id = \"imported\"\n}\n"
 	w := l.Workspace(imports + l.hosts(map[string]string{"imported": "VMWARE"}))
 	w.PlanFails("The host was imported with compute_resource_id")
@@ -103,7 +105,7 @@ func TestAccHostKeepsVMsThatAreNotItsOwn(t *testing.T) {
 		"vmless": "managed = false", "relinked": "managed = false\nLIBVIRT",
 		"own": "LIBVIRT\nPROFILE", "kept": "LIBVIRT\nPROFILE\nkeep_vm_on_destroy = true",
 		"adopted": adopt("adopted"), "handed": adopt("handed") + "keep_vm_on_destroy = false",
-		"imported": "LIBVIRT\ncompute_attributes = jsonencode({ cpus = 2, firmware = \"efi\" })\ninterfaces = { eth0 = NETWORK(default)NETWORK }",
+		"imported": "LIBVIRT\ncompute_attributes = jsonencode({ cpus = 2, firmware = \"efi\" })\ninterfaces = { eth0 = " + onNetwork("default") + " }",
 	}
 	w.Write(imports + l.hosts(hosts))
 	w.Apply().Expect("1 imported, 6 added, 1 changed, 0 destroyed")
@@ -136,16 +138,18 @@ func TestAccHostVMsAreCreatedStopped(t *testing.T) {
 	eager := l.add("compute_profiles", "compute_profile", `"name": "eager"`)
 	l.Admin.Post(fmt.Sprintf("/api/compute_profiles/%d/compute_resources/%d/compute_attributes", eager, l.VMSeed.LibvirtID),
 		`{"compute_attribute": {"vm_attrs": {"start": "1", "cpus": "3", "nics_attributes": {"0": {"type": "network", "network": "default"}}}}}`)
-	parent := l.add("hostgroups", "hostgroup", `"name": "eager", "parent_id": GROUP, "compute_resource_id": %d, "compute_profile_id": %d`, l.VMSeed.LibvirtID, eager)
+	parent := l.add("hostgroups", "hostgroup", `"name": "eager", "parent_id": GROUP, "compute_resource_id": %d, "compute_profile_id": %d`,
+		l.VMSeed.LibvirtID, eager)
 	child := l.add("hostgroups", "hostgroup", `"name": "child", "parent_id": %d`, parent)
-	w := l.Workspace(l.hosts(map[string]string{"own": fmt.Sprintf("LIBVIRT\ncompute_profile_id = %d", eager), "record": "managed = false"}) + fmt.Sprintf(`
-resource "foreman_host" "inherited" {
-  name         = "inherited"
-  hostgroup_id = %d
-}`, child))
+	w := l.Workspace(l.hosts(map[string]string{
+		"own":       fmt.Sprint("LIBVIRT\ncompute_profile_id = ", eager),
+		"record":    "managed = false",
+		"inherited": fmt.Sprint("hostgroup_id = ", child),
+	}))
 	w.Apply()
 	for _, name := range []string{"own", "inherited"} {
-		if l.Admin.Get(l.Admin.HostPath(name) + "/power").Get("state").Expect("off"); l.vm(name).CPUs != 3 {
+		l.Admin.Get(l.Admin.HostPath(name) + "/power").Get("state").Expect("off")
+		if l.vm(name).CPUs != 3 {
 			t.Errorf("the VM of %s is %+v", name, l.vm(name))
 		}
 	}
@@ -170,7 +174,7 @@ func TestAccHostClones(t *testing.T) {
 		"lost":   clone(seed.UserDataImageID, withParameter+`comment = "lost"`),
 	}
 	w := l.Workspace(l.hosts(good) + l.hosts(map[string]string{
-		"half":      clone(seed.UserDataImageID, withParameter+"interfaces = { eth0 = NETWORK(nowhere)NETWORK }"),
+		"half":      clone(seed.UserDataImageID, withParameter+"interfaces = { eth0 = "+onNetwork("nowhere")+" }"),
 		"elsewhere": clone(seed.UserDataImageID, "VMWARE"),
 	}))
 	w.ApplyFails("no network with matching name 'nowhere'", "names no image of compute resource").

@@ -117,38 +117,20 @@ func TestAccProviderSaysWhatIsWrongWithForeman(t *testing.T) {
 func TestAccProviderSettingsMayBeUnknownAtPlan(t *testing.T) {
 	t.Parallel()
 	l := acctest.StartLab(t, testlab.Options{Machines: 1})
-	w := l.Workspace(`
+	config := l.Config()
+	config.Provider = "url = terraform_data.site.output.url\nbmc = terraform_data.site.output.bmc"
+	config.Extra = `
 		variable "generation" { default = 1 }
-		variable "hostgroup_id" {}
 		resource "terraform_data" "site" {
 			input            = { url = var.foreman_url, bmc = { username = var.bmc_username, password = var.bmc_password } }
 			triggers_replace = var.generation
-		}
-		provider "foreman" {
-			url      = terraform_data.site.output.url
-			username = var.foreman_username
-			password = var.foreman_password
-			bmc      = terraform_data.site.output.bmc
-		}
-		resource "foreman_host" "node" {
-			name         = "node01"
-			hostgroup_id = var.hostgroup_id
-			interfaces   = { eno1 = { mac = var.machines.node01.mac } }
-		}
-		resource "foreman_build_token" "node" {
-			host_id = foreman_host.node.id
-			bmc     = { address = var.machines.node01.bmc_address }
-		}
-		resource "foreman_host_ready" "node" {
-			host_id  = foreman_host.node.id
-			build_id = foreman_build_token.node.id
-		}
-		resource "foreman_power_state" "node" {
-			host_id = foreman_host_ready.node.host_id
-			bmc     = { address = var.machines.node01.bmc_address }
-			state   = "on"
-		}`)
-	w.Set("hostgroup_id", l.Seed().HostgroupID)
+		}`
+	host := config.Host("node01")
+	host.Release = ""
+	host.Token.Declare()
+	host.Wait.Declare()
+	keepOnAfterInstall(host)
+	w := l.Workspace(config.String())
 	w.Apply()
 	w.Set("generation", 2)
 	l.ExpectNoWrites(func() { w.Apply().Expect("1 added, 0 changed, 1 destroyed") })

@@ -16,7 +16,8 @@ import (
 func (l hostLab) beginRegistration(name string) {
 	l.t.Helper()
 	l.Foreman().Advance(2 * time.Second)
-	l.Admin.Post("/register", l.hcl(`{"host": {"name": %q, "managed": false, "build": false, "operatingsystem_id": %d}, "packages": "vim"}`, name, l.Seed().OperatingSystemID))
+	l.Admin.Post("/register", l.hcl(`{"host": {"name": %q, "managed": false, "build": false, "operatingsystem_id": %d}, "packages": "vim"}`,
+		name, l.Seed().OperatingSystemID))
 }
 
 // endRegistration is its last, to "built" or "failed".
@@ -38,29 +39,11 @@ func (l hostLab) sendFacts(name string) {
 	l.Admin.Post("/api/hosts/facts", fmt.Sprintf(`{"name": %q, "facts": {"operatingsystem": "CentOS", "operatingsystemrelease": "7.9"}}`, name))
 }
 
-func (l hostLab) countRequests(method, pathPart string) (count int) {
-	for _, request := range l.Tap.Requests() {
-		if request.Method == method && strings.Contains(request.Path, pathPart) {
-			count++
-		}
-	}
-	return count
-}
-
 // untilPolled returns once the command has looked for the name so many more times.
 func (l hostLab) untilPolled(command *acctest.Command, name string, times int) {
 	l.t.Helper()
 	before := l.countRequests(http.MethodGet, name)
 	command.Until("it has looked for "+name, func() bool { return l.countRequests(http.MethodGet, name) >= before+times })
-}
-
-func (l hostLab) expectHosts(want map[string]bool) {
-	l.t.Helper()
-	for name, exists := range want {
-		if l.Admin.HasHost(name) != exists {
-			l.t.Errorf("Foreman has %s: %t, want %t", name, !exists, exists)
-		}
-	}
 }
 
 func TestAccRegisteredHostFromWaitToDestroy(t *testing.T) {
@@ -81,7 +64,8 @@ func TestAccRegisteredHostFromWaitToDestroy(t *testing.T) {
 	l.Admin.UpdateHost(name, fmt.Sprintf(`{"puppet_proxy_id": %d}`, proxy))
 	l.Admin.Post(l.Admin.HostPath(name)+"/parameters", `{"parameter": {"name": "theirs", "value": "x"}}`)
 	l.untilPolled(apply, name, 4)
-	if reads, writes := l.countRequests(http.MethodGet, l.Admin.HostPath(name)), l.Tap.Writes(); reads > l.countRequests(http.MethodGet, "thin=true")/4 || len(writes) > 0 {
+	reads, writes := l.countRequests(http.MethodGet, l.Admin.HostPath(name)), l.Tap.Writes()
+	if reads > l.countRequests(http.MethodGet, "thin=true")/4 || len(writes) > 0 {
 		t.Errorf("the wait read the host in full %d times, and wrote %+v", reads, writes)
 	}
 	l.breakWrites(http.MethodPut, "pool", fault.ReplyLost)

@@ -24,7 +24,8 @@ func (l hostLab) workingToken(command string) string {
 	token := strings.TrimPrefix(regexp.MustCompile(bearerPrefix+`[^']+`).FindString(command), bearerPrefix)
 	request, response := httptest.NewRequest(http.MethodGet, "/register", nil), httptest.NewRecorder()
 	request.Header.Set("Authorization", bearerPrefix+token)
-	if l.Direct.ServeHTTP(response, request); response.Code != http.StatusOK {
+	l.Direct.ServeHTTP(response, request)
+	if response.Code != http.StatusOK {
 		l.t.Fatalf("the command %q got status %d", command, response.Code)
 	}
 	return token
@@ -60,13 +61,15 @@ func TestAccRegistrationCommandIsKeptAndSecret(t *testing.T) {
 		}
 	}
 	w.Resource("foreman_registration_command.full").Get("expires_at").Expect(nil)
-	if expiry, err := time.Parse(time.RFC3339, w.Resource("foreman_registration_command.plain").Get("expires_at").String()); err != nil || time.Until(expiry).Round(time.Hour) != 4*time.Hour {
+	expiry, err := time.Parse(time.RFC3339, w.Resource("foreman_registration_command.plain").Get("expires_at").String())
+	if err != nil || time.Until(expiry).Round(time.Hour) != 4*time.Hour {
 		t.Errorf("the command expires at %s (%v), want in 4 hours", expiry, err)
 	}
 
 	l.Foreman().Advance(5 * time.Hour)
 	l.Tap.Reset()
-	if w.ExpectEmptyPlan(); len(l.Tap.Requests()) > 0 {
+	w.ExpectEmptyPlan()
+	if len(l.Tap.Requests()) > 0 {
 		t.Errorf("a plan asked %+v", l.Tap.Requests())
 	}
 	w.Set("image", "b")

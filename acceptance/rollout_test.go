@@ -11,8 +11,8 @@ import (
 )
 
 // installingNow names the machines that are installing, in order.
-func (f *fleet) installingNow() (names []string) {
-	for _, node := range f.Nodes {
+func (r *rack) installingNow() (names []string) {
+	for _, node := range r.Nodes {
 		if node.Installing() {
 			names = append(names, node.Name)
 		}
@@ -21,9 +21,9 @@ func (f *fleet) installingNow() (names []string) {
 }
 
 // mostAtOnce is the largest number of installs that overlapped, from an event on.
-func (f *fleet) mostAtOnce(from int) (most int) {
+func (r *rack) mostAtOnce(from int) (most int) {
 	now := 0
-	for _, event := range f.Log.Events()[from:] {
+	for _, event := range r.Log.Events()[from:] {
 		switch event.Kind {
 		case machine.InstallStarted:
 			now++
@@ -37,29 +37,29 @@ func (f *fleet) mostAtOnce(from int) (most int) {
 
 func TestAccRolloutTakesTurnsStopsAndResumes(t *testing.T) {
 	const hosts = 14
-	f := newFleet(t, testlab.Options{Machines: hosts, InstallTime: testlab.HoldInstalls})
-	f.tokens("1")
-	f.installed()
-	start := len(f.Log.Events())
-	f.tokens("2", consent, `rollout = { group = "rack \"7\"", max_parallel = 2 }`)
+	r := startRackWithSerials(t, testlab.Options{Machines: hosts, InstallTime: testlab.HoldInstalls})
+	r.setTokens("1")
+	r.install()
+	start := len(r.Log.Events())
+	r.setTokens("2", consent, `rollout = { group = "rack \"7\"", max_parallel = 2 }`)
 
-	apply := f.Start("apply")
-	apply.Until("two installs", func() bool { return f.Installing() == 2 })
-	first := f.installingNow()
-	f.Node(first[0]).FinishInstall()
-	apply.Until("a third install", func() bool { return f.Installing() == 2 })
-	f.Node(first[1]).FailNextInstall("no disk")
-	f.Node(first[1]).FinishInstall()
+	apply := r.Start("apply")
+	apply.Until("two installs", func() bool { return r.Installing() == 2 })
+	first := r.installingNow()
+	r.Node(first[0]).FinishInstall()
+	apply.Until("a third install", func() bool { return r.Installing() == 2 })
+	r.Node(first[1]).FailNextInstall("no disk")
+	r.Node(first[1]).FinishInstall()
 	result := apply.Wait()
-	third := f.installingNow()
+	third := r.installingNow()
 	if len(third) != 1 {
 		t.Fatalf("installing after the failure: %v", third)
 	}
 	var untouched string
-	for _, node := range f.Nodes {
+	for _, node := range r.Nodes {
 		if !slices.Contains(append(first, third...), node.Name) {
 			untouched += fmt.Sprintf(", %s.lab.example.test", node.Name)
-			f.expectArmed(false, node.Name)
+			r.expectArmed(false, node.Name)
 		}
 	}
 	result.Failed("starts no more installs", "Finished: "+first[0], "Failed: "+first[1], "Still installing: "+third[0], "Left untouched so far: "+untouched[2:])
@@ -68,49 +68,47 @@ func TestAccRolloutTakesTurnsStopsAndResumes(t *testing.T) {
 	// With more hosts than Terraform has slots, and no wait starting before the
 	// last token is done, this is also the arrangement that could deadlock.
 	var tokens []string
-	for _, node := range f.Nodes {
+	for _, node := range r.Nodes {
 		tokens = append(tokens, "foreman_build_token."+node.Name)
 	}
-	for _, node := range f.Nodes {
+	for _, node := range r.Nodes {
 		if node.Name != first[1] {
-			f.ready(node.Name, "depends_on = ["+strings.Join(tokens, ", ")+"]")
+			r.setWait(node.Name, "depends_on = ["+strings.Join(tokens, ", ")+"]")
 		}
 	}
-	apply = f.Start("apply")
-	apply.Until("the rollout to resume", func() bool { return f.Installing() >= 2 })
-	for _, node := range f.Nodes {
+	apply = r.Start("apply")
+	apply.Until("the rollout to resume", func() bool { return r.Installing() >= 2 })
+	for _, node := range r.Nodes {
 		node.SetInstallTime(0)
 	}
-	f.FinishInstalls()
+	r.FinishInstalls()
 	apply.Wait().Succeeded()
 	want := map[string]int{}
-	for _, node := range f.Nodes {
+	for _, node := range r.Nodes {
 		want[node.Name] = 2
 	}
-	f.ExpectInstalls(want)
-	if most := f.mostAtOnce(start); most != 2 {
+	r.ExpectInstalls(want)
+	if most := r.mostAtOnce(start); most != 2 {
 		t.Errorf("%d machines installed at once", most)
 	}
 }
 
 func TestAccMaxReinstallsCountsAtPlanAndAtApply(t *testing.T) {
-	f := newFleet(t, testlab.Options{Machines: 3, InstallTime: testlab.HoldInstalls})
-	f.provider = "max_reinstalls = 1"
-	f.tokens("1")
-	f.installed()
+	r := startRackWithSerials(t, testlab.Options{Machines: 3, InstallTime: testlab.HoldInstalls})
+	r.Provider = "max_reinstalls = 1"
+	r.setTokens("1")
+	r.install()
 
-	f.tokens("2", consent)
-	f.ExpectNoWrites(func() {
-		f.Diagnostics("apply").ExpectErrorCount(2).ExpectError("would exceed max_reinstalls", "erase 1 machines")
+	r.setTokens("2", consent)
+	r.ExpectNoWrites(func() {
+		r.Diagnostics("apply").ExpectErrorCount(2).ExpectError("would exceed max_reinstalls", "erase 1 machines")
 	})
 
 	// Triggers that the plan cannot know are counted when the apply does.
-	f.declare("terraform_data", "release", `input = "2"`)
-	for _, node := range f.Nodes {
-		f.declare("foreman_build_token", node.Name, f.machineArguments(node.Name, []string{consent, "triggers = { release = terraform_data.release.output }"}))
-	}
-	f.Diagnostics("apply").ExpectErrorCount(2).ExpectError("would exceed max_reinstalls")
-	if installing := f.installingNow(); len(installing) != 1 {
+	r.Extra = releaseKnownAtApply("2", 1)
+	r.setTokens("", consent, triggersKnownAtApply)
+	r.Diagnostics("apply").ExpectErrorCount(2).ExpectError("would exceed max_reinstalls")
+	if installing := r.installingNow(); len(installing) != 1 {
 		t.Errorf("reinstalled %v", installing)
 	}
 }

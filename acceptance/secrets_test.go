@@ -3,10 +3,6 @@ package acceptance
 import (
 	"archive/zip"
 	"bytes"
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -16,7 +12,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,48 +35,6 @@ variable "proxy" {}
 variable "iso_url" {}
 variable "seed" {}
 locals { proxy = "http://tunnel:${replace(urlencode(var.secret.proxy), "+", "%20")}@${var.proxy}" }
-
-provider "foreman" {
-  url             = var.foreman_url
-  username        = "deploy"
-  proxy           = local.proxy
-  bmc             = { username = var.bmc_username, proxy = local.proxy }
-  bmc_credentials = { second = { username = var.bmc_username, password = var.secret.named } }
-}
-locals {
-  bmc = {
-    node01 = { address = var.machines.node01.bmc_address, credentials = null, serial = var.machines.node01.serial }
-    node02 = { address = var.machines.node02.bmc_address, credentials = "second", serial = null }
-  }
-}
-
-resource "foreman_host" "node" {
-  for_each     = var.machines
-  name         = each.key
-  hostgroup_id = var.seed.HostgroupID
-  interfaces   = { eno1 = { mac = each.value.mac, primary = true, provision = true } }
-}
-resource "foreman_build_token" "node" {
-  for_each        = var.machines
-  host_id         = foreman_host.node[each.key].id
-  bmc             = local.bmc[each.key]
-  triggers        = { release = var.edition }
-  allow_reinstall = true
-  boot            = each.key == "node02" ? "iso" : "network"
-  iso_url         = each.key == "node02" ? var.iso_url : null
-}
-resource "foreman_host_ready" "node" {
-  for_each = var.machines
-  host_id  = foreman_build_token.node[each.key].host_id
-  build_id = foreman_build_token.node[each.key].id
-}
-resource "foreman_power_state" "node" {
-  for_each   = var.machines
-  host_id    = foreman_host_ready.node[each.key].host_id
-  bmc        = local.bmc[each.key]
-  state      = "on"
-  on_destroy = "off"
-}
 
 resource "foreman_host" "passwords" {
   name                     = "passwords"
@@ -150,6 +103,29 @@ resource "foreman_setting" "root" {
 }
 `
 
+// secretConfig adds two installs to everySecret: over IPMI with the default BMC login, and from an ISO with a named one.
+func secretConfig(l *acctest.Lab) *acctest.Config {
+	config := l.Config()
+	config.Extra = everySecret
+	config.Provider = `
+		username        = "deploy"
+		password        = null
+		proxy           = local.proxy
+		bmc             = { username = var.bmc_username, proxy = local.proxy }
+		bmc_credentials = { second = { username = var.bmc_username, password = var.secret.named } }`
+	const triggers = "triggers = { release = var.edition }"
+	ipmi, redfish := config.Host("node01"), config.Host("node02")
+	ipmi.BMCArguments = "serial = var.machines.node01.serial"
+	ipmi.Token.Declare(consent, triggers)
+	redfish.BMCArguments = `credentials = "second"`
+	redfish.Token.Declare(consent, triggers, `boot = "iso"`, "iso_url = var.iso_url")
+	for _, host := range config.Hosts {
+		host.Wait.Declare()
+		host.Power.Declare(fmt.Sprintf("host_id = foreman_host_ready.%s.host_id", host.Key), `state = "on"`, `on_destroy = "off"`)
+	}
+	return config
+}
+
 var (
 	storedSecrets = []string{"root", "nic", "hidden", "group", "user", "http", "compute", "image", "global", "setting"}
 	loginSecrets  = []string{"foreman", "bmc", "named", "proxy"}
@@ -158,7 +134,7 @@ var (
 func TestAccSecretsStayOutOfLogsErrorsStateAndPlans(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsCLI(t, "1.11.0", "1.11.0")
-	s := startSecretSite(t)
+	s := startSecretLab(t)
 
 	s.useEdition(1)
 	s.run("plan", "-out=saved").Succeeded()
@@ -212,8 +188,8 @@ const (
 	refusesTunnel
 )
 
-// secretSite is a lab behind a proxy, and everything that the CLI has written so far.
-type secretSite struct {
+// secretLab is a lab behind a proxy, and everything that the CLI has written so far.
+type secretLab struct {
 	*acctest.Lab
 	t *testing.T
 	w *acctest.Workspace
@@ -227,13 +203,13 @@ type secretSite struct {
 	secrets       map[string]bool
 }
 
-func startSecretSite(t *testing.T) *secretSite {
-	s := &secretSite{t: t, written: map[string]string{}, secrets: map[string]bool{}}
+func startSecretLab(t *testing.T) *secretLab {
+	s := &secretLab{t: t, written: map[string]string{}, secrets: map[string]bool{}}
 	s.Lab = acctest.StartLab(t, testlab.Options{Machines: 2, EachRedfish: func(bmc *redfishbmc.Config) { bmc.Quirks.SessionsOnly = true }})
 	s.Admin.Post("/api/users", `{"user": {"login": "deploy", "admin": true, "auth_source_id": 1, "password": "not yet set"}}`)
 	proxy := httptest.NewServer(s)
 	t.Cleanup(proxy.Close)
-	s.w = s.Workspace(everySecret)
+	s.w = s.Workspace(secretConfig(s.Lab).String())
 	s.w.Set("seed", s.Seed())
 	s.w.Set("proxy", proxy.Listener.Addr().String())
 	s.w.Set("iso_url", "https://images.example.test/os.iso?signature="+secretMarker("iso", 1))
@@ -241,27 +217,14 @@ func startSecretSite(t *testing.T) *secretSite {
 	return s
 }
 
-func startTrace(w *acctest.Workspace) {
-	w.Setenv("TF_LOG", "TRACE")
-	w.Setenv("TF_LOG_PATH", filepath.Join(w.Dir, "trace.log"))
-}
-
-func readTrace(t *testing.T, w *acctest.Workspace) string {
-	t.Helper()
-	trace := w.ReadFile("trace.log")
-	if !strings.Contains(trace, "Foreman request") {
-		t.Fatal("the log has nothing from the provider")
-	}
-	return trace
-}
-
-func (s *secretSite) useEdition(edition int) {
+func (s *secretLab) useEdition(edition int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	values := map[string]string{}
 	for _, name := range slices.Concat(storedSecrets, loginSecrets) {
 		values[name] = secretMarker(name, edition) + awkwardEnding
-		s.secrets[secretMarker(name, edition)], s.secrets[values[name]] = true, true
+		s.secrets[secretMarker(name, edition)] = true
+		s.secrets[values[name]] = true
 	}
 	encoded, _ := json.Marshal(values) // strings always encode
 	s.w.Setenv("TF_VAR_secret", string(encoded))
@@ -274,7 +237,7 @@ func (s *secretSite) useEdition(edition int) {
 	s.proxyPassword = values["proxy"]
 }
 
-func (s *secretSite) misbehave(mode misbehaviour) {
+func (s *secretLab) misbehave(mode misbehaviour) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.mode = mode
@@ -284,7 +247,7 @@ func (s *secretSite) misbehave(mode misbehaviour) {
 var sessionOrHash = regexp.MustCompile(`(?:_session_id=|X-Auth-Token: )(\w+)|\$\d\$[\w./]+\$([\w./]{16,})`)
 
 // ServeHTTP is the proxy before Foreman and the Redfish BMC.
-func (s *secretSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *secretLab) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	mode, password := s.mode, s.proxyPassword
 	s.mu.Unlock()
@@ -325,7 +288,7 @@ func (s *secretSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	forward.ServeHTTP(w, r)
 }
 
-func (s *secretSite) run(args ...string) acctest.Result {
+func (s *secretLab) run(args ...string) acctest.Result {
 	s.t.Helper()
 	result := s.w.Try(args...)
 	s.written["the output"] += result.Stdout
@@ -349,10 +312,10 @@ func (s *secretSite) run(args ...string) acctest.Result {
 	return result
 }
 
-func (s *secretSite) noteTokens() {
+func (s *secretLab) noteTokens() {
 	s.t.Helper()
 	for _, node := range s.Nodes {
-		token := s.w.Resource(`foreman_build_token.node["` + node.Name + `"]`).Get("token").String()
+		token := s.w.Resource("foreman_build_token." + node.Name).Get("token").String()
 		s.tokens = append(s.tokens, token)
 		if count := strings.Count(s.w.RawState(), token); token == "" || count != 2 {
 			s.t.Errorf("the state has the token %q %d times, want it in token and in built_url", token, count)
@@ -367,19 +330,7 @@ func (s *secretSite) noteTokens() {
 	}
 }
 
-var base64Run = regexp.MustCompile(`[A-Za-z0-9+/]{20,}`)
-
-// withDecoded appends what a text holds in base64, as headers and private state do, to any depth.
-func withDecoded(text string) string {
-	var decoded strings.Builder
-	for _, run := range base64Run.FindAllString(text, -1) {
-		raw, _ := base64.RawStdEncoding.DecodeString(run) // what comes before an error is enough
-		decoded.WriteString(withDecoded(string(raw)) + "\n")
-	}
-	return text + decoded.String()
-}
-
-func (s *secretSite) expectNoLeak() {
+func (s *secretLab) expectNoLeak() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.written["the log"] = readTrace(s.t, s.w)
@@ -398,50 +349,5 @@ func (s *secretSite) expectNoLeak() {
 			s.t.Error("the search misses what the state is known to hold, in clear and in base64")
 		}
 		expectNone(s.t, place, text, banned)
-	}
-}
-
-// expectSignInHidden searches the state and the log of startTrace. The log has
-// every error too, which the text of one of them is there to prove.
-func expectSignInHidden(t *testing.T, w *acctest.Workspace, knownError string, secrets ...string) {
-	t.Helper()
-	trace := readTrace(t, w)
-	if !strings.Contains(trace, knownError) {
-		t.Errorf("the log lacks the error %q, so it shows nothing about errors", knownError)
-	}
-	banned := formsOf(secrets)
-	for _, secret := range secrets {
-		banned = append(banned, strings.Trim(fmt.Sprintf("%d", []byte(secret)), "[]")) // as Go prints a key
-	}
-	for place, text := range map[string]string{"the log": trace, "the state": w.RawState()} {
-		expectNone(t, place, text+decodedWords(text), banned)
-	}
-}
-
-// formsOf returns each secret in clear, in hexadecimal, and as the start of its digests.
-func formsOf(secrets []string) (forms []string) {
-	for _, secret := range secrets {
-		raw := []byte(secret)
-		forms = append(forms, secret, fmt.Sprintf("%x", raw), fmt.Sprintf("%.8x", md5.Sum(raw)), fmt.Sprintf("%.8x", sha1.Sum(raw)),
-			fmt.Sprintf("%.8x", sha256.Sum256(raw)), fmt.Sprintf("%.8x", sha512.Sum512(raw)))
-	}
-	return forms
-}
-
-// decodedWords is quick because a trace, though long, has few different words.
-func decodedWords(text string) string {
-	words := map[string]bool{}
-	for word := range strings.FieldsSeq(text) {
-		words[word] = true
-	}
-	return withDecoded(strings.Join(slices.Collect(maps.Keys(words)), " "))
-}
-
-func expectNone(t *testing.T, place, text string, banned []string) {
-	t.Helper()
-	for _, form := range banned {
-		if index := strings.Index(text, form); index >= 0 {
-			t.Errorf("%s holds %q: %q", place, form, text[max(0, index-60):min(len(text), index+60)])
-		}
 	}
 }

@@ -35,7 +35,8 @@ func TestAccAnotherAPIVersionIsRefused(t *testing.T) {
 			managed = false
 		}`)
 	l.ExpectNoWrites(func() {
-		w.ApplyFails("Cannot generate the registration command", "Cannot create host printer", "not one of Foreman's API, version 2", `the server speaks version "3"`)
+		w.ApplyFails("Cannot generate the registration command", "Cannot create host printer",
+			"not one of Foreman's API, version 2", `the server speaks version "3"`)
 	})
 }
 

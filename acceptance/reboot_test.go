@@ -5,13 +5,14 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/testlab"
 )
 
 func TestRebootActionRestartsOnlyWhenInvoked(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsCLI(t, "1.14", "")
-	l := runningFleet(t, testlab.Options{Machines: 2})
+	l := startRunningHosts(t, testlab.Options{Machines: 2})
 	w := l.Workspace(`
 data "foreman_host" "node01" { name = "node01" }
 action "foreman_reboot" "host" {
@@ -51,4 +52,38 @@ action "foreman_reboot" "bmc_alone" {
 
 	w.Write("action \"foreman_reboot\" \"nothing\" {\n config { shutdown = \"soon\" }\n}")
 	w.Try("validate").Failed("No machine is named", `"graceful_then_force"`)
+}
+
+func TestAccRebootRestartsOncePerChange(t *testing.T) {
+	r := startRackWithSerials(t, testlab.Options{Machines: 4})
+	for _, node := range r.Nodes {
+		node.PowerOn()
+		r.setReboot(node.Name, 1)
+	}
+	r.Apply()
+	r.expectEvents("node01", diskBoot...)
+
+	r.Admin.UpdateHost("node04", `{"build": true}`)
+	r.setReboot("node04", 2)
+	r.PlanFails("Host node04", "is armed, so it is not restarted")
+
+	r.Admin.UpdateHost("node04", `{"build": false}`)
+	r.setReboot("node01", 2)
+	r.setReboot("node02", 2)
+	r.Node("node03").IgnoreShutdown(true)
+	r.setReboot("node03", 2, `grace_period = "1s"`)
+	r.setReboot("node04", 2, r.bmcOf("node04", `serial = "SN-OTHER"`))
+	r.PlanFails("host node04", "wrong machine")
+	r.setReboot("node04", 1)
+	r.Diagnostics("apply").ExpectErrorCount(1).
+		ExpectWarning("This apply restarts host node01").
+		ExpectError("Cannot restart host node03", "graceful shutdown", "stays off until the next apply")
+	r.expectEvents("node03", diskBoot...)
+
+	r.setReboot("node03", 2, `shutdown = "force"`)
+	r.Apply()
+	for _, node := range []string{"node01", "node02", "node03"} {
+		r.expectEvents(node, machine.PowerOn, machine.BootDisk, machine.PowerOff, machine.PowerOn, machine.BootDisk)
+	}
+	r.expectEvents("node04", diskBoot...)
 }
