@@ -168,7 +168,7 @@ func TestAccBMCCertificateIsUnknownUntilPinned(t *testing.T) {
 	})
 	expectBMCErrors(t, w, map[string]string{
 		"unknown":       fmt.Sprintf("bmc.fingerprint = %q", bmc.Fingerprint()),
-		"another's pin": bmc.Fingerprint() + ", which is not the one in bmc.fingerprint",
+		"another's pin": bmc.Fingerprint() + ", which is not the pinned one. If the certificate was replaced on purpose, put the new one in bmc.fingerprint",
 		"old TLS":       "bmc.legacy_tls",
 	})
 	if requests := l.Tap.Requests(); len(requests) > 0 {

@@ -7,7 +7,7 @@ import "context"
 // State is what a machine's power is known to be.
 type State string
 
-// Unknown covers every answer that is neither settled on nor settled off, such
+// Unknown covers every answer that is neither on nor off, such
 // as "powering on". It is never treated as off.
 const (
 	Unknown State = "unknown"
@@ -18,7 +18,7 @@ const (
 // Device is what a machine boots from once.
 type Device string
 
-// NoOverride withdraws an override, leaving the machine's own boot order.
+// NoOverride clears an override, leaving the machine's own boot order.
 const (
 	NoOverride Device = "default"
 	Network    Device = "network"
@@ -58,9 +58,9 @@ type Identity struct {
 //
 // PowerOn, ForceOff and Shutdown have their command carried out at most once
 // and do not wait for its effect. Their error wraps ErrNotCarriedOut only when
-// it is certain that the machine did not act; any other error leaves it open.
+// it is certain that the machine did not act. After any other error, it may have.
 type Controller interface {
-	// State reads the power state afresh.
+	// State reads the power state from the BMC.
 	State(ctx context.Context) (State, error)
 	// PowerOn starts a machine that is off.
 	PowerOn(ctx context.Context) error
@@ -70,9 +70,9 @@ type Controller interface {
 	Shutdown(ctx context.Context) error
 	// SetNextBoot sets a one-time override and reads it back.
 	SetNextBoot(ctx context.Context, boot Boot) error
-	// Identity reads what tells this machine from others.
+	// Identity reads the machine's serial number, UUID and other identifiers.
 	Identity(ctx context.Context) (Identity, error)
-	// Close ends the login, within a short time of its own, so that it also
+	// Close logs out, with a short timeout of its own, so that it also
 	// works after an interrupt. Calling it again does nothing.
 	Close() error
 }
@@ -80,7 +80,7 @@ type Controller interface {
 // BootChecker is a Controller that can tell, without changing anything, that
 // its machine cannot boot in a given way.
 type BootChecker interface {
-	// CheckBoot returns an error that wraps ErrUnsupported and names what is lacking.
+	// CheckBoot returns an error that wraps ErrUnsupported and names what is missing.
 	CheckBoot(ctx context.Context, boot Boot) error
 }
 

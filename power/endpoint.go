@@ -35,7 +35,7 @@ func ParseKey(text string) (key Key, err error) {
 	return key, nil
 }
 
-// DefaultTimeout is how long a driver waits for a silent BMC.
+// DefaultTimeout is how long a driver waits for a BMC that does not answer.
 const DefaultTimeout = 20 * time.Second
 
 // Endpoint is all that a driver needs to reach one BMC.
@@ -61,8 +61,8 @@ type Endpoint struct {
 	Proxy       *url.URL // http, https or socks5; the environment's is never used
 }
 
-// Patience is Timeout, or its default.
-func (e Endpoint) Patience() time.Duration {
+// TimeoutOrDefault is Timeout, or DefaultTimeout if that is zero.
+func (e Endpoint) TimeoutOrDefault() time.Duration {
 	if e.Timeout == 0 {
 		return DefaultTimeout
 	}

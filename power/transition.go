@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"terraform-provider-foreman/internal/backoff"
 )
 
 // Shutdown is how a running machine is turned off.
@@ -18,47 +20,42 @@ const (
 	Force             Shutdown = "force"
 )
 
-// Limits bound the waits of a transition. A zero field takes its default.
+// Limits are the timeouts of a change of power. A zero field takes its default.
 type Limits struct {
-	// Change is for a power-on, a forced power-off, or a state that is settling. Default: 2 minutes.
+	// Change is for a power-on, a forced power-off, or a state that is between on and off. Default: 2 minutes.
 	Change time.Duration
 	// Grace is for an operating system to shut down. Default: 10 minutes.
 	Grace time.Duration
 	// Retry is for a power-on or forced power-off that failed, but may have been
-	// carried out, and for retrying while the BMC is busy or silent. Default: DefaultTimeout.
+	// carried out, and for retrying while the BMC is busy or unreachable. Default: DefaultTimeout.
 	Retry time.Duration
 }
 
 func (l Limits) change() time.Duration { return cmp.Or(l.Change, 2*time.Minute) }
 func (l Limits) grace() time.Duration  { return cmp.Or(l.Grace, 10*time.Minute) }
 
-// after is how long to watch for the effect of a command that returned sendErr.
-func (l Limits) after(sendErr error) time.Duration {
+// confirmTimeout is how long to wait for the effect of a command that returned sendErr.
+func (l Limits) confirmTimeout(sendErr error) time.Duration {
 	if sendErr == nil {
 		return l.change()
 	}
 	return min(l.change(), cmp.Or(l.Retry, DefaultTimeout))
 }
 
-// Retry repeats a write that does no harm twice, such as setting the boot device, while the BMC is busy or silent.
+// Retry repeats a write that is idempotent, such as setting the boot device, while the BMC is busy or unreachable.
 func Retry(ctx context.Context, limits Limits, write func() error) error {
 	return retry(ctx, limits, isTransient, write)
 }
 
 func isTransient(err error) bool { return errors.Is(err, ErrBusy) || errors.Is(err, ErrUnreachable) }
 
-func wasRefusedForNow(err error) bool { return isTransient(err) && errors.Is(err, ErrNotCarriedOut) }
+func isSafeToResend(err error) bool { return isTransient(err) && errors.Is(err, ErrNotCarriedOut) }
 
-func retry(ctx context.Context, limits Limits, worthRepeating func(error) bool, write func() error) error {
+func retry(ctx context.Context, limits Limits, retryable func(error) bool, write func() error) error {
 	err := write()
-	deadline := time.Now().Add(cmp.Or(limits.Retry, DefaultTimeout))
-	for pause := 100 * time.Millisecond; worthRepeating(err) && time.Now().Before(deadline); pause = min(2*pause, 2*time.Second) {
-		select {
-		case <-time.After(pause):
-			err = write()
-		case <-ctx.Done():
-			return err
-		}
+	pace := backoff.Backoff{First: 100 * time.Millisecond, Max: 2 * time.Second, Deadline: time.Now().Add(cmp.Or(limits.Retry, DefaultTimeout))}
+	for retryable(err) && pace.Wait(ctx) == nil {
+		err = write()
 	}
 	return err
 }
@@ -69,7 +66,7 @@ func StableState(ctx context.Context, machine Controller, limits Limits) (State,
 	if err != nil || state != Unknown {
 		return state, err
 	}
-	state, err = watch(ctx, machine, limits.change(), func(state State) bool { return state != Unknown })
+	state, err = pollState(ctx, machine, limits.change(), func(state State) bool { return state != Unknown })
 	if err != nil {
 		return Unknown, fmt.Errorf("the machine reports neither on nor off: %w", err)
 	}
@@ -77,12 +74,13 @@ func StableState(ctx context.Context, machine Controller, limits Limits) (State,
 }
 
 // TurnOn starts a machine unless it is on, with one command, and waits until it
-// is. Its error wraps ErrNotCarriedOut if the machine will surely stay as it was.
+// is. Its error wraps ErrNotCarriedOut if the machine will certainly stay as it was.
+// It reports whether a power-on was sent.
 func TurnOn(ctx context.Context, machine Controller, limits Limits) (sent bool, err error) {
-	err = retry(ctx, limits, wasRefusedForNow, func() error {
+	err = retry(ctx, limits, isSafeToResend, func() error {
 		state, err := StableState(ctx, machine, limits)
 		if err != nil {
-			return notCarriedOut{err}
+			return WithCause(err, ErrNotCarriedOut)
 		}
 		if state == On {
 			return nil
@@ -95,14 +93,14 @@ func TurnOn(ctx context.Context, machine Controller, limits Limits) (sent bool, 
 
 func powerOn(ctx context.Context, machine Controller, limits Limits) error {
 	sendErr := machine.PowerOn(ctx)
-	state, err := confirm(ctx, machine, On, sendErr, limits.after(sendErr))
+	state, err := confirm(ctx, machine, On, sendErr, limits.confirmTimeout(sendErr))
 	if err == nil {
 		return nil
 	}
 	err = fmt.Errorf("power on: %w", err)
 	// A command that got no answer may still arrive; one that was answered will not.
 	if state == Off && !errors.Is(sendErr, ErrUnreachable) && !errors.Is(context.Cause(ctx), context.Canceled) {
-		return notCarriedOut{err}
+		return WithCause(err, ErrNotCarriedOut)
 	}
 	return err
 }
@@ -115,7 +113,7 @@ func TurnOff(ctx context.Context, machine Controller, how Shutdown, limits Limit
 		return err
 	}
 	if how != Force {
-		sendErr := retry(ctx, limits, wasRefusedForNow, func() error { return machine.Shutdown(ctx) })
+		sendErr := retry(ctx, limits, isSafeToResend, func() error { return machine.Shutdown(ctx) })
 		_, err = confirm(ctx, machine, Off, sendErr, limits.grace())
 		if err == nil {
 			return nil
@@ -124,8 +122,8 @@ func TurnOff(ctx context.Context, machine Controller, how Shutdown, limits Limit
 			return fmt.Errorf("graceful shutdown: %w", err)
 		}
 	}
-	sendErr := retry(ctx, limits, wasRefusedForNow, func() error { return machine.ForceOff(ctx) })
-	if _, err = confirm(ctx, machine, Off, sendErr, limits.after(sendErr)); err != nil {
+	sendErr := retry(ctx, limits, isSafeToResend, func() error { return machine.ForceOff(ctx) })
+	if _, err := confirm(ctx, machine, Off, sendErr, limits.confirmTimeout(sendErr)); err != nil {
 		return fmt.Errorf("power off: %w", err)
 	}
 	return nil
@@ -133,33 +131,34 @@ func TurnOff(ctx context.Context, machine Controller, how Shutdown, limits Limit
 
 // AwaitOff waits until a machine is off, and sends no command.
 func AwaitOff(ctx context.Context, machine Controller, limit time.Duration) error {
-	_, err := watch(ctx, machine, limit, func(state State) bool { return state == Off })
+	_, err := pollState(ctx, machine, limit, func(state State) bool { return state == Off })
 	return err
 }
 
-// confirm judges a command by the state that follows it, whatever its reply
-// was. It returns the state that it last read.
+// confirm decides whether a command worked from the power state that follows it,
+// whatever its reply was. It returns the state that it last read.
 func confirm(ctx context.Context, machine Controller, want State, sendErr error, limit time.Duration) (State, error) {
 	if errors.Is(sendErr, ErrNotCarriedOut) {
-		// Some BMCs refuse a command because the machine has got there already.
+		// Some BMCs refuse a command because the machine is already in that state.
 		if state, err := machine.State(ctx); err == nil && state == want {
 			return state, nil
 		}
 		return Unknown, sendErr
 	}
-	state, err := watch(ctx, machine, limit, func(state State) bool { return state == want })
+	state, err := pollState(ctx, machine, limit, func(state State) bool { return state == want })
 	if err != nil && sendErr != nil {
 		err = fmt.Errorf("%w; %w", sendErr, err)
 	}
 	return state, err
 }
 
-// watch polls, quickly at first, until reached is true. It outlasts failed
-// reads, since BMCs often go quiet while the power changes.
-func watch(ctx context.Context, machine Controller, limit time.Duration, reached func(State) bool) (State, error) {
+// pollState polls, quickly at first, until reached is true. It tolerates failed
+// reads, since BMCs often stop answering while the power changes.
+func pollState(ctx context.Context, machine Controller, limit time.Duration, reached func(State) bool) (State, error) {
 	start, last := time.Now(), Unknown
 	var lastErr error
-	for pause := 25 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+	pace := backoff.Backoff{First: 25 * time.Millisecond, Max: 2 * time.Second, Deadline: start.Add(limit)}
+	for {
 		state, err := machine.State(ctx)
 		switch {
 		case err == nil && reached(state):
@@ -171,13 +170,8 @@ func watch(ctx context.Context, machine Controller, limit time.Duration, reached
 		case ctx.Err() == nil:
 			last, lastErr = Unknown, err
 		}
-		left := limit - time.Since(start)
-		if left > 0 {
-			select {
-			case <-time.After(min(pause, left)):
-				continue
-			case <-ctx.Done():
-			}
+		if pace.Wait(ctx) == nil {
+			continue
 		}
 		seen := fmt.Errorf("%w: after %s the machine was last seen %s", ErrNotConfirmed, time.Since(start).Round(time.Second), last)
 		if cause := cmp.Or(lastErr, context.Cause(ctx)); cause != nil {
@@ -186,8 +180,3 @@ func watch(ctx context.Context, machine Controller, limit time.Duration, reached
 		return last, seen
 	}
 }
-
-// notCarriedOut adds ErrNotCarriedOut to an error without changing its text.
-type notCarriedOut struct{ error }
-
-func (e notCarriedOut) Unwrap() []error { return []error{e.error, ErrNotCarriedOut} }

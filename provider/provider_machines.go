@@ -120,7 +120,7 @@ func (m machineSettings) installer(client *hosts.Client, hooks Hooks) *install.I
 		}
 	}
 	installer := &install.Installer{
-		Foreman: client, Records: records, Machines: machines,
+		Foreman: client, Records: records, Machines: machines, ErrorText: shared.WithBMCAdvice,
 		Progress: func(ctx context.Context, message string) { tflog.Info(ctx, message) },
 	}
 	if shared.IsSet(m.MaxReinstalls) {

@@ -20,9 +20,13 @@ type Backoff struct {
 }
 
 // Wait takes the next pause. It returns ErrDeadline if no time is left, and the context's cause if that ends first.
-func (b *Backoff) Wait(ctx context.Context) error {
+func (b *Backoff) Wait(ctx context.Context) error { return b.WaitAtLeast(ctx, 0) }
+
+// WaitAtLeast is Wait for a server that has asked for a pause, as with Retry-After. Only the deadline shortens it.
+func (b *Backoff) WaitAtLeast(ctx context.Context, least time.Duration) error {
 	pause := min(max(b.next, b.First), b.Max)
 	b.next = 2 * pause
+	pause = max(pause, least)
 	if !b.Deadline.IsZero() {
 		left := time.Until(b.Deadline)
 		if left <= 0 {

@@ -36,3 +36,15 @@ func TestWaitEndsWithItsContext(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestARequestedPauseOverridesTheMaximumButNotTheDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		pace := Backoff{First: time.Second, Max: time.Second, Deadline: start.Add(8 * time.Second)}
+		for _, want := range []time.Duration{5 * time.Second, 8 * time.Second} {
+			if err := pace.WaitAtLeast(t.Context(), 5*time.Second); err != nil || time.Since(start) != want {
+				t.Errorf("got %v after %s, want nil after %s", err, time.Since(start), want)
+			}
+		}
+	})
+}

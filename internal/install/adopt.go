@@ -63,7 +63,7 @@ func (op *operation) readIdentity(ctx context.Context) error {
 	if err == nil || errors.Is(err, machine.ErrWrongMachine) || errors.Is(err, machine.ErrSharedBMC) || op.replacesHardware() || ctx.Err() != nil {
 		return err
 	}
-	op.note("The identity of host "+op.host.Name+" was not stored", "Its machine could not be read, and a reinstall will need that fixed: "+err.Error())
+	op.note("The identity of host "+op.host.Name+" was not stored", "Its machine could not be read, and a reinstall will need that fixed: "+op.errorText(err))
 	return nil
 }
 

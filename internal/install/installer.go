@@ -31,6 +31,8 @@ type Installer struct {
 	MaxReinstalls *int
 	// Progress, if set, is told how long waits are going.
 	Progress func(ctx context.Context, message string)
+	// ErrorText, if set, replaces Error for a BMC's error that is shown in a Note, so that it can add the next step.
+	ErrorText func(error) string
 	// Hosts is what the run's foreman_host resources have read and planned.
 	Hosts HostPlans
 
@@ -133,4 +135,12 @@ func withGracePeriod(parent context.Context, extra time.Duration) (context.Conte
 		stop()
 		cancel(nil)
 	}
+}
+
+// errorText has no final full stop.
+func (in *Installer) errorText(err error) string {
+	if in.ErrorText == nil {
+		return err.Error()
+	}
+	return strings.TrimSuffix(in.ErrorText(err), ".")
 }

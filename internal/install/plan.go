@@ -66,7 +66,7 @@ func isSilent(err error) bool {
 // conclude keeps one silent BMC from stopping the plan of a rack. Its own apply will not get past it.
 func (op *operation) conclude(noInstall, decided bool, err error) (Plan, error) {
 	if isSilent(err) {
-		op.note("The machine of host "+op.host.Name+" could not be checked", err.Error()+". The apply checks again, and changes nothing if it cannot.")
+		op.note("The machine of host "+op.host.Name+" could not be checked", op.errorText(err)+". The apply checks again, and changes nothing if it cannot.")
 		if !decided {
 			op.notes = append(op.notes, op.mayInstall(op.host.Name, "Its BMC did not answer."))
 		}

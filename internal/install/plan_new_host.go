@@ -21,7 +21,7 @@ func (in *Installer) CheckNewHost(ctx context.Context, request Request, bmcKnown
 		plan, err := in.checkByAddress(ctx, request, candidates)
 		if len(candidates) == 0 {
 			// The id comes from elsewhere, and may be that of the very host whose marker names the machine.
-			return asWarning(plan, err, request.mayInstall("at "+request.BMC.Address.String(), "Its host is known only after apply.")), nil
+			return in.asWarning(plan, err, request.mayInstall("at "+request.BMC.Address.String(), "Its host is known only after apply.")), nil
 		}
 		return plan, err
 	}
@@ -46,7 +46,7 @@ func (in *Installer) CheckNewHost(ctx context.Context, request Request, bmcKnown
 		if bmcKnown && request.BMC.Serial == "" && request.BMC.Credentials == "" && request.BMC.Fingerprint == nil {
 			plan, err := in.checkCandidate(ctx, request, host)
 			plan.Notes = slices.DeleteFunc(plan.Notes, func(note Note) bool { return strings.HasPrefix(note.Summary, "This apply") })
-			all.Notes = append(all.Notes, asWarning(plan, err, possible).Notes...)
+			all.Notes = append(all.Notes, in.asWarning(plan, err, possible).Notes...)
 		}
 	}
 	return all, nil
@@ -59,7 +59,7 @@ func hasOwnRoute(host *foreman.Host) bool {
 }
 
 // asWarning turns the error of a check that may be of the wrong host into a warning.
-func asWarning(plan Plan, err error, possible Note) Plan {
+func (in *Installer) asWarning(plan Plan, err error, possible Note) Plan {
 	if err == nil {
 		return plan
 	}
@@ -67,7 +67,7 @@ func asWarning(plan Plan, err error, possible Note) Plan {
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		note = Note{refusal.Summary, refusal.Detail}
 	} else if failure, ok := errors.AsType[*Failure](err); ok {
-		note = Note{failure.Summary, failure.Err.Error() + "."}
+		note = Note{failure.Summary, in.errorText(failure.Err) + "."}
 	}
 	note.Detail += "\n\nIf that is still so at the apply, its build token fails."
 	return Plan{Notes: append(plan.Notes, note, possible)}

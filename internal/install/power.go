@@ -106,7 +106,7 @@ func (in *Installer) VerifyMachine(ctx context.Context, request PowerRequest) ([
 	if errors.Is(err, machine.ErrOtherIdentity) {
 		return []Note{OtherIdentity(target.Host, err)}, nil
 	}
-	return asPlanResult(request, target, err)
+	return in.asPlanResult(request, target, err)
 }
 
 // readPower identifies a machine. It returns the power state even if that fails.
@@ -244,7 +244,7 @@ func (in *Installer) CheckPowerOff(ctx context.Context, request PowerRequest) ([
 		opened, err = in.Machines.Open(ctx, target.Route, machine.ReadOnly)
 	}
 	if err != nil {
-		return asPlanResult(request, target, err)
+		return in.asPlanResult(request, target, err)
 	}
 	defer func() { _ = opened.Close() }() // all has been read
 	switch err = opened.Identify(ctx, target.Marker); {
@@ -253,11 +253,11 @@ func (in *Installer) CheckPowerOff(ctx context.Context, request PowerRequest) ([
 	case opened.Power == power.On && err == nil:
 		err = opened.CheckCommand(ctx, true, in.Hosts.asPlanned)
 	}
-	return asPlanResult(request, target, err)
+	return in.asPlanResult(request, target, err)
 }
 
 // asPlanResult stops a plan only for the wrong machine. Whatever else fails is left to the apply.
-func asPlanResult(request PowerRequest, target Target, err error) ([]Note, error) {
+func (in *Installer) asPlanResult(request PowerRequest, target Target, err error) ([]Note, error) {
 	subject := request.Subject(target.Host)
 	switch {
 	case err == nil, errors.Is(err, foreman.ErrNotFound), errors.Is(err, machine.ErrNoRoute):
@@ -265,6 +265,6 @@ func asPlanResult(request PowerRequest, target Target, err error) ([]Note, error
 	case errors.Is(err, machine.ErrWrongMachine):
 		return nil, failed(err, "Cannot control the power of "+subject, "Nothing was changed.")
 	default:
-		return []Note{{"The BMC of " + subject + " could not be checked", err.Error() + ". It is checked again before any command."}}, nil
+		return []Note{{"The BMC of " + subject + " could not be checked", in.errorText(err) + ". It is checked again before any command."}}, nil
 	}
 }

@@ -51,7 +51,7 @@ func (m *Machine) compareFacts(ctx context.Context) error {
 		return nil
 	}
 	for _, name := range systemSerialFacts {
-		serial := power.Meaningful(facts[name])
+		serial := power.CleanField(facts[name])
 		if serial != "" && m.Identity.Serial != "" && !strings.EqualFold(serial, strings.TrimSpace(m.Route.settings.Replaces)) {
 			const advice = "Correct bmc.address. If it is right and the facts are out of date, set bmc.serial to the number on the machine."
 			return mismatch{"serial number", m.Identity.Serial, "the host's facts have", serial, advice}.errorFor(m.Route, ErrWrongMachine)

@@ -21,7 +21,7 @@ const (
 	flagValid      = 0x80
 	flagPersistent = 0x40
 	flagEFI        = 0x20
-	// keepFlags, in boot parameter 3, stops the flags from lapsing after 60 s.
+	// keepFlags, in boot parameter 3, stops the flags from expiring after 60 s.
 	keepFlags = 0x08
 )
 
@@ -75,14 +75,15 @@ func (c *controller) planBoot(ctx context.Context, boot power.Boot) (present, wa
 }
 
 func (c *controller) SetNextBoot(ctx context.Context, boot power.Boot) error {
-	c.lapsing = nil
+	c.expiringBoot = nil
 	before, wanted, err := c.planBoot(ctx, boot)
 	if err != nil {
 		return err
 	}
 	kept := true
 	if wanted.valid {
-		if kept, err = c.stopFlagsLapsing(ctx); err != nil {
+		kept, err = c.disableFlagExpiry(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -90,7 +91,8 @@ func (c *controller) SetNextBoot(ctx context.Context, boot power.Boot) error {
 	if err == nil && wanted.valid && !after.valid && before.device == wanted.device {
 		// Some BMCs never show the valid bit, and others keep the device of an override
 		// that is used up. Only a change of device tells a stored write from a dropped one.
-		if _, err = c.writeBootFlags(ctx, bootFlags{efi: wanted.efi}); err == nil {
+		_, err = c.writeBootFlags(ctx, bootFlags{efi: wanted.efi})
+		if err == nil {
 			after, err = c.writeBootFlags(ctx, wanted)
 		}
 	}
@@ -100,20 +102,20 @@ func (c *controller) SetNextBoot(ctx context.Context, boot power.Boot) error {
 	case after.valid && after.persistent:
 		err = fmt.Errorf("%w: it makes a one-time network boot permanent; update its firmware, or use Redfish", power.ErrUnsupported)
 	case after.valid && boot.Firmware != power.AnyFirmware && after.efi != wanted.efi:
-		err = fmt.Errorf("%w: it does not keep the boot mode %s; leave the boot mode unset, and choose it in the machine's own setup", power.ErrUnsupported, boot.Firmware)
+		err = power.WithCause(fmt.Errorf("%w: it does not keep the boot mode %s", power.ErrUnsupported, boot.Firmware), power.ErrBootMode)
 	default:
 		if !kept {
-			c.lapsing = &boot
+			c.expiringBoot = &boot
 		}
 		return nil
 	}
-	_, withdrawErr := c.writeBootFlags(ctx, bootFlags{efi: before.efi})
-	return errors.Join(err, withdrawErr)
+	_, clearErr := c.writeBootFlags(ctx, bootFlags{efi: before.efi})
+	return errors.Join(err, clearErr)
 }
 
-// stopFlagsLapsing reports whether the BMC agreed. Many do not.
-func (c *controller) stopFlagsLapsing(ctx context.Context) (bool, error) {
-	ctx, cancel := c.patient(ctx)
+// disableFlagExpiry reports whether the BMC agreed. Many do not.
+func (c *controller) disableFlagExpiry(ctx context.Context) (bool, error) {
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	if err := c.ensureSession(ctx); err != nil {
 		return false, err
@@ -121,25 +123,25 @@ func (c *controller) stopFlagsLapsing(ctx context.Context) (bool, error) {
 	return c.setBootParameter(ctx, types.BootOptionParamSelector_BMCBootFlagValidBitClear, []byte{keepFlags}) == nil, nil
 }
 
-// renewLapsedOverride sets again an override that the BMC has forgotten since SetNextBoot.
-func (c *controller) renewLapsedOverride(ctx context.Context) error {
-	if c.lapsing == nil {
+// renewExpiredOverride sets again an override that the BMC has forgotten since SetNextBoot.
+func (c *controller) renewExpiredOverride(ctx context.Context) error {
+	if c.expiringBoot == nil {
 		return nil
 	}
-	present, wanted, err := c.planBoot(ctx, *c.lapsing)
+	present, wanted, err := c.planBoot(ctx, *c.expiringBoot)
 	if err == nil && (!present.valid || present.device != wanted.device) {
 		_, err = c.writeBootFlags(ctx, wanted)
 	}
 	if err == nil {
-		c.lapsing = nil
+		c.expiringBoot = nil
 	}
 	return err
 }
 
-// writeBootFlags returns the flags as read back. Those decide, because some BMCs
+// writeBootFlags returns the flags as read back. They count for more than the reply, because some BMCs
 // store the flags and then time out.
 func (c *controller) writeBootFlags(ctx context.Context, wanted bootFlags) (after bootFlags, err error) {
-	ctx, cancel := c.patient(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	unspecified := 0
 	err = retry(ctx, func() (bool, error) {
@@ -147,10 +149,10 @@ func (c *controller) writeBootFlags(ctx context.Context, wanted bootFlags) (afte
 			return false, err
 		}
 		err := c.setBootParameter(ctx, types.BootOptionParamSelector_BootFlags, wanted.pack())
-		c.endAfterChange()
+		c.logoutAfterWrite()
 		if hasCode(err, types.CodeUnspecifiedError) {
 			unspecified++
-		} else if err != nil && !isTransient(err) && !errors.Is(err, errSilent) {
+		} else if err != nil && !isTransient(err) && !errors.Is(err, errNoReply) {
 			return c.raisePrivilege(ctx, err), err
 		}
 		var readErr error
@@ -171,7 +173,7 @@ func (c *controller) writeBootFlags(ctx context.Context, wanted bootFlags) (afte
 }
 
 func (c *controller) setBootParameter(ctx context.Context, parameter types.BootOptionParamSelector, data []byte) error {
-	_, err := c.session.ask(ctx, &chassis.SetSystemBootOptionsParamRequest{ParamSelector: parameter, ParamData: data}, triesBeforeNewSession)
+	_, err := c.session.send(ctx, &chassis.SetSystemBootOptionsParamRequest{ParamSelector: parameter, ParamData: data}, triesBeforeNewSession)
 	return err
 }
 

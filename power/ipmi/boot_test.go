@@ -52,7 +52,7 @@ func TestAnOverrideOutlastsAMinute(t *testing.T) {
 		controller := r.open()
 		expect.NoError(t, controller.SetNextBoot(t.Context(), pxe))
 		r.bmc.SkipMinute()
-		expect.Equal(t, "lapsed", r.machine.Override() == machine.Override{}, lapses)
+		expect.Equal(t, "expired", r.machine.Override() == machine.Override{}, lapses)
 		expect.NoError(t, controller.PowerOn(t.Context()))
 		expect.NoError(t, controller.ForceOff(t.Context()))
 		expect.NoError(t, controller.PowerOn(t.Context()))

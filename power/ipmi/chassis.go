@@ -14,7 +14,8 @@ import (
 // A power command is never resent, so its reply is given this many intervals.
 const powerCommandIntervals = 6
 
-var errUnacknowledged = fmt.Errorf("%w: the power command was sent once and never acknowledged, so it may yet take effect; check the machine's power, and the network to the BMC", power.ErrUnreachable)
+var errUnacknowledged = fmt.Errorf("%w: the power command was sent once and never acknowledged, so it may yet take effect; "+
+	"check the machine's power, and the network to the BMC", power.ErrUnreachable)
 
 func (c *controller) State(ctx context.Context) (power.State, error) {
 	var status chassis.GetChassisStatusResponse
@@ -28,7 +29,7 @@ func (c *controller) State(ctx context.Context) (power.State, error) {
 }
 
 func (c *controller) PowerOn(ctx context.Context) error {
-	if err := c.renewLapsedOverride(ctx); err != nil {
+	if err := c.renewExpiredOverride(ctx); err != nil {
 		return fmt.Errorf("%w: %w", power.ErrNotCarriedOut, err)
 	}
 	return c.switchPower(ctx, chassis.ChassisControlPowerUp, power.On)
@@ -42,21 +43,21 @@ func (c *controller) Shutdown(ctx context.Context) error {
 	return c.switchPower(ctx, chassis.ChassisControlSoftShutdown, power.Off)
 }
 
-// switchPower sends the command again only after the BMC has turned it away.
+// switchPower sends the command again only after the BMC has refused it.
 func (c *controller) switchPower(ctx context.Context, control chassis.ChassisControl, goal power.State) error {
-	ctx, cancel := c.patient(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
-	var doubt error // why the command may have been carried out, despite an error
+	var outcomeUnknown error // why the command may have been carried out, despite an error
 	err := retry(ctx, func() (bool, error) {
-		// This also proves the session alive, so that the one copy is not spent on a dead one.
+		// This also proves the session alive, so that the command is not sent on an expired one.
 		if state, err := c.State(ctx); err != nil || state == goal {
 			return false, err
 		}
 		if err := context.Cause(ctx); err != nil {
 			return false, err
 		}
-		_, err := c.session.askWaiting(ctx, &chassis.ChassisControlRequest{ChassisControl: control}, 1, powerCommandIntervals*c.link.interval)
-		c.endAfterChange()
+		_, err := c.session.sendWithWait(ctx, &chassis.ChassisControlRequest{ChassisControl: control}, 1, powerCommandIntervals*c.link.interval)
+		c.logoutAfterWrite()
 		if err == nil {
 			return false, nil
 		}
@@ -64,21 +65,21 @@ func (c *controller) switchPower(ctx context.Context, control chassis.ChassisCon
 		switch {
 		case state == goal:
 			return false, nil
-		case errors.Is(err, errSilent):
-			doubt = errUnacknowledged
+		case errors.Is(err, errNoReply):
+			outcomeUnknown = errUnacknowledged
 		case hasCode(err, types.CodeInsufficientPrivilege) || errors.Is(err, power.ErrUnsupported):
 			return c.raisePrivilege(ctx, err), err
 		// The state counts because the refusal may be of a duplicate, after the first copy worked.
 		case readErr == nil && (hasCode(err, busyCodes...) || hasCode(err, codeWrongState)):
 			return true, err
 		default:
-			doubt = err
+			outcomeUnknown = err
 		}
-		return false, doubt
+		return false, outcomeUnknown
 	})
 	switch {
-	case doubt != nil:
-		return doubt
+	case outcomeUnknown != nil:
+		return outcomeUnknown
 	case err != nil:
 		return fmt.Errorf("%w: %w", power.ErrNotCarriedOut, err)
 	default:

@@ -44,7 +44,7 @@ func TestOneFaultOnAnyRequestButThePowerCommandIsOvercome(t *testing.T) {
 	})
 }
 
-func TestAPowerCommandIsNeverSentAgainOnDoubt(t *testing.T) {
+func TestAPowerCommandIsNeverSentAgainIfItsOutcomeIsUnknown(t *testing.T) {
 	t.Parallel()
 	type outcome struct {
 		kind  fault.Fault

@@ -10,18 +10,19 @@ import (
 	"terraform-provider-foreman/power"
 )
 
-const reachAdvice = "check the address, that UDP can reach it from here, and that IPMI over LAN is switched on in the BMC's settings (it is often off by default)"
+const unreachableAdvice = "check the address, that UDP can reach it from here, " +
+	"and that IPMI over LAN is switched on in the BMC's settings (it is often off by default)"
 
-var errSilent = fmt.Errorf("%w: %s", power.ErrUnreachable, reachAdvice)
+var errNoReply = fmt.Errorf("%w: %s", power.ErrUnreachable, unreachableAdvice)
 
 var (
-	// busyCodes turn a request away for the time being.
+	// busyCodes refuse a request temporarily.
 	busyCodes = []types.CompletionCode{
 		types.CodeNodeBusy, types.CodeOutOfSpace,
 		types.CodeCannotProvideResponseFirmwareUpdate, types.CodeCannotProvideResponseBMCInitialize,
 	}
-	// lackingCodes say that the BMC has no such command, parameter or data.
-	lackingCodes = []types.CompletionCode{
+	// unsupportedCodes say that the BMC has no such command, parameter or data.
+	unsupportedCodes = []types.CompletionCode{
 		types.CodeInvalidCommand, types.CodeInvalidCommandForLUN, types.CodeParameterOutOfRange,
 		types.CodeRequestedDataNotPresent, types.CodeRequestDataFieldInvalid, types.CodeIllegalCommand,
 		types.CodeSubFnDisabled, types.CodeParameterNotSupported,
@@ -34,13 +35,6 @@ const codeHeldByAnother types.CompletionCode = 0x81
 // codeWrongState is "not supported in present state".
 const codeWrongState = types.CodeNotSupported
 
-// busyError is a power.ErrBusy in words of its own.
-type busyError string
-
-func (e busyError) Error() string { return string(e) }
-
-func (busyError) Unwrap() error { return power.ErrBusy }
-
 // refusal is a completion code other than success.
 type refusal struct {
 	command types.Command
@@ -51,7 +45,7 @@ func (r refusal) Error() string {
 	advice := "look at the BMC's event log, and restart the BMC if this persists"
 	switch {
 	case r.code == types.CodeInsufficientPrivilege:
-		advice = "give the account administrator rights over LAN, and set the privilege to administrator or leave it unset"
+		advice = "give the account administrator rights over LAN"
 	case isTransient(r):
 		advice = "it stayed busy, so try again later"
 	case errors.Is(r, power.ErrUnsupported):
@@ -61,7 +55,9 @@ func (r refusal) Error() string {
 }
 
 func (r refusal) Is(target error) bool {
-	return target == power.ErrUnsupported && slices.Contains(lackingCodes, r.code) || target == power.ErrBusy && isTransient(r)
+	return target == power.ErrUnsupported && slices.Contains(unsupportedCodes, r.code) ||
+		target == power.ErrBusy && isTransient(r) ||
+		target == power.ErrPrivilegeTooLow && r.code == types.CodeInsufficientPrivilege
 }
 
 func hasCode(err error, codes ...types.CompletionCode) bool {

@@ -19,7 +19,7 @@ const fruBlock = 8
 // fruArea says where in an area of the inventory the identity is.
 type fruArea struct {
 	headerIndex int // the byte of the common header that holds the area's offset
-	firstField  int // in bytes; the first two fields are the maker and the model
+	firstField  int // in bytes; the first two fields are the manufacturer and the model
 	serialField int // in fields
 }
 
@@ -96,7 +96,7 @@ func fieldText(kind types.TypeLength, raw []byte) string {
 	for _, character := range latin1 {
 		text.WriteRune(rune(character))
 	}
-	field := power.Meaningful(strings.TrimRight(text.String(), "\u00ff\x00")) // erased memory reads 0xff
+	field := power.CleanField(strings.TrimRight(text.String(), "\u00ff\x00")) // erased memory reads 0xff
 	if strings.ContainsFunc(field, unicode.IsControl) {
 		return ""
 	}

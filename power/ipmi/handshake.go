@@ -60,14 +60,14 @@ func (h *handshake) step(ctx context.Context, kind types.PayloadType, message []
 		h.link.tag++
 		message[0] = h.link.tag
 		err := h.link.exchange(waiting, protocol.BuildRMCPPlusPacket(uint8(kind), 0, 0, 0, message), h.link.interval<<try, accept)
-		if !errors.Is(err, errSilent) {
+		if !errors.Is(err, errNoReply) {
 			return err
 		}
 	}
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	return errSilent
+	return errNoReply
 }
 
 // replyTo returns the status and the payload of a reply to one of the latest
@@ -84,7 +84,7 @@ func (h *handshake) replyTo(copies uint8, kind types.PayloadType, datagram []byt
 	return status, payload, ok
 }
 
-// open names the level outright, because some BMCs mishandle "the highest available".
+// open names the privilege level explicitly, because some BMCs mishandle "the highest available".
 func (h *handshake) open(ctx context.Context) error {
 	request := rmcpplus.OpenSessionRequest{RequestedMaximumPrivilegeLevel: h.level, RemoteConsoleSessionID: h.consoleID}
 	request.AuthenticationPayload, request.IntegrityPayload, request.ConfidentialityPayload =
@@ -103,7 +103,7 @@ func (h *handshake) open(ctx context.Context) error {
 		return err
 	}
 	if status != types.RmcpStatusCodeNoErrors {
-		if err := passingFailure(status); err != nil {
+		if err := transientFailure(status); err != nil {
 			return err
 		}
 		return errSuiteRefused
@@ -128,7 +128,8 @@ func (h *handshake) authenticate(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	ourRandom, theirRandom := ours.RemoteConsoleRandomNumber[:], theirs.ManagedSystemRandomNumber[:]
-	expected := must(crypto.RAKP2AuthCode(h.suite.auth, h.consoleID, h.bmcID, ourRandom, theirRandom, theirs.ManagedSystemGUID[:], ours.Role(), h.username, h.password))
+	expected := must(crypto.RAKP2AuthCode(h.suite.auth, h.consoleID, h.bmcID, ourRandom, theirRandom,
+		theirs.ManagedSystemGUID[:], ours.Role(), h.username, h.password))
 	if !crypto.Equal(expected, theirs.KeyExchangeAuthenticationCode) {
 		h.abandon(types.RmcpStatusCodeInvalidIntegrityCheckValue)
 		return nil, fmt.Errorf("%w: the user name or the password is wrong; it was tried only once, because BMCs lock accounts", power.ErrLogin)
@@ -136,7 +137,7 @@ func (h *handshake) authenticate(ctx context.Context) (*session, error) {
 	key := cmp.Or(h.key, power.Key(h.password))
 	sik := must(crypto.DeriveSIK(h.suite.auth, ourRandom, theirRandom, ours.Role(), h.username, key[:]))
 	opened := &session{
-		link: h.link, consoleID: h.consoleID, bmcID: h.bmcID, lastHeard: time.Now(),
+		link: h.link, consoleID: h.consoleID, bmcID: h.bmcID, lastReply: time.Now(),
 		keys: keys{suite: h.suite, k1: must(crypto.DeriveK1(h.suite.auth, sik)), k2: must(crypto.DeriveK2(h.suite.auth, sik))},
 	}
 	proof := must(crypto.RAKP3AuthCode(h.suite.auth, theirRandom, h.consoleID, ours.Role(), h.username, h.password))
@@ -157,8 +158,8 @@ func (h *handshake) challenge(ctx context.Context, ours rmcpplus.RAKPMessage1) (
 		return ok && (status != types.RmcpStatusCodeNoErrors || theirs.Unpack(payload) == nil)
 	})
 	if err == nil && status != types.RmcpStatusCodeNoErrors {
-		err = h.failure(status, fmt.Errorf("%w (%s): the user name is unknown, or the account is locked, disabled for IPMI over LAN or below %s level",
-			power.ErrLogin, status, levelName(h.level)))
+		err = h.failure(status, fmt.Errorf("%w (%s): the user name is unknown, or the account is locked, "+
+			"disabled for IPMI over LAN or below %s level", power.ErrLogin, status, levelName(h.level)))
 	}
 	if err != nil {
 		h.abandon(types.RmcpStatusCodeNoResToCreateSess)
@@ -175,12 +176,14 @@ func (h *handshake) prove(ctx context.Context, opened *session, proof, confirmat
 	)
 	err := h.step(ctx, types.PayloadTypeRAKPMessage3, request.Pack(), stepTries, func(datagram []byte) (ok bool) {
 		// ipmi_sim answers a second copy inside the session, which confirms the keys as well.
-		if _, confirmed = opened.keys.signed(datagram); confirmed {
+		_, confirmed = opened.keys.signed(datagram)
+		if confirmed {
 			status = types.RmcpStatusCodeNoErrors
 			return true
 		}
 		var payload []byte
-		if status, payload, ok = h.replyTo(h.link.tag-before, types.PayloadTypeRAKPMessage4, datagram); !ok || status != types.RmcpStatusCodeNoErrors {
+		status, payload, ok = h.replyTo(h.link.tag-before, types.PayloadTypeRAKPMessage4, datagram)
+		if !ok || status != types.RmcpStatusCodeNoErrors {
 			return ok
 		}
 		response := rmcpplus.RAKPMessage4{AuthAlg: h.suite.auth}
@@ -193,9 +196,9 @@ func (h *handshake) prove(ctx context.Context, opened *session, proof, confirmat
 	case status != types.RmcpStatusCodeNoErrors:
 		err = h.failure(status, errProofRejected)
 	case !confirmed && h.key == power.Key{}:
-		err = fmt.Errorf("%w: the password is right, but the BMC also wants its own key (Kg); give it as ipmi_key beside the password", power.ErrLogin)
+		err = fmt.Errorf("%w: the password is right, but %w", power.ErrLogin, power.ErrKeyRequired)
 	case !confirmed:
-		err = fmt.Errorf("%w: the password is right, but the BMC has another key (Kg) or none; correct ipmi_key, or use credentials without one", power.ErrLogin)
+		err = fmt.Errorf("%w: the password is right, but %w", power.ErrLogin, power.ErrWrongKey)
 	default:
 		return nil
 	}
@@ -206,19 +209,19 @@ func (h *handshake) prove(ctx context.Context, opened *session, proof, confirmat
 	return err
 }
 
-// failure words the status of a RAKP message.
+// failure turns the status of a RAKP message into an error.
 func (h *handshake) failure(status types.RmcpStatusCode, otherwise error) error {
 	if status == types.RmcpStatusCodeInvalidRole || status == types.RmcpStatusCodeUnauthorizedRoleOfPriLevel {
 		return levelRefused(h.level)
 	}
-	if err := passingFailure(status); err != nil {
+	if err := transientFailure(status); err != nil {
 		return err
 	}
 	return otherwise
 }
 
-// passingFailure is nil for a status that another attempt would meet again.
-func passingFailure(status types.RmcpStatusCode) error {
+// transientFailure is nil for a status that a retry would not change.
+func transientFailure(status types.RmcpStatusCode) error {
 	switch status {
 	case types.RmcpStatusCodeNoResToCreateSess, types.RmcpStatusCodeNoResToCreateSessAtRole:
 		return errNoSlot

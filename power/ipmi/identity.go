@@ -13,33 +13,33 @@ import (
 )
 
 // Identity leaves out what the BMC says it lacks. Any other failure is an error,
-// so that a bad moment cannot pass for a machine with nothing to compare.
+// so that a transient failure is not mistaken for a machine with nothing to compare.
 // IPMI knows neither the machine's MACs nor its boot mode.
 func (c *controller) Identity(ctx context.Context) (power.Identity, error) {
 	identity, err := readInventory(c.fruReader(ctx))
-	if err != nil && !isLacking(err) {
+	if err != nil && !isUnsupported(err) {
 		return power.Identity{}, err
 	}
 
 	var guid app.GetSystemGUIDResponse
-	if err := c.read(ctx, &app.GetSystemGUIDRequest{}, &guid); err != nil && !isLacking(err) {
+	if err := c.read(ctx, &app.GetSystemGUIDRequest{}, &guid); err != nil && !isUnsupported(err) {
 		return power.Identity{}, err
 	}
 	// Nearly all BMCs use the byte order of SMBIOS, not the one that IPMI specifies.
 	if uuid, err := types.ParseGUID(guid.GUID[:], types.GUIDModeSMBIOS); err == nil {
-		identity.UUID = power.Meaningful(uuid.String())
+		identity.UUID = power.CleanField(uuid.String())
 	}
 
 	var device app.GetDeviceIDResponse
 	if err := c.read(ctx, &app.GetDeviceIDRequest{}, &device); err == nil {
 		identity.BMCFirmware = fmt.Sprintf("%d.%02d", device.MajorFirmwareRevision, device.MinorFirmwareRevision)
-	} else if !isLacking(err) && !errors.Is(err, types.ErrUnpackedDataTooShort) {
+	} else if !isUnsupported(err) && !errors.Is(err, types.ErrUnpackedDataTooShort) {
 		return power.Identity{}, err
 	}
 	return identity, nil
 }
 
-func isLacking(err error) bool {
+func isUnsupported(err error) bool {
 	refused, ok := errors.AsType[refusal](err)
 	return ok && (refused.code == codeWrongState || errors.Is(refused, power.ErrUnsupported))
 }

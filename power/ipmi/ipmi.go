@@ -4,7 +4,7 @@
 // package's own, because go-ipmi's client resends power commands, does not check
 // the integrity of replies, and can panic on one in a goroutine of its own.
 //
-// A session ends with each change that it carries. Many BMCs do not drop a
+// The session is closed after each write. Many BMCs do not drop a
 // duplicated datagram, but all ignore one whose session is gone, so a copy that
 // the network held back cannot undo a later command.
 package ipmi
@@ -19,31 +19,32 @@ import (
 	"github.com/bougou/go-ipmi/pkg/bmc"
 	"github.com/bougou/go-ipmi/pkg/types"
 
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/power"
 )
 
 const (
-	// A session that ignores this many copies of a request is taken to have lapsed.
+	// A session that ignores this many copies of a request is assumed to have expired.
 	triesBeforeNewSession = 8
 	// BMCs ignore a session once 15 datagrams in a row have been lost.
 	triesInNewSession = 13
-	// "Unspecified error" may pass, but is more often for good.
+	// "Unspecified error" can be transient, but is more often permanent.
 	triesOnUnspecifiedError = 3
 )
 
 type controller struct {
-	endpoint power.Endpoint
-	link     *link
-	suites   []suite // those not yet refused, the next to try first
-	level    types.PrivilegeLevel
-	mayRaise bool // whether level may still go up to administrator
-	oldIPMI  bool // the BMC says that it speaks only IPMI 1.5
+	endpoint   power.Endpoint
+	link       *link
+	suites     []suite // those not yet refused, the next to try first
+	level      types.PrivilegeLevel
+	mayRaise   bool // whether level may still go up to administrator
+	onlyIPMI15 bool // the BMC says that it speaks only IPMI 1.5
 
 	session  *session
 	unclosed []*session // their close was never acknowledged
-	// lapsing is an override that the BMC will forget after a minute without a power command.
-	lapsing *power.Boot
-	closed  bool
+	// expiringBoot is an override that the BMC will forget after a minute without a power command.
+	expiringBoot *power.Boot
+	closed       bool
 }
 
 // Open logs in to the BMC. With power.AnyPrivilege it asks for operator level,
@@ -53,12 +54,14 @@ func Open(ctx context.Context, endpoint power.Endpoint) (power.Controller, error
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := c.patient(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
-	if c.link, err = dial(ctx, endpoint); err != nil {
+	c.link, err = dial(ctx, endpoint)
+	if err != nil {
 		return nil, err
 	}
-	if err = c.greet(ctx); err == nil {
+	err = c.probe(ctx)
+	if err == nil {
 		err = c.login(ctx)
 	}
 	if err != nil {
@@ -110,27 +113,27 @@ func (c *controller) Close() error {
 	return c.link.conn.Close()
 }
 
-func (c *controller) patient(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, c.endpoint.Patience(), errSilent)
+func (c *controller) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, c.endpoint.TimeoutOrDefault(), errNoReply)
 }
 
 // read makes a request that is safe to repeat, until it has an answer.
 func (c *controller) read(ctx context.Context, request types.Request, response types.Response) error {
-	ctx, cancel := c.patient(ctx)
+	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
 	tries, unspecified := triesBeforeNewSession, 0
 	return retry(ctx, func() (bool, error) {
 		if err := c.ensureSession(ctx); err != nil {
 			return false, err
 		}
-		data, err := c.session.ask(ctx, request, tries)
+		data, err := c.session.send(ctx, request, tries)
 		switch {
 		case err == nil:
 			if err := response.Unpack(data); err != nil {
 				return false, fmt.Errorf("the BMC's answer to %s is malformed (%w): update its firmware, or use Redfish", request.Command().Name, err)
 			}
 			return false, nil
-		case errors.Is(err, errSilent):
+		case errors.Is(err, errNoReply):
 			tries = triesInNewSession
 			return true, err
 		case hasCode(err, types.CodeUnspecifiedError):
@@ -160,18 +163,18 @@ func (c *controller) ensureSession(ctx context.Context) error {
 	return nil
 }
 
-// endSession spends little time on a session that has probably lapsed.
+// endSession spends little time on a session that has probably expired.
 func (c *controller) endSession() {
-	if c.session != nil && c.session.lapsed() {
+	if c.session != nil && c.session.expired() {
 		c.logout(1)
 	} else {
 		c.logout(closeTries)
 	}
 }
 
-// endAfterChange tries in full even if the change went unanswered, because then
+// logoutAfterWrite makes every attempt to log out even if the change went unanswered, because then
 // it may still be on its way.
-func (c *controller) endAfterChange() { c.logout(closeTries) }
+func (c *controller) logoutAfterWrite() { c.logout(closeTries) }
 
 func (c *controller) logout(tries int) {
 	if c.session != nil && !c.session.end(tries) {
@@ -180,7 +183,7 @@ func (c *controller) logout(tries int) {
 	c.session = nil
 }
 
-// closeOldSessions makes a last attempt on sessions that were given up while the BMC was out of reach.
+// closeOldSessions makes a last attempt on sessions that were abandoned while the BMC was unreachable.
 func (c *controller) closeOldSessions() {
 	for _, old := range c.unclosed {
 		old.end(1)
@@ -188,7 +191,7 @@ func (c *controller) closeOldSessions() {
 	c.unclosed = nil
 }
 
-// raisePrivilege reports whether cause was a lack of privilege that a new login has cured.
+// raisePrivilege reports whether cause was a lack of privilege that a new login has fixed.
 func (c *controller) raisePrivilege(ctx context.Context, cause error) bool {
 	if !c.mayRaise || !hasCode(cause, types.CodeInsufficientPrivilege) {
 		return false
@@ -205,22 +208,20 @@ func (c *controller) raisePrivilege(ctx context.Context, cause error) bool {
 // retry repeats attempt, with growing pauses, while it asks for that and ctx lasts.
 func retry(ctx context.Context, attempt func() (again bool, err error)) error {
 	var previous error
-	for pause := 25 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+	pace := backoff.Backoff{First: 25 * time.Millisecond, Max: 2 * time.Second}
+	for {
 		again, err := attempt()
-		if previous != nil && errors.Is(err, errSilent) && ctx.Err() != nil {
+		if previous != nil && errors.Is(err, errNoReply) && ctx.Err() != nil {
 			return previous // time ran out in mid-attempt, which says nothing about the BMC
 		}
 		if !again {
 			return err
 		}
 		previous = err
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			if cause := context.Cause(ctx); !errors.Is(cause, errSilent) {
-				return cause
-			}
+		if cause := pace.Wait(ctx); errors.Is(cause, errNoReply) {
 			return err
+		} else if cause != nil {
+			return cause
 		}
 	}
 }

@@ -15,11 +15,11 @@ import (
 // link is the socket. It is read only by the goroutine that waits for a reply.
 type link struct {
 	conn net.Conn
-	// interval is how long a reply may take before it is taken for lost.
+	// interval is how long a reply may take before it counts as lost.
 	interval time.Duration
-	// disturbed is set once a datagram has gone missing or come unasked.
-	disturbed bool
-	// tag numbers the messages of all logins, so that a late refusal of one cannot pass for another's.
+	// unreliable is set once a datagram has been lost or has arrived unexpectedly.
+	unreliable bool
+	// tag numbers the messages of all logins, so that a late refusal of one cannot be mistaken for another's.
 	tag    uint8
 	buffer [1024]byte
 }
@@ -27,12 +27,12 @@ type link struct {
 func dial(ctx context.Context, endpoint power.Endpoint) (*link, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "udp", endpoint.Address.HostPort())
 	if err != nil {
-		if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, errSilent) {
+		if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, errNoReply) {
 			return nil, cause
 		}
 		return nil, unreachable(err)
 	}
-	return &link{conn: conn, interval: min(max(endpoint.Patience()/40, 100*time.Millisecond), time.Second), tag: uint8(rand.Uint32())}, nil
+	return &link{conn: conn, interval: min(max(endpoint.TimeoutOrDefault()/40, 100*time.Millisecond), time.Second), tag: uint8(rand.Uint32())}, nil
 }
 
 // exchange sends one datagram and waits for one that accept takes, dropping all others.
@@ -59,15 +59,15 @@ func (l *link) exchange(ctx context.Context, datagram []byte, wait time.Duration
 		if err == nil && accept(l.buffer[:size:size]) {
 			return nil
 		}
-		l.disturbed = true
+		l.unreliable = true
 	}
-	return errSilent
+	return errNoReply
 }
 
-// unreachable words a failure of the socket, such as a closed port or an unknown name.
+// unreachable describes a failure of the socket, such as a closed port or an unknown name.
 func unreachable(err error) error {
 	if operation, ok := errors.AsType[*net.OpError](err); ok {
 		err = operation.Err // leaves out the local port
 	}
-	return fmt.Errorf("%w (%w): %s", power.ErrUnreachable, err, reachAdvice)
+	return fmt.Errorf("%w (%w): %s", power.ErrUnreachable, err, unreachableAdvice)
 }

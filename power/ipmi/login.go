@@ -17,21 +17,23 @@ import (
 // proof, when a duplicated datagram has made it change its challenge.
 const triesOnRejectedProof = 3
 
-// longestInterval keeps one stalled greeting from slowing all that follows.
+// longestInterval keeps one slow reply to the probe from slowing every later request.
 const longestInterval = 3 * time.Second
 
 var (
 	errSuiteRefused  = errors.New("the cipher suite was refused")
-	errProofRejected = errors.New("the BMC did not complete the login, although the password is right: check that the account is enabled for IPMI over LAN and not locked, and that the network does not duplicate datagrams")
-	errLoginDropped  = errors.New("the BMC keeps dropping the login halfway: try again later, or restart the BMC")
-	errNoSlot        = busyError("the BMC has no free session: wait a minute for idle ones to lapse, or stop the other tools that poll it")
-	errOldIPMI       = fmt.Errorf("%w: it speaks only IPMI 1.5, which has no encryption; update its firmware, or use Redfish", power.ErrUnsupported)
+	errProofRejected = errors.New("the BMC did not complete the login, although the password is right: " +
+		"check that the account is enabled for IPMI over LAN and not locked, and that the network does not duplicate datagrams")
+	errLoginDropped = errors.New("the BMC keeps dropping the login halfway: try again later, or restart the BMC")
+	errNoSlot       = power.WithCause(
+		errors.New("the BMC has no free session: wait a minute for idle ones to expire, or stop the other tools that poll it"), power.ErrBusy)
+	errOnlyIPMI15 = fmt.Errorf("%w: it speaks only IPMI 1.5, which has no encryption; update its firmware, or use Redfish", power.ErrUnsupported)
 )
 
-// greet asks the one question that needs no session. Repeating it costs the BMC
-// nothing, so it finds out whether anyone is there, and how slowly they answer,
+// probe sends the one request that needs no session. Repeating it costs the BMC
+// nothing, so it finds out whether the BMC answers, and how slowly,
 // before a repeated login step could use up session slots.
-func (c *controller) greet(ctx context.Context) error {
+func (c *controller) probe(ctx context.Context) error {
 	request := &app.GetChannelAuthenticationCapabilitiesRequest{
 		IPMIv20Extended: true, ChannelNumber: types.ChannelNumberSelf, MaximumPrivilegeLevel: c.level,
 	}
@@ -43,19 +45,19 @@ func (c *controller) greet(ctx context.Context) error {
 			return false
 		}
 		c.link.interval = min(max(c.link.interval, 3*time.Since(sent[answer.number])/2), longestInterval)
-		c.oldIPMI = !offersIPMI2(answer)
+		c.onlyIPMI15 = !offersIPMI2(answer)
 		return true
 	}
 	for number := uint8(0); ; number = (number + 1) % requestNumbers {
 		sent[number] = time.Now()
 		err := c.link.exchange(ctx, packSessionless(packRequest(number, request)), c.link.interval, accept)
-		if !errors.Is(err, errSilent) || ctx.Err() != nil {
+		if !errors.Is(err, errNoReply) || ctx.Err() != nil {
 			return err
 		}
 	}
 }
 
-// offersIPMI2 gives the benefit of the doubt.
+// offersIPMI2 is true unless the reply rules IPMI 2.0 out.
 func offersIPMI2(capabilities reply) bool {
 	const hasExtendedData, connectsWithIPMI2 = 0x80, 0x02
 	if capabilities.code != types.CodeOK || len(capabilities.data) < 4 {
@@ -70,17 +72,18 @@ func (c *controller) login(ctx context.Context) error {
 		err := c.loginOnce(ctx)
 		switch {
 		case errors.Is(err, errProofRejected):
-			if rejections++; rejections < triesOnRejectedProof {
+			rejections++
+			if rejections < triesOnRejectedProof {
 				return true, err
 			}
-			if !c.link.disturbed {
+			if !c.link.unreliable {
 				err = fmt.Errorf("%w: %w", power.ErrLogin, err)
 			}
 			return false, err
-		case errors.Is(err, errSilent) && c.oldIPMI:
-			return false, errOldIPMI
+		case errors.Is(err, errNoReply) && c.onlyIPMI15:
+			return false, errOnlyIPMI15
 		default:
-			return errors.Is(err, errSilent) || errors.Is(err, errNoSlot) || errors.Is(err, errLoginDropped) ||
+			return errors.Is(err, errNoReply) || errors.Is(err, errNoSlot) || errors.Is(err, errLoginDropped) ||
 				isTransient(err) || hasCode(err, types.CodeUnspecifiedError), err
 		}
 	})
@@ -95,16 +98,16 @@ func (c *controller) loginOnce(ctx context.Context) error {
 		case err == nil:
 			return c.authenticate(ctx, attempt)
 		case !errors.Is(err, errSuiteRefused):
-			// Some BMCs meet a suite that they lack with silence, or with "no resources".
+			// Some BMCs do not answer for a suite that they lack, or answer "no resources".
 			c.suites = slices.Concat(c.suites[1:], c.suites[:1])
 			return err
 		case len(c.suites) > 1:
 			c.suites = c.suites[1:]
 		case c.endpoint.CipherSuite != 0:
-			return fmt.Errorf("%w: it refuses cipher suite %d; leave the cipher suite unset to try both 17 and 3", power.ErrUnsupported, c.endpoint.CipherSuite)
+			return power.WithCause(fmt.Errorf("%w: it refuses cipher suite %d", power.ErrUnsupported, c.endpoint.CipherSuite), power.ErrCipherSuite)
 		default:
-			return fmt.Errorf("%w: it refuses cipher suites 17 and 3, and no weaker one is ever tried; allow one of them at %s level in its settings, or use Redfish",
-				power.ErrUnsupported, levelName(c.level))
+			return fmt.Errorf("%w: it refuses cipher suites 17 and 3, and no weaker one is ever tried; "+
+				"allow one of them at %s level in its settings, or use Redfish", power.ErrUnsupported, levelName(c.level))
 		}
 	}
 }
@@ -116,7 +119,7 @@ func (c *controller) authenticate(ctx context.Context, attempt *handshake) error
 	}
 	c.session = opened
 	// A session starts at user level, whatever it was opened for.
-	_, err = opened.ask(ctx, &app.SetSessionPrivilegeLevelRequest{PrivilegeLevel: c.level}, triesBeforeNewSession)
+	_, err = opened.send(ctx, &app.SetSessionPrivilegeLevelRequest{PrivilegeLevel: c.level}, triesBeforeNewSession)
 	if err != nil {
 		c.endSession()
 	}
@@ -134,5 +137,6 @@ func levelName(level types.PrivilegeLevel) power.Privilege {
 }
 
 func levelRefused(level types.PrivilegeLevel) error {
-	return fmt.Errorf("%w: the account may not use IPMI over LAN at %s level; raise its privilege on the BMC, or change the privilege setting", power.ErrLogin, levelName(level))
+	err := fmt.Errorf("%w: the account may not use IPMI over LAN at %s level", power.ErrLogin, levelName(level))
+	return power.WithCause(err, power.ErrPrivilegeRefused)
 }

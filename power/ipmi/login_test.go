@@ -59,12 +59,15 @@ func TestLoginsThatCannotWork(t *testing.T) {
 		"3 pinned, 17 offered":     {quirks: ipmibmc.Quirks{Suites: []int{17}}, suite: 3, words: "refuses cipher suite 3", cause: power.ErrUnsupported},
 		"only weak suites":         {quirks: ipmibmc.Quirks{Suites: []int{0, 1, 2}}, words: "no weaker one", cause: power.ErrUnsupported},
 		"only IPMI 1.5":            {quirks: ipmibmc.Quirks{OnlyIPMI15: true}, words: "only IPMI 1.5", cause: power.ErrUnsupported},
-		"a BMC key":                {quirks: ipmibmc.Quirks{Key: "another secret"}, words: "give it as ipmi_key", cause: power.ErrLogin},
-		"another BMC key":          {quirks: ipmibmc.Quirks{Key: "another secret"}, key: power.Key{1}, words: "correct ipmi_key", cause: power.ErrLogin},
-		"a key that the BMC lacks": {key: power.Key{1}, words: "correct ipmi_key", cause: power.ErrLogin},
-		"level too high":           {quirks: ipmibmc.Quirks{OperatorOnly: true}, privilege: power.Administrator, words: "at administrator level", cause: power.ErrLogin},
-		"unknown suite":            {suite: 1, words: "choose 17 or 3"},
-		"unknown level":            {privilege: "root", words: "choose operator or administrator"},
+		"a BMC key":                {quirks: ipmibmc.Quirks{Key: "another secret"}, words: "requires its own key", cause: power.ErrLogin},
+		"another BMC key":          {quirks: ipmibmc.Quirks{Key: "another secret"}, key: power.Key{1}, words: "another key (Kg) or none", cause: power.ErrLogin},
+		"a key that the BMC lacks": {key: power.Key{1}, words: "another key (Kg) or none", cause: power.ErrLogin},
+		"level too high": {
+			quirks: ipmibmc.Quirks{OperatorOnly: true}, privilege: power.Administrator,
+			words: "at administrator level", cause: power.ErrLogin,
+		},
+		"unknown suite": {suite: 1, words: "choose 17 or 3"},
+		"unknown level": {privilege: "root", words: "choose operator or administrator"},
 	}, func(t *testing.T, test refusal) {
 		r := embedded(t, test.quirks)
 		r.endpoint.CipherSuite, r.endpoint.Privilege, r.endpoint.Key = test.suite, test.privilege, test.key

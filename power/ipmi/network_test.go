@@ -80,7 +80,8 @@ type stormRun struct {
 func (s *stormRun) operate() (err error) {
 	ctx := s.t.Context()
 	if s.controller == nil {
-		if s.controller, err = ipmi.Open(ctx, s.endpoint); err != nil {
+		s.controller, err = ipmi.Open(ctx, s.endpoint)
+		if err != nil {
 			return err
 		}
 	}
@@ -99,17 +100,20 @@ func (s *stormRun) operate() (err error) {
 		if s.override.Device == machine.Network {
 			boot, want = power.Boot{Device: power.NoOverride}, machine.NoOverride
 		}
-		if err = s.controller.SetNextBoot(ctx, boot); err == nil {
+		err = s.controller.SetNextBoot(ctx, boot)
+		if err == nil {
 			expect.Equal(s.t, "boot device after success", s.machine.Override().Device, want)
 		}
 	case choice < 9:
 		var state power.State
-		if state, err = s.controller.State(ctx); err == nil {
+		state, err = s.controller.State(ctx)
+		if err == nil {
 			expect.Equal(s.t, "reported as on", state == power.On, on)
 		}
 	default:
 		var identity power.Identity
-		if identity, err = s.controller.Identity(ctx); err == nil {
+		identity, err = s.controller.Identity(ctx)
+		if err == nil {
 			expect.Equal(s.t, "serial and UUID", []string{identity.Serial, identity.UUID}, []string{serial, uuid})
 		}
 	}

@@ -16,7 +16,7 @@ const (
 	// acknowledgement costs all the tries.
 	closeTries = 6
 	closeLimit = 3 * time.Second
-	// Request numbers kept back for a power command and the closes.
+	// Request numbers reserved for a power command and the closes.
 	spareNumbers = 4
 )
 
@@ -25,26 +25,26 @@ type session struct {
 	keys             keys
 	consoleID, bmcID uint32
 
-	datagrams uint32
-	requests  uint8
-	lastHeard time.Time
-	silent    bool
+	datagrams  uint32
+	requests   uint8
+	lastReply  time.Time
+	unanswered bool
 }
 
-func (s *session) lapsed() bool { return s.silent || time.Since(s.lastHeard) > idleLimit }
+func (s *session) expired() bool { return s.unanswered || time.Since(s.lastReply) > idleLimit }
 
 // usable is false before request numbers would be used again, so that no
-// delayed reply can pass for the answer to a later request.
+// delayed reply can be mistaken for the answer to a later request.
 func (s *session) usable() bool {
-	return !s.lapsed() && s.requests < requestNumbers-spareNumbers
+	return !s.expired() && s.requests < requestNumbers-spareNumbers
 }
 
-// ask sends up to tries copies of a request, and returns the data of the first reply.
-func (s *session) ask(ctx context.Context, request types.Request, tries int) ([]byte, error) {
-	return s.askWaiting(ctx, request, tries, s.link.interval)
+// send sends up to tries copies of a request, and returns the data of the first reply.
+func (s *session) send(ctx context.Context, request types.Request, tries int) ([]byte, error) {
+	return s.sendWithWait(ctx, request, tries, s.link.interval)
 }
 
-func (s *session) askWaiting(ctx context.Context, request types.Request, tries int, wait time.Duration) ([]byte, error) {
+func (s *session) sendWithWait(ctx context.Context, request types.Request, tries int, wait time.Duration) ([]byte, error) {
 	s.requests++
 	number, command := s.requests%requestNumbers, request.Command()
 	var answer reply
@@ -55,8 +55,8 @@ func (s *session) askWaiting(ctx context.Context, request types.Request, tries i
 		}
 		return ok && answer.number == number
 	}
-	err := errSilent
-	for ; tries > 0 && errors.Is(err, errSilent) && ctx.Err() == nil; tries-- {
+	err := errNoReply
+	for ; tries > 0 && errors.Is(err, errNoReply) && ctx.Err() == nil; tries-- {
 		s.datagrams++
 		err = s.link.exchange(ctx, s.keys.seal(s.bmcID, s.datagrams, packRequest(number, request)), wait, accept)
 	}
@@ -64,10 +64,10 @@ func (s *session) askWaiting(ctx context.Context, request types.Request, tries i
 		if cause := context.Cause(ctx); cause != nil {
 			return nil, cause
 		}
-		s.silent = true
+		s.unanswered = true
 		return nil, err
 	}
-	s.lastHeard, s.silent = time.Now(), false
+	s.lastReply, s.unanswered = time.Now(), false
 	if answer.code != types.CodeOK {
 		return nil, refusal{command, answer.code}
 	}
@@ -79,7 +79,7 @@ func (s *session) end(tries int) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
 	defer cancel()
 	for range triesOnUnspecifiedError {
-		_, err := s.ask(ctx, &app.CloseSessionRequest{SessionID: s.bmcID}, tries)
+		_, err := s.send(ctx, &app.CloseSessionRequest{SessionID: s.bmcID}, tries)
 		if !isTransient(err) && !hasCode(err, types.CodeUnspecifiedError) {
 			return err == nil
 		}

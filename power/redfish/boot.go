@@ -11,6 +11,7 @@ import (
 	"github.com/stmcginnis/gofish/redfish"
 
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/redfish/transport"
 )
 
 // usbCD is Supermicro's name for the virtual drive. There, Cd is a real one.
@@ -31,14 +32,14 @@ type override struct {
 
 var noOverride = override{Enabled: redfish.DisabledBootSourceOverrideEnabled, Target: redfish.NoneBootSourceOverrideTarget}
 
-// idle judges both fields, as BMCs at rest show Once with None, or Disabled with Pxe.
-func (o override) idle() bool {
+// isInactive checks both fields, as BMCs without an override show Once with None, or Disabled with Pxe.
+func (o override) isInactive() bool {
 	return o.Enabled == noOverride.Enabled || o.Target == noOverride.Target || o.Target == ""
 }
 
 func (o override) satisfies(want override) bool {
 	sameMode := want.Mode == "" || o.Mode == want.Mode
-	return sameMode && (want.idle() && o.idle() || o.Enabled == want.Enabled && o.Target == want.Target)
+	return sameMode && (want.isInactive() && o.isInactive() || o.Enabled == want.Enabled && o.Target == want.Target)
 }
 
 func (o override) String() string {
@@ -56,7 +57,7 @@ func (c *controller) readBoot(ctx context.Context) (bootState, error) {
 	}
 	state := bootState{system: current, settings: &system{}}
 	if link := current.Settings.SettingsObject.String(); link != "" {
-		if err := c.get(ctx, link, state.settings); err != nil && !absent(err) {
+		if err := c.client.Get(ctx, link, state.settings); err != nil && !transport.IsUnavailable(err) {
 			return bootState{}, err
 		}
 	}
@@ -66,23 +67,23 @@ func (c *controller) readBoot(ctx context.Context) (bootState, error) {
 func (s bootState) next() override {
 	pending, current := s.settings.Boot, s.system.Boot
 	return override{
-		Enabled: redfish.BootSourceOverrideEnabled(cmp.Or(pending.Enabled.text, current.Enabled.text)),
-		Target:  redfish.BootSourceOverrideTarget(cmp.Or(pending.Target.text, current.Target.text)),
-		Mode:    redfish.BootSourceOverrideMode(cmp.Or(pending.Mode.text, current.Mode.text)),
+		Enabled: redfish.BootSourceOverrideEnabled(cmp.Or(pending.Enabled.Text, current.Enabled.Text)),
+		Target:  redfish.BootSourceOverrideTarget(cmp.Or(pending.Target.Text, current.Target.Text)),
+		Mode:    redfish.BootSourceOverrideMode(cmp.Or(pending.Mode.Text, current.Mode.Text)),
 	}
 }
 
-// plan returns the override that gives the boot, with the present mode unless
-// another is asked for, or else what the BMC lacks.
-func (c *controller) plan(state bootState, boot power.Boot) (override, error) {
+// planOverride returns the override that gives the boot, with the present mode unless
+// another is asked for, or else an error that names what the BMC lacks.
+func (c *controller) planOverride(state bootState, boot power.Boot) (override, error) {
 	want := noOverride
 	want.Mode = state.next().Mode
 	if boot.Device == power.NoOverride {
 		return want, nil
 	}
 	pending, current := state.settings.Boot, state.system.Boot
-	if !pending.Target.present && !current.Target.present {
-		return want, fmt.Errorf(`%w: it has no boot override. Put the device first in the machine's own boot order, and use boot = "default"`, power.ErrUnsupported)
+	if !pending.Target.Present && !current.Target.Present {
+		return want, fmt.Errorf("%w: %w", power.ErrUnsupported, power.ErrNoBootOverride)
 	}
 	targets := slices.Concat(pending.Targets, current.Targets, current.OldTargets)
 	want.Enabled, want.Target = redfish.OnceBootSourceOverrideEnabled, redfish.PxeBootSourceOverrideTarget
@@ -94,27 +95,27 @@ func (c *controller) plan(state bootState, boot power.Boot) (override, error) {
 	}
 	// Continuous is never a substitute for Once: the machine would install again and again.
 	err := cmp.Or(
-		c.offers("boot target", string(want.Target), targets),
-		c.offers("kind of boot override", string(want.Enabled), slices.Concat(pending.Enableds, current.Enableds)),
+		c.checkAllowed("boot target", string(want.Target), targets),
+		c.checkAllowed("kind of boot override", string(want.Enabled), slices.Concat(pending.Enableds, current.Enableds)),
 	)
 	mode := modes[boot.Firmware]
 	if err != nil || mode == "" || mode == want.Mode {
 		return want, err
 	}
-	if !pending.Mode.present && !current.Mode.present {
-		return want, fmt.Errorf("%w: it cannot choose between UEFI and legacy boot. Remove boot_mode, and the machine boots in its own mode", power.ErrUnsupported)
+	if !pending.Mode.Present && !current.Mode.Present {
+		return want, power.WithCause(fmt.Errorf("%w: it cannot choose between UEFI and legacy boot", power.ErrUnsupported), power.ErrBootMode)
 	}
 	want.Mode = mode
-	return want, c.offers("boot mode", string(mode), slices.Concat(pending.Modes, current.Modes))
+	return want, c.checkAllowed("boot mode", string(mode), slices.Concat(pending.Modes, current.Modes))
 }
 
-// offers takes a BMC that lists nothing to offer everything.
-func (c *controller) offers(what, value string, offered []string) error {
+// checkAllowed assumes that a BMC that lists no allowable values accepts them all.
+func (c *controller) checkAllowed(what, value string, offered []string) error {
 	if len(offered) == 0 || slices.Contains(offered, value) {
 		return nil
 	}
 	slices.Sort(offered)
-	return fmt.Errorf("%w: it has no %s %s, only %s", power.ErrUnsupported, what, value, c.quote(strings.Join(slices.Compact(offered), ", ")))
+	return fmt.Errorf("%w: it has no %s %s, only %s", power.ErrUnsupported, what, value, c.client.Quote(strings.Join(slices.Compact(offered), ", ")))
 }
 
 func (c *controller) CheckBoot(ctx context.Context, boot power.Boot) error {
@@ -122,7 +123,7 @@ func (c *controller) CheckBoot(ctx context.Context, boot power.Boot) error {
 	if err != nil {
 		return err
 	}
-	if _, err := c.plan(state, boot); err != nil || boot.Device != power.ISO {
+	if _, err := c.planOverride(state, boot); err != nil || boot.Device != power.ISO {
 		return err
 	}
 	_, err = c.drives(ctx)
@@ -134,25 +135,26 @@ func (c *controller) SetNextBoot(ctx context.Context, boot power.Boot) error {
 	if err != nil {
 		return err
 	}
-	want, err := c.plan(state, boot)
-	if err != nil || want.idle() && state.next().idle() {
+	want, err := c.planOverride(state, boot)
+	if err != nil || want.isInactive() && state.next().isInactive() {
 		return err
 	}
 	var firstRefusal error
-	for _, body := range bodies(state, want) {
+	for _, body := range overrideBodies(state, want) {
 		err := c.writeBoot(ctx, state, body)
-		if refusalIn(err).is(http.StatusBadRequest) && !refusalIn(err).notReady() {
+		if transport.RefusalIn(err).HasStatus(http.StatusBadRequest) && !transport.RefusalIn(err).NotReady() {
 			firstRefusal = cmp.Or(firstRefusal, err)
 			continue
 		}
-		if wasNotDone(err) {
+		if transport.HadNoEffect(err) {
 			return fmt.Errorf("setting the boot override: %w", err)
 		}
 		var readErr error
-		if state, readErr = c.awaitBoot(ctx, want); readErr == nil && state.next().satisfies(want) {
+		state, readErr = c.awaitBoot(ctx, want)
+		if readErr == nil && state.next().satisfies(want) {
 			return nil
 		}
-		if err = cmp.Or(err, readErr); err != nil {
+		if err := cmp.Or(err, readErr); err != nil {
 			return fmt.Errorf("setting the boot override: %w", err)
 		}
 	}
@@ -160,28 +162,29 @@ func (c *controller) SetNextBoot(ctx context.Context, boot power.Boot) error {
 		return nil // it refused to write what it already had
 	}
 	if firstRefusal != nil {
-		return fmt.Errorf("the boot override (%s) was not taken in any form: %w", want, firstRefusal)
+		return fmt.Errorf("the boot override (%s) was refused in every form: %w", want, firstRefusal)
 	}
-	return fmt.Errorf("the BMC accepted the boot override (%s) but shows (%s). Check for a pending job or a lockdown mode on the BMC", want, c.quote(state.next().String()))
+	return fmt.Errorf("the BMC accepted the boot override (%s) but shows (%s). Check for a pending job or a lockdown mode on the BMC",
+		want, c.client.Quote(state.next().String()))
 }
 
-// bodies lists the ways to ask for an override, as no one suits every BMC. An
-// unchanged mode is left out at first: iLO refuses it and it troubles iDRAC, but
-// AMI demands it. Others refuse an unchanged Enabled.
-func bodies(state bootState, want override) []override {
+// overrideBodies lists the requests to try, as no single one suits every BMC. An
+// unchanged mode is left out at first: iLO refuses it and it can hang iDRAC, but
+// AMI requires it. Others refuse an unchanged Enabled.
+func overrideBodies(state bootState, want override) []override {
 	usual := want
 	if want.Mode == state.next().Mode {
 		usual.Mode = ""
 	}
 	all := []override{usual, want}
-	if strings.EqualFold(state.system.Manufacturer.text, "Supermicro") {
+	if strings.EqualFold(state.system.Manufacturer.Text, "Supermicro") {
 		// It resets a mode that is left out, and advertises nothing that says so.
 		slices.Reverse(all)
 	}
-	if want.idle() || want.Enabled == state.next().Enabled {
+	if want.isInactive() || want.Enabled == state.next().Enabled {
 		all = append(all, override{Target: want.Target, Mode: usual.Mode})
 	}
-	if want.idle() {
+	if want.isInactive() {
 		all = append(all, override{Enabled: want.Enabled})
 	}
 	return slices.Compact(all)
@@ -190,20 +193,20 @@ func bodies(state bootState, want override) []override {
 func (c *controller) writeBoot(ctx context.Context, state bootState, body override) error {
 	var pending override
 	has := state.settings.Boot
-	if has.Enabled.present {
+	if has.Enabled.Present {
 		pending.Enabled, body.Enabled = body.Enabled, ""
 	}
-	if has.Target.present {
+	if has.Target.Present {
 		pending.Target, body.Target = body.Target, ""
 	}
-	if has.Mode.present {
+	if has.Mode.Present {
 		pending.Mode, body.Mode = body.Mode, ""
 	}
 	write := func(to *system, part override) error {
 		if part == (override{}) {
 			return nil
 		}
-		return c.patch(ctx, to.resource, struct{ Boot override }{part})
+		return c.client.Patch(ctx, to.Resource, struct{ Boot override }{part})
 	}
 	if err := write(state.settings, pending); err != nil {
 		return err
@@ -213,10 +216,11 @@ func (c *controller) writeBoot(ctx context.Context, state bootState, body overri
 
 // awaitBoot gives the BMC a moment to show an override, and returns what it showed last.
 func (c *controller) awaitBoot(ctx context.Context, want override) (bootState, error) {
-	wait := newWait(c.endpoint.Patience())
+	const maxReads = 3
+	pace := transport.NewBackoff(c.endpoint.TimeoutOrDefault())
 	for try := 1; ; try++ {
 		state, err := c.readBoot(ctx)
-		if err != nil || state.next().satisfies(want) || try == readTries || !wait.pause(ctx, reply{}) {
+		if err != nil || state.next().satisfies(want) || try == maxReads || pace.Wait(ctx) != nil {
 			return state, err
 		}
 	}

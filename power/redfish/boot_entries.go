@@ -10,18 +10,19 @@ import (
 	"strings"
 
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/redfish/transport"
 )
 
 // expandMembers asks for a collection's members in full, which saves a request for each.
 const expandMembers = "?$expand=.($levels=1)"
 
 type bootOption struct {
-	resource
-	DisplayName, UefiDevicePath, Description, Name field
+	transport.Resource
+	DisplayName, UefiDevicePath, Description, Name transport.Field
 }
 
 type bootOptionPage struct {
-	resource
+	transport.Resource
 	Members []bootOption
 	Next    string `json:"Members@odata.nextLink"`
 }
@@ -33,7 +34,7 @@ func (c *controller) InstalledSystem(ctx context.Context) (string, error) {
 		return "", err
 	}
 	page, err := c.firstBootOptions(ctx, current.Boot.Options.String())
-	if refusalIn(err).is(http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented) {
+	if transport.RefusalIn(err).HasStatus(http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented) {
 		return "", nil
 	}
 	var name string
@@ -50,30 +51,31 @@ func (c *controller) InstalledSystem(ctx context.Context) (string, error) {
 func (c *controller) firstBootOptions(ctx context.Context, link string) (*bootOptionPage, error) {
 	page := &bootOptionPage{}
 	if !strings.Contains(link, "?") {
-		err := c.get(ctx, link+expandMembers, page)
-		if refusalIn(err).status == 0 || errors.Is(err, power.ErrLogin) || errors.Is(err, power.ErrBusy) {
+		err := c.client.Get(ctx, link+expandMembers, page)
+		if transport.RefusalIn(err).Status == 0 || errors.Is(err, power.ErrLogin) || errors.Is(err, power.ErrBusy) {
 			return page, err
 		}
 	}
-	return page, c.get(ctx, link, page)
+	return page, c.client.Get(ctx, link, page)
 }
 
 // findInstalledSystem reads no further than the first installed system.
 func (c *controller) findInstalledSystem(ctx context.Context, page *bootOptionPage) (string, error) {
 	listed := 0
-	for range maxPages {
-		if listed += len(page.Members); listed > maxPages {
+	for range transport.MaxMembers {
+		listed += len(page.Members)
+		if listed > transport.MaxMembers {
 			break
 		}
 		for _, option := range page.Members {
-			if !option.DisplayName.present && !option.UefiDevicePath.present && option.Self != "" {
-				if err := c.get(ctx, option.Self, &option); err != nil {
+			if !option.DisplayName.Present && !option.UefiDevicePath.Present && option.Self != "" {
+				if err := c.client.Get(ctx, option.Self, &option); err != nil {
 					return "", err
 				}
 			}
-			name := cmp.Or(strings.TrimSpace(option.DisplayName.text), option.Description.text, option.Name.text)
-			if isInstalledSystem(name, option.UefiDevicePath.text) {
-				return cmp.Or(c.quote(name), c.quote(option.UefiDevicePath.text)), nil
+			name := cmp.Or(strings.TrimSpace(option.DisplayName.Text), option.Description.Text, option.Name.Text)
+			if isInstalledSystem(name, option.UefiDevicePath.Text) {
+				return cmp.Or(c.client.Quote(name), c.client.Quote(option.UefiDevicePath.Text)), nil
 			}
 		}
 		next := page.Next
@@ -81,11 +83,11 @@ func (c *controller) findInstalledSystem(ctx context.Context, page *bootOptionPa
 			return "", nil
 		}
 		page = &bootOptionPage{}
-		if err := c.get(ctx, next, page); err != nil {
+		if err := c.client.Get(ctx, next, page); err != nil {
 			return "", err
 		}
 	}
-	return "", fmt.Errorf("the BMC lists more than %d", maxPages)
+	return "", fmt.Errorf("the BMC lists more than %d", transport.MaxMembers)
 }
 
 // Parts of a UEFI device path.
@@ -111,7 +113,7 @@ var (
 	firmwareName = regexp.MustCompile(`(?i)\b(PXE|HTTP|virtual|CD|DVD|shell)`)
 )
 
-// isInstalledSystem goes by the device path, and by the name only where the path says nothing, as on Supermicro and Lenovo.
+// isInstalledSystem uses the device path, and the name only where the path says nothing, as on Supermicro and Lenovo.
 func isInstalledSystem(name, path string) bool {
 	switch {
 	case notOnDisk.MatchString(path), utility.MatchString(path):

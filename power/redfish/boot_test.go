@@ -12,11 +12,11 @@ import (
 
 func TestTheModeChangesWhenAsked(t *testing.T) {
 	t.Parallel()
-	for _, dialect := range []quirks{
+	for _, variant := range []quirks{
 		{}, {NeedsAllBootFields: true}, {ResetsOmittedBootFields: true, Manufacturer: "Supermicro"},
 		{Settings: redfishbmc.OverrideInSettings}, {Settings: redfishbmc.ModeInSettings, ETags: redfishbmc.ETagRequired},
 	} {
-		r := startWith(t, dialect)
+		r := startWith(t, variant)
 		d := r.open()
 		for _, firmware := range []power.Firmware{power.Legacy, power.UEFI} {
 			expect.NoError(t, d.SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: firmware}))
@@ -43,10 +43,10 @@ func TestSupermicroKeepsItsModeThroughout(t *testing.T) {
 	expect.Equal(t, "override", r.machine.Override(), machine.Override{Device: machine.Network, UEFI: true})
 }
 
-func TestAnOverrideIsWithdrawn(t *testing.T) {
+func TestAnOverrideIsCleared(t *testing.T) {
 	t.Parallel()
-	for _, dialect := range []quirks{{}, {NeedsAllBootFields: true}, {RejectsMode: true}, {Settings: redfishbmc.OverrideInSettings}} {
-		r := startWith(t, dialect)
+	for _, variant := range []quirks{{}, {NeedsAllBootFields: true}, {RejectsMode: true}, {Settings: redfishbmc.OverrideInSettings}} {
+		r := startWith(t, variant)
 		r.machine.SetOverride(machine.Override{Device: machine.Network, Persistent: true})
 		expect.NoError(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
 		expect.Equal(t, "override", r.machine.Override(), machine.Override{})
@@ -55,14 +55,14 @@ func TestAnOverrideIsWithdrawn(t *testing.T) {
 
 func TestNoOverrideIsNotWrittenOverNone(t *testing.T) {
 	t.Parallel()
-	for _, dialect := range []quirks{{}, {RestsAtOnce: true}, {RestsAtPxe: true}, {NoBootOverride: true}} {
-		r := startWith(t, dialect)
+	for _, variant := range []quirks{{}, {RestsAtOnce: true}, {RestsAtPxe: true}, {NoBootOverride: true}} {
+		r := startWith(t, variant)
 		expect.NoError(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.NoOverride}))
 		expect.Equal(t, "writes", len(r.tap.Writes()), 0)
 	}
 }
 
-func TestWhatIsLackingIsNamedBeforeAnyWrite(t *testing.T) {
+func TestAMissingFeatureIsNamedBeforeAnyWrite(t *testing.T) {
 	t.Parallel()
 	iso := power.Boot{Device: power.ISO}
 	for _, test := range []struct {

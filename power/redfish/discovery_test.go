@@ -18,7 +18,7 @@ func TestOfTwoSystemsTheUserChooses(t *testing.T) {
 	r := start(t, redfishbmc.Config{Neighbours: []*machine.Machine{neighbour}, Quirks: quirks{SessionsOnly: true, Baseboard: true}})
 	first, second := r.bmc.Address()+systemPath, r.bmc.Address()+"/redfish/v1/Systems/2"
 	_, err := status(t, r.endpoint)
-	expect.Error(t, err, "2 systems. Set bmc.address to the one that you mean: "+first+", "+second)
+	expect.Error(t, err, "2 systems: "+first+", "+second, power.ErrSystemPath)
 	expect.Equal(t, "open sessions", r.bmc.OpenSessions(), 0)
 
 	expect.NoError(t, open(t, endpointAt(t, second)).PowerOn(t.Context()))
@@ -30,9 +30,9 @@ func TestAWrongPathIsNotReplacedByAnother(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{Baseboard: true})
 	err := open(t, endpointAt(t, r.bmc.Address()+"/redfish/v1/Systems/7")).PowerOn(t.Context())
-	expect.Error(t, err, r.bmc.Address()+systemPath, power.ErrNotCarriedOut)
+	expect.Error(t, err, r.bmc.Address()+systemPath, power.ErrNotCarriedOut, power.ErrSystemPath)
 	err = open(t, endpointAt(t, r.bmc.Address()+"/redfish/v1/Systems/Baseboard")).PowerOn(t.Context())
-	expect.Error(t, err, "no Reset action", power.ErrUnsupported, power.ErrNotCarriedOut)
+	expect.Error(t, err, "no Reset action", power.ErrSystemPath, power.ErrUnsupported, power.ErrNotCarriedOut)
 	r.wantEvents()
 }
 
@@ -59,7 +59,7 @@ func TestSomethingElseAtTheAddressIsNamed(t *testing.T) {
 	expect.Error(t, err, "limit of 1 MiB")
 }
 
-func TestAReadIsTriedAgainAfterAPassingFailure(t *testing.T) {
+func TestAReadIsTriedAgainAfterATransientFailure(t *testing.T) {
 	t.Parallel()
 	for _, with := range []fault.Fault{fault.Refused, fault.ServerError} {
 		r := startWith(t, quirks{})

@@ -28,9 +28,9 @@ func FuzzReplies(f *testing.F) {
 	f.Add(uint16(401), uint16(201), "Session", []byte(`{"error":{"message":"`+password+`","@Message.ExtendedInfo":{}}}`))
 	f.Add(uint16(200), uint16(412), "", []byte(`{"Members":[{"@odata.id":"mailto:x"},null,3]}`))
 	f.Fuzz(func(t *testing.T, readStatus, writeStatus uint16, header string, body []byte) {
-		address := power.Address{Protocol: power.Redfish, Host: "bmc.invalid", Port: 443}
-		c := &controller{client: newClient(power.Endpoint{Address: address, Username: "admin", Password: password, Timeout: time.Millisecond}), link: "/system"}
-		c.transport = fakeTransport(func(r *http.Request) (*http.Response, error) {
+		address := power.Address{Protocol: power.Redfish, Host: "bmc.invalid", Port: 443, SystemPath: "/system"}
+		c := newController(power.Endpoint{Address: address, Username: "admin", Password: password, Timeout: time.Millisecond})
+		c.client.RoundTripper = fakeTransport(func(r *http.Request) (*http.Response, error) {
 			if r.URL.Scheme != "https" || !strings.EqualFold(r.URL.Hostname(), address.Host) {
 				t.Fatalf("a request for %s", r.URL)
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/redfish/transport"
 )
 
 // Identity leaves out what the BMC lacks, but fails on what it could not read:
@@ -20,16 +21,16 @@ func (c *controller) Identity(ctx context.Context) (power.Identity, error) {
 		return power.Identity{}, err
 	}
 	identity := identityOf(current)
-	nics, err := getAll[ethernetInterface](ctx, c.client, current.EthernetInterfaces)
-	if err != nil && !absent(err) {
+	nics, err := transport.GetAll[ethernetInterface](ctx, c.client, current.EthernetInterfaces)
+	if err != nil && !transport.IsUnavailable(err) {
 		return power.Identity{}, fmt.Errorf("reading the network interfaces: %w", err)
 	}
 	identity.MACs = macsOf(nics)
 	bmc, err := c.readManager(ctx, current)
-	if err != nil && !absent(err) {
+	if err != nil && !transport.IsUnavailable(err) {
 		return power.Identity{}, fmt.Errorf("reading the BMC's firmware version: %w", err)
 	}
-	identity.BMCFirmware = power.Meaningful(bmc.FirmwareVersion.text)
+	identity.BMCFirmware = power.CleanField(bmc.FirmwareVersion.Text)
 	return identity, nil
 }
 
@@ -44,15 +45,15 @@ func (c *controller) Serial(ctx context.Context) (power.Identity, error) {
 
 func identityOf(current *system) power.Identity {
 	identity := power.Identity{
-		Manufacturer: power.Meaningful(current.Manufacturer.text),
-		Model:        power.Meaningful(current.Model.text),
-		Serial:       power.Meaningful(current.SerialNumber.text),
+		Manufacturer: power.CleanField(current.Manufacturer.Text),
+		Model:        power.CleanField(current.Model.Text),
+		Serial:       power.CleanField(current.SerialNumber.Text),
 	}
-	if parsed, err := uuid.Parse(strings.TrimSpace(current.UUID.text)); err == nil {
-		identity.UUID = power.Meaningful(parsed.String())
+	if parsed, err := uuid.Parse(strings.TrimSpace(current.UUID.Text)); err == nil {
+		identity.UUID = power.CleanField(parsed.String())
 	}
 	for firmware, mode := range modes {
-		if current.Boot.Mode.text == string(mode) {
+		if current.Boot.Mode.Text == string(mode) {
 			identity.Firmware = firmware
 		}
 	}
@@ -66,7 +67,7 @@ func macsOf(nics []ethernetInterface) []string {
 			continue // the USB link between the machine and its BMC, which is on no network
 		}
 		for _, text := range []string{nic.MACAddress, nic.PermanentMACAddress} {
-			if mac, err := net.ParseMAC(power.Meaningful(text)); err == nil && len(mac) == 6 {
+			if mac, err := net.ParseMAC(power.CleanField(text)); err == nil && len(mac) == 6 {
 				macs = append(macs, mac.String())
 			}
 		}

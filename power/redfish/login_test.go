@@ -12,8 +12,8 @@ import (
 
 func TestAWrongPasswordIsSentOnce(t *testing.T) {
 	t.Parallel()
-	for _, dialect := range []quirks{{LockAfter: 2}, {LockAfter: 2, NoChallenge: true}, {LockAfter: 2, SessionsOnly: true}} {
-		r := startWith(t, dialect)
+	for _, variant := range []quirks{{LockAfter: 2}, {LockAfter: 2, NoChallenge: true}, {LockAfter: 2, SessionsOnly: true}} {
+		r := startWith(t, variant)
 		wrong := endpointAt(t, r.bmc.Address()+systemPath)
 		wrong.Password = "mistyped"
 		d := open(t, wrong)
@@ -29,8 +29,8 @@ func TestAWrongPasswordIsSentOnce(t *testing.T) {
 
 func TestAPasswordChangedMidwayIsSentOnce(t *testing.T) {
 	t.Parallel()
-	for _, dialect := range []quirks{{}, {SessionsOnly: true, SessionRequests: 1}} {
-		r := startWith(t, dialect)
+	for _, variant := range []quirks{{}, {SessionsOnly: true, SessionRequests: 1}} {
+		r := startWith(t, variant)
 		d := r.open()
 		r.bmc.SetPassword("rotated")
 		expect.Error(t, d.SetNextBoot(t.Context(), networkBoot), "HTTP 401", power.ErrLogin)
@@ -42,7 +42,7 @@ func TestABMCThatHidesThatItWantsASession(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{SessionsOnly: true, NoChallenge: true})
 	_, err := status(t, r.endpoint)
-	expect.Error(t, err, "set redfish_session = true", power.ErrLogin)
+	expect.Error(t, err, "Basic authentication turned off", power.ErrLogin, power.ErrMayNeedSession)
 	r.endpoint.Session = true
 	r.installCycle(r.open())
 }
@@ -97,7 +97,8 @@ func TestAFreeSessionIsWaitedFor(t *testing.T) {
 	logins := make(chan struct{}, 99)
 	r.tap.Inject(func(request fault.Request) fault.Fault {
 		if request.Method == http.MethodPost {
-			if logins <- struct{}{}; len(logins) == 2 {
+			logins <- struct{}{}
+			if len(logins) == 2 {
 				_ = holder.Close()
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/stmcginnis/gofish/redfish"
 
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/redfish/transport"
 )
 
 // drives returns the optical drives of the system, or else of its manager, best first.
@@ -31,22 +32,23 @@ func (c *controller) drives(ctx context.Context) ([]drive, error) {
 	if err != nil {
 		return nil, err
 	}
-	if drives, err = c.opticalDrives(ctx, bmc.VirtualMedia); err == nil && len(drives) == 0 {
+	drives, err = c.opticalDrives(ctx, bmc.VirtualMedia)
+	if err == nil && len(drives) == 0 {
 		return nil, fmt.Errorf("%w: it shows no virtual CD or DVD drive. Enable virtual media on the BMC, or boot from the network", power.ErrUnsupported)
 	}
 	return drives, err
 }
 
 func (c *controller) opticalDrives(ctx context.Context, link common.Link) ([]drive, error) {
-	drives, err := getAll[drive](ctx, c.client, link)
-	if err != nil && !refusalIn(err).is(http.StatusNotFound) {
+	drives, err := transport.GetAll[drive](ctx, c.client, link)
+	if err != nil && !transport.RefusalIn(err).HasStatus(http.StatusNotFound) {
 		return nil, fmt.Errorf("reading the virtual drives: %w", err)
 	}
 	drives = slices.DeleteFunc(drives, func(d drive) bool {
 		return len(d.MediaTypes) > 0 && !slices.Contains(d.MediaTypes, redfish.CDMediaType) && !slices.Contains(d.MediaTypes, redfish.DVDMediaType)
 	})
 	// iDRAC 10 wants its first drive, wherever it lists it.
-	slices.SortFunc(drives, func(a, b drive) int { return strings.Compare(a.link, b.link) })
+	slices.SortFunc(drives, func(a, b drive) int { return strings.Compare(a.Link(), b.Link()) })
 	return drives, nil
 }
 
@@ -56,13 +58,13 @@ func (c *controller) parseImage(text string) (*url.URL, error) {
 		return nil, errors.New("the address of the image is not a URL with a host")
 	}
 	password, _ := image.User.Password()
-	c.hide(text, password, image.RawQuery)
+	c.client.Redact(text, password, image.RawQuery)
 	if password != "" {
-		c.hide(image.User.String())
+		c.client.Redact(image.User.String())
 	}
 	for _, values := range image.Query() {
-		// Shorter values are no signatures, and hiding them would shred the message.
-		c.hide(slices.DeleteFunc(values, func(value string) bool { return len(value) < 8 })...)
+		// Shorter values are not signatures, and hiding them would make the message unreadable.
+		c.client.Redact(slices.DeleteFunc(values, func(value string) bool { return len(value) < 8 })...)
 	}
 	return image, nil
 }
@@ -85,10 +87,11 @@ func (c *controller) InsertMedia(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	// Even the same image goes out first: a drive can still show one that is gone.
+	// Even the same image is ejected first: a drive can still show one that is gone.
 	for index, loaded := range drives {
 		if loaded.Inserted {
-			if drives[index], err = c.eject(ctx, loaded); err != nil {
+			drives[index], err = c.eject(ctx, loaded)
+			if err != nil {
 				return err
 			}
 		}
@@ -96,17 +99,17 @@ func (c *controller) InsertMedia(ctx context.Context, text string) error {
 	var reason error
 	for _, empty := range drives {
 		err := c.insert(ctx, empty, text, image)
-		if !absent(err) {
+		if !transport.IsUnavailable(err) {
 			return c.confirmInsert(ctx, empty, image, err)
 		}
-		if reason == nil || refusalIn(reason).is(http.StatusMethodNotAllowed) {
+		if reason == nil || transport.RefusalIn(reason).HasStatus(http.StatusMethodNotAllowed) {
 			reason = err
 		}
 	}
 	switch {
-	case refusalIn(reason).is(http.StatusMethodNotAllowed):
+	case transport.RefusalIn(reason).HasStatus(http.StatusMethodNotAllowed):
 		return fmt.Errorf("%w: none of its virtual drives takes an image through Redfish. Boot from the network", power.ErrUnsupported)
-	case refusalIn(reason).is(http.StatusBadRequest) && strings.ContainsAny(text, "?="):
+	case transport.RefusalIn(reason).HasStatus(http.StatusBadRequest) && strings.ContainsAny(text, "?="):
 		return fmt.Errorf("mounting the image: %w. Some BMCs take no ? or = in the URL: serve the image without them", reason)
 	default:
 		return fmt.Errorf("mounting the image: %w", reason)
@@ -123,23 +126,23 @@ func (c *controller) insert(ctx context.Context, into drive, text string, image 
 	for {
 		var err error
 		if into.Actions.Insert.Target == "" {
-			err = c.patch(ctx, into.resource, body)
+			err = c.client.Patch(ctx, into.Resource, body)
 		} else {
-			err = c.post(ctx, into.Actions.Insert.Target, body)
+			err = c.client.Post(ctx, into.Actions.Insert.Target, body)
 		}
-		answer, sent := refusalIn(err), body
-		if answer.mentions("TransferProtocolType") {
+		refusal, sent := transport.RefusalIn(err), body
+		if refusal.Mentions("TransferProtocolType") {
 			body.TransferProtocolType = redfish.TransferProtocolType(strings.Replace(strings.ToUpper(image.Scheme), "SMB", "CIFS", 1))
 		}
-		if answer.mentions("TransferMethod") {
+		if refusal.Mentions("TransferMethod") {
 			body.TransferMethod = redfish.StreamTransferMethod
 		}
-		if answer.mentions("UserName", "Password") {
+		if refusal.Mentions("UserName", "Password") {
 			// The image server's login, never the BMC's. DGX wants one even for a public image.
 			password, _ := image.User.Password()
 			body.UserName, body.Password = cmp.Or(image.User.Username(), "none"), cmp.Or(password, "none")
 		}
-		if !answer.is(http.StatusBadRequest) || body == sent {
+		if !refusal.HasStatus(http.StatusBadRequest) || body == sent {
 			return err
 		}
 	}
@@ -177,33 +180,34 @@ func (c *controller) EjectMedia(ctx context.Context, text string) error {
 func (c *controller) eject(ctx context.Context, loaded drive) (drive, error) {
 	var sendErr error
 	if target := loaded.Actions.Eject.Target; target != "" {
-		sendErr = c.post(ctx, target, struct{}{}) // iLO refuses a request without a body
+		sendErr = c.client.Post(ctx, target, struct{}{}) // iLO refuses a request without a body
 	} else {
-		sendErr = c.patch(ctx, loaded.resource, struct {
+		sendErr = c.client.Patch(ctx, loaded.Resource, struct {
 			Image    *string
 			Inserted bool
 		}{})
 	}
-	// A refusal is waited out too: it is what a drive says that is already emptying.
+	// Poll after a refusal too: a drive that is already ejecting refuses the command.
 	emptied, empty, err := c.awaitDrive(ctx, loaded, !errors.Is(sendErr, power.ErrUnreachable), func(d drive) bool { return !d.Inserted })
 	if empty {
 		return emptied, nil
 	}
-	return drive{}, fmt.Errorf("ejecting the image in %s: %w. Eject it in the BMC's console", c.quote(loaded.link),
+	return drive{}, fmt.Errorf("ejecting the image in %s: %w. Eject it in the BMC's console", c.client.Quote(loaded.Link()),
 		cmp.Or(sendErr, err, errors.New("the BMC accepted the command, but its drive still shows the image")))
 }
 
-// awaitDrive reads a drive until it is as wanted, or only once if not patient.
-func (c *controller) awaitDrive(ctx context.Context, watched drive, patient bool, wanted func(drive) bool) (drive, bool, error) {
-	for wait := newWait(c.endpoint.Patience()); ; {
+// awaitDrive reads a drive until it is as wanted, or only once if poll is false.
+func (c *controller) awaitDrive(ctx context.Context, watched drive, poll bool, wanted func(drive) bool) (drive, bool, error) {
+	pace := transport.NewBackoff(c.endpoint.TimeoutOrDefault())
+	for {
 		var current drive
-		if err := c.get(ctx, watched.link, &current); err != nil {
+		if err := c.client.Get(ctx, watched.Link(), &current); err != nil {
 			return current, false, err
 		}
 		if wanted(current) {
 			return current, true, nil
 		}
-		if !patient || !wait.pause(ctx, reply{}) {
+		if !poll || pace.Wait(ctx) != nil {
 			return current, false, ctx.Err()
 		}
 	}

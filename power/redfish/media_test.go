@@ -35,7 +35,7 @@ func (r *rig) isoCycle(d driver, url string) {
 	expect.NoError(r, d.EjectMedia(ctx, url))
 }
 
-func TestEveryDialectBootsAnImage(t *testing.T) {
+func TestISOBootWorksWithEveryQuirk(t *testing.T) {
 	t.Parallel()
 	for name, quirks := range map[string]quirks{
 		"under the manager":  {},

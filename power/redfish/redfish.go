@@ -11,15 +11,17 @@ import (
 	"strings"
 
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/redfish/transport"
 )
 
-const systemsPath = rootPath + "Systems"
+const systemsPath = transport.RootPath + "Systems"
 
 type controller struct {
-	*client
-	link    string  // of the system
-	last    *system // as last read; good for its links, not for its state
-	pressed bool    // the power button was pressed, and the machine not seen off since
+	client   *transport.Client
+	endpoint power.Endpoint
+	link     string  // of the system
+	last     *system // as last read; its links are valid, its state may be stale
+	pressed  bool    // the power button was pressed, and the machine not seen off since
 }
 
 var (
@@ -34,7 +36,7 @@ var (
 // interface of package power. If the address names the system,
 // Open sends nothing, and a BMC that cannot be used fails the first call instead.
 func Open(ctx context.Context, endpoint power.Endpoint) (power.Controller, error) {
-	c := &controller{client: newClient(endpoint), link: (&url.URL{Path: endpoint.Address.SystemPath}).EscapedPath()}
+	c := newController(endpoint)
 	if c.link == "" {
 		if err := c.discover(ctx); err != nil {
 			_ = c.Close() // the first error is the one that matters
@@ -43,6 +45,12 @@ func Open(ctx context.Context, endpoint power.Endpoint) (power.Controller, error
 	}
 	return c, nil
 }
+
+func newController(endpoint power.Endpoint) *controller {
+	return &controller{client: transport.New(endpoint), endpoint: endpoint, link: (&url.URL{Path: endpoint.Address.SystemPath}).EscapedPath()}
+}
+
+func (c *controller) Close() error { return c.client.Close() }
 
 func (c *controller) SystemPath() string { return pathOf(c.link) }
 
@@ -53,8 +61,8 @@ func pathOf(link string) string {
 	return strings.TrimRight(link, "/")
 }
 
-// discover never goes by the order of the systems: the first can be a tray of
-// GPUs, or the machine next door.
+// discover never relies on the order of the systems: the first can be a tray of
+// GPUs, or another machine in the same chassis.
 func (c *controller) discover(ctx context.Context) error {
 	links, err := c.systems(ctx)
 	if err != nil {
@@ -67,7 +75,7 @@ func (c *controller) discover(ctx context.Context) error {
 	var resettable []string
 	for _, link := range links {
 		var candidate system
-		if err := c.get(ctx, link, &candidate); err != nil {
+		if err := c.client.Get(ctx, link, &candidate); err != nil {
 			return err
 		}
 		if candidate.Actions.Reset.Target != "" {
@@ -81,22 +89,22 @@ func (c *controller) discover(ctx context.Context) error {
 		c.link = resettable[0]
 		return nil
 	default:
-		return fmt.Errorf("the BMC controls %d systems. Set bmc.address to the one that you mean: %s", len(resettable), c.addresses(resettable))
+		return power.WithCause(fmt.Errorf("the BMC controls %d systems: %s", len(resettable), c.addresses(resettable)), power.ErrSystemPath)
 	}
 }
 
 func (c *controller) systems(ctx context.Context) ([]string, error) {
-	links, err := c.members(ctx, systemsPath)
-	if !refusalIn(err).is(http.StatusNotFound) {
+	links, err := c.client.Members(ctx, systemsPath)
+	if !transport.RefusalIn(err).HasStatus(http.StatusNotFound) {
 		return links, err
 	}
-	var root serviceRoot
-	if err := c.get(ctx, rootPath, &root); refusalIn(err).is(http.StatusNotFound) {
-		return nil, fmt.Errorf("%w: it has no Redfish service at %s. Check the address, or use ipmi://", power.ErrUnsupported, rootPath)
+	var root transport.ServiceRoot
+	if err := c.client.Get(ctx, transport.RootPath, &root); transport.RefusalIn(err).HasStatus(http.StatusNotFound) {
+		return nil, fmt.Errorf("%w: it has no Redfish service at %s. Check the address, or use ipmi://", power.ErrUnsupported, transport.RootPath)
 	} else if err != nil {
 		return nil, err
 	}
-	return c.members(ctx, root.Systems.String())
+	return c.client.Members(ctx, root.Systems.String())
 }
 
 func (c *controller) addresses(links []string) string {
@@ -110,13 +118,14 @@ func (c *controller) addresses(links []string) string {
 	return strings.Join(addresses, ", ")
 }
 
-// readSystem reads the system afresh.
+// readSystem reads the system from the BMC.
 func (c *controller) readSystem(ctx context.Context) (*system, error) {
 	current := &system{}
-	err := c.get(ctx, c.link, current)
-	if c.last == nil && refusalIn(err).is(http.StatusNotFound) {
-		if err = c.respell(ctx); err == nil {
-			err = c.get(ctx, c.link, current)
+	err := c.client.Get(ctx, c.link, current)
+	if c.last == nil && transport.RefusalIn(err).HasStatus(http.StatusNotFound) {
+		err = c.findSystemLink(ctx)
+		if err == nil {
+			err = c.client.Get(ctx, c.link, current)
 		}
 	}
 	if err != nil {
@@ -126,16 +135,16 @@ func (c *controller) readSystem(ctx context.Context) (*system, error) {
 	return current, nil
 }
 
-// respell looks for the configured system among those listed, where its link
-// may end in a slash that the BMC insists on.
-func (c *controller) respell(ctx context.Context) error {
+// findSystemLink looks for the configured system among those listed, where its link
+// may end in a slash that the BMC requires.
+func (c *controller) findSystemLink(ctx context.Context) error {
 	links, err := c.systems(ctx)
 	if err != nil {
 		return err
 	}
 	at := slices.IndexFunc(links, func(link string) bool { return pathOf(link) == c.SystemPath() })
 	if at < 0 {
-		return fmt.Errorf("the BMC has no system at %s. Set bmc.address to one that it lists: %s", c.quote(c.SystemPath()), c.addresses(links))
+		return power.WithCause(fmt.Errorf("the BMC has no system at %s, only %s", c.client.Quote(c.SystemPath()), c.addresses(links)), power.ErrSystemPath)
 	}
 	c.link = links[at]
 	return nil
@@ -153,14 +162,15 @@ func (c *controller) knownSystem(ctx context.Context) (*system, error) {
 func (c *controller) readManager(ctx context.Context, of *system) (found manager, err error) {
 	links := slices.Concat(of.Links.ManagedBy, of.Links.Managers).ToStrings()
 	if len(links) == 0 {
-		if links, err = c.members(ctx, rootPath+"Managers"); len(links) > 1 {
+		links, err = c.client.Members(ctx, transport.RootPath+"Managers")
+		if len(links) > 1 {
 			return manager{}, nil // any of them could be another machine's
 		}
 	}
 	if len(links) > 0 {
-		err = c.get(ctx, links[0], &found)
+		err = c.client.Get(ctx, links[0], &found)
 	}
-	if refusalIn(err).is(http.StatusNotFound) {
+	if transport.RefusalIn(err).HasStatus(http.StatusNotFound) {
 		return manager{}, nil
 	}
 	return found, err

@@ -158,7 +158,7 @@ func (r *rig) installCycle(d driver) {
 	expect.Equal(r, "failed logins", r.bmc.FailedLogins(), 0)
 }
 
-func TestEveryDialectInstallsAndIsIdentified(t *testing.T) {
+func TestInstallAndIdentityWorkWithEveryQuirk(t *testing.T) {
 	t.Parallel()
 	notReady := []redfishbmc.Answer{{Status: 500, MessageID: "IDRAC.2.8.SYS518"}, {Status: 400, MessageID: "iLO.2.15.InvalidOperationForSystemState"}}
 	for name, quirks := range map[string]quirks{

@@ -11,6 +11,7 @@ import (
 	"github.com/stmcginnis/gofish/redfish"
 
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/power/redfish/transport"
 )
 
 func (c *controller) State(ctx context.Context) (power.State, error) {
@@ -42,34 +43,36 @@ func (c *controller) Shutdown(ctx context.Context) error {
 
 func notCarriedOut(err error) error { return fmt.Errorf("%w: %w", power.ErrNotCarriedOut, err) }
 
-// reset sends the first of some equivalent reset types that the BMC takes. Its
+// reset sends the first of some equivalent reset types that the BMC accepts. Its
 // list of types is only a hint, so the usual one is tried even if it is missing.
 func (c *controller) reset(ctx context.Context, goal power.State, equivalents ...redfish.ResetType) error {
 	offered, err := c.resetTypes(ctx)
 	if err != nil {
 		return notCarriedOut(err)
 	}
-	kinds := slices.DeleteFunc(slices.Clone(equivalents), func(kind redfish.ResetType) bool { return !lists(offered, kind) })
+	kinds := slices.DeleteFunc(slices.Clone(equivalents), func(kind redfish.ResetType) bool { return !isOffered(offered, kind) })
 	if !slices.Contains(kinds, equivalents[0]) {
 		kinds = append(kinds, equivalents[0])
 	}
 	for _, kind := range kinds {
 		err = c.sendReset(ctx, goal, kind)
-		if !wasNotDone(err) {
+		if !transport.HadNoEffect(err) {
 			return err
 		}
-		if answer := refusalIn(err); !answer.is(http.StatusBadRequest) || !answer.mentions("ValueNotInList", "NotSupported", "ValueFormatError") {
+		refusal := transport.RefusalIn(err)
+		if !refusal.HasStatus(http.StatusBadRequest) || !refusal.Mentions("ValueNotInList", "NotSupported", "ValueFormatError") {
 			return notCarriedOut(err)
 		}
 	}
 	if len(offered) == 0 {
 		return notCarriedOut(fmt.Errorf("%w: it refuses the reset type %s: %w", power.ErrUnsupported, equivalents[0], err))
 	}
-	return notCarriedOut(fmt.Errorf("%w: it refuses the reset type %s, and offers %s", power.ErrUnsupported, equivalents[0], c.quote(strings.Join(offered, ", "))))
+	return notCarriedOut(fmt.Errorf("%w: it refuses the reset type %s, and offers %s",
+		power.ErrUnsupported, equivalents[0], c.client.Quote(strings.Join(offered, ", "))))
 }
 
-// lists also finds a type that Supermicro has run together with the next.
-func lists(offered []string, kind redfish.ResetType) bool {
+// isOffered also finds a type that Supermicro has joined to the next one in its list.
+func isOffered(offered []string, kind redfish.ResetType) bool {
 	return slices.ContainsFunc(offered, func(value string) bool { return strings.HasPrefix(value, string(kind)) })
 }
 
@@ -80,13 +83,14 @@ func (c *controller) resetTypes(ctx context.Context) ([]string, error) {
 	}
 	action := known.Actions.Reset
 	if action.Target == "" {
-		return nil, fmt.Errorf("%w: the system %s has no Reset action. Check the path in bmc.address", power.ErrUnsupported, c.quote(c.SystemPath()))
+		err := fmt.Errorf("%w: the system %s has no Reset action", power.ErrUnsupported, c.client.Quote(c.SystemPath()))
+		return nil, power.WithCause(err, power.ErrSystemPath)
 	}
 	if len(action.Types) > 0 || action.Info == "" {
 		return action.Types, nil
 	}
 	var info actionInfo
-	if err := c.get(ctx, action.Info, &info); err != nil && refusalIn(err).status == 0 {
+	if err := c.client.Get(ctx, action.Info, &info); err != nil && transport.RefusalIn(err).Status == 0 {
 		return nil, err
 	}
 	for _, parameter := range info.Parameters {
@@ -100,30 +104,31 @@ func (c *controller) resetTypes(ctx context.Context) ([]string, error) {
 // sendReset sends the command again only after "not ready".
 func (c *controller) sendReset(ctx context.Context, goal power.State, kind redfish.ResetType) error {
 	toggle := kind == redfish.PushPowerButtonResetType
-	command := request{method: http.MethodPost, link: c.last.Actions.Reset.Target, body: fmt.Appendf(nil, `{"ResetType":%q}`, kind)}
-	for wait := newWait(notReadyFactor * c.endpoint.Patience()); ; {
+	target := c.last.Actions.Reset.Target
+	pace := transport.NewBackoff(c.client.NotReadyTimeout())
+	for {
 		if toggle {
 			if press, err := c.mayPress(ctx); !press {
 				return err
 			}
 		}
-		answer, err := c.do(ctx, command)
-		if !wasNotDone(err) {
+		reply, err := c.client.PostOnce(ctx, target, struct{ ResetType redfish.ResetType }{kind})
+		if !transport.HadNoEffect(err) {
 			c.pressed = toggle
 			if err != nil {
 				return err
 			}
-			return c.follow(ctx, answer, c.endpoint.Patience())
+			return c.client.AwaitTask(ctx, reply, c.endpoint.TimeoutOrDefault())
 		}
-		refused := refusalIn(err)
-		if refused.is(http.StatusBadRequest, http.StatusConflict) {
+		refusal := transport.RefusalIn(err)
+		if refusal.HasStatus(http.StatusBadRequest, http.StatusConflict) {
 			// That is also how BMCs say that there is nothing to do.
 			if state, _ := c.State(ctx); state == goal {
 				return nil
 			}
 		}
-		if !refused.notReady() || !wait.pause(ctx, answer) {
-			return interrupted(ctx, err)
+		if !refusal.NotReady() || pace.WaitAtLeast(ctx, reply.RetryAfter()) != nil {
+			return transport.WithContextError(ctx, err)
 		}
 	}
 }
@@ -134,9 +139,10 @@ func (c *controller) mayPress(ctx context.Context) (bool, error) {
 	state, err := c.State(ctx)
 	switch {
 	case err != nil:
-		return false, notDone(err)
+		return false, transport.NoEffect(err)
 	case state == power.Unknown && !c.pressed:
-		return false, notDone(errors.New("this BMC shuts down only by a press of the power button, which is not safe while the power state is changing. Try again later"))
+		return false, transport.NoEffect(errors.New("this BMC shuts down only by a press of the power button, " +
+			"which is not safe while the power state is changing. Try again later"))
 	default:
 		return state == power.On && !c.pressed, nil
 	}

@@ -51,7 +51,7 @@ func TestAResetThatFailsIsNotSentAgain(t *testing.T) {
 	}
 }
 
-func TestAnInterruptedResetIsLeftOpen(t *testing.T) {
+func TestAnInterruptedResetHasAnUnknownOutcome(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{})
 	ctx, cancel := context.WithCancel(t.Context())

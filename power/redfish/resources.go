@@ -1,71 +1,18 @@
 package redfish
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
-	"errors"
-
 	"github.com/stmcginnis/gofish/common"
 	"github.com/stmcginnis/gofish/redfish"
+
+	"terraform-provider-foreman/power/redfish/transport"
 )
 
-// These types hold only the fields that the driver needs. gofish's own fail as
-// a whole when any one field has a type that they do not expect.
-
-// decode reads a JSON object, and leaves empty the fields of an unexpected type.
-func decode(body []byte, into any) error {
-	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
-		return errors.New("not a JSON object")
-	}
-	err := json.Unmarshal(body, into)
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
-		return nil
-	}
-	return err
-}
-
-// field is a text that some BMCs write as a number, and whose presence matters
-// even when it is null.
-type field struct {
-	present bool
-	text    string
-}
-
-func (f *field) UnmarshalJSON(value []byte) error {
-	*f = field{present: true}
-	if json.Unmarshal(value, &f.text) != nil {
-		var number json.Number
-		_ = json.Unmarshal(value, &number) // any other type leaves it empty
-		f.text = number.String()
-	}
-	return nil
-}
-
-type resource struct {
-	Self string `json:"@odata.id"`
-	ETag string `json:"@odata.etag"`
-	link string // where it was read
-}
-
-func (r *resource) located(link, etag string) { r.link, r.ETag = link, cmp.Or(etag, r.ETag) }
-
-type collection struct {
-	resource
-	Members common.Links
-	Next    string `json:"Members@odata.nextLink"`
-}
-
-type serviceRoot struct {
-	resource
-	Systems, Managers common.Link
-	Links             struct{ Sessions common.Link }
-}
+// These types hold only the fields that the driver needs.
 
 type system struct {
-	resource
+	transport.Resource
 	PowerState                              redfish.PowerState
-	Manufacturer, Model, SerialNumber, UUID field
+	Manufacturer, Model, SerialNumber, UUID transport.Field
 	Boot                                    bootFields
 	Settings                                struct{ SettingsObject common.Link } `json:"@Redfish.Settings"`
 	EthernetInterfaces, VirtualMedia        common.Link
@@ -80,18 +27,18 @@ type system struct {
 }
 
 type bootFields struct {
-	Enabled    field       `json:"BootSourceOverrideEnabled"`
-	Target     field       `json:"BootSourceOverrideTarget"`
-	Mode       field       `json:"BootSourceOverrideMode"`
-	Enableds   []string    `json:"BootSourceOverrideEnabled@Redfish.AllowableValues"`
-	Targets    []string    `json:"BootSourceOverrideTarget@Redfish.AllowableValues"`
-	OldTargets []string    `json:"BootSourceOverrideSupported"`
-	Options    common.Link `json:"BootOptions"`
-	Modes      []string    `json:"BootSourceOverrideMode@Redfish.AllowableValues"`
+	Enabled    transport.Field `json:"BootSourceOverrideEnabled"`
+	Target     transport.Field `json:"BootSourceOverrideTarget"`
+	Mode       transport.Field `json:"BootSourceOverrideMode"`
+	Enableds   []string        `json:"BootSourceOverrideEnabled@Redfish.AllowableValues"`
+	Targets    []string        `json:"BootSourceOverrideTarget@Redfish.AllowableValues"`
+	OldTargets []string        `json:"BootSourceOverrideSupported"`
+	Options    common.Link     `json:"BootOptions"`
+	Modes      []string        `json:"BootSourceOverrideMode@Redfish.AllowableValues"`
 }
 
 type actionInfo struct {
-	resource
+	transport.Resource
 	Parameters []struct {
 		Name            string
 		AllowableValues []string
@@ -99,19 +46,19 @@ type actionInfo struct {
 }
 
 type manager struct {
-	resource
-	FirmwareVersion field
+	transport.Resource
+	FirmwareVersion transport.Field
 	VirtualMedia    common.Link
 }
 
 type ethernetInterface struct {
-	resource
+	transport.Resource
 	MACAddress, PermanentMACAddress string
 	Links                           struct{ HostInterface common.Link }
 }
 
 type drive struct {
-	resource
+	transport.Resource
 	MediaTypes []redfish.VirtualMediaType
 	Image      string
 	Inserted   bool
@@ -119,10 +66,4 @@ type drive struct {
 		Insert common.ActionTarget `json:"#VirtualMedia.InsertMedia"`
 		Eject  common.ActionTarget `json:"#VirtualMedia.EjectMedia"`
 	}
-}
-
-type task struct {
-	TaskState  redfish.TaskState
-	TaskStatus string
-	Messages   []common.ErrExtendedInfo
 }

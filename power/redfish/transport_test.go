@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -45,30 +46,32 @@ func issue(t *testing.T) (*tls.Certificate, *x509.CertPool) {
 func TestTrust(t *testing.T) {
 	t.Parallel()
 	certificate, signer := issue(t)
-	_, stranger := issue(t)
+	_, otherAuthority := issue(t)
 	r := start(t, redfishbmc.Config{Certificate: certificate})
 	right, wrong := r.endpoint.Fingerprint, make([]byte, 32)
-	unknown := []string{fmt.Sprintf("bmc.fingerprint = %q", r.bmc.Fingerprint()), "bmc.ca_certificate", "bmc.insecure"}
 	for name, test := range map[string]struct {
 		trust power.Endpoint
-		texts []string
+		cause error
 	}{
-		"nothing set":                    {power.Endpoint{}, unknown},
-		"another authority":              {power.Endpoint{RootCAs: stranger}, unknown},
-		"old TLS allowed":                {power.Endpoint{LegacyTLS: true}, unknown},
+		"nothing set":                    {power.Endpoint{}, power.ErrUntrusted},
+		"another authority":              {power.Endpoint{RootCAs: otherAuthority}, power.ErrUntrusted},
+		"old TLS allowed":                {power.Endpoint{LegacyTLS: true}, power.ErrUntrusted},
 		"its authority":                  {power.Endpoint{RootCAs: signer}, nil},
 		"insecure":                       {power.Endpoint{Insecure: true}, nil},
-		"its fingerprint":                {power.Endpoint{Fingerprint: right, RootCAs: stranger}, nil},
-		"a wrong pin outweighs all else": {power.Endpoint{Fingerprint: wrong, RootCAs: signer, Insecure: true}, []string{r.bmc.Fingerprint(), "not the one in bmc.fingerprint"}},
+		"its fingerprint":                {power.Endpoint{Fingerprint: right, RootCAs: otherAuthority}, nil},
+		"a wrong pin overrides all else": {power.Endpoint{Fingerprint: wrong, RootCAs: signer, Insecure: true}, power.ErrFingerprintMismatch},
 	} {
 		r.tap.Reset()
 		test.trust.Address, test.trust.Username, test.trust.Password = r.endpoint.Address, "admin", password
 		_, err := status(t, test.trust)
-		for _, text := range test.texts {
-			expect.Error(t, err, text, power.ErrUntrusted)
+		if unknown, ok := errors.AsType[*power.UnknownCertificateError](err); ok {
+			expect.Error(t, err, "not trusted", test.cause)
+			expect.Equal(t, name+": fingerprint", unknown.Fingerprint, r.bmc.Fingerprint())
+		} else if test.cause != nil {
+			expect.Error(t, err, r.bmc.Fingerprint(), power.ErrUntrusted, test.cause)
 		}
-		expect.Equal(t, name+": success", err == nil, test.texts == nil)
-		expect.Equal(t, name+": the password was sent", len(r.tap.Requests()) > 0, test.texts == nil)
+		expect.Equal(t, name+": success", err == nil, test.cause == nil)
+		expect.Equal(t, name+": the password was sent", len(r.tap.Requests()) > 0, test.cause == nil)
 	}
 }
 
@@ -78,7 +81,7 @@ func TestOldTLSOnlyWhenAllowed(t *testing.T) {
 		r := start(t, redfishbmc.Config{TLS: true, Quirks: old})
 		r.endpoint.Insecure = true
 		_, err := status(t, r.endpoint)
-		expect.Error(t, err, "bmc.legacy_tls")
+		expect.Error(t, err, "TLS handshake failed", power.ErrMayNeedLegacyTLS)
 		r.endpoint.LegacyTLS = true
 		r.wantState(r.open(), power.Off)
 	}
@@ -92,7 +95,7 @@ func TestHTTPSToAPlainPortIsNamed(t *testing.T) {
 	expect.Error(t, err, "redfish+http://")
 }
 
-func TestSilenceIsUnreachable(t *testing.T) {
+func TestNoReplyIsUnreachable(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{})
 	r.bmc.SetSilent(true)
@@ -116,7 +119,7 @@ func TestCredentialsStayWithTheConfiguredAddress(t *testing.T) {
 			replyWith(`{"Members":[{"@odata.id":"` + link + `"}]}`),
 		} {
 			_, err := status(t, serve(t, handler))
-			expect.Error(t, err, "http://"+other+", and the password goes only to the configured address")
+			expect.Error(t, err, "http://"+other+", and the password goes only to the configured address", power.ErrOtherOrigin)
 		}
 	}
 	// Appended to the BMC's address as it is, this would make that address a user name.
@@ -269,7 +272,7 @@ func TestAProxyThatFailsIsNamed(t *testing.T) {
 			endpoint := r.endpoint
 			endpoint.Proxy = proxy
 			_, err := status(t, endpoint)
-			expect.Error(t, err, "proxy at "+proxy.Host, power.ErrUnreachable)
+			expect.Error(t, err, "proxy at "+proxy.Host, power.ErrUnreachable, power.ErrProxy)
 			expect.Equal(t, "a secret is in "+err.Error(), strings.Contains(err.Error(), "-secret"), false)
 		}
 		expect.Equal(t, "requests that reached the BMC", len(r.tap.Requests()), 0)

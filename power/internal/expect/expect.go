@@ -31,15 +31,15 @@ func Equal[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
-// Error checks an error's words, and that of the causes that callers tell apart it wraps just the given ones.
+// Error checks an error's text, that it wraps the given causes, and that it wraps no other general cause.
 func Error(t testing.TB, err error, words string, causes ...error) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), words) || strings.Contains(err.Error(), Password) {
 		t.Fatalf("got error %v, want one that says %q and not the password", err, words)
 	}
 	all := []error{power.ErrNotCarriedOut, power.ErrUnreachable, power.ErrBusy, power.ErrLogin, power.ErrUntrusted, power.ErrUnsupported, context.Canceled}
-	for _, cause := range all {
-		if want := slices.Contains(causes, cause); errors.Is(err, cause) != want {
+	for _, cause := range slices.Concat(all, causes) {
+		if want := slices.Contains(causes, cause); cause != nil && errors.Is(err, cause) != want {
 			t.Fatalf("%v: wraps %q is %t, want %t", err, cause, !want, want)
 		}
 	}

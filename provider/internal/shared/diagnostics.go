@@ -60,10 +60,10 @@ func AddError(diags *diag.Diagnostics, summary string, err error, locate attribu
 func Explain(err error) string {
 	for _, next := range nextSteps {
 		if errors.Is(err, next.cause) {
-			return Sentence(err.Error()) + "\n\n" + next.step
+			return Sentence(WithBMCAdvice(err)) + "\n\n" + next.step
 		}
 	}
-	return Sentence(err.Error())
+	return Sentence(WithBMCAdvice(err))
 }
 
 // Sentence gives the text of a Go error a capital and a full stop.

@@ -1,4 +1,4 @@
-package redfish
+package transport
 
 import (
 	"bytes"
@@ -16,22 +16,22 @@ import (
 	"terraform-provider-foreman/power"
 )
 
-// newTransport opens a connection for each request. Some BMCs mishandle a
+// newRoundTripper opens a connection for each request. Some BMCs mishandle a
 // second one, and Go sends a request again when a reused connection fails.
-func newTransport(endpoint power.Endpoint) *http.Transport {
+func newRoundTripper(endpoint power.Endpoint) *http.Transport {
 	transport := &http.Transport{
 		Proxy:                  http.ProxyURL(endpoint.Proxy),
-		DialContext:            (&net.Dialer{Timeout: endpoint.Patience()}).DialContext,
+		DialContext:            (&net.Dialer{Timeout: endpoint.TimeoutOrDefault()}).DialContext,
 		TLSClientConfig:        tlsConfig(endpoint),
-		TLSHandshakeTimeout:    endpoint.Patience(),
+		TLSHandshakeTimeout:    endpoint.TimeoutOrDefault(),
 		DisableKeepAlives:      true,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxReply,
 	}
 	if endpoint.Proxy != nil && endpoint.Proxy.Scheme == "https" {
-		// Left to itself, Go would hold the proxy to the BMC's fingerprint.
+		// By default, Go would check the proxy's certificate against the BMC's fingerprint.
 		transport.DialTLSContext = func(ctx context.Context, network, address string) (net.Conn, error) {
-			ctx, cancel := context.WithTimeout(ctx, endpoint.Patience())
+			ctx, cancel := context.WithTimeout(ctx, endpoint.TimeoutOrDefault())
 			defer cancel()
 			conn, err := (&tls.Dialer{}).DialContext(ctx, network, address)
 			if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted && endpoint.RootCAs != nil {
@@ -50,9 +50,8 @@ func tlsConfig(endpoint power.Endpoint) *tls.Config {
 		config.VerifyConnection = func(state tls.ConnectionState) error {
 			shown := state.PeerCertificates[0]
 			if sum := sha256.Sum256(shown.Raw); !bytes.Equal(sum[:], endpoint.Fingerprint) {
-				return fmt.Errorf("%w: its SHA-256 fingerprint is %s, which is not the one in bmc.fingerprint. "+
-					"If the certificate was replaced on purpose, pin the new one; otherwise this address may lead to another device",
-					power.ErrUntrusted, fingerprint(shown))
+				err := fmt.Errorf("%w: its SHA-256 fingerprint is %s, which is not the pinned one", power.ErrUntrusted, fingerprint(shown))
+				return power.WithCause(err, power.ErrFingerprintMismatch)
 			}
 			return nil
 		}
@@ -72,10 +71,10 @@ func fingerprint(certificate *x509.Certificate) string {
 	return strings.ReplaceAll(fmt.Sprintf("% X", sha256.Sum256(certificate.Raw)), " ", ":")
 }
 
-// errDropped marks a connection that was made and then lost. A read is worth another try.
-var errDropped = errors.New("the connection was lost")
+// errConnectionLost marks a connection that was made and then lost. A read can be retried.
+var errConnectionLost = errors.New("the connection was lost")
 
-// explain turns the failure of an exchange into its cause and the next step.
+// explain turns the failure of an exchange into an error that names its cause.
 func (x *exchange) explain(err error) error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
@@ -84,27 +83,33 @@ func (x *exchange) explain(err error) error {
 	network, _ := errors.AsType[*net.OpError](err)
 	unverified, _ := errors.AsType[*tls.CertificateVerificationError](err)
 	timeout, _ := errors.AsType[net.Error](err)
-	cause := x.client.quote(err.Error())
+	cause := x.client.Quote(err.Error())
 	switch {
 	case errors.Is(err, power.ErrUntrusted), errors.Is(err, errTooLarge), errors.Is(err, errRedirect):
 		return err
 	case network != nil && network.Op == "proxyconnect":
-		return fmt.Errorf("%w: the proxy at %s cannot be used (%s). Check bmc.proxy", power.ErrUnreachable, endpoint.Proxy.Host, cause)
+		return power.WithCause(fmt.Errorf("%w: the proxy at %s cannot be used (%s)", power.ErrUnreachable, endpoint.Proxy.Host, cause), power.ErrProxy)
 	case unverified != nil:
-		return fmt.Errorf("%w (%s). If the BMC's own console shows the same SHA-256 fingerprint, set bmc.fingerprint = %q. "+
-			"Or give the authority that signed it in bmc.ca_certificate, or turn the check off with bmc.insecure",
-			power.ErrUntrusted, x.client.quote(unverified.Err.Error()), fingerprint(unverified.UnverifiedCertificates[0]))
+		return &power.UnknownCertificateError{
+			Fingerprint: fingerprint(unverified.UnverifiedCertificates[0]),
+			Reason:      x.client.Quote(unverified.Err.Error()),
+		}
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return errors.New("the BMC speaks plain HTTP on this port. Use its HTTPS port, or write the address as redfish+http://")
 	case timeout != nil && timeout.Timeout():
-		return fmt.Errorf("%w within %s. Check the address, the network, and that Redfish is enabled on the BMC", power.ErrUnreachable, endpoint.Patience())
+		return fmt.Errorf("%w within %s. Check the address, the network, and that Redfish is enabled on the BMC",
+			power.ErrUnreachable, endpoint.TimeoutOrDefault())
 	case x.handshakeFailed.Load() && !endpoint.LegacyTLS:
-		return fmt.Errorf("the TLS handshake failed (%s). If the BMC has only TLS 1.0, TLS 1.1 or RSA key exchange, update its firmware or set bmc.legacy_tls = true", cause)
+		return fmt.Errorf("%w (%s)", power.ErrMayNeedLegacyTLS, cause)
 	case x.connected.Load():
-		return fmt.Errorf("%w: %w (%s). Check the network, and whether the BMC is restarting", power.ErrUnreachable, errDropped, cause)
+		return fmt.Errorf("%w: %w (%s). Check the network, and whether the BMC is restarting", power.ErrUnreachable, errConnectionLost, cause)
 	case endpoint.Proxy != nil:
-		return fmt.Errorf("%w through the proxy at %s (%s). Check the address and bmc.proxy", power.ErrUnreachable, endpoint.Proxy.Host, cause)
+		return x.client.proxyError(cause)
 	default:
 		return fmt.Errorf("%w (%s). Check the address and the port, and that Redfish is enabled on the BMC", power.ErrUnreachable, cause)
 	}
+}
+
+func (c *Client) proxyError(cause string) error {
+	return power.WithCause(fmt.Errorf("%w through the proxy at %s (%s)", power.ErrUnreachable, c.endpoint.Proxy.Host, cause), power.ErrProxy)
 }

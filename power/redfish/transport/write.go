@@ -1,0 +1,68 @@
+package transport
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Post sends the payload as JSON, and waits for its task if it starts one. It is resent
+// only while the BMC answers "not ready". It has no If-Match, which iDRAC refuses on an action.
+func (c *Client) Post(ctx context.Context, link string, payload any) error {
+	return c.write(ctx, request{method: http.MethodPost, link: link}, payload)
+}
+
+// PostOnce is Post for a caller that must check something between tries. That caller retries, and calls AwaitTask.
+func (c *Client) PostOnce(ctx context.Context, link string, payload any) (Reply, error) {
+	body, err := json.Marshal(payload)
+	if err != nil {
+		return Reply{}, NoEffect(err)
+	}
+	return c.do(ctx, request{method: http.MethodPost, link: link, body: body})
+}
+
+// Patch changes a resource that Get has read, and retries and waits as Post does. It finds the
+// If-Match that the BMC accepts: the ETag as it was read, a fresh one, that one without W/, or none.
+func (c *Client) Patch(ctx context.Context, target Resource, payload any) error {
+	try := func(etag string) error {
+		return c.write(ctx, request{method: http.MethodPatch, link: target.link, ifMatch: etag}, payload)
+	}
+	mismatch := func(err error) bool {
+		return RefusalIn(err).HasStatus(http.StatusPreconditionFailed, http.StatusPreconditionRequired)
+	}
+	err := try(target.ETag)
+	if !mismatch(err) {
+		return err
+	}
+	var fresh Resource
+	if err := c.Get(ctx, target.link, &fresh); err != nil {
+		return err
+	}
+	for _, etag := range slices.Compact([]string{target.ETag, fresh.ETag, strings.TrimPrefix(fresh.ETag, "W/"), ""})[1:] {
+		err = try(etag)
+		if !mismatch(err) {
+			break
+		}
+	}
+	return err
+}
+
+func (c *Client) write(ctx context.Context, r request, payload any) error {
+	body, err := json.Marshal(payload)
+	if err != nil {
+		return NoEffect(err)
+	}
+	r.body = body
+	pace := NewBackoff(c.NotReadyTimeout())
+	for {
+		reply, err := c.do(ctx, r)
+		if err == nil {
+			return c.AwaitTask(ctx, reply, c.NotReadyTimeout())
+		}
+		if !RefusalIn(err).NotReady() || pace.WaitAtLeast(ctx, reply.RetryAfter()) != nil {
+			return WithContextError(ctx, err)
+		}
+	}
+}
