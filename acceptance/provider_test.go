@@ -106,7 +106,7 @@ func TestAccProviderSaysWhatIsWrongWithForeman(t *testing.T) {
 		}
 		return fault.None
 	})
-	w.ApplyFails("Foreman cannot be reached", "request_timeout is 1s")
+	w.ApplyFails("Foreman cannot be reached", "no reply came within 1s", "request_timeout")
 
 	l.Tap.Inject(nil)
 	configure("", "")

@@ -3,6 +3,7 @@ package foreman
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -38,16 +39,16 @@ func (a audit) hostID() ID {
 	}
 }
 
-// Remains is what the audits keep of a deleted host, or of the deleted interfaces and parameters of one that still exists.
-type Remains struct {
+// AuditedHost is what the audits keep of a deleted host, or of the deleted interfaces and parameters of one that still exists.
+type AuditedHost struct {
 	// Host has the last values. Foreman does not audit the times of reports and facts.
 	Host    *Host
 	Deleted bool
 }
 
-// RemainsMentioning returns the remains of each host of which a deleted part contains one of the texts.
+// SearchDeleted returns each host whose deleted record, interface or parameter contains one of the texts.
 // It needs view_audit_logs.
-func (c *Client) RemainsMentioning(ctx context.Context, texts []string) ([]Remains, error) {
+func (c *Client) SearchDeleted(ctx context.Context, texts []string) ([]AuditedHost, error) {
 	var terms []string
 	for _, text := range texts {
 		terms = append(terms, term("changes", "~", text))
@@ -70,7 +71,7 @@ func (c *Client) RemainsMentioning(ctx context.Context, texts []string) ([]Remai
 	if err != nil {
 		return nil, err
 	}
-	return assembleRemains(matches, related)
+	return groupByHost(matches, related)
 }
 
 func (c *Client) destroyAudits(ctx context.Context, terms []string) ([]audit, error) {
@@ -87,27 +88,27 @@ func (c *Client) destroyAudits(ctx context.Context, terms []string) ([]audit, er
 	return rows, nil
 }
 
-func assembleRemains(matches, related []audit) ([]Remains, error) {
-	var all []Remains
+func groupByHost(matches, related []audit) ([]AuditedHost, error) {
+	var all []AuditedHost
 	seen := map[ID]bool{}
 	for index, row := range slices.Concat(matches, related) {
-		at := slices.IndexFunc(all, func(remains Remains) bool { return remains.Host.ID == row.hostID() })
+		at := slices.IndexFunc(all, func(audited AuditedHost) bool { return audited.Host.ID == row.hostID() })
 		if seen[row.ID] || at < 0 && index >= len(matches) {
 			continue
 		}
 		seen[row.ID] = true
 		if at < 0 {
 			at = len(all)
-			all = append(all, Remains{Host: &Host{ID: row.hostID(), Name: row.OwnerName}})
+			all = append(all, AuditedHost{Host: &Host{ID: row.hostID(), Name: row.OwnerName}})
 		}
 		if err := all[at].add(row); err != nil {
-			return nil, &Error{Method: "GET", Path: route("audits"), Cause: ErrNotForeman, Message: "audit " + row.ID.String() + ": " + describeJSONError(err)}
+			return nil, fmt.Errorf("%w: audit %d: %s", ErrNotForeman, row.ID, describeJSONError(err))
 		}
 	}
 	return all, nil
 }
 
-func (r *Remains) add(row audit) error {
+func (a *AuditedHost) add(row audit) error {
 	var values struct {
 		Name              string          `json:"name"`
 		InstalledAt       Time            `json:"installed_at"`
@@ -126,10 +127,10 @@ func (r *Remains) add(row audit) error {
 	if err := json.Unmarshal(row.Changes, &values); err != nil {
 		return err
 	}
-	host := r.Host
+	host := a.Host
 	switch {
 	case row.isHost():
-		r.Deleted = true
+		a.Deleted = true
 		host.Name, host.InstalledAt, host.Build = values.Name, values.InstalledAt, values.Build
 		host.UUID, host.ComputeResourceID, host.ImageID = values.UUID, values.ComputeResourceID, values.ImageID
 		if values.BuildErrors != "" {

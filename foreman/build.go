@@ -7,11 +7,11 @@ import (
 )
 
 // ArmedAmong returns those of the hosts that exist and are in build mode. It
-// asks thin searches, which cost Foreman a hundredth of full ones.
+// uses thin searches, which cost Foreman a hundredth of full ones.
 func (c *Client) ArmedAmong(ctx context.Context, ids []ID) ([]ID, error) {
 	var armed []ID
 	for batch := range slices.Chunk(ids, pageSize) {
-		rows, err := list[Ref](ctx, c, route("hosts"), url.Values{"search": {among(batch) + " and build = true"}, "thin": {"true"}})
+		rows, err := list[Ref](ctx, c, route("hosts"), url.Values{"search": {idIn(batch) + " and build = true"}, "thin": {"true"}})
 		if err != nil {
 			return nil, err
 		}

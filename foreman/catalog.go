@@ -28,6 +28,7 @@ func (r Record) ID() ID { return Member[ID](r, "id") }
 
 // Collection is where the records of one kind live.
 type Collection struct {
+	Root Root
 	// Route is the collection's part of a path, and Wrapper the key around a write.
 	Route, Wrapper string
 	// Owner is set for a collection that is nested under a record.
@@ -46,6 +47,8 @@ func (c Collection) Under(owner Collection, id ID) Collection {
 	return c
 }
 
+func (c Collection) route(rest ...string) apiPath { return c.Root.route(c.parts(rest...)...) }
+
 func (c Collection) parts(rest ...string) []string {
 	own := append([]string{c.Route}, rest...)
 	if c.Owner == nil {
@@ -54,17 +57,14 @@ func (c Collection) parts(rest ...string) []string {
 	return append(c.Owner.parts(c.Owner.ID.String()), own...)
 }
 
-// BaseAddress is the URL of the Foreman that the client asks. It holds no secret.
-func (c *Client) BaseAddress() string { return c.config.URL.String() }
-
 // Record reads one record, with no scope. ErrNotFound means that it is gone, alone
 // or with its owner, or is hidden from this account.
 func (c *Client) Record(ctx context.Context, in Collection, id ID) (Record, error) {
-	record, err := get[Record](ctx, c, route(in.parts(id.String())...), nil)
+	record, err := get[Record](ctx, c, in.route(id.String()), nil)
 	failure, failed := errors.AsType[*Error](err)
 	switch {
 	case failed && failure.Status == http.StatusNotFound && errors.Is(err, ErrInvalid) && in.Owner != nil:
-		// A missing owner is reported in other words. Only its own route proves it.
+		// Foreman words the 404 for a missing owner differently. Reading the owner confirms it.
 		if _, ownerErr := c.Record(ctx, in.Owner.Collection, in.Owner.ID); errors.Is(ownerErr, ErrNotFound) {
 			return nil, ownerErr
 		}
@@ -82,13 +82,13 @@ func (c *Client) Records(ctx context.Context, in Collection, fields map[string]s
 	if len(fields) > 0 {
 		query.Set("search", Search(fields))
 	}
-	return list[Record](ctx, c, route(in.parts()...), query)
+	return list[Record](ctx, c, in.route(), query)
 }
 
 // RecordsInAnyCase is Records without regard to letter case.
 func (c *Client) RecordsInAnyCase(ctx context.Context, in Collection, fields map[string]string) ([]Record, error) {
 	// Only ~ ignores case, and it also matches a part of a value.
-	rows, err := list[Record](ctx, c, route(in.parts()...), url.Values{"search": {searchBy("~", fields)}})
+	rows, err := list[Record](ctx, c, in.route(), url.Values{"search": {searchBy("~", fields)}})
 	return slices.DeleteFunc(rows, func(row Record) bool { return !row.Matches(fields) }), err
 }
 
@@ -116,23 +116,23 @@ func searchBy(operator string, fields map[string]string) string {
 // CreateRecord adds a record. The replies to writes are not returned: some lack
 // keys, and some hold passwords.
 func (c *Client) CreateRecord(ctx context.Context, in Collection, values Record) (ID, error) {
-	req := request{method: http.MethodPost, path: route(in.parts()...), body: map[string]Record{in.Wrapper: values}}
+	req := request{method: http.MethodPost, path: in.route(), body: map[string]Record{in.Wrapper: values}}
 	created, err := call[Record](ctx, c, req)
 	if err == nil && created.ID() == 0 {
-		err = &Error{Method: req.method, Path: req.path, Status: http.StatusOK, Cause: ErrNotForeman, Message: "it holds no id", outcomeUnknown: true}
+		err = unexpectedReply(req, http.StatusOK, "it holds no id")
 	}
 	return created.ID(), err
 }
 
 // UpdateRecord changes the given values and no others.
 func (c *Client) UpdateRecord(ctx context.Context, in Collection, id ID, changes Record) error {
-	_, err := call[json.RawMessage](ctx, c, request{method: http.MethodPut, path: route(in.parts(id.String())...), body: map[string]Record{in.Wrapper: changes}})
+	_, err := call[json.RawMessage](ctx, c, request{method: http.MethodPut, path: in.route(id.String()), body: map[string]Record{in.Wrapper: changes}})
 	return err
 }
 
 // DeleteRecord deletes a record, and succeeds only if it is then gone.
 func (c *Client) DeleteRecord(ctx context.Context, in Collection, id ID) error {
-	req := request{method: http.MethodDelete, path: route(in.parts(id.String())...)}
+	req := request{method: http.MethodDelete, path: in.route(id.String())}
 	_, err := call[json.RawMessage](ctx, c, req)
 	if err != nil && !OutcomeUnknown(err) && !errors.Is(err, ErrNotFound) {
 		return err
@@ -145,6 +145,6 @@ func (c *Client) DeleteRecord(ctx context.Context, in Collection, id ID) error {
 	case readErr != nil:
 		return readErr
 	default:
-		return &Error{Method: req.method, Path: req.path, Status: http.StatusOK, Cause: ErrIgnored, Message: "the record is still there"}
+		return req.fail(http.StatusOK, ErrIgnored, "the record is still there")
 	}
 }

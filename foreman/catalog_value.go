@@ -23,7 +23,7 @@ func (p Parameter) Holds(text string) bool {
 // isTemplate is true of ERB, which Foreman casts only once it is rendered.
 func isTemplate(text string) bool { return strings.Contains(text, "<%") }
 
-// Accepts is false for a text that Foreman surely cannot cast to the type.
+// Accepts is false for a text that Foreman certainly cannot cast to the type.
 func (t ParameterType) Accepts(text string) bool {
 	if isTemplate(text) {
 		return true
@@ -98,7 +98,8 @@ func readAsRuby(node *yaml.Node) {
 		}
 	}
 	for i, inner := range node.Content {
-		if readAsRuby(inner); node.Kind == yaml.MappingNode && i%2 == 0 && inner.Tag != "!!merge" {
+		readAsRuby(inner)
+		if node.Kind == yaml.MappingNode && i%2 == 0 && inner.Tag != "!!merge" {
 			inner.Tag = "!!str"
 		}
 	}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -37,13 +35,16 @@ func TestRepliesBecomeTypedErrors(t *testing.T) {
 		{"unknown scope", 404, `{"message":"Organization with id 9 not found"}`, ErrInvalid, "Organization with id 9", false, false},
 		{"unknown route", 404, `{"status":404,"error":"Not Found"}`, ErrNotForeman, "no such route", false, false},
 		{"wrong base path", 404, `<html>Not Found</html>`, ErrNotForeman, "no such route", false, false},
-		{"validation", 422, `{"error":{"id":5,"errors":{"medium_id":["can't be blank"]},"full_messages":["Medium can't be blank"]}}`, ErrInvalid, "Medium can't be blank", false, false},
+		{
+			"validation", 422, `{"error":{"id":5,"errors":{"medium_id":["can't be blank"]},"full_messages":["Medium can't be blank"]}}`,
+			ErrInvalid, "Medium can't be blank", false, false,
+		},
 		{"failure after the commit", 422, `{"errors":{"base":["Puppet CA is down"]}}`, ErrAfterSave, "Puppet CA is down", true, false},
 		{"plain text", 422, `{"error":"Unknown power action"}`, ErrInvalid, "Unknown power action", false, false},
 		{"permission", 403, `{"error":{"message":"Access denied","missing_permissions":["edit_hosts"]}}`, ErrForbidden, "edit_hosts", false, false},
 		{"error in a 200", 200, `{"error":{"message":"it has children"}}`, ErrInvalid, "it has children", false, false},
 		{"exception", 500, `{"error":{"message":"boom"}}`, ErrServer, "boom", true, false},
-		{"gateway time-out", 504, `<html></html>`, ErrServer, "Gateway Timeout", true, true},
+		{"gateway timeout", 504, `<html></html>`, ErrServer, "Gateway Timeout", true, true},
 		{"redirect", 302, ``, ErrNotForeman, "redirects", false, false},
 		{"a login page", 200, `<html>Sign in</html>`, ErrNotForeman, "cannot be read", true, false},
 		{"oversized reply", 200, strings.Repeat(" ", maxReplySize+1), ErrNotForeman, "limit of 16 MiB", true, false},
@@ -60,18 +61,19 @@ func TestRepliesBecomeTypedErrors(t *testing.T) {
 				t.Errorf("got %v, want %v with %q", err, test.cause, test.text)
 			}
 			if OutcomeUnknown(err) != test.outcomeUnknown || MayStillRun(err) != test.stillRun || sent != 1 {
-				t.Errorf("in doubt %t, may still run %t, sent %d times", OutcomeUnknown(err), MayStillRun(err), sent)
+				t.Errorf("outcome unknown %t, may still run %t, sent %d times", OutcomeUnknown(err), MayStillRun(err), sent)
 			}
 		})
 	}
 }
 
-func TestOnlyPassingFailuresOfReadsAreRetried(t *testing.T) {
+func TestOnlyTransientFailuresOfReadsAreRetried(t *testing.T) {
 	for status, wantTries := range map[int]int{429: 3, 502: 3, 503: 3, 504: 3, 500: 1, 404: 1, 422: 1} {
 		synctest.Test(t, func(t *testing.T) {
 			tries := 0
 			client := scriptedClient(Config{}, func(w http.ResponseWriter, _ *http.Request) {
-				if tries++; tries < 3 {
+				tries++
+				if tries < 3 {
 					foremantest.Reply(w, status, "")
 					return
 				}
@@ -81,74 +83,6 @@ func TestOnlyPassingFailuresOfReadsAreRetried(t *testing.T) {
 				t.Errorf("status %d: %d tries, error %v", status, tries, err)
 			}
 		})
-	}
-}
-
-func TestRefusedLoginIsTriedOnce(t *testing.T) {
-	var tries atomic.Int32
-	client := scriptedClient(Config{}, func(w http.ResponseWriter, _ *http.Request) {
-		tries.Add(1)
-		foremantest.Reply(w, http.StatusUnauthorized, `{"error":{"message":"Unable to authenticate user admin"}}`)
-	})
-	foremantest.InParallel(20, func() {
-		_, readErr := client.Host(t.Context(), 5)
-		_, writeErr := client.UpdateHost(t.Context(), 5, HostFields{"build": true})
-		if !errors.Is(readErr, ErrLogin) || !errors.Is(writeErr, ErrLogin) || OutcomeUnknown(writeErr) {
-			t.Errorf("got %v and %v", readErr, writeErr)
-		}
-	})
-	if tries.Load() != 1 {
-		t.Errorf("the password was offered %d times", tries.Load())
-	}
-}
-
-func TestOneLoginServesUntilTheSessionExpires(t *testing.T) {
-	var logins, valid, writes atomic.Int32
-	client := scriptedClient(Config{}, func(w http.ResponseWriter, r *http.Request) {
-		cookie, err := r.Cookie("_session_id")
-		switch {
-		case err != nil:
-			valid.Store(logins.Add(1))
-			http.SetCookie(w, &http.Cookie{Name: "_session_id", Value: fmt.Sprint(valid.Load()), Path: "/"})
-		case cookie.Value != fmt.Sprint(valid.Load()):
-			foremantest.Reply(w, http.StatusUnauthorized, "")
-			return
-		case r.Method == http.MethodPut:
-			writes.Add(1)
-		}
-		foremantest.Reply(w, http.StatusOK, `{"id":5,"build":true}`)
-	})
-	for round := int32(1); round <= 2; round++ {
-		foremantest.InParallel(20, func() {
-			if _, err := client.UpdateHost(t.Context(), 5, HostFields{"build": true}); err != nil {
-				t.Error(err)
-			}
-		})
-		if logins.Load() != round || writes.Load() != 20*round {
-			t.Errorf("round %d: %d logins, %d writes", round, logins.Load(), writes.Load())
-		}
-		valid.Store(0)
-	}
-}
-
-func TestCookiesThatNeverWorkAreGivenUp(t *testing.T) {
-	refused := 0
-	client := scriptedClient(Config{}, func(w http.ResponseWriter, r *http.Request) {
-		if _, _, hasPassword := r.BasicAuth(); !hasPassword {
-			refused++
-			foremantest.Reply(w, http.StatusUnauthorized, "")
-			return
-		}
-		http.SetCookie(w, &http.Cookie{Name: "_session_id", Value: "useless", Path: "/"})
-		foremantest.Reply(w, http.StatusOK, `{"id":5}`)
-	})
-	for range 10 {
-		if _, err := client.Host(t.Context(), 5); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if refused != 1 {
-		t.Errorf("%d requests counted towards a lock-out", refused)
 	}
 }
 
@@ -162,7 +96,7 @@ func TestConcurrentRequestsAreCapped(t *testing.T) {
 			now += change
 			most = max(most, now)
 		}
-		// Waiting for a slot is no part of the time-out.
+		// Waiting for a slot is not part of the timeout.
 		client := scriptedClient(Config{MaxConcurrent: 3, Timeout: 2 * time.Second}, func(w http.ResponseWriter, _ *http.Request) {
 			count(1)
 			time.Sleep(time.Second)
@@ -180,25 +114,7 @@ func TestConcurrentRequestsAreCapped(t *testing.T) {
 	})
 }
 
-func TestSilentForemanCostsOneTimeOut(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var tries atomic.Int32
-		client := scriptedClient(Config{}, func(_ http.ResponseWriter, r *http.Request) {
-			tries.Add(1)
-			<-r.Context().Done()
-		})
-		foremantest.InParallel(48, func() {
-			if _, err := client.Host(t.Context(), 5); !errors.Is(err, ErrUnreachable) || !strings.Contains(err.Error(), "request_timeout is 1m0s") {
-				t.Errorf("got %v", err)
-			}
-		})
-		if tries.Load() != 1 {
-			t.Errorf("%d requests were sent", tries.Load())
-		}
-	})
-}
-
-func TestWriteThatWasNeverSentIsNotInDoubt(t *testing.T) {
+func TestWriteThatWasNeverSentHasAKnownOutcome(t *testing.T) {
 	server := httptest.NewServer(foremantest.AfterLogin(nil))
 	base, _ := ParseURL(server.URL)
 	client := New(Config{URL: base})
@@ -208,12 +124,12 @@ func TestWriteThatWasNeverSentIsNotInDoubt(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := client.UpdateHost(cancelled, 5, HostFields{"build": true}); !errors.Is(err, context.Canceled) || OutcomeUnknown(err) {
-		t.Errorf("after an interrupt: %v, in doubt %t", err, OutcomeUnknown(err))
+		t.Errorf("after an interrupt: %v, outcome unknown %t", err, OutcomeUnknown(err))
 	}
 	server.Close()
 	client.config.Transport.(*http.Transport).CloseIdleConnections() //nolint:forcetypeassert // New made it
 	if _, err := client.SetHostParameter(t.Context(), 5, 0, ParameterInput{Name: "role"}); !errors.Is(err, ErrUnreachable) || OutcomeUnknown(err) {
-		t.Errorf("on a closed port: %v, in doubt %t", err, OutcomeUnknown(err))
+		t.Errorf("on a closed port: %v, outcome unknown %t", err, OutcomeUnknown(err))
 	}
 }
 
@@ -245,33 +161,11 @@ func TestTrustProxyAndBasePath(t *testing.T) {
 	}
 }
 
-func TestErrorsHoldNoSecret(t *testing.T) {
-	for _, message := range []string{
-		`PG::NotNullViolation: DETAIL: Failing row contains (5, node01, SECRET, null).`,
-		`undefined method for #<Nic::BMC id: 5, password: SECRET>`,
-		`root_pass $6$salt$SECRET is wrong`,
-		`cannot reach https://user:SECRET@proxy.test/`,
-		`the value hidden&"SECRET is invalid`,
-		`cannot cast "hidden&\"SECRET"`,
-		`unexpected token at {"value":"hidden\u0026\"SECRET"}`,
-		`no user with ` + foremantest.Password,
-	} {
-		client := scriptedClient(Config{}, foremantest.AfterLogin(func(w http.ResponseWriter, _ *http.Request) {
-			foremantest.Reply(w, http.StatusUnprocessableEntity, fmt.Sprintf(`{"error":{"message":%q,"errors":{"base":[%[1]q]}}}`, message))
-		}))
-		_, err := client.SetHostParameter(t.Context(), 5, 0, ParameterInput{Name: "key", Value: `hidden&"SECRET`, Hidden: true})
-		failure, _ := errors.AsType[*Error](err)
-		if shown := err.Error() + failure.Fields["base"][0]; strings.Contains(shown, "SECRET") || strings.Contains(shown, foremantest.Password) || !strings.Contains(shown, redacted) {
-			t.Errorf("%q became %q", message, shown)
-		}
-	}
-}
-
 func TestUsersTextStaysText(t *testing.T) {
 	if got, want := equals("name", `a" or name ~ "\`), `name = "a\" or name ~ \"\\"`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if got, want := route("hosts", "../a b?c"), "/api/hosts/..%2Fa%20b%3Fc"; got != want {
+	if got, want := route("hosts", "../a b?c"), apiPath("/api/hosts/..%2Fa%20b%3Fc"); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

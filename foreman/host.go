@@ -52,7 +52,7 @@ type Host struct {
 	PartitionTableID  ID     `json:"ptable_id" write:"null"`
 	Disk              string `json:"disk" write:"null"`
 	PXELoader         string `json:"pxe_loader" write:"null"`
-	// RootPassword is never read. An empty one hands it back to the host group.
+	// RootPassword is never read. An empty one restores the host group's.
 	RootPassword *string `json:"-" write:"null,root_pass"`
 
 	// These are the primary interface's.
@@ -111,7 +111,7 @@ type Interface struct {
 	Identifier string        `json:"identifier" write:"null"`
 	Type       InterfaceType `json:"type" write:"null"`
 	MAC        string        `json:"mac" write:"null"`
-	// An address that is written as empty is drawn from the subnet.
+	// An address that is written as empty is allocated from the subnet.
 	IP         string `json:"ip" write:"null"`
 	IP6        string `json:"ip6" write:"null"`
 	SubnetID   ID     `json:"subnet_id" write:"null"`
@@ -168,7 +168,7 @@ func (h *Host) FindInterface(matches func(Interface) bool) *Interface {
 	return nil
 }
 
-// PrimaryInterface returns the interface that bears the host's name, or nil.
+// PrimaryInterface returns the interface that has the host's name, or nil.
 func (h *Host) PrimaryInterface() *Interface {
 	return h.FindInterface(func(nic Interface) bool { return nic.Primary })
 }

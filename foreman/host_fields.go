@@ -68,19 +68,20 @@ func ChangedFields[Record Host | Interface](from, to Record) HostFields {
 	return body
 }
 
-// NewInterfaceFields always has the type: one that an update adds without is of no usable type.
+// NewInterfaceFields always has the type: an interface that an update adds without it gets an unusable type.
 func NewInterfaceFields(nic Interface) HostFields {
 	nic.Type = cmp.Or(nic.Type, TypeInterface)
 	return ChangedFields(Interface{Managed: true}, nic)
 }
 
 // hostRequest wraps a body, with the Puppet plugin's keys where it wants them.
-func hostRequest(method, path string, fields HostFields) request {
+func hostRequest(method string, path apiPath, fields HostFields) request {
 	body, puppet := HostFields{}, HostFields{}
 	for key, value := range fields {
 		switch key {
 		case "environment_id", "puppetclass_ids", "config_group_ids":
-			puppet[key], body["puppet_attributes"] = value, puppet
+			puppet[key] = value
+			body["puppet_attributes"] = puppet
 		default:
 			body[key] = value
 		}

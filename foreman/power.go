@@ -22,18 +22,18 @@ const (
 	PowerSoft  PowerAction = "soft"
 )
 
-// Running reports whether Foreman sees the host running. False is weak: it also
-// stands for a BMC proxy that fails. ConfirmedOff tells the two apart.
+// Running reports whether Foreman sees the host running. It is also false
+// if the BMC proxy fails. ConfirmedOff tells the two apart.
 func (c *Client) Running(ctx context.Context, id ID) (bool, error) {
 	// Foreman's own limit of 3 seconds is too short for many hypervisors.
 	seconds := strconv.Itoa(max(1, int(c.config.Timeout.Seconds()/2)))
-	path := route("hosts", id.String(), "power")
-	reply, err := get[struct {
+	req := request{method: http.MethodGet, path: route("hosts", id.String(), "power"), query: url.Values{"timeout": {seconds}}}
+	reply, err := call[struct {
 		State  string `json:"state"`
 		Reason string `json:"statusText"`
-	}](ctx, c, path, url.Values{"timeout": {seconds}})
+	}](ctx, c, req)
 	if err == nil && reply.State != "on" && reply.State != "off" {
-		failure := &Error{Method: http.MethodGet, Path: path, Status: http.StatusOK, Cause: ErrServer, Message: "it cannot tell the power state: " + reply.Reason}
+		failure := req.fail(http.StatusOK, ErrServer, "it cannot tell the power state: "+reply.Reason)
 		failure.redact(nil)
 		return false, failure
 	}

@@ -21,7 +21,7 @@ var (
 	quotedRecord = regexp.MustCompile(`(?s)(Failing row contains |#<[A-Z][\w:]* ).*`)
 	cryptHash    = regexp.MustCompile(`\$\w{1,4}\$[^\s,)"']+`)
 	urlPassword  = regexp.MustCompile(`(://[^/\s:@]+:)[^/\s@]+@`)
-	secretKey    = regexp.MustCompile(`pass|secret|token|^otp$`)
+	secretKey    = regexp.MustCompile(`(?i)pass|secret|token|activation_?key|^otp$`)
 )
 
 func (e *Error) redact(secrets []string) {
@@ -37,7 +37,7 @@ func (e *Error) redact(secrets []string) {
 	clean := func(text string) string {
 		for _, secret := range secrets {
 			if len(secret) >= minSecretLen {
-				text = strings.ReplaceAll(text, secret, redacted)
+				text = hideInAnyCase(text, secret)
 			}
 		}
 		text = quotedRecord.ReplaceAllString(text, "${1}"+redacted)
@@ -56,29 +56,40 @@ func (e *Error) redact(secrets []string) {
 	}
 }
 
-// secretsIn finds the passwords and hidden parameter values in a request body.
+// hideInAnyCase allows for Foreman changing the letter case of a value before it quotes it.
+func hideInAnyCase(text, secret string) string {
+	pattern, err := regexp.Compile("(?i)" + regexp.QuoteMeta(secret))
+	if err != nil { // the secret is not valid UTF-8
+		return strings.ReplaceAll(text, secret, redacted)
+	}
+	return pattern.ReplaceAllLiteralString(text, redacted)
+}
+
+// secretsIn finds the passwords and hidden parameter values in a request body, at any depth.
 func secretsIn(body any) []string {
 	var tree any
 	encoded, _ := json.Marshal(body) // the body has been sent, so it encodes
 	_ = json.Unmarshal(encoded, &tree)
 	var secrets []string
-	var walk func(node any)
-	walk = func(node any) {
+	var walk func(node any, isSecret bool)
+	walk = func(node any, isSecret bool) {
 		switch node := node.(type) {
+		case string:
+			if isSecret {
+				secrets = append(secrets, node)
+			}
 		case []any:
 			for _, item := range node {
-				walk(item)
+				walk(item, isSecret)
 			}
 		case map[string]any:
 			for key, value := range node {
-				text, isText := value.(string)
-				if isText && (secretKey.MatchString(key) && key != "password_hash" || key == "value" && node["hidden_value"] == true) {
-					secrets = append(secrets, text)
-				}
-				walk(value)
+				isHiddenValue := key == "value" && node["hidden_value"] == true
+				// password_hash is only the name of an algorithm.
+				walk(value, isSecret || isHiddenValue || secretKey.MatchString(key) && key != "password_hash")
 			}
 		}
 	}
-	walk(tree)
+	walk(tree, false)
 	return secrets
 }

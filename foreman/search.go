@@ -30,8 +30,8 @@ func term(field, operator, value string) string {
 	return field + " " + operator + ` "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
 }
 
-// among is a search term for a set of ids.
-func among(ids []ID) string {
+// idIn is a search term for a set of ids.
+func idIn(ids []ID) string {
 	numbers := make([]string, len(ids))
 	for i, id := range ids {
 		numbers[i] = id.String()
@@ -54,12 +54,12 @@ func anyOf[Term ~string](terms []Term) []string {
 }
 
 // list returns every row of an index, page by page.
-func list[Row any](ctx context.Context, c *Client, path string, query url.Values) ([]Row, error) {
+func list[Row any](ctx context.Context, c *Client, path apiPath, query url.Values) ([]Row, error) {
 	return listWithin[Row](ctx, c, path, query, c.config.Timeout)
 }
 
 // listWithin is list with another time limit for each page.
-func listWithin[Row any](ctx context.Context, c *Client, path string, query url.Values, timeout time.Duration) ([]Row, error) {
+func listWithin[Row any](ctx context.Context, c *Client, path apiPath, query url.Values, timeout time.Duration) ([]Row, error) {
 	type page struct {
 		Matches int   `json:"subtotal"`
 		Results []Row `json:"results"`

@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
+
+	"terraform-provider-foreman/internal/keyed"
 )
 
 // Status is what a Foreman says about itself.
@@ -27,9 +28,9 @@ type Plugin struct {
 	Version string `json:"version"`
 }
 
-// Status asks the server once, and remembers the answer.
+// Status asks the server once, and caches the reply.
 func (c *Client) Status(ctx context.Context) (Status, error) {
-	return c.status.get(func() (Status, error) {
+	return c.status.get(ctx, func() (Status, error) {
 		status, err := get[Status](ctx, c, route("status"), nil)
 		if err == nil && status.APIVersion != 2 {
 			err = fmt.Errorf("%w: Foreman %s speaks version %d", ErrNotForeman, status.Version, status.APIVersion)
@@ -38,24 +39,27 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	})
 }
 
-// Plugins asks the server once, and remembers the answer.
+// Plugins asks the server once, and caches the reply.
 func (c *Client) Plugins(ctx context.Context) ([]Plugin, error) {
-	return c.plugins.get(func() ([]Plugin, error) { return list[Plugin](ctx, c, route("plugins"), nil) })
+	return c.plugins.get(ctx, func() ([]Plugin, error) { return list[Plugin](ctx, c, route("plugins"), nil) })
 }
 
-// remembered keeps the first answer that is not an error.
-type remembered[Value any] struct {
-	mu    sync.Mutex
+// lazy fetches a value on first use, and keeps the first result that is not an error.
+type lazy[Value any] struct {
+	lock  keyed.Mutex
 	value Value
 	known bool
 }
 
-func (r *remembered[Value]) get(ask func() (Value, error)) (value Value, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.known {
-		r.value, err = ask()
-		r.known = err == nil
+func (l *lazy[Value]) get(ctx context.Context, fetch func() (Value, error)) (value Value, err error) {
+	unlock, err := l.lock.Lock(ctx)
+	if err != nil {
+		return value, err
 	}
-	return r.value, err
+	defer unlock()
+	if !l.known {
+		l.value, err = fetch()
+		l.known = err == nil
+	}
+	return l.value, err
 }

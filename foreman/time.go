@@ -17,7 +17,8 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 	}
 	for _, layout := range []string{"2006-01-02 15:04:05 UTC", "2006-01-02 15:04:05 -0700", time.RFC3339} {
 		var parsed time.Time
-		if parsed, err = time.Parse(layout, text); err == nil {
+		parsed, err = time.Parse(layout, text)
+		if err == nil {
 			t.Time = parsed.UTC()
 			return nil
 		}

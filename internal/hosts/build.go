@@ -7,15 +7,15 @@ import (
 	"terraform-provider-foreman/foreman"
 )
 
-// BuildChange is a host that has been armed or disarmed.
+// BuildChange is a host whose build mode has been set.
 type BuildChange struct {
 	Host *foreman.Host
-	// Recovered is the failure of a request that made the change all the same.
+	// Recovered is the failure of a request that made the change anyway.
 	Recovered error
 }
 
-// SetBuild arms or disarms a host. Two arms in flight damage a host, so the request
-// is sent again only when it surely did not happen. An error that leaves this open
+// SetBuild arms or disarms a host. Two concurrent requests to arm damage a host, so the request
+// is sent again only when it is known not to have happened. An error that leaves this open
 // wraps ErrUnconfirmed.
 func (c *Client) SetBuild(ctx context.Context, id foreman.ID, build bool) (change BuildChange, err error) {
 	err = c.write(ctx, checkedWrite{

@@ -12,7 +12,7 @@ import (
 	"terraform-provider-foreman/foreman/foremantest"
 )
 
-func TestArmIsSentAgainOnlyWhenItSurelyFailed(t *testing.T) {
+func TestArmIsSentAgainOnlyWhenItIsKnownToHaveFailed(t *testing.T) {
 	for name, test := range map[string]struct {
 		status int
 		// outage is how long every request gets that status. Without one, only writes do.
@@ -25,7 +25,7 @@ func TestArmIsSentAgainOnlyWhenItSurelyFailed(t *testing.T) {
 		"a long outage":             {status: 503, outage: time.Hour, want: ErrUnconfirmed, wantOnce: true},
 		"an exception":              {status: 500, want: foreman.ErrServer, wantOnce: true},
 		"an error after the commit": {status: 500, carriedOut: true, wantOnce: true},
-		"a gateway time-out":        {status: 504, want: ErrUnconfirmed, wantOnce: true},
+		"a gateway timeout":         {status: 504, want: ErrUnconfirmed, wantOnce: true},
 		"an ignored write":          {status: 200, want: foreman.ErrIgnored, wantOnce: true},
 	} {
 		t.Run(name, func(t *testing.T) {

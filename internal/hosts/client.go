@@ -2,7 +2,13 @@
 // callers from the ways in which Foreman's API loses, repeats or misreports writes.
 package hosts
 
-import "terraform-provider-foreman/foreman"
+import (
+	"sync"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/batch"
+	"terraform-provider-foreman/internal/keyed"
+)
 
 // The host parameters that this provider reserves.
 const (
@@ -19,10 +25,22 @@ const (
 type Client struct {
 	*foreman.Client
 
-	seen      hostCache
-	addresses addressSearches
-	claims    hostClaims
+	cache hostCache
+	// readLocks let concurrent callers of RecentHost share one read.
+	readLocks keyed.Locks[foreman.ID]
+	// ownerLocks serialize what depends on who owns a host: a delete, a takeover, and a registration's claim.
+	ownerLocks keyed.Locks[foreman.ID]
+	macLocks   keyed.Locks[string]
+	// allocationLock keeps this client's clones and reallocations from getting the same IP.
+	allocationLock keyed.Mutex
+	addressSearch  batch.Batcher[addressQuery, addressOwners]
+	// ownAttempts has a key for the stamp of each create that this client has sent.
+	ownAttempts sync.Map
 }
 
 // New returns a client. It sends nothing until it is used.
-func New(api *foreman.Client) *Client { return &Client{Client: api} }
+func New(api *foreman.Client) *Client {
+	c := &Client{Client: api, cache: hostCache{entries: map[foreman.ID]cacheEntry{}}}
+	c.addressSearch = batch.Batcher[addressQuery, addressOwners]{Send: c.sendAddressSearch, Pause: addressBatchPause, MaxWait: addressBatchMaxWait}
+	return c
+}

@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"terraform-provider-foreman/foreman"
 )
 
-// cloneHeadStart is enough for Foreman to have drawn a clone's address.
+// cloneHeadStart is enough for Foreman to allocate a clone's IP.
 const cloneHeadStart = 500 * time.Millisecond
 
 // PrepareClone completes a host that names an image with all that the image
@@ -59,14 +58,14 @@ func imageRefused(reason string) error {
 	return &foreman.Error{Cause: foreman.ErrInvalid, Message: "image_id " + reason, Fields: map[string][]string{"image_id": {reason}}}
 }
 
-// staggerClone gives a clone a head start on this client's next one, until the
-// returned function is called. A guest that has started with a twin's address
-// does not notice when its record gets another.
-func (c *Client) staggerClone() (sent func()) {
-	c.addresses.drawing.Lock()
-	sent = sync.OnceFunc(c.addresses.drawing.Unlock)
-	time.AfterFunc(cloneHeadStart, sent)
-	return sent
+// staggerClone delays this client's next clone for cloneHeadStart, or until release is called.
+// A guest that has started with a duplicate IP does not notice when its host gets another.
+func (c *Client) staggerClone(ctx context.Context) (release func(), err error) {
+	release, err = c.allocationLock.Lock(ctx)
+	if err == nil {
+		time.AfterFunc(cloneHeadStart, release)
+	}
+	return release, err
 }
 
 // clonesInTwoSteps reports whether the record must be saved before its VM is
@@ -84,12 +83,13 @@ func (c *Client) clonesInTwoSteps(ctx context.Context, input NewHost) (bool, err
 // createThenClone saves a bare record with the parameters, and then makes it
 // the wanted host. The bare one has no group or profile, from which Foreman
 // would make a VM at once, and no address, whose DNS record it would never make.
-func (c *Client) createThenClone(ctx context.Context, wanted *foreman.Host, parameters []foreman.ParameterInput, try createTry) (Creation, error) {
+func (c *Client) createThenClone(ctx context.Context, wanted *foreman.Host, parameters []foreman.ParameterInput, attempt createAttempt) (Creation, error) {
 	defaults, err := c.HostDefaults(ctx, wanted.HostgroupID)
 	if err != nil {
 		return Creation{}, err
 	}
-	if wanted, err = c.withProfile(ctx, wanted, cmp.Or(wanted.ComputeProfileID, defaults.ComputeProfileID)); err != nil {
+	wanted, err = c.withProfile(ctx, wanted, cmp.Or(wanted.ComputeProfileID, defaults.ComputeProfileID))
+	if err != nil {
 		return Creation{}, err
 	}
 	bare := &foreman.Host{
@@ -105,15 +105,13 @@ func (c *Client) createThenClone(ctx context.Context, wanted *foreman.Host, para
 	}
 	body := newHostBody(bare)
 	body["host_parameters_attributes"] = parameters
-	created, err := c.createOnce(ctx, bare, body, try)
+	created, err := c.createOnce(ctx, bare, body, attempt)
 	if err != nil || created.Host.IsVM() {
 		return created, err
 	}
 
 	record := created.Host
-	sent := c.staggerClone()
-	cloned, err := c.updateFields(ctx, record.ID, cloneBody(record, wanted))
-	sent()
+	cloned, err := c.sendClone(ctx, record, wanted)
 	if err == nil {
 		created.Host = cloned
 		return created, nil
@@ -127,11 +125,20 @@ func (c *Client) createThenClone(ctx context.Context, wanted *foreman.Host, para
 		return created, nil
 	}
 	if readErr == nil && !foreman.MayStillRun(err) {
-		if _, deleteErr := c.DeleteHost(ctx, HostDeletion{ID: record.ID, Stamp: try.stamp}); deleteErr == nil {
+		if _, deleteErr := c.DeleteHost(ctx, HostDeletion{ID: record.ID, Stamp: attempt.stamp}); deleteErr == nil {
 			return Creation{}, err
 		}
 	}
 	return created, err
+}
+
+func (c *Client) sendClone(ctx context.Context, record, wanted *foreman.Host) (*foreman.Host, error) {
+	release, err := c.staggerClone(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	return c.updateFields(ctx, record.ID, cloneBody(record, wanted))
 }
 
 // cloneBody is all that the bare record lacks.
@@ -153,68 +160,4 @@ func cloneBody(record, wanted *foreman.Host) foreman.HostFields {
 		body["interfaces_attributes"] = edits
 	}
 	return body
-}
-
-// withProfile lays a host over its compute profile, as Foreman does for a
-// create. From 3.13 on, it does not for an update.
-func (c *Client) withProfile(ctx context.Context, host *foreman.Host, id foreman.ID) (*foreman.Host, error) {
-	if id == 0 {
-		return host, nil
-	}
-	found, err := c.ComputeProfile(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	host = host.Clone()
-	for _, entry := range found.Entries {
-		if entry.ComputeResourceID != host.ComputeResourceID {
-			continue
-		}
-		for _, key := range []string{"nics_attributes", "interfaces_attributes"} {
-			nics, _ := entry.VM[key].(map[string]any)
-			connectNICs(host, nics)
-			delete(entry.VM, key)
-		}
-		host.VM = layOver(entry.VM, host.VM)
-	}
-	return host, nil
-}
-
-// connectNICs pairs a profile's NICs with the host's by position, and adds those that are left over.
-func connectNICs(h *foreman.Host, profile map[string]any) {
-	next := 0
-	for _, position := range slices.Sorted(maps.Keys(profile)) {
-		settings, _ := profile[position].(map[string]any)
-		if position == "new_nics" || position == "new_interfaces" || settings["_delete"] == "1" {
-			continue // left by the form that made the profile
-		}
-		for next < len(h.Interfaces) && !h.Interfaces[next].Physical() {
-			next++
-		}
-		if next == len(h.Interfaces) {
-			h.Interfaces = append(h.Interfaces, foreman.Interface{Managed: true, Primary: next == 0, Provision: next == 0})
-		}
-		connection := map[string]string{}
-		for key, value := range settings {
-			if value != nil {
-				connection[key] = fmt.Sprint(value)
-			}
-		}
-		maps.Copy(connection, h.Interfaces[next].VM)
-		h.Interfaces[next].VM = connection
-		next++
-	}
-}
-
-func layOver(base, over map[string]any) map[string]any {
-	merged := map[string]any{}
-	maps.Copy(merged, base)
-	for key, value := range over {
-		below, belowIsObject := merged[key].(map[string]any)
-		if above, aboveIsObject := value.(map[string]any); belowIsObject && aboveIsObject {
-			value = layOver(below, above)
-		}
-		merged[key] = value
-	}
-	return merged
 }

@@ -17,24 +17,27 @@ type HostDeletion struct {
 	// Stamp is that of the Creation, if there was one.
 	Stamp string
 	// DestroyVM is the UUID of the VM that goes with the record. Any other VM
-	// stays. Foreman's own setting decides nothing.
+	// stays. Foreman's own setting for this has no effect.
 	DestroyVM string
-	// BeforeDelete, if set, sees the host as it is just before, and keeps it by returning an error.
+	// BeforeDelete, if set, gets the host as it is just before the delete. An error stops the delete.
 	BeforeDelete func(*foreman.Host) error
 }
 
-// DeleteHost reads a host afresh and deletes it. It returns the host as it
+// DeleteHost reads a host again and deletes it. It returns the host as it
 // was, or nil if it was already gone.
 func (c *Client) DeleteHost(ctx context.Context, deletion HostDeletion) (*foreman.Host, error) {
-	c.claims.mu.RLock()
-	defer c.claims.mu.RUnlock()
+	unlock, err := c.ownerLocks.Lock(ctx, deletion.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	host, err := c.Host(ctx, deletion.ID)
 	if errors.Is(err, foreman.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if found := stampOf(host); found.try != "" && deletion.Stamp != "" && found.try != parseStamp(deletion.Stamp).try {
+	if found := stampOf(host); found.attempt != "" && deletion.Stamp != "" && found.attempt != parseStamp(deletion.Stamp).attempt {
 		return host, ErrTakenOver
 	}
 	if deletion.BeforeDelete != nil {
@@ -53,7 +56,7 @@ func (c *Client) DeleteHost(ctx context.Context, deletion HostDeletion) (*forema
 		return host, err
 	}
 
-	defer c.seen.forget(host.ID)
+	defer c.cache.clear(host.ID)
 	err = c.Client.DeleteHost(ctx, host.ID)
 	if !foreman.OutcomeUnknown(err) && !errors.Is(err, foreman.ErrNotFound) {
 		return host, err
@@ -84,7 +87,7 @@ func (c *Client) destroyVM(ctx context.Context, host *foreman.Host) error {
 
 func (c *Client) detachVM(ctx context.Context, host *foreman.Host) error {
 	detached, err := c.DisassociateHost(ctx, host.ID)
-	c.seen.forget(host.ID)
+	c.cache.clear(host.ID)
 	if foreman.OutcomeUnknown(err) {
 		detached, err = c.Host(ctx, host.ID)
 	}

@@ -20,12 +20,13 @@ func TextParameter(name, text string) foreman.ParameterInput {
 // outcome is unknown. With id zero it creates the parameter, or returns ErrParameterExists.
 // Otherwise it updates the one with that id, or returns ErrNotFound.
 func (c *Client) SetHostParameter(ctx context.Context, host, id foreman.ID, input foreman.ParameterInput) (foreman.Parameter, error) {
+	sentAt := c.cache.get(host).version
 	stored, err := c.setParameter(ctx, host, id, input)
 	if err != nil {
-		c.seen.forget(host)
+		c.cache.clear(host)
 		return foreman.Parameter{}, err
 	}
-	c.seen.update(host, func(cached *foreman.Host) *foreman.Host { return withParameter(cached, stored) })
+	c.cache.edit(host, sentAt, func(cached *foreman.Host) *foreman.Host { return withParameter(cached, stored) })
 	return stored, nil
 }
 
@@ -71,6 +72,7 @@ func isNameTaken(err error) bool {
 // DeleteHostParameter deletes one parameter, with the same retries and checks as SetHostParameter.
 // One that is already gone is no error.
 func (c *Client) DeleteHostParameter(ctx context.Context, host foreman.ID, parameter foreman.Parameter) error {
+	sentAt := c.cache.get(host).version
 	err := c.write(ctx, checkedWrite{
 		idempotent: true,
 		send:       func() error { return c.Client.DeleteHostParameter(ctx, host, parameter.ID) },
@@ -83,10 +85,10 @@ func (c *Client) DeleteHostParameter(ctx context.Context, host foreman.ID, param
 		},
 	})
 	if err != nil && !errors.Is(err, foreman.ErrNotFound) {
-		c.seen.forget(host)
+		c.cache.clear(host)
 		return err
 	}
-	c.seen.update(host, func(cached *foreman.Host) *foreman.Host { return withoutParameter(cached, parameter.Name) })
+	c.cache.edit(host, sentAt, func(cached *foreman.Host) *foreman.Host { return withoutParameter(cached, parameter.Name) })
 	return nil
 }
 

@@ -13,23 +13,26 @@ import (
 // Host reads a host from Foreman, and caches it. ErrNotFound means that it is gone or hidden
 // from this account. Whatever arms, boots or deletes a host uses this, and not RecentHost.
 func (c *Client) Host(ctx context.Context, id foreman.ID) (*foreman.Host, error) {
+	sentAt := c.cache.get(id).version
 	host, err := c.Client.Host(ctx, id)
+	entry := cacheEntry{host: host}
 	if errors.Is(err, foreman.ErrNotFound) {
-		c.seen.entry(id).store(nil, err)
-	} else {
-		c.seen.entry(id).store(host, nil)
+		entry.gone = err
 	}
+	c.cache.replace(id, sentAt, func(cacheEntry) cacheEntry { return entry })
 	return host, err
 }
 
 // RecentHost returns a host as this client last saw it, and reads it only if it
 // has not seen it. It lets the resources of one machine share a single read.
 func (c *Client) RecentHost(ctx context.Context, id foreman.ID) (*foreman.Host, error) {
-	entry := c.seen.entry(id)
-	entry.reading.Lock()
-	defer entry.reading.Unlock()
-	if host, err := entry.load(); host != nil || err != nil {
-		return host, err
+	unlock, err := c.readLocks.Lock(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if entry := c.cache.get(id); entry.host != nil || entry.gone != nil {
+		return entry.host, entry.gone
 	}
 	return c.Host(ctx, id)
 }
@@ -71,25 +74,19 @@ func (c *Client) hostsNamed(ctx context.Context, name string) ([]foreman.Ref, er
 	return slices.DeleteFunc(rows, func(row foreman.Ref) bool { return row.Name != name && !strings.HasPrefix(row.Name, name+".") }), err
 }
 
-// peekHosts reads the hosts that still exist. It leaves the shared reads alone,
-// where a late reply could replace a newer one that the host's own resource stored.
-func (c *Client) peekHosts(ctx context.Context, refs []foreman.Ref) ([]*foreman.Host, error) {
-	var hosts []*foreman.Host
-	for _, ref := range refs {
-		host, err := c.Client.Host(ctx, ref.ID)
-		if err == nil {
-			hosts = append(hosts, host)
-		} else if !errors.Is(err, foreman.ErrNotFound) {
-			return nil, err
-		}
-	}
-	return hosts, nil
-}
-
 func describeHosts(hosts []foreman.Ref) string {
 	names := make([]string, len(hosts))
 	for i, host := range hosts {
 		names[i] = fmt.Sprintf("%s (id %d)", host.Name, host.ID)
 	}
 	return strings.Join(names, " and ")
+}
+
+// readIfExists reads a host that may be another resource's, without caching it. It returns nil if the host is gone.
+func (c *Client) readIfExists(ctx context.Context, id foreman.ID) (*foreman.Host, error) {
+	host, err := c.Client.Host(ctx, id)
+	if errors.Is(err, foreman.ErrNotFound) {
+		return nil, nil
+	}
+	return host, err
 }

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	// ErrNotSelfRegistered means that a record is not its machine's own doing.
+	// ErrNotSelfRegistered means that a record was not created by its machine's registration.
 	ErrNotSelfRegistered = errors.New("it is not a self-registered host")
 	// ErrRegisteredAgain means that a machine has registered since the caller last read the record.
 	ErrRegisteredAgain = errors.New("a machine has registered under its name since it was last read")
@@ -93,7 +93,8 @@ func CheckSelfRegistered(h *foreman.Host) error {
 	}
 	for _, name := range []string{CreationStamp, BuildMarker} {
 		if _, found := h.Parameter(name); found {
-			return fmt.Errorf("%s (id %d) has the parameter %s, which marks a host that Terraform created or installed, so %w", h.Name, h.ID, name, ErrNotSelfRegistered)
+			return fmt.Errorf("%s (id %d) has the parameter %s, which marks a host that Terraform created or installed, so %w",
+				h.Name, h.ID, name, ErrNotSelfRegistered)
 		}
 	}
 	return nil
@@ -102,8 +103,11 @@ func CheckSelfRegistered(h *foreman.Host) error {
 // ClaimRegistration stamps a record as the registrant's, which keeps any other
 // holder from changing or deleting it. It returns the host as it then is.
 func (c *Client) ClaimRegistration(ctx context.Context, id foreman.ID, registrant Registrant) (*foreman.Host, error) {
-	c.claims.mu.Lock()
-	defer c.claims.mu.Unlock()
+	unlock, err := c.ownerLocks.Lock(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	host, err := c.Host(ctx, id)
 	if err == nil {
 		err = registrant.CheckClaim(host)
@@ -136,8 +140,11 @@ func (c *Client) ClaimRegistration(ctx context.Context, id foreman.ID, registran
 func (c *Client) ReleaseRegistration(ctx context.Context, id foreman.ID, holder string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), interruptedLimit+c.Timeout())
 	defer cancel()
-	c.claims.mu.Lock()
-	defer c.claims.mu.Unlock()
+	unlock, err := c.ownerLocks.Lock(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	host, err := c.Host(ctx, id)
 	if errors.Is(err, foreman.ErrNotFound) {
 		return nil
@@ -151,11 +158,13 @@ func (c *Client) ReleaseRegistration(ctx context.Context, id foreman.ID, holder 
 	return c.DeleteHostParameter(ctx, id, stamp)
 }
 
+// DeleteHook runs just before a host is deleted. An error stops the delete.
+type DeleteHook func(context.Context, *foreman.Host) error
+
 // DeleteRegisteredHost deletes a record, or the one that its machine has made
 // since. It leaves one that another holder has claimed (ErrTakenOver), or whose
 // last registration did not begin at the given time (ErrRegisteredAgain).
-// It calls before just before the delete.
-func (c *Client) DeleteRegisteredHost(ctx context.Context, registrant Registrant, registered foreman.Time, before func(context.Context, *foreman.Host) error) error {
+func (c *Client) DeleteRegisteredHost(ctx context.Context, registrant Registrant, registered foreman.Time, before DeleteHook) error {
 	host, err := c.RegisteredHost(ctx, registrant)
 	if errors.Is(err, foreman.ErrNotFound) {
 		return nil

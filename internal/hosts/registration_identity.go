@@ -25,7 +25,8 @@ type RegisteredRecord struct {
 type WrongRegisteredRecordError struct{ Known, Found RegisteredRecord }
 
 func (e *WrongRegisteredRecordError) Error() string {
-	return fmt.Sprintf("this is not the record that the state was written for, so it was left alone. The state has %s. Foreman has %s", e.Known, e.Found)
+	return fmt.Sprintf("this is not the record that the state was written for, so it was left alone. The state has %s. Foreman has %s",
+		e.Known, e.Found)
 }
 
 func (r RegisteredRecord) String() string {
@@ -71,7 +72,7 @@ func (c *Client) CheckRegisteredRecord(host *foreman.Host, registrant Registrant
 	return &WrongRegisteredRecordError{Known: known, Found: found}
 }
 
-// RegisteredHost reads the registrant's record afresh or, if that is gone, the one that its
+// RegisteredHost reads the registrant's record from Foreman or, if that is gone, the one that its
 // machine has made since: a deleted host comes back with its next facts, under a new id.
 func (c *Client) RegisteredHost(ctx context.Context, registrant Registrant) (*foreman.Host, error) {
 	host, err := c.Host(ctx, registrant.Record.ID)

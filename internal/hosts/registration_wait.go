@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
 )
 
 const (
 	firstRegistrationPoll = 100 * time.Millisecond
 	maxRegistrationPoll   = 5 * time.Second
-	// A whole registration can fall between two thin searches, so every so many the record is read anyway.
+	// A whole registration can fall between two thin searches, so the host is read in full after this many.
 	pollsPerFullRead = 6
 )
 
@@ -35,19 +36,21 @@ const (
 func (c *Client) AwaitRegistration(ctx context.Context, registrant Registrant, goal RegistrationGoal) (*foreman.Host, error) {
 	watch := registrationWatch{client: c, name: registrant.Name}
 	lastSeen, mayBeStale := "Foreman had not answered", true
-	for interval := firstRegistrationPoll; ; interval = min(interval*3/2, maxRegistrationPoll) {
-		switch host, err := watch.look(ctx); {
+	pause := backoff.Backoff{First: firstRegistrationPoll, Max: maxRegistrationPoll}
+	for {
+		switch host, err := watch.poll(ctx); {
 		case ctx.Err() != nil:
 		case errors.Is(err, foreman.ErrUnreachable), errors.Is(err, foreman.ErrServer), errors.Is(err, foreman.ErrNotFound):
 			lastSeen = err.Error()
 		case err != nil:
 			return nil, err
 		case host == nil:
-			lastSeen, mayBeStale = watch.absence(), false
+			lastSeen, mayBeStale = watch.describeMissing(), false
 		case registrant.CheckClaim(host) != nil:
 			return nil, registrant.CheckClaim(host)
 		default:
-			if lastSeen = registrant.shortfall(host, goal); lastSeen == "" {
+			lastSeen = registrant.unmetReason(host, goal)
+			if lastSeen == "" {
 				return host, nil
 			}
 			// A failure that was there from the start may be that of an earlier machine.
@@ -57,16 +60,14 @@ func (c *Client) AwaitRegistration(ctx context.Context, registrant Registrant, g
 				return nil, ErrRegistrationFailed
 			}
 		}
-		select {
-		case <-time.After(interval):
-		case <-ctx.Done():
-			return nil, fmt.Errorf("at the last look, %s%.0w", lastSeen, ctx.Err()) // the cause is wrapped, and not printed
+		if pause.Wait(ctx) != nil {
+			return nil, fmt.Errorf("at the last check, %s%.0w", lastSeen, ctx.Err()) // the cause is wrapped, and not printed
 		}
 	}
 }
 
-// shortfall says what keeps a record from the goal, or nothing.
-func (r Registrant) shortfall(host *foreman.Host, goal RegistrationGoal) string {
+// unmetReason says why a host has not reached the goal. It is empty if it has.
+func (r Registrant) unmetReason(host *foreman.Host, goal RegistrationGoal) string {
 	record := "record " + host.ID.String()
 	stored, wanted := storedClaim(host), r.claimOn(host)
 	switch {
@@ -95,8 +96,8 @@ type registrationWatch struct {
 	thinChecks int
 }
 
-// look returns nil while there is no such host.
-func (w *registrationWatch) look(ctx context.Context) (*foreman.Host, error) {
+// poll returns nil while there is no such host.
+func (w *registrationWatch) poll(ctx context.Context) (*foreman.Host, error) {
 	matches, err := w.client.hostsNamed(ctx, w.name)
 	if err != nil {
 		return nil, err
@@ -107,7 +108,8 @@ func (w *registrationWatch) look(ctx context.Context) (*foreman.Host, error) {
 		return nil, nil
 	}
 	id := matches[exact].ID
-	if w.thinChecks++; w.host != nil && w.host.ID == id && w.thinChecks < pollsPerFullRead {
+	w.thinChecks++
+	if w.host != nil && w.host.ID == id && w.thinChecks < pollsPerFullRead {
 		armed, err := w.client.ArmedAmong(ctx, []foreman.ID{id})
 		if err != nil || w.host.Build == (len(armed) > 0) {
 			return w.host, err
@@ -118,7 +120,7 @@ func (w *registrationWatch) look(ctx context.Context) (*foreman.Host, error) {
 	return w.host, err
 }
 
-func (w *registrationWatch) absence() string {
+func (w *registrationWatch) describeMissing() string {
 	text := fmt.Sprintf("no host that this account can see was named %q", w.name)
 	if len(w.similar) > 0 {
 		text += ", though there was " + describeHosts(w.similar)

@@ -10,7 +10,7 @@ import (
 	"terraform-provider-foreman/foreman/foremantest"
 )
 
-func TestAWaitOutlastsAnOutageAndSeesARegistrationBetweenPolls(t *testing.T) {
+func TestAWaitSurvivesAnOutageAndSeesARegistrationBetweenPolls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start, fullReads, searches := time.Now(), 0, 0
 		client := scriptedClient(func(w http.ResponseWriter, r *http.Request) {

@@ -7,32 +7,46 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
+)
+
+const (
+	// afterWriteLimit bounds the checks after a write, which an interrupt does not cut short.
+	afterWriteLimit = 2 * time.Minute
+	// interruptedLimit is how long an interrupted run still looks for the effect of its last write.
+	interruptedLimit = 5 * time.Second
 )
 
 // ErrUnconfirmed means that a write failed, and reading back could not show whether it took effect.
 var ErrUnconfirmed = errors.New("whether that took effect is not known")
 
-// LateWriteLimit is how long a write that got no answer is taken to be still running.
+// LateWriteLimit is how long a write that got no reply is assumed to be still running.
 func (c *Client) LateWriteLimit() time.Duration { return min(c.Timeout(), 30*time.Second) }
 
-// checkedWrite is a write that is sent again only after it is seen not to have happened.
+// checkedWrite is a write that is sent again only after a read shows that it did not happen.
 type checkedWrite struct {
-	send func() error
-	// tookEffect reads Foreman back.
+	send       func() error
 	tookEffect func() (bool, error)
 	// idempotent is true if a copy that arrives late does no damage.
 	idempotent bool
 }
 
-// write carries a write through an outage of up to Config.Timeout.
+func retriesUntil(deadline time.Time) backoff.Backoff {
+	return backoff.Backoff{First: 100 * time.Millisecond, Max: 2 * time.Second, Deadline: deadline}
+}
+
+// write retries a write during an outage, for up to the client's Timeout.
 func (c *Client) write(ctx context.Context, w checkedWrite) error {
-	deadline := time.Now().Add(c.Timeout())
-	for delay := 100 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
+	pause := retriesUntil(time.Now().Add(c.Timeout()))
+	for {
 		err := w.send()
 		if foreman.OutcomeUnknown(err) {
-			err = c.readBack(ctx, w, err, deadline)
+			err = c.readBack(ctx, w, err, pause.Deadline)
 		}
-		if !foreman.IsTransient(err) || errors.Is(err, ErrUnconfirmed) || !sleepUntil(ctx, delay, deadline) {
+		if !foreman.IsTransient(err) || errors.Is(err, ErrUnconfirmed) {
+			return err
+		}
+		if pause.Wait(ctx) != nil {
 			return err
 		}
 	}
@@ -44,29 +58,16 @@ func (c *Client) readBack(ctx context.Context, w checkedWrite, cause error, dead
 	if mayArriveLate {
 		deadline = time.Now().Add(c.LateWriteLimit())
 	}
-	for delay := 100 * time.Millisecond; ; delay = min(2*delay, 2*time.Second) {
+	pause := retriesUntil(deadline)
+	for {
 		done, err := w.tookEffect()
 		switch {
 		case err == nil && done:
 			return nil
 		case err == nil && !mayArriveLate:
 			return cause
-		case !sleepUntil(ctx, delay, deadline):
+		case errors.Is(err, foreman.ErrForbidden), pause.Wait(ctx) != nil:
 			return fmt.Errorf("%w; %w", cause, ErrUnconfirmed)
 		}
-	}
-}
-
-// sleepUntil sleeps for delay, or up to the deadline. It returns false if no time was left.
-func sleepUntil(ctx context.Context, delay time.Duration, deadline time.Time) bool {
-	left := time.Until(deadline)
-	if left <= 0 {
-		return false
-	}
-	select {
-	case <-time.After(min(delay, left)):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -2,6 +2,12 @@ package hosts
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,17 +16,17 @@ import (
 
 // stamp is the value of the CreationStamp parameter, a stored format:
 //
-//	REQUEST TRY            the digest of the create request, and a random name for one try of it
-//	REQUEST TRY vm:UUID    the same, once Foreman has made that VM for it
-//	REQUEST TRY vm         written by release 0.1.0, which did not say which VM
-type stamp struct{ request, try, vm string }
+//	REQUEST ATTEMPT            the digest of the create request, and a random name for one attempt at it
+//	REQUEST ATTEMPT vm:UUID    the same, once Foreman has made that VM for it
+//	REQUEST ATTEMPT vm         written by release 0.1.0, which did not say which VM
+type stamp struct{ request, attempt, vm string }
 
 const vmPrefix = "vm:"
 
 func parseStamp(text string) stamp {
 	request, rest, _ := strings.Cut(text, " ")
-	try, vm, _ := strings.Cut(rest, " ")
-	return stamp{request, try, vm}
+	attempt, vm, _ := strings.Cut(rest, " ")
+	return stamp{request, attempt, vm}
 }
 
 func stampOf(h *foreman.Host) stamp {
@@ -36,7 +42,7 @@ func HasStampedVM(h *foreman.Host) bool { return stampOf(h).vm != "" }
 
 // CreatedHere reports whether this client made the record.
 func (c *Client) CreatedHere(host *foreman.Host) bool {
-	_, made := c.claims.stamps.Load(stampOf(host).try)
+	_, made := c.ownAttempts.Load(stampOf(host).attempt)
 	return made
 }
 
@@ -52,7 +58,7 @@ func (c *Client) stampVM(ctx context.Context, host *foreman.Host, created string
 	return withParameter(host, stored), nil
 }
 
-// RecordKey tells one host record from another that has the same id, as on a second
+// RecordKey distinguishes a host record from another that has the same id, as on a second
 // or a rebuilt Foreman. Its JSON is a stored format.
 type RecordKey struct {
 	ID        foreman.ID `json:"id"`
@@ -73,8 +79,8 @@ func (k RecordKey) Matches(host *foreman.Host) bool {
 	if k.ID != host.ID || !k.CreatedAt.IsZero() && !k.CreatedAt.Equal(host.CreatedAt.Time) {
 		return false
 	}
-	if found := stampOf(host); k.Stamp != "" && found.try != "" {
-		return found.try == parseStamp(k.Stamp).try
+	if found := stampOf(host); k.Stamp != "" && found.attempt != "" {
+		return found.attempt == parseStamp(k.Stamp).attempt
 	}
 	// Two servers can make a record in the same second, and other clients can delete a stamp.
 	short, _, _ := strings.Cut(k.Name, ".")
@@ -87,15 +93,41 @@ func (k RecordKey) Matches(host *foreman.Host) bool {
 
 // StampTerm matches only the record that has the key's stamp. It is empty if the key has none.
 func (k RecordKey) StampTerm() foreman.HostTerm {
-	if try := parseStamp(k.Stamp).try; try != "" {
-		return foreman.HostTerm("(id = " + k.ID.String() + " and " + string(foreman.ParameterContains(CreationStamp, try)) + ")")
+	if attempt := parseStamp(k.Stamp).attempt; attempt != "" {
+		return foreman.HostTerm("(id = " + k.ID.String() + " and " + string(foreman.ParameterContains(CreationStamp, attempt)) + ")")
 	}
 	return ""
 }
 
-// TakenOver reports whether host is the key's record, and a later try of the same create has claimed it.
+// TakenOver reports whether host is the key's record, and a later attempt at the same create has claimed it.
 func (k RecordKey) TakenOver(host *foreman.Host) bool {
 	ours, found := parseStamp(k.Stamp), stampOf(host)
 	sameTime := k.CreatedAt.IsZero() || k.CreatedAt.Equal(host.CreatedAt.Time)
-	return sameTime && k.Stamp != "" && ours.request == found.request && ours.try != found.try
+	return sameTime && k.Stamp != "" && ours.request == found.request && ours.attempt != found.attempt
+}
+
+// undigestedKey matches the VM settings that may be secret. The digest is stored, so this must not change.
+var undigestedKey = regexp.MustCompile(`pass|secret|token|^otp$`)
+
+// requestDigest is the same for every attempt at one request, and says nothing about its secrets.
+func requestDigest(input NewHost, body foreman.HostFields) string {
+	public := maps.Clone(body)
+	public["origin"] = input.Origin
+	public["parameters"] = slices.DeleteFunc(slices.Clone(input.Parameters), func(parameter foreman.ParameterInput) bool { return parameter.Hidden })
+	delete(public, "root_pass")
+	public["compute_attributes"] = input.Host.VM.Rewrite(func(key string, value any) any {
+		if key == "user_data" || undigestedKey.MatchString(strings.ToLower(key)) {
+			return nil
+		}
+		return value
+	})
+	var interfaces []foreman.HostFields
+	for _, nic := range input.Host.Interfaces {
+		nic.Password = nil
+		interfaces = append(interfaces, foreman.NewInterfaceFields(nic))
+	}
+	public["interfaces_attributes"] = interfaces
+	encoded, _ := json.Marshal(public) // it holds only plain values
+	digest := sha256.Sum256(encoded)
+	return fmt.Sprintf("%x", digest[:16])
 }

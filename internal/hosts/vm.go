@@ -18,11 +18,11 @@ func (c *Client) PrepareStopped(ctx context.Context, host *foreman.Host) error {
 			return err
 		}
 	}
-	host.VM = layOver(host.VM, foreman.VMAttributes{"start": "0"})
+	host.VM = mergeSettings(host.VM, foreman.VMAttributes{"start": "0"})
 	return nil
 }
 
-// groupStartsVM asks nothing for bare metal, which is told by its MAC.
+// groupStartsVM sends no request for bare metal, which it recognises by its MAC.
 func (c *Client) groupStartsVM(ctx context.Context, host *foreman.Host) (bool, error) {
 	if host.ComputeResourceID == 0 && host.FindInterface(func(nic foreman.Interface) bool { return nic.MAC != "" }) != nil {
 		return false, nil
@@ -32,7 +32,7 @@ func (c *Client) groupStartsVM(ctx context.Context, host *foreman.Host) (bool, e
 		placed := &foreman.Host{ComputeResourceID: cmp.Or(host.ComputeResourceID, inherited.ComputeResourceID)}
 		inherited, err = c.withProfile(ctx, placed, inherited.ComputeProfileID)
 	}
-	// Making a host takes no right to view its group, and a blank VM that starts loses nothing.
+	// Creating a host needs no permission to view its group, and a blank VM that starts loses nothing.
 	if errors.Is(err, foreman.ErrForbidden) {
 		return false, nil
 	}
@@ -45,7 +45,8 @@ func (c *Client) UpdateVM(ctx context.Context, host *foreman.Host, wanted forema
 	reported, err := c.VM(ctx, host.ID)
 	if err != nil {
 		return err
-	} else if reported == nil {
+	}
+	if reported == nil {
 		return fmt.Errorf("the VM %s is no longer on its hypervisor", host.UUID)
 	}
 	settings := maps.Clone(wanted)
@@ -58,7 +59,8 @@ func (c *Client) UpdateVM(ctx context.Context, host *foreman.Host, wanted forema
 		if status, err := c.Status(ctx); err != nil {
 			return err
 		} else if !status.AtLeast(3, 13) {
-			return fmt.Errorf("changing a VM that has a compute profile needs Foreman 3.13 or later: %s would apply the whole profile again, disks included", status.Version)
+			return fmt.Errorf("changing a VM that has a compute profile needs Foreman 3.13 or later: "+
+				"%s would apply the whole profile again, disks included", status.Version)
 		}
 	}
 	_, err = c.updateFields(ctx, host.ID, foreman.HostFields{"compute_attributes": settings})

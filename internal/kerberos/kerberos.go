@@ -14,7 +14,10 @@ import (
 	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
 	"github.com/jcmturner/gokrb5/v8/keytab"
+	"github.com/jcmturner/gokrb5/v8/krberror"
 	"github.com/jcmturner/gokrb5/v8/spnego"
+
+	"terraform-provider-foreman/foreman"
 )
 
 // Login says whose ticket is used. The zero value is whoever last ran kinit.
@@ -27,7 +30,7 @@ type Login struct {
 }
 
 // SignIn adds a ticket to a request. It reads its files each time, so that a
-// long run gains from a later kinit.
+// long run picks up a later kinit.
 func (l Login) SignIn(request *http.Request) error {
 	settings, err := loadSettings()
 	if err != nil {
@@ -45,7 +48,8 @@ func (l Login) SignIn(request *http.Request) error {
 	// The service's realm comes from the configuration's domain_realm.
 	service, _, _ := strings.Cut(cmp.Or(l.Service, "HTTP/"+request.URL.Hostname()), "@")
 	if err := spnego.SetSPNEGOHeader(user, request, service); err != nil {
-		return fmt.Errorf("Kerberos gave no ticket for %s: %w. Check that the KDC can be reached, or set kerberos.service_principal if Foreman has another name there", service, err)
+		return fmt.Errorf("Kerberos gave no ticket for %s: %w. "+
+			"Check that the KDC can be reached, or set kerberos.service_principal if Foreman has another name there", service, err)
 	}
 	return nil
 }
@@ -62,16 +66,22 @@ func (l Login) fromKeytab(settings *config.Config) (*client.Client, error) {
 	name, realm, _ := strings.Cut(l.Principal, "@")
 	// Active Directory does not answer the library's offer of FAST.
 	user := client.NewWithKeytab(name, cmp.Or(realm, settings.LibDefaults.DefaultRealm), keys, settings, client.DisablePAFXFAST(true))
-	if err := user.Login(); err != nil {
-		return nil, fmt.Errorf("Kerberos did not accept %s with the keytab %s: %w. Check both with kinit -k -t", l.Principal, l.Keytab, err)
+	err = user.Login()
+	failure, _ := errors.AsType[krberror.Krberror](err)
+	switch {
+	case err == nil:
+		return user, nil
+	case failure.RootCause == krberror.NetworkingError:
+		return nil, fmt.Errorf("the KDC cannot be reached to sign in as %s: %w. Check it with kinit -k -t", l.Principal, err)
 	}
-	return user, nil
+	return nil, fmt.Errorf("%w: Kerberos did not accept %s with the keytab %s: %w. Check both with kinit -k -t",
+		foreman.ErrSignInRefused, l.Principal, l.Keytab, err)
 }
 
 func fromCache(settings *config.Config) (user *client.Client, err error) {
 	name := cmp.Or(os.Getenv("KRB5CCNAME"), "/tmp/krb5cc_"+strconv.Itoa(os.Getuid()))
 	defer func() {
-		// The library runs off the end of a file that is cut short.
+		// The library panics on a truncated file.
 		if recover() != nil {
 			err = errors.New("the file is damaged")
 		}
@@ -87,7 +97,8 @@ func fromCache(settings *config.Config) (user *client.Client, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if user, err = client.NewFromCCache(cache, settings); err != nil {
+	user, err = client.NewFromCCache(cache, settings)
+	if err != nil {
 		return nil, err
 	}
 	if user.AffirmLogin() != nil {

@@ -13,15 +13,17 @@ import (
 // mitDefaults goes before the file, which can overrule it. The library's own default is not to ask DNS for a KDC.
 const mitDefaults = "[libdefaults]\ndns_lookup_kdc = true\n[rest]\n"
 
-// unreadable finds what MIT's tools accept and the library does not, such as the
+// unsupportedLines finds what MIT's tools accept and the library does not, such as the
 // dns_canonicalize_hostname = fallback that RHEL ships. A sign-in needs none of it.
-var unreadable = regexp.MustCompile(`(?m)^[ \t]*(include(dir)?[ \t].*|(dns_canonicalize_hostname|preferred_preauth_types)[ \t]*=.*|auth_to_local_names\s*=\s*\{[^}]*\})`)
+var unsupportedLines = regexp.MustCompile(`(?m)^[ \t]*(include(dir)?[ \t].*|` +
+	`(dns_canonicalize_hostname|preferred_preauth_types)[ \t]*=.*|` +
+	`auth_to_local_names\s*=\s*\{[^}]*\})`)
 
 func loadSettings() (settings *config.Config, err error) {
 	path := cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")
 	defer func() {
 		if recover() != nil {
-			err = errors.New("a realm in it is laid out in a way that is not understood")
+			err = errors.New("a realm in it has a layout that cannot be parsed")
 		}
 		if err != nil {
 			err = fmt.Errorf("the Kerberos configuration %s cannot be read: %w. Correct it, or set KRB5_CONFIG to another file", path, err)
@@ -31,7 +33,7 @@ func loadSettings() (settings *config.Config, err error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err = config.NewFromString(mitDefaults + unreadable.ReplaceAllString(string(text), ""))
+	settings, err = config.NewFromString(mitDefaults + unsupportedLines.ReplaceAllString(string(text), ""))
 	if _, skipped := errors.AsType[config.UnsupportedDirective](err); skipped {
 		return settings, nil
 	}

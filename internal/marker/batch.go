@@ -5,94 +5,56 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"terraform-provider-foreman/internal/batch"
 )
 
 const (
-	// A batch is sent once nobody has joined it for batchPause, and after batchLongest at the latest.
 	batchPause   = 80 * time.Millisecond
-	batchLongest = time.Second
+	batchMaxWait = time.Second
 	// answerLife lets an apply reuse the search that its own plan step has just made.
 	answerLife = 10 * time.Second
 )
 
-// batcher gathers the search terms of concurrent callers into one request.
-type batcher[Term comparable, Row any] struct {
-	search func(context.Context, []Term) ([]Row, error)
+// sharedSearch batches the search terms of concurrent callers, and reuses recent results.
+type sharedSearch[Term comparable, Row any] struct {
+	batcher batch.Batcher[Term, []Row]
 
 	mu     sync.Mutex
-	open   *batch[Term, Row]
-	byTerm map[Term]*batch[Term, Row]
+	byTerm map[Term]*batch.Batch[Term, []Row]
 }
 
-type batch[Term, Row any] struct {
-	terms  []Term
-	joined time.Time
-	// answered is zero until done is closed.
-	answered time.Time
-
-	done chan struct{}
-	rows []Row
-	err  error
+func newSharedSearch[Term comparable, Row any](search func(context.Context, []Term) ([]Row, error)) *sharedSearch[Term, Row] {
+	return &sharedSearch[Term, Row]{
+		batcher: batch.Batcher[Term, []Row]{Send: search, Pause: batchPause, MaxWait: batchMaxWait},
+		byTerm:  map[Term]*batch.Batch[Term, []Row]{},
+	}
 }
 
 // find returns every row that matches one of the terms, among the rows of other callers.
-func (b *batcher[Term, Row]) find(ctx context.Context, terms []Term) ([]Row, error) {
+func (s *sharedSearch[Term, Row]) find(ctx context.Context, terms []Term) ([]Row, error) {
 	var rows []Row
-	for _, joined := range b.join(ctx, terms) {
-		select {
-		case <-joined.done:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+	for _, pending := range s.batchesFor(ctx, terms) {
+		found, err := pending.Wait(ctx)
+		if err != nil {
+			return nil, err
 		}
-		if joined.err != nil {
-			return nil, joined.err
-		}
-		rows = append(rows, joined.rows...)
+		rows = append(rows, found...)
 	}
 	return rows, nil
 }
 
-func (b *batcher[Term, Row]) join(ctx context.Context, terms []Term) (batches []*batch[Term, Row]) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.byTerm == nil {
-		b.byTerm = map[Term]*batch[Term, Row]{}
-	}
+func (s *sharedSearch[Term, Row]) batchesFor(ctx context.Context, terms []Term) []*batch.Batch[Term, []Row] {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var batches []*batch.Batch[Term, []Row]
 	for _, term := range terms {
-		if last := b.byTerm[term]; last == nil || !last.answered.IsZero() && (last.err != nil || time.Since(last.answered) > answerLife) {
-			if b.open == nil {
-				b.open = &batch[Term, Row]{done: make(chan struct{})}
-				// The batch serves others too, so it outlives the caller that opened it.
-				go b.send(context.WithoutCancel(ctx), b.open)
-			}
-			b.open.terms = append(b.open.terms, term)
-			b.open.joined = time.Now()
-			b.byTerm[term] = b.open
+		if last := s.byTerm[term]; last == nil || last.Expired(answerLife) {
+			s.byTerm[term] = s.batcher.Add(ctx, term)
 		}
-		if !slices.Contains(batches, b.byTerm[term]) {
-			batches = append(batches, b.byTerm[term])
+		if !slices.Contains(batches, s.byTerm[term]) {
+			batches = append(batches, s.byTerm[term])
 		}
 	}
 	return batches
-}
-
-func (b *batcher[Term, Row]) send(ctx context.Context, open *batch[Term, Row]) {
-	for start := time.Now(); !b.closeIfQuiet(open, start); {
-		time.Sleep(batchPause / 4)
-	}
-	rows, err := b.search(ctx, open.terms)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	open.rows, open.err, open.answered = rows, err, time.Now()
-	close(open.done)
-}
-
-func (b *batcher[Term, Row]) closeIfQuiet(open *batch[Term, Row], start time.Time) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if time.Since(open.joined) < batchPause && time.Since(start) < batchLongest {
-		return false
-	}
-	b.open = nil
-	return true
 }

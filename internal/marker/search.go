@@ -19,9 +19,9 @@ import (
 type Records struct {
 	client *hosts.Client
 
-	live    batcher[foreman.HostTerm, foreman.Ref]
-	stamps  batcher[foreman.HostTerm, foreman.Ref]
-	deleted batcher[string, foreman.Remains]
+	live    *sharedSearch[foreman.HostTerm, foreman.Ref]
+	stamps  *sharedSearch[foreman.HostTerm, foreman.Ref]
+	deleted *sharedSearch[string, foreman.AuditedHost]
 
 	probing        keyed.Locks[struct{}]
 	canReadMarkers bool
@@ -30,9 +30,9 @@ type Records struct {
 // NewRecords sends nothing until it is used.
 func NewRecords(client *hosts.Client) *Records {
 	records := &Records{client: client}
-	records.live.search = client.HostsMatching
-	records.stamps.search = client.HostsMatching
-	records.deleted.search = client.RemainsMentioning
+	records.live = newSharedSearch(client.HostsMatching)
+	records.stamps = newSharedSearch(client.HostsMatching)
+	records.deleted = newSharedSearch(client.SearchDeleted)
 	return records
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 )
 
-// Provider serves until the CLI has done, or with debug until it is interrupted.
+// Provider serves until the CLI exits, or with debug until it is interrupted.
 func Provider(address string, served provider.Provider, debug bool) error {
 	var options []tf6server.ServeOpt
 	if debug {
@@ -39,7 +39,7 @@ type frameworkServer interface {
 	tfprotov6.ActionServer
 }
 
-// server lends the framework the context of each call that a plan makes for every
+// server gives the framework a detachable copy of the context of each call that a plan makes for every
 // resource. The framework keeps all contexts until it exits, and with them their
 // loggers and streams. Applies keep theirs, since a shared poll logs through one.
 type server struct{ frameworkServer }
@@ -49,38 +49,38 @@ func newServer(served provider.Provider) server {
 }
 
 func (s server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
-	return lend(ctx, s.frameworkServer.ValidateResourceConfig, req)
+	return callDetachable(ctx, s.frameworkServer.ValidateResourceConfig, req)
 }
 
 func (s server) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
-	return lend(ctx, s.frameworkServer.UpgradeResourceState, req)
+	return callDetachable(ctx, s.frameworkServer.UpgradeResourceState, req)
 }
 
 func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
-	return lend(ctx, s.frameworkServer.ReadResource, req)
+	return callDetachable(ctx, s.frameworkServer.ReadResource, req)
 }
 
 func (s server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
-	return lend(ctx, s.frameworkServer.PlanResourceChange, req)
+	return callDetachable(ctx, s.frameworkServer.PlanResourceChange, req)
 }
 
-// lend calls with a context that is cancelled when ctx is, and that holds no reference to it afterwards.
-func lend[Request, Response any](ctx context.Context, call func(context.Context, Request) (Response, error), req Request) (Response, error) {
+// callDetachable calls with a context that is cancelled when ctx is, and that holds no reference to it afterwards.
+func callDetachable[Request, Response any](ctx context.Context, call func(context.Context, Request) (Response, error), req Request) (Response, error) {
 	own, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	lent := &loan{Context: own}
-	lent.values.Store(&ctx)
-	defer lent.values.Store(nil)
-	return call(lent, req)
+	detachable := &detachableContext{Context: own}
+	detachable.values.Store(&ctx)
+	defer detachable.values.Store(nil)
+	return call(detachable, req)
 }
 
-type loan struct {
+type detachableContext struct {
 	context.Context
 	values atomic.Pointer[context.Context]
 }
 
-func (l *loan) Value(key any) any {
+func (l *detachableContext) Value(key any) any {
 	if values := l.values.Load(); values != nil {
 		return (*values).Value(key)
 	}

@@ -16,8 +16,8 @@ type loggerKey struct{}
 
 func TestACallSeesTheValuesAndTheCancellationOfItsContext(t *testing.T) {
 	ctx, interrupt := context.WithCancel(context.WithValue(t.Context(), loggerKey{}, "logger"))
-	value, err := lend(ctx, func(lent context.Context, key loggerKey) (any, error) {
-		child, cancel := context.WithCancel(lent)
+	value, err := callDetachable(ctx, func(detachable context.Context, key loggerKey) (any, error) {
+		child, cancel := context.WithCancel(detachable)
 		defer cancel()
 		interrupt()
 		<-child.Done()

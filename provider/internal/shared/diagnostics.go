@@ -24,6 +24,7 @@ var nextSteps = []struct {
 	{foreman.ErrLogin, "Correct the provider's username and password, or its other way to sign in, then apply again. The login was tried only once, because repeated failures make Foreman lock out this address."},
 	{foreman.ErrForbidden, "Give the account a role with that permission, then apply again."},
 	{foreman.ErrHandshake, "If it wants a client certificate, set the provider's client_certificate and client_key to a pair that it accepts."},
+	{foreman.ErrTimeout, "Check the provider's url and proxy, and that Foreman is running. If it is only slow, raise request_timeout."},
 	{foreman.ErrUnreachable, "Check the provider's url and proxy, and that Foreman is running, then apply again."},
 	{foreman.ErrUntrusted, "Give the certificate of Foreman's CA in the provider's ca_certificate."},
 	{foreman.ErrNotForeman, "Check that the provider's url is Foreman's own, with its path if it is served under one."},

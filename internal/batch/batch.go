@@ -1,0 +1,101 @@
+// Package batch combines the queries of concurrent callers into one request.
+package batch
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"terraform-provider-foreman/internal/backoff"
+)
+
+// Batcher collects items, and sends them together. It is safe for concurrent use.
+type Batcher[Item, Result any] struct {
+	Send func(context.Context, []Item) (Result, error)
+	// A batch is sent once nothing has been added for Pause, and after MaxWait at the latest.
+	Pause, MaxWait time.Duration
+
+	mu    sync.Mutex
+	open  *Batch[Item, Result]
+	holds int
+}
+
+// Batch is one call of Send. Its callers share the result, and must not change it.
+type Batch[Item, Result any] struct {
+	items   []Item
+	lastAdd time.Time
+
+	// The rest is set before done is closed.
+	done     chan struct{}
+	answered time.Time
+	result   Result
+	err      error
+}
+
+// Add puts an item in the next batch, and returns that batch.
+func (b *Batcher[Item, Result]) Add(ctx context.Context, item Item) *Batch[Item, Result] {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.open == nil {
+		b.open = &Batch[Item, Result]{done: make(chan struct{})}
+		// The batch serves other callers too, so cancelling the first must not end it.
+		go b.send(context.WithoutCancel(ctx), b.open)
+	}
+	b.open.items = append(b.open.items, item)
+	b.open.lastAdd = time.Now()
+	return b.open
+}
+
+// Hold keeps batches open, up to MaxWait, for a caller that will soon add an item.
+func (b *Batcher[Item, Result]) Hold() (release func()) {
+	b.addHolds(1)
+	return sync.OnceFunc(func() { b.addHolds(-1) })
+}
+
+func (b *Batcher[Item, Result]) addHolds(change int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.holds += change
+}
+
+func (b *Batcher[Item, Result]) send(ctx context.Context, batch *Batch[Item, Result]) {
+	defer close(batch.done)
+	deadline := time.Now().Add(b.MaxWait)
+	for !b.closeIfDue(deadline) {
+		_ = backoff.Sleep(ctx, b.Pause/4) // ctx cannot be cancelled
+	}
+	batch.result, batch.err = b.Send(ctx, batch.items)
+	batch.answered = time.Now()
+}
+
+func (b *Batcher[Item, Result]) closeIfDue(deadline time.Time) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	expectsMore := b.holds > 0 || time.Since(b.open.lastAdd) < b.Pause
+	if expectsMore && time.Now().Before(deadline) {
+		return false
+	}
+	b.open = nil
+	return true
+}
+
+// Wait returns the batch's result, or the context's cause if that ends first.
+func (b *Batch[Item, Result]) Wait(ctx context.Context) (Result, error) {
+	select {
+	case <-b.done:
+		return b.result, b.err
+	case <-ctx.Done():
+		var none Result
+		return none, context.Cause(ctx)
+	}
+}
+
+// Expired reports whether the batch has failed, or was answered more than maxAge ago.
+func (b *Batch[Item, Result]) Expired(maxAge time.Duration) bool {
+	select {
+	case <-b.done:
+		return b.err != nil || time.Since(b.answered) > maxAge
+	default:
+		return false
+	}
+}
