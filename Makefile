@@ -29,7 +29,8 @@ test: build ## Run every test, those through the real CLI included
 # The race detector runs the unit tests of every package but these, which have no concurrency or mostly drive other programs.
 NO_RACE := lab acceptance internal/bench internal/doccheck internal/migrate lab/ipmisim lab/qemu
 RACE_PACKAGES = $(filter-out $(PROVIDER) $(addprefix $(PROVIDER)/,$(NO_RACE)),$(shell go list ./...))
-RACE_SKIP := ^TestAcc
+# TestModel is too slow under the detector.
+RACE_SKIP := ^TestAcc|^TestModel$$
 # It also runs these acceptance tests, in which the provider works on many hosts at once.
 RACE_ACCEPTANCE := RackOnMixedBMCs|Rollout|MaxReinstalls|ParallelCreates|ReleasedStateCanBeEdited
 

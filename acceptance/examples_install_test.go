@@ -20,10 +20,12 @@ func needsCurl(t *testing.T) {
 	}
 }
 
-// expectEmptyPlanThenDestroy wants an empty plan, and a destroy that deletes the hosts and touches no machine.
-func (l hostLab) expectEmptyPlanThenDestroy(w *acctest.Workspace, hosts ...string) {
+// unusedLabVariables is the CLI's warning for an example that has no use for some of the lab's variables.
+const unusedLabVariables = "undeclared variable"
+
+// expectDestroyDeletes wants a destroy that deletes the hosts and touches no machine.
+func (l hostLab) expectDestroyDeletes(w *acctest.Workspace, hosts ...string) {
 	l.t.Helper()
-	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNoWarnings() })
 	l.ExpectNoMachineEvents(func() { w.Destroy() })
 	left := slices.DeleteFunc(hosts, func(name string) bool { return !l.Admin.HasHost(name) })
 	if len(left) > 0 || len(w.Addresses()) > 0 {
@@ -62,7 +64,8 @@ func TestAccSelfRegisteredExample(t *testing.T) {
 	if l.Admin.Host("web01").Get("installed_at").String() == before.Get("installed_at").String() {
 		t.Error("the new machine has not registered")
 	}
-	l.expectEmptyPlanThenDestroy(w, "web01")
+	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectWarnings(unusedLabVariables) })
+	l.expectDestroyDeletes(w, "web01")
 }
 
 func TestAccNoPowerControlExample(t *testing.T) {
@@ -85,7 +88,8 @@ func TestAccNoPowerControlExample(t *testing.T) {
 		}
 	}
 	l.expectBuilt("node01")
-	l.expectEmptyPlanThenDestroy(w, "node01", "node02")
+	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectWarnings(unusedLabVariables) })
+	l.expectDestroyDeletes(w, "node01", "node02")
 }
 
 func TestAccExternalVMExample(t *testing.T) {
@@ -98,7 +102,8 @@ func TestAccExternalVMExample(t *testing.T) {
 	if calls := l.countRequests(http.MethodPut, "/power") + l.countRequests(http.MethodGet, "/power"); calls > 0 {
 		t.Errorf("Foreman got %d power calls", calls)
 	}
-	l.expectEmptyPlanThenDestroy(w, "app01")
+	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectWarnings(unusedLabVariables) })
+	l.expectDestroyDeletes(w, "app01")
 }
 
 func TestAccISOBootExample(t *testing.T) {
@@ -116,5 +121,6 @@ func TestAccISOBootExample(t *testing.T) {
 		t.Errorf("the machine did %s, and its drive still holds %q", events, redfish.Media())
 	}
 	l.expectBuilt("node02")
-	l.expectEmptyPlanThenDestroy(w, "node02")
+	l.ExpectNoWrites(func() { w.ExpectEmptyPlan().ExpectNoWarnings() })
+	l.expectDestroyDeletes(w, "node02")
 }

@@ -24,7 +24,9 @@ func TestAccRenamingAHostCannotMakeItsMachineLookBlank(t *testing.T) {
 		host.Token.Declare()
 	})
 	r.ExpectNoWrites(func() {
-		r.Diagnostics("apply").ExpectErrorCount(2).
+		r.Diagnostics("apply").ExpectErrorCount(4).
+			ExpectError("foreman_build_token.new_node01", "in use").
+			ExpectError("foreman_build_token.new_node02", "in use").
 			ExpectError("forgets that host node01", r.Node("node01").MAC, "moved blocks").
 			ExpectError("forgets that host node02")
 	})

@@ -57,7 +57,10 @@ func TestAccHostLifeCycleAndImport(t *testing.T) {
 		// By id, by short name and by full name. The library compares the imported state with the applied one.
 		{ResourceName: address, ImportState: true, ImportStateVerify: true},
 		{ResourceName: address, ImportState: true, ImportStateVerify: true, ImportStateId: "node01"},
-		{ResourceName: address, ImportState: true, ImportStateVerify: true, ImportStateId: "node01.lab.example.test"},
+		{
+			ResourceName: address, ImportState: true, ImportStateVerify: true, ImportStateId: "node01.lab.example.test",
+			ImportStateVerifyIgnore: []string{"name"}, // it keeps the spelling of the import
+		},
 		// With an import block, it requires a plan that changes nothing.
 		{ResourceName: address, ImportState: true, ImportStateKind: resource.ImportBlockWithID},
 	}

@@ -101,7 +101,7 @@ func TestAccMaxReinstallsCountsAtPlanAndAtApply(t *testing.T) {
 
 	r.setTokens("2", consent)
 	r.ExpectNoWrites(func() {
-		r.Diagnostics("apply").ExpectErrorCount(2).ExpectError("would exceed max_reinstalls", "erase 1 machines")
+		r.Diagnostics("apply").ExpectErrorCount(2).ExpectError("would exceed max_reinstalls", "may erase to 1")
 	})
 
 	// Triggers that the plan cannot know are counted when the apply does.
