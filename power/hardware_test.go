@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/ipmi"
 	"terraform-provider-foreman/power/redfish"
@@ -18,7 +19,7 @@ import (
 // pins its certificate.
 //
 // It only reads, unless FOREMAN_TEST_BMC_POWER_CYCLE repeats the address. Then it
-// cuts the power, sets a network boot and withdraws it, and starts the machine,
+// cuts the power, sets a network boot and clears it, and starts the machine,
 // which it leaves on.
 func TestHardware(t *testing.T) {
 	address := os.Getenv("FOREMAN_TEST_BMC_ADDRESS")
@@ -69,11 +70,11 @@ func TestHardware(t *testing.T) {
 
 	await := func(want power.State) {
 		t.Helper()
-		for deadline := time.Now().Add(2 * time.Minute); state != want; {
-			if time.Now().After(deadline) {
+		pace := backoff.Backoff{First: time.Second, Max: time.Second, Deadline: time.Now().Add(2 * time.Minute)}
+		for state != want {
+			if pace.Wait(ctx) != nil {
 				t.Fatalf("the machine is %s, not %s (%v)", state, want, err)
 			}
-			time.Sleep(time.Second)
 			state, err = controller.State(ctx)
 		}
 	}

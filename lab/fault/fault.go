@@ -1,4 +1,4 @@
-// Package fault lets a test watch, and break, the requests that the lab's
+// Package fault lets a test record, and inject faults into, the requests that the lab's
 // servers receive.
 package fault
 
@@ -15,7 +15,7 @@ type Request struct {
 	// Method is "IPMI" and Path names the command, such as "chassis-control on".
 	Method, Path string
 	Body         string
-	// Write is true for a request that can change something, logins apart.
+	// Write is true for a request that can change something, except a login.
 	Write bool
 }
 
@@ -33,7 +33,7 @@ const (
 )
 
 // Tap records the requests of any number of servers and decides their faults.
-// The zero value breaks nothing, and a nil one also records nothing.
+// The zero value injects no fault, and a nil one also records nothing.
 type Tap struct {
 	mu       sync.Mutex
 	requests []Request
@@ -49,7 +49,7 @@ func (t *Tap) Inject(decide func(Request) Fault) {
 	t.decide = decide
 }
 
-// See records a request and returns what the server must do wrong.
+// See records a request and returns the fault that the server must simulate.
 func (t *Tap) See(request Request) Fault {
 	if t == nil {
 		return None

@@ -26,7 +26,7 @@ var bootDevices = map[types.BootDeviceSelector]machine.Device{
 type bootOptions struct {
 	// flags are as last written. A boot clears only their valid bit, as on real BMCs.
 	flags    [5]byte
-	override machine.Override // what the machine made of them
+	override machine.Override // the override that they set on the machine
 	keep     byte
 }
 
@@ -157,7 +157,7 @@ func (b *BMC) setBootFlags(flags [5]byte) types.CompletionCode {
 	return types.CodeOK
 }
 
-func (b *BMC) lapseBootFlags() {
+func (b *BMC) expireBootFlags() {
 	b.mu.Lock()
 	kept := b.boot.keep&keepOnTimeout != 0
 	b.mu.Unlock()

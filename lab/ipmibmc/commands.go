@@ -74,15 +74,15 @@ func describe(command types.Command, data []byte) fault.Request {
 	return request
 }
 
-// silence leaves a request unanswered. The server answers whatever a handler
+// dropRequest leaves a request unanswered. The server answers whatever a handler
 // returns, but gives each datagram a goroutine of its own.
-func silence() { runtime.Goexit() }
+func dropRequest() { runtime.Goexit() }
 
 func (b *BMC) withFaults(next handlers.Handler) handlers.Handler {
 	return handlers.HandlerFunc(func(ctx context.Context, call *handlers.HandlerContext, request []byte) (data []byte, code types.CompletionCode, err error) {
 		answer := b.serve(describe(call.Command, request), func() { data, code, err = next.Handle(ctx, call, request) })
 		if answer == noReply || call.Command == types.CommandGetChannelCipherSuites && b.config.Quirks.IgnoresSuiteQuery {
-			silence()
+			dropRequest()
 		}
 		if answer == errorReply {
 			return nil, types.CodeUnspecifiedError, nil
@@ -100,7 +100,8 @@ func (b *BMC) withQuirks(next handlers.Handler) handlers.Handler {
 			return nil, types.CodeRequestDataFieldInvalid, nil
 		case command == types.CommandReadFRUData && quirks.MaxFRURead > 0 && read.Unpack(request) == nil && int(read.ReadCount) > quirks.MaxFRURead:
 			return nil, types.CodeCannotReturnRequestedDataBytes, nil
-		case quirks.NeedsAdministrator && describe(command, request).Write && call.Session != nil && call.Session.PrivilegeLevel < bmc.PrivilegeLevelAdministrator:
+		case quirks.NeedsAdministrator && describe(command, request).Write &&
+			call.Session != nil && call.Session.PrivilegeLevel < bmc.PrivilegeLevelAdministrator:
 			return nil, types.CodeInsufficientPrivilege, nil
 		case command.NetFn != types.NetFnAppRequest:
 			if code, busy := b.nextBusyAnswer(describe(command, request).Path); busy {

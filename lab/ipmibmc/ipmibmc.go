@@ -31,11 +31,11 @@ type Config struct {
 
 // Quirks are ways in which real BMCs depart from the simple case. With none, the
 // BMC follows the specification: it drops duplicated datagrams, refuses a power
-// cycle while off, does nothing on a reset while off, and lets boot flags lapse.
+// cycle while off, does nothing on a reset while off, and lets boot flags expire.
 type Quirks struct {
 	// Suites are the cipher suites on offer. Nil means 3 and 17.
 	Suites []int
-	// IgnoresOtherSuites meets a suite that is not on offer with silence.
+	// IgnoresOtherSuites does not answer for a suite that is not on offer.
 	IgnoresOtherSuites bool
 	// IgnoresSuiteQuery never answers Get Channel Cipher Suites.
 	IgnoresSuiteQuery bool
@@ -64,11 +64,11 @@ type Quirks struct {
 	// RefusesOffWhileOff answers "not supported in present state", as Dell's do.
 	RefusesOffWhileOff bool
 
-	// RefusesToKeepBootFlags rejects boot parameter 3, so the flags always lapse.
+	// RefusesToKeepBootFlags rejects boot parameter 3, so the flags always expire.
 	RefusesToKeepBootFlags bool
 	// RefusesPersistence rejects a boot device for more than one boot.
 	RefusesPersistence bool
-	// ForcesPersistence keeps every boot device for good.
+	// ForcesPersistence keeps every boot device permanently.
 	ForcesPersistence bool
 	// NeedsEFIBit shows a legacy override as stored, and does not boot from it.
 	NeedsEFIBit bool
@@ -100,7 +100,7 @@ type BMC struct {
 	mu           sync.Mutex
 	sessions     []uint32 // every session that has completed its login, less those seen to have ended
 	failedLogins int
-	strikes      int // failed logins that count towards the lock
+	lockoutCount int // failed logins that count towards the lock
 	busyAnswers  map[string]int
 	boot         bootOptions
 }
@@ -193,16 +193,16 @@ func (b *BMC) SetPassword(password string) {
 // SetSilent makes the BMC ignore every datagram, as one with IPMI over LAN switched off does.
 func (b *BMC) SetSilent(silent bool) { b.silent.Store(silent) }
 
-// SkipMinute does what an idle minute does: sessions end, boot flags lapse unless
+// SkipMinute simulates an idle minute: sessions end, boot flags expire unless
 // they are kept, and a locked account is released.
 func (b *BMC) SkipMinute() {
 	b.mu.Lock()
 	for _, id := range b.sessions {
 		_ = b.state.Sessions.Close(id) // it may have ended already
 	}
-	b.strikes = 0
+	b.lockoutCount = 0
 	b.mu.Unlock()
-	b.lapseBootFlags()
+	b.expireBootFlags()
 }
 
 // Close stops the BMC. It does not wait for a request that the tap is holding.

@@ -21,7 +21,7 @@ const (
 type loginStep struct {
 	name   string
 	reply  types.PayloadType
-	answer func(b *BMC, request []byte) []byte // nil for silence
+	answer func(b *BMC, request []byte) []byte // nil means no reply
 }
 
 var loginSteps = map[types.PayloadType]loginStep{
@@ -50,7 +50,7 @@ func (b *BMC) openSession(request []byte) []byte {
 func (b *BMC) challenge(request []byte) []byte {
 	quirks := b.config.Quirks
 	b.mu.Lock()
-	locked := quirks.LockAfter > 0 && b.strikes >= quirks.LockAfter
+	locked := quirks.LockAfter > 0 && b.lockoutCount >= quirks.LockAfter
 	b.mu.Unlock()
 	if locked {
 		b.countFailure()
@@ -84,7 +84,7 @@ func (b *BMC) finishLogin(request []byte) []byte {
 		if !slices.Contains(b.sessions, id) {
 			b.sessions = append(b.sessions, id)
 		}
-		b.strikes = 0
+		b.lockoutCount = 0
 	}
 	return response
 }
@@ -93,7 +93,7 @@ func (b *BMC) countFailure() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.failedLogins++
-	b.strikes++
+	b.lockoutCount++
 }
 
 func (b *BMC) forgetEndedSessions() {

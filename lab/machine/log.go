@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Kind is a thing that a machine does.
+// Kind is a type of event.
 type Kind string
 
 // InstallFailed is logged only after FailNextInstall.
@@ -49,7 +49,7 @@ func (l *Log) add(machine string, kind Kind) {
 	event := Event{Time: time.Now().UTC().Truncate(time.Millisecond), Machine: machine, Kind: kind}
 	l.events = append(l.events, event)
 	if l.Copy != nil {
-		_ = json.NewEncoder(l.Copy).Encode(event) // a machine has nobody to tell
+		_ = json.NewEncoder(l.Copy).Encode(event) // there is nowhere to report a failed write
 	}
 }
 
@@ -71,7 +71,7 @@ func (l *Log) Of(machine string) []Kind {
 	return kinds
 }
 
-// Count returns how often one machine has done one thing.
+// Count returns how many events of one kind a machine has logged.
 func (l *Log) Count(machine string, kind Kind) int {
 	return len(slices.DeleteFunc(l.Of(machine), func(other Kind) bool { return other != kind }))
 }

@@ -106,7 +106,7 @@ func (m *Machine) Reset() {
 	}
 }
 
-// Close ends whatever the machine has under way, and logs nothing.
+// Close stops any running install or pending power-off, and logs nothing.
 func (m *Machine) Close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -143,7 +143,7 @@ func (m *Machine) Media() (url string) {
 // SetOffDelay makes the machine slow to power off.
 func (m *Machine) SetOffDelay(delay time.Duration) { m.with(func() { m.offDelay = delay }) }
 
-// IgnoreShutdown makes the OS deaf to the power button.
+// IgnoreShutdown makes the OS ignore the power button.
 func (m *Machine) IgnoreShutdown(ignore bool) { m.with(func() { m.ignoreShutdown = ignore }) }
 
 // SetInstallTime changes Config.InstallTime for installs that start later.

@@ -58,7 +58,7 @@ type BMC struct {
 	systems   []*system
 	drives    []*drive
 	tasks     []*task
-	revision  int // of every resource; any write moves it on
+	revision  int // of every resource; any write increments it
 	patched   bool
 }
 
@@ -123,7 +123,7 @@ func (b *BMC) load(config Config) (err error) {
 
 type connectionUsed struct{}
 
-// network is what goes wrong before a request reaches the service.
+// network simulates the faults that occur before a request reaches the service.
 func (b *BMC) network(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if b.silent.Load() {

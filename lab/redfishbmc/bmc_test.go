@@ -36,7 +36,7 @@ func logIn(typo string, status int) step {
 	return step{method: http.MethodGet, path: system, typo: typo, status: status}
 }
 
-// The driver's tests show little unless the BMC punishes what the driver avoids.
+// The driver's tests show little unless the BMC fails the requests that the driver must avoid.
 func TestWhatTheDriverNeverSendsGoesWrong(t *testing.T) {
 	t.Parallel()
 	const once = `"BootSourceOverrideEnabled":"Once",`

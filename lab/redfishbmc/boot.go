@@ -68,9 +68,9 @@ func (s *system) applyOverride() {
 	s.machine.SetOverride(s.override)
 }
 
-// followOverride shows that a boot has used the override up, or that something
+// syncOverride shows that a boot has used the override up, or that something
 // other than this BMC has set one.
-func (s *system) followOverride() {
+func (s *system) syncOverride() {
 	override := s.machine.Override()
 	if override == s.override {
 		return
@@ -89,7 +89,7 @@ func (s *system) followOverride() {
 }
 
 func (s *system) patchBoot(r request) response {
-	s.followOverride()
+	s.syncOverride()
 	boot := r.body.at("Boot")
 	if refusal, refused := s.checkBoot(r, boot); refused {
 		return refusal

@@ -35,7 +35,7 @@ func builtInTree(machines []*machine.Machine, quirks Quirks) (tree, error) {
 		"Managers":       b.collection(managersPath, managers...),
 		"Links":          object{"Sessions": b.collection(rootPath + "/SessionService/Sessions")},
 	})
-	return recode(b.resources)
+	return deepCopy(b.resources)
 }
 
 func (b builder) href(at string) string {

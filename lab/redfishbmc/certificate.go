@@ -19,7 +19,7 @@ type Authority struct{ root *tls.Certificate }
 
 // NewAuthority makes a certificate authority that nobody trusts yet.
 func NewAuthority() (*Authority, error) {
-	root, err := certify(&x509.Certificate{
+	root, err := signCertificate(&x509.Certificate{
 		Subject: pkix.Name{CommonName: "Lab BMC authority"},
 		IsCA:    true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	}, nil, quickKey)
@@ -35,7 +35,9 @@ func (a *Authority) PEM() string {
 }
 
 // Issue makes a certificate for 127.0.0.1, for Config.Certificate.
-func (a *Authority) Issue() (*tls.Certificate, error) { return certify(loopback(), a.root, quickKey) }
+func (a *Authority) Issue() (*tls.Certificate, error) {
+	return signCertificate(loopback(), a.root, quickKey)
+}
 
 func loopback() *x509.Certificate {
 	return &x509.Certificate{
@@ -48,8 +50,8 @@ func loopback() *x509.Certificate {
 func quickKey() (crypto.Signer, error) { return ecdsa.GenerateKey(elliptic.P256(), rand.Reader) }
 func rsaKey() (crypto.Signer, error)   { return rsa.GenerateKey(rand.Reader, 2048) }
 
-// certify gives the template a new key and has it signed by issuer, or by itself.
-func certify(template *x509.Certificate, issuer *tls.Certificate, newKey func() (crypto.Signer, error)) (*tls.Certificate, error) {
+// signCertificate gives the template a new key and has it signed by issuer, or by itself.
+func signCertificate(template *x509.Certificate, issuer *tls.Certificate, newKey func() (crypto.Signer, error)) (*tls.Certificate, error) {
 	key, err := newKey()
 	if err != nil {
 		return nil, err
@@ -79,7 +81,8 @@ func (c Config) serverTLS() (_ *tls.Config, err error) {
 		config.MinVersion, config.MaxVersion = tls.VersionTLS10, tls.VersionTLS10
 	}
 	if c.Certificate == nil {
-		if c.Certificate, err = certify(loopback(), nil, newKey); err != nil {
+		c.Certificate, err = signCertificate(loopback(), nil, newKey)
+		if err != nil {
 			return nil, err
 		}
 	}

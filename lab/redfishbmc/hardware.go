@@ -36,8 +36,8 @@ func (b *BMC) SetMachine(simulated *machine.Machine) {
 	b.revision++
 }
 
-// followHardware brings the built-in tree up to date with each machine's board and boot entry.
-func (b *BMC) followHardware() {
+// syncHardware brings the built-in tree up to date with each machine's board and boot entry.
+func (b *BMC) syncHardware() {
 	for _, system := range b.systems {
 		current := hardwareOf(system.machine)
 		if current == system.hardware {
@@ -50,7 +50,7 @@ func (b *BMC) followHardware() {
 			parts.nics(system.path, current.MAC)
 		}
 		parts.bootOptions(system.path, current)
-		rebuilt, _ := recode(parts.resources) // the builder writes only what encodes
+		rebuilt, _ := deepCopy(parts.resources) // the builder writes only what encodes
 		delete(b.resources, system.path+"/BootOptions/"+installedOption)
 		maps.Copy(b.resources, rebuilt)
 	}

@@ -41,7 +41,8 @@ func (b *BMC) authenticated(r request) bool {
 	if open == nil {
 		return false
 	}
-	if open.requests++; open.requests == b.quirks.SessionRequests {
+	open.requests++
+	if open.requests == b.quirks.SessionRequests {
 		delete(b.accounts.sessions, token)
 	}
 	return true

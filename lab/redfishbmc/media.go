@@ -99,7 +99,8 @@ func (d *drive) insert(body object) (func(), response) {
 	case image == "":
 		return missing("Image")
 	case err != nil || parsed.Host == "", d.quirks.RejectsImageQuery && strings.ContainsAny(image, "?="):
-		return nil, badRequest("ActionParameterValueFormatError", "The value %s for the parameter Image is of a different format than the parameter can accept.", image)
+		return nil, badRequest("ActionParameterValueFormatError",
+			"The value %s for the parameter Image is of a different format than the parameter can accept.", image)
 	case d.quirks.RejectsMediaFlags && (body.has("Inserted") || body.has("WriteProtected")):
 		return nil, badRequest("ActionParameterUnknown", "The action was submitted with the invalid parameter Inserted or WriteProtected.")
 	case d.quirks.NeedsTransferProtocol && body.text("TransferProtocolType") != transferProtocols[parsed.Scheme]:

@@ -114,7 +114,7 @@ func (b *BMC) get(r request) response {
 		return b.readTask(r.path)
 	}
 	if b.builtIn {
-		b.followHardware()
+		b.syncHardware()
 	}
 	if b.resources[r.path] == nil {
 		return notFound
@@ -207,15 +207,15 @@ func (b *BMC) post(r request) response {
 	}
 	for _, system := range b.systems {
 		if r.path == system.resource.action(resetAction) {
-			return b.carryOut(system.reset(r.body))
+			return b.runAction(system.reset(r.body))
 		}
 	}
 	for _, drive := range b.drives {
 		switch r.path {
 		case drive.resource.action(insertAction):
-			return b.carryOut(drive.insert(r.body))
+			return b.runAction(drive.insert(r.body))
 		case drive.resource.action(ejectAction):
-			return b.carryOut(drive.eject(r.body))
+			return b.runAction(drive.eject(r.body))
 		}
 	}
 	if b.resources[r.path] != nil {

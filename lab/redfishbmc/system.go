@@ -52,7 +52,7 @@ func (b *BMC) addSystem(path string, simulated *machine.Machine) {
 
 // refresh brings the tree up to date with the machine before path is read.
 func (s *system) refresh(path string) {
-	s.followOverride()
+	s.syncOverride()
 	if path != s.path {
 		return
 	}
@@ -92,7 +92,8 @@ func (s *system) reset(body object) (func(), response) {
 		return nil, refuse(s.quirks.RefusesSameState, "IDRAC.2.8.PSU501", "The server is already in that power state.")
 	case toOn && s.conflicts > 0:
 		s.conflicts--
-		return nil, refuse(http.StatusConflict, "ActionParameterValueConflict", "The parameter ResetType with the value On conflicts with the state of the system.")
+		return nil, refuse(http.StatusConflict, "ActionParameterValueConflict",
+			"The parameter ResetType with the value On conflicts with the state of the system.")
 	}
 	return func() {
 		if s.hung {

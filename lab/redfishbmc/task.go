@@ -12,9 +12,9 @@ type task struct {
 	reads int
 }
 
-// carryOut does the work of an action, now or as a task. Without work, it
+// runAction does the work of an action, now or as a task. Without work, it
 // returns the refusal.
-func (b *BMC) carryOut(work func(), refusal response) response {
+func (b *BMC) runAction(work func(), refusal response) response {
 	if work == nil {
 		return refusal
 	}

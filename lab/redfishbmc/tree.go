@@ -103,8 +103,8 @@ func itemsOf[T any](array any) []T {
 	return typed
 }
 
-// recode makes a deep copy that holds only the types of encoding/json.
-func recode[T any](value T) (copied T, err error) {
+// deepCopy makes a deep copy that holds only the types of encoding/json.
+func deepCopy[T any](value T) (copied T, err error) {
 	text, err := json.Marshal(value)
 	if err == nil {
 		err = json.Unmarshal(text, &copied)

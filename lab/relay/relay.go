@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// Datagram is one datagram on its way.
+// Datagram is one datagram in flight.
 type Datagram struct {
 	Data     []byte
 	ToServer bool
@@ -19,17 +19,17 @@ type Datagram struct {
 	Deliver func([]byte)
 }
 
-// Network decides what becomes of each datagram. It is never called concurrently.
+// Network decides what happens to each datagram. It is never called concurrently.
 type Network func(Datagram)
 
-// Weather holds the chance of each mishap, in each direction. Delays also reorder.
-type Weather struct {
+// Impairment holds the probability of each fault, in each direction. Delays also reorder.
+type Impairment struct {
 	Loss, Duplicate, Delay float64
 	MaxDelay               time.Duration
 }
 
 // Network makes its choices from seed. A copy is delayed half of the time.
-func (w Weather) Network(seed uint64) Network {
+func (w Impairment) Network(seed uint64) Network {
 	random := rand.New(rand.NewPCG(seed, 0))
 	send := func(datagram Datagram, delayChance float64) {
 		if random.Float64() >= delayChance {
@@ -77,7 +77,7 @@ func Start(server string, network Network) (*Relay, error) {
 // HostPort is where clients reach the relay.
 func (r *Relay) HostPort() string { return r.front.LocalAddr().String() }
 
-// Close loses whatever is still on its way.
+// Close drops the datagrams that are still in flight.
 func (r *Relay) Close() {
 	_ = r.front.Close() // a loopback socket has nothing to flush
 	r.running.Wait()
@@ -90,7 +90,8 @@ func (r *Relay) serveClients() {
 		back := backs[client]
 		if back == nil {
 			var err error
-			if back, err = net.DialUDP("udp", nil, r.server); err != nil {
+			back, err = net.DialUDP("udp", nil, r.server)
+			if err != nil {
 				return
 			}
 			backs[client] = back

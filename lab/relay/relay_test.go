@@ -5,10 +5,10 @@ import (
 	"testing"
 )
 
-func TestWeatherLosesAndDuplicatesAtItsRates(t *testing.T) {
+func TestImpairmentLosesAndDuplicatesAtItsRates(t *testing.T) {
 	const total = 10000
 	var delivered atomic.Int32
-	lost, network := 0, Weather{Loss: 0.2}.Network(1)
+	lost, network := 0, Impairment{Loss: 0.2}.Network(1)
 	for range total {
 		before := delivered.Load()
 		network(Datagram{Deliver: func([]byte) { delivered.Add(1) }})
@@ -21,7 +21,7 @@ func TestWeatherLosesAndDuplicatesAtItsRates(t *testing.T) {
 	}
 
 	copies := make(chan []byte, 2)
-	Weather{Duplicate: 1, Delay: 1}.Network(1)(Datagram{Data: []byte("x"), Deliver: func(data []byte) { copies <- data }})
+	Impairment{Duplicate: 1, Delay: 1}.Network(1)(Datagram{Data: []byte("x"), Deliver: func(data []byte) { copies <- data }})
 	if got := string(<-copies) + string(<-copies); got != "xx" {
 		t.Errorf("got %q, want two copies", got)
 	}

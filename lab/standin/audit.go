@@ -67,7 +67,7 @@ type audit struct {
 // placement is where a host is and, in the audit of a move, where it was. 0 is nowhere.
 type placement struct{ current, former int }
 
-func (p placement) ids() []int { return omitting(slices.Compact([]int{p.current, p.former}), 0) }
+func (p placement) ids() []int { return withoutItem(slices.Compact([]int{p.current, p.former}), 0) }
 
 // auditTable has no audits of the catalog or of its parameters, which a real server also keeps.
 type auditTable struct {

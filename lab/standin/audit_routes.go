@@ -99,7 +99,7 @@ func (c *call) auditView(a *audit) object {
 		view.with(object{"associated_id": a.hostID, "associated_type": hostClass, "associated_name": a.hostName})
 	}
 	for i, taxonomy := range taxonomies {
-		existing := omitting(mapped(a.placed[i].ids(), func(id int) *record { return c.find(taxonomy.route, id) }), nil)
+		existing := withoutItem(mapped(a.placed[i].ids(), func(id int) *record { return c.find(taxonomy.route, id) }), nil)
 		view[taxonomy.route] = mapped(existing, c.briefView)
 	}
 	return view

@@ -90,12 +90,12 @@ func (c *call) applyBuild(change *hostChange) {
 		change.facts, change.reportedData, change.report = nil, nil, nil
 		change.columns.without("last_report", "build_errors")
 	case change.disarms():
-		change.tokens = omitting(change.tokens, change.loaded.token())
+		change.tokens = withoutItem(change.tokens, change.loaded.token())
 	}
 }
 
 func (c *call) renewToken(change *hostChange) {
-	change.tokens = omitting(change.tokens, change.loaded.token())
+	change.tokens = withoutItem(change.tokens, change.loaded.token())
 	if lifetime := c.minutes("token_duration"); lifetime > 0 {
 		change.tokens = append(change.tokens, token{c.randomUUID(), c.now.Add(lifetime)})
 	}

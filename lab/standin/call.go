@@ -30,8 +30,8 @@ type call struct {
 	cost  time.Duration
 	// requestUUID is shared by the audits of this request, and made for the first.
 	requestUUID string
-	// afterwards runs once the lock is released, before the reply is sent.
-	afterwards []func()
+	// afterUnlock runs once the lock is released, before the reply is sent.
+	afterUnlock []func()
 }
 
 func (c *call) read() *reply {
@@ -40,7 +40,8 @@ func (c *call) read() *reply {
 		return nil
 	}
 	var err error
-	if c.raw, err = io.ReadAll(http.MaxBytesReader(nil, c.request.Body, maxRequestBytes)); err != nil {
+	c.raw, err = io.ReadAll(http.MaxBytesReader(nil, c.request.Body, maxRequestBytes))
+	if err != nil {
 		return plain(http.StatusRequestEntityTooLarge, "")
 	}
 	if !c.sentJSON() || len(bytes.TrimSpace(c.raw)) == 0 {

@@ -168,7 +168,7 @@ func (r *record) differs(other *record, columns ...string) bool {
 	return slices.ContainsFunc(columns, func(column string) bool { return r.get(column) != other.get(column) })
 }
 
-// assign copies the writable columns from the input. The rest is dropped in silence.
+// assign copies the writable columns from the input. The rest is silently dropped.
 func (r *record) assign(in object) {
 	for column, value := range in {
 		if slices.Contains(r.kind.columns, column) && !slices.Contains(r.kind.readOnly, column) && scalar(value) {
@@ -265,7 +265,7 @@ func (t *catalog) remove(r *record) {
 	for _, other := range declared {
 		t.setLinks(r, other.route, nil)
 	}
-	t.tables[r.kind.route] = omitting(t.tables[r.kind.route], r)
+	t.tables[r.kind.route] = withoutItem(t.tables[r.kind.route], r)
 	delete(t.byID, r.key())
 }
 
@@ -294,7 +294,7 @@ func (t *catalog) link(r, other *record) {
 func (t *catalog) setLinks(r *record, route string, ids []int) {
 	for _, id := range t.linkedIDs(r, route) {
 		back := linkKey{recordKey{route, id}, r.kind.route}
-		t.links[back] = omitting(t.links[back], r.id)
+		t.links[back] = withoutItem(t.links[back], r.id)
 	}
 	for _, id := range ids {
 		back := linkKey{recordKey{route, id}, r.kind.route}

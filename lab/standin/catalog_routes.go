@@ -52,7 +52,7 @@ func (c *call) parents(k *kind) (columns object, found bool) {
 	return columns, true
 }
 
-func (r *record) agreesWith(columns object) bool {
+func (r *record) matchesColumns(columns object) bool {
 	for column, value := range columns {
 		if r.get(column) != value {
 			return false
@@ -84,14 +84,14 @@ func (c *call) resolve(k *kind, given, verb string) *record {
 
 func (c *call) withRecord(k *kind, parents object, verb string, serve func(*record) *reply) *reply {
 	r := c.resolve(k, c.path["id"], verb)
-	if r == nil || !r.agreesWith(parents) {
+	if r == nil || !r.matchesColumns(parents) {
 		return notFound(k.name, c.path["id"])
 	}
 	return serve(r)
 }
 
 func (c *call) listRecords(k *kind, parents object) *reply {
-	rows := filtered(c.all(k.route), func(r *record) bool { return r.agreesWith(parents) && c.visible(r, "view") })
+	rows := filtered(c.all(k.route), func(r *record) bool { return r.matchesColumns(parents) && c.visible(r, "view") })
 	if !k.unsorted {
 		slices.SortStableFunc(rows, func(a, b *record) int { return strings.Compare(a.label(), b.label()) })
 	}

@@ -12,7 +12,7 @@ func (c *call) create(route string, in object) (*record, *reply) {
 	k := kinds[route]
 	for _, taxonomy := range taxonomies {
 		if key := taxonomy.column + "s"; slices.Contains(k.links, taxonomy.route) && !in.has(key) {
-			in[key] = omitting([]int{c.defaultTaxonomy(taxonomy.column, taxonomy.route)}, 0)
+			in[key] = withoutItem([]int{c.defaultTaxonomy(taxonomy.column, taxonomy.route)}, 0)
 		}
 	}
 	r := k.newRecord()

@@ -32,7 +32,7 @@ func init() {
 	handle("POST /api/config_reports", "upload_config_reports", (*call).importReport)
 }
 
-// reportingHost finds the host that facts or a report speak of, or begins an unmanaged one.
+// reportingHost finds the host that facts or a report name, or builds an unmanaged one.
 func (c *call) reportingHost(name string) *hostChange {
 	if h := c.hosts.named(name); h != nil {
 		return changeOf(h)
@@ -81,7 +81,7 @@ func (c *call) importFacts() *reply {
 
 // findOrCreate returns nil if the catalog refuses the record.
 func (c *call) findOrCreate(route string, columns object) *record {
-	if found := first(c.all(route), func(r *record) bool { return r.agreesWith(columns) }); found != nil {
+	if found := first(c.all(route), func(r *record) bool { return r.matchesColumns(columns) }); found != nil {
 		return found
 	}
 	if r, refusal := c.create(route, columns); refusal == nil {

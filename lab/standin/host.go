@@ -98,11 +98,11 @@ func (c *call) allParameters(h *host) []*parameter {
 	return all
 }
 
-// hostTable keeps the indexes that spare most requests a pass over all hosts.
+// hostTable keeps the indexes that save most requests from scanning all hosts.
 type hostTable struct {
 	sorted []*host // by name
 	byID   map[int]*host
-	// byName and byIP also have the hosts that were lost at birth, which keep their names and addresses.
+	// byName and byIP also have the hosts that a race stored without a type, which keep their names and addresses.
 	byName map[string]*host
 	byMAC  map[string][]*host
 	byIP   map[netip.Addr][]*host
@@ -149,9 +149,9 @@ func (t *hostTable) drop(h *host) {
 	delete(t.byID, h.id)
 	delete(t.byName, h.name())
 	mac := h.provision().text("mac")
-	t.byMAC[mac] = omitting(t.byMAC[mac], h)
+	t.byMAC[mac] = withoutItem(t.byMAC[mac], h)
 	for _, address := range h.addresses() {
-		t.byIP[address] = omitting(t.byIP[address], h)
+		t.byIP[address] = withoutItem(t.byIP[address], h)
 	}
 }
 

@@ -23,7 +23,7 @@ type hostChange struct {
 	vmAttributes object
 	vmRunning    bool
 	createdVM    *VM
-	drawn        []drawnAddress
+	allocated    []allocatedAddress
 
 	problems          problems
 	interfaceProblems problems
@@ -96,7 +96,7 @@ func (c *call) assignHost(change *hostChange, in object) *reply {
 	c.fillFromGroup(change)
 	c.assignCompute(change, in)
 	c.normalizeInterfaces(change)
-	c.drawAddresses(change)
+	c.allocateAddresses(change)
 	return nil
 }
 
@@ -136,7 +136,7 @@ func (c *call) resetFromGroup(change *hostChange, in object) *reply {
 func (c *call) fillFromGroup(change *hostChange) {
 	group := c.related(change.record, "hostgroup_id")
 	for _, column := range filledFromGroup {
-		if holder := change.holderOf(column); group != nil && holder != nil && holder.get(column) == nil {
+		if holder := change.sourceOf(column); group != nil && holder != nil && holder.get(column) == nil {
 			holder.set(column, c.inherited(group, column))
 		}
 	}
@@ -178,7 +178,7 @@ func (change *hostChange) addInterface() *record {
 }
 
 func (change *hostChange) removeInterface(nic *record) {
-	change.interfaces, change.removed = omitting(change.interfaces, nic), append(change.removed, nic)
+	change.interfaces, change.removed = withoutItem(change.interfaces, nic), append(change.removed, nic)
 }
 
 func (change *hostChange) addRequiredInterface() {
@@ -193,7 +193,7 @@ func (change *hostChange) addRequiredInterface() {
 	}
 }
 
-// requiredAs says why a managed host cannot do without an interface.
+// requiredAs says why a managed host requires an interface.
 func (h *host) requiredAs(nic *record) problems {
 	var found problems
 	for _, flag := range []string{"primary", "provision"} {

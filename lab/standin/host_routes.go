@@ -23,19 +23,19 @@ func handleHost(pattern, permission string, serve func(*call, *host) *reply) *ro
 	})
 }
 
-// findHost tries a name first, then a number. A host out of reach reads as missing.
+// findHost tries a name first, then a number. A host that the user may not see reads as missing.
 func (c *call) findHost(given, permission string) *host {
 	h := c.hosts.named(given)
 	if h == nil && asText(asInt(given)) == given {
 		h = c.hosts.byID[asInt(given)]
 	}
-	if h == nil || !c.reaches(h, permission) {
+	if h == nil || !c.canAccess(h, permission) {
 		return nil
 	}
 	return h
 }
 
-func (c *call) reaches(h *host, permission string) bool {
+func (c *call) canAccess(h *host, permission string) bool {
 	return c.seesEverything() ||
 		c.inScope(func(column, _ string) []int { return []int{h.number(column)} }) && c.canOn(permission, c.hostValues(h))
 }
@@ -52,7 +52,7 @@ func (c *call) createHost() *reply {
 		change.set("type", nil)
 	}
 	c.hostsSaving++
-	c.addresses.exposing(change.drawn, c.raceWindow)
+	c.addresses.withExposed(change.allocated, c.raceWindow)
 	c.hostsSaving--
 	if refusal := c.saveHost(change); refusal != nil {
 		return refusal
@@ -68,7 +68,8 @@ func (c *call) updateHost(h *host) *reply {
 	if arming {
 		c.raceWindow()
 	}
-	if h = c.hosts.byID[h.id]; h == nil {
+	h = c.hosts.byID[h.id]
+	if h == nil {
 		return notFound("host", c.path["id"])
 	}
 	change := changeOf(h)
@@ -122,13 +123,13 @@ func (c *call) destroyHost(h *host) *reply {
 func (c *call) listHosts() *reply {
 	visible := c.hosts.sorted
 	if !c.seesEverything() {
-		visible = filtered(visible, func(h *host) bool { return c.reaches(h, "view_hosts") })
+		visible = filtered(visible, func(h *host) bool { return c.canAccess(h, "view_hosts") })
 	}
 	included := slices.Concat(c.query["include[]"], c.query["include"])
 	return listing[*host]{
 		rows: func(wanted *search) []*host {
 			if candidates, narrowed := c.hosts.candidates(wanted); narrowed {
-				return filtered(candidates, func(h *host) bool { return c.reaches(h, "view_hosts") })
+				return filtered(candidates, func(h *host) bool { return c.canAccess(h, "view_hosts") })
 			}
 			return visible
 		},

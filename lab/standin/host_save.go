@@ -21,7 +21,7 @@ func (c *call) saveHost(change *hostChange) *reply {
 		return refusal
 	}
 	c.applyBuild(change)
-	if refusal := c.orchestrate(change, c.provideVM, c.joinRealm, c.reserveAddresses, c.deployBootFiles); refusal != nil {
+	if refusal := c.orchestrate(change, c.ensureVM, c.joinRealm, c.reserveAddresses, c.deployBootFiles); refusal != nil {
 		return refusal
 	}
 	c.stamp(change.record)
@@ -113,7 +113,7 @@ func (c *call) validateHost(change *hostChange) problems {
 	if change.isNew() {
 		permission = "create_hosts"
 	}
-	if len(found) == 0 && !c.isAdmin() && !c.reaches(change.host, permission) {
+	if len(found) == 0 && !c.isAdmin() && !c.canAccess(change.host, permission) {
 		return outsideFilter(permission)
 	}
 	return found
@@ -130,7 +130,7 @@ func (c *call) validateName(change *hostChange, found *problems) {
 }
 
 func (change *hostChange) validateInterfaceSet(found *problems) {
-	identifiers := omitting(mapped(change.interfaces, func(nic *record) string { return nic.text("identifier") }), "")
+	identifiers := withoutItem(mapped(change.interfaces, func(nic *record) string { return nic.text("identifier") }), "")
 	slices.Sort(identifiers)
 	found.addIf(len(slices.Compact(identifiers)) < len(identifiers), "interfaces", "some interfaces are invalid")
 	found.addIf(change.managed() && change.primary() == nil, "interfaces", "host must have one primary interface")
@@ -157,7 +157,7 @@ func (c *call) validateManaged(change *hostChange, found *problems) {
 	for _, column := range []string{"organization_id", "location_id", "operatingsystem_id", "architecture_id"} {
 		found.addIf(change.get(column) == nil, column, isBlank)
 	}
-	methods := omitting(c.capabilities(change.host), "new_volume")
+	methods := withoutItem(c.capabilities(change.host), "new_volume")
 	changed := change.provisionMethod() != change.stored.provisionMethod()
 	found.addIf(changed && !slices.Contains(methods, change.provisionMethod()), "provision_method",
 		"is an unsupported provisioning method, available: "+strings.Join(methods, ","))

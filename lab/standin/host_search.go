@@ -42,7 +42,7 @@ func (c *call) hostValues(h *host) lookup {
 		case interfaceHostFields[field] != "":
 			return searchValues(mapped(h.interfaces, func(nic *record) any { return nic.get(interfaceHostFields[field]) })...)
 		case isRelated:
-			return searchValues(c.related(h.holderOf(related.reference), related.reference).get(related.column))
+			return searchValues(c.related(h.sourceOf(related.reference), related.reference).get(related.column))
 		case field == "build_status":
 			return []string{buildStatuses[h.storedStatus].searchName}
 		case field == "parent_hostgroup":

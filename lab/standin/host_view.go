@@ -18,7 +18,7 @@ var (
 		"ipmi_boot_hosts forget_status_hosts")
 )
 
-func (h *host) holderOf(column string) *record {
+func (h *host) sourceOf(column string) *record {
 	if slices.Contains(primaryColumns, column) {
 		return h.primary()
 	}
@@ -31,7 +31,7 @@ func (c *call) hostIndexView(h *host) object {
 		view[column] = c.shown(h.get(column))
 	}
 	for _, column := range hostReferences {
-		view[column] = h.holderOf(column).get(column)
+		view[column] = h.sourceOf(column).get(column)
 		c.describeReference(view, column, references[column], view[column])
 	}
 	view["compute_profile_id"] = c.effective(h, "compute_profile_id")

@@ -22,7 +22,8 @@ type listing[T any] struct {
 func (l listing[T]) serve(c *call) *reply {
 	wanted, err := parseSearch(c.query.Get("search"))
 	by, direction, _ := strings.Cut(strings.TrimSpace(c.query.Get("order")), " ")
-	if err = cmp.Or(err, wanted.check(l.known), wanted.checkValues(l.validate), (&search{field: by}).check(l.known)); err != nil {
+	err = cmp.Or(err, wanted.check(l.known), wanted.checkValues(l.validate), (&search{field: by}).check(l.known))
+	if err != nil {
 		return &reply{status: http.StatusBadRequest, body: object{
 			"error": object{"message": err.Error(), "class": "ScopedSearch::QueryNotSupported"},
 		}}

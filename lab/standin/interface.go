@@ -71,7 +71,8 @@ var (
 
 // parseMAC takes colons, dashes or bare digits, but not the dotted form.
 func parseMAC(text string) (string, bool) {
-	if text = strings.ToLower(text); !macDigits.MatchString(text) {
+	text = strings.ToLower(text)
+	if !macDigits.MatchString(text) {
 		return "", false
 	}
 	digits := strings.NewReplacer(":", "", "-", "").Replace(text)
@@ -134,9 +135,9 @@ func (c *call) shortName(nic *record) string {
 
 func (h *host) manages(nic *record) bool { return h.managed() && nic.flag("managed") }
 
-// storedTwin reports whether another of the host's stored rows has the same value.
+// hasStoredDuplicate reports whether another of the host's stored rows has the same value.
 // Only stored rows count, so two interfaces cannot exchange a value in one save.
-func (change *hostChange) storedTwin(nic *record, column string, counts func(other *record) bool) bool {
+func (change *hostChange) hasStoredDuplicate(nic *record, column string, counts func(other *record) bool) bool {
 	return !blank(nic.get(column)) && slices.ContainsFunc(change.stored.interfaces, func(other *record) bool {
 		return other.id != nic.id && !other.differs(nic, column) && counts(other)
 	})
@@ -150,7 +151,7 @@ func (c *call) validateInterface(change *hostChange, nic *record, found *problem
 		return
 	}
 	change.validateMAC(nic, found)
-	found.addIf(change.storedTwin(nic, "identifier", func(*record) bool { return true }), "identifier", isTaken)
+	found.addIf(change.hasStoredDuplicate(nic, "identifier", func(*record) bool { return true }), "identifier", isTaken)
 	for _, flag := range []string{"primary", "provision"} {
 		found.addIf(nic.flag(flag) && slices.ContainsFunc(change.interfaces, func(other *record) bool {
 			return other != nic && other.flag(flag)
@@ -161,7 +162,7 @@ func (c *call) validateInterface(change *hostChange, nic *record, found *problem
 		found.add("domain_id", "can't find domain with this id")
 	}
 	c.validateAddresses(change, nic, found)
-	found.addIf(change.storedTwin(nic, "name", func(other *record) bool { return !other.differs(nic, "domain_id") }), "name", isTaken)
+	found.addIf(change.hasStoredDuplicate(nic, "name", func(other *record) bool { return !other.differs(nic, "domain_id") }), "name", isTaken)
 	found.addIf(!blank(nic.get("name")) && !hostname.MatchString(nic.text("name")), "name", badHostname)
 	c.validateInterfaceType(change, nic, found)
 }
@@ -178,7 +179,7 @@ func (change *hostChange) validateMAC(nic *record, found *problems) {
 	case strings.ContainsAny(mac[1:2], "13579bdf"):
 		found.add("mac", "must be a unicast MAC address")
 	case change.manages(nic) && physical(nic):
-		found.addIf(change.storedTwin(nic, "mac", func(other *record) bool { return physical(other) && change.keeps(other) }), "mac", isTaken)
+		found.addIf(change.hasStoredDuplicate(nic, "mac", func(other *record) bool { return physical(other) && change.keeps(other) }), "mac", isTaken)
 	}
 }
 
@@ -197,7 +198,7 @@ func (c *call) validateAddresses(change *hostChange, nic *record, found *problem
 		case subnet != nil && !networkOf(subnet).Contains(address):
 			found.add(family.address, "does not match selected subnet")
 		default:
-			found.addIf(change.storedTwin(nic, family.address, change.keeps), family.address, isTaken)
+			found.addIf(change.hasStoredDuplicate(nic, family.address, change.keeps), family.address, isTaken)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func handleInterface(pattern, permission string, serve func(*call, *hostChange, 
 	})
 }
 
-// These routes draw no address, and leave the host's updated_at alone.
+// These routes allocate no address, and leave the host's updated_at alone.
 func (c *call) saveInterface(change *hostChange, nic *record, answer func(any) *reply) *reply {
 	if refusal := assignInterface(nic, c.input("interface")); refusal != nil {
 		return refusal

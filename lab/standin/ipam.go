@@ -14,24 +14,24 @@ const (
 	randomSpread = 1 << 12
 )
 
-type drawnAddress struct {
+type allocatedAddress struct {
 	subnetID int
 	address  netip.Addr
 }
 
 type addressPool struct {
-	heldUntil map[drawnAddress]time.Time
+	heldUntil map[allocatedAddress]time.Time
 	// exposed are addresses that a create has chosen and not yet marked as held.
 	// The server's other worker, looking just then, chooses the same one.
-	exposed []drawnAddress
+	exposed []allocatedAddress
 }
 
-func newAddressPool() addressPool { return addressPool{heldUntil: map[drawnAddress]time.Time{}} }
+func newAddressPool() addressPool { return addressPool{heldUntil: map[allocatedAddress]time.Time{}} }
 
-func (p *addressPool) exposing(drawn []drawnAddress, wait func()) {
-	p.exposed = append(p.exposed, drawn...)
+func (p *addressPool) withExposed(allocated []allocatedAddress, wait func()) {
+	p.exposed = append(p.exposed, allocated...)
 	wait()
-	p.exposed = slices.DeleteFunc(p.exposed, func(other drawnAddress) bool { return slices.Contains(drawn, other) })
+	p.exposed = slices.DeleteFunc(p.exposed, func(other allocatedAddress) bool { return slices.Contains(allocated, other) })
 }
 
 func init() {
@@ -45,8 +45,8 @@ func init() {
 	})
 }
 
-// drawAddresses gives an address to each managed interface that has a subnet and none.
-func (c *call) drawAddresses(change *hostChange) {
+// allocateAddresses allocates an address to each managed interface that has a subnet and none.
+func (c *call) allocateAddresses(change *hostChange) {
 	if !change.managed() && !change.isNew() {
 		return
 	}
@@ -56,22 +56,22 @@ func (c *call) drawAddresses(change *hostChange) {
 			if subnet == nil || !nic.flag("managed") || !blank(nic.get(family.address)) {
 				continue
 			}
-			if address := c.drawAddress(change, subnet, nic); address.IsValid() {
+			if address := c.allocateAddress(change, subnet, nic); address.IsValid() {
 				nic.set(family.address, address.String())
 			}
 		}
 	}
 }
 
-func (c *call) drawAddress(change *hostChange, subnet, nic *record) netip.Addr {
-	shared := first(c.addresses.exposed, func(other drawnAddress) bool { return other.subnetID == subnet.id })
+func (c *call) allocateAddress(change *hostChange, subnet, nic *record) netip.Addr {
+	shared := first(c.addresses.exposed, func(other allocatedAddress) bool { return other.subnetID == subnet.id })
 	if change.isNew() && shared.address.IsValid() {
-		c.addresses.exposed = omitting(c.addresses.exposed, shared)
+		c.addresses.exposed = withoutItem(c.addresses.exposed, shared)
 		return shared.address
 	}
 	address := c.offerAddress(subnet, nic.text("mac"))
 	if subnet.text("ipam") == "Internal DB" {
-		change.drawn = append(change.drawn, drawnAddress{subnet.id, address})
+		change.allocated = append(change.allocated, allocatedAddress{subnet.id, address})
 	}
 	return address
 }
@@ -101,7 +101,7 @@ func (c *call) offerAddress(subnet *record, mac string) netip.Addr {
 	reserved := c.reservedAddresses(subnet)
 	for _, address := range starts {
 		for ; inRange(address); address = address.Next() {
-			offer := drawnAddress{subnet.id, address}
+			offer := allocatedAddress{subnet.id, address}
 			if len(c.hosts.byIP[address]) == 0 && !reserved[address] && !c.now.Before(c.addresses.heldUntil[offer]) {
 				c.addresses.heldUntil[offer] = c.now.Add(addressHold)
 				return address

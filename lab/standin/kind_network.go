@@ -83,7 +83,7 @@ func init() {
 		},
 		// Writes are answered with the raw row, password and all.
 		saved: func(c *call, r *record, isNew bool) *reply {
-			return cmp.Or(answerUpdateWithRow(c, r, isNew), created(c.rawRow(r)))
+			return cmp.Or(replyWithRawRow(c, r, isNew), created(c.rawRow(r)))
 		},
 		show: func(c *call, r *record, view object) {
 			for _, route := range r.kind.links {

@@ -23,7 +23,8 @@ func init() {
 		columns: words("name path media_path config_path image_path os_family"), hidden: words("media_path config_path image_path"),
 		required: words("name path"), unique: words("name path"),
 		validate: func(_ *call, draft, _ *record, found *problems) {
-			found.addIf(!hasScheme(draft.text("path"), "http", "https", "ftp", "nfs"), "path", "URL must be valid and schema must be one of http, https, ftp, and nfs")
+			found.addIf(!hasScheme(draft.text("path"), "http", "https", "ftp", "nfs"),
+				"path", "URL must be valid and schema must be one of http, https, ftp, and nfs")
 		},
 	})
 	declare(kind{

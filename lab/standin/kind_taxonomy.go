@@ -56,7 +56,8 @@ func showTaxonomy(c *call, r *record, view object) {
 	for _, holder := range c.lineage(r) {
 		parameters = append(parameters, filtered(holder.parameters, func(p *parameter) bool { return parameterNamed(parameters, p.name) == nil })...)
 	}
-	if view["parameters"] = c.parameterViews(parameters); len(parameters) == 0 && r.get("parent_id") != nil {
+	view["parameters"] = c.parameterViews(parameters)
+	if len(parameters) == 0 && r.get("parent_id") != nil {
 		view["parameters"] = []object{{}}
 	}
 	if !c.options.WithoutPuppet {

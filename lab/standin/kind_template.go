@@ -81,7 +81,7 @@ func init() {
 			found.addIf(c.related(draft, "template_id").flag("locked"), "base", lockedTemplate)
 		},
 		index: func(_ *call, _ *record, view object) { view.without("template_name", "created_at", "updated_at") },
-		saved: answerUpdateWithRow,
+		saved: replyWithRawRow,
 	})
 }
 
@@ -131,8 +131,8 @@ func saveCombinations(c *call, template *record, _ bool) *reply {
 	return nil
 }
 
-// answerUpdateWithRow is for the kinds that have no view for an update.
-func answerUpdateWithRow(c *call, r *record, isNew bool) *reply {
+// replyWithRawRow is for the kinds that have no view for an update.
+func replyWithRawRow(c *call, r *record, isNew bool) *reply {
 	if isNew {
 		return nil
 	}

@@ -113,7 +113,7 @@ func (c *call) stampParameters(owner *record) {
 
 // putParameter stores one parameter in the place of old, which may be nil.
 func (c *call) putParameter(owner *record, old, edited *parameter) {
-	owner.parameters = append(omitting(owner.parameters, old), edited)
+	owner.parameters = append(withoutItem(owner.parameters, old), edited)
 	c.stampParameters(owner)
 	c.auditParameter(owner, old, edited)
 }
@@ -199,7 +199,8 @@ func castBoolean(text string) (bool, error) {
 
 // Ruby writes a whole Float with ".0".
 func castReal(text string) (any, error) {
-	if text = strings.TrimSpace(text); !realNumber.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if !realNumber.MatchString(text) {
 		return nil, errWrongType
 	}
 	number, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)

@@ -64,7 +64,7 @@ func (routes parameterRoutes) show(c *call, _ *record, p *parameter) *reply {
 
 func (routes parameterRoutes) edited(c *call, owner *record, old *parameter) (*parameter, problems) {
 	edited, found := c.editedParameter(owner, old, c.input(routes.wrapper))
-	found.addIf(parameterNamed(omitting(owner.parameters, old), edited.name) != nil, "name", isTaken)
+	found.addIf(parameterNamed(withoutItem(owner.parameters, old), edited.name) != nil, "name", isTaken)
 	return edited, found
 }
 
@@ -75,7 +75,8 @@ func (routes parameterRoutes) create(c *call, owner *record, _ *parameter) *repl
 		return refusal
 	}
 	c.raceWindow()
-	if owner = routes.owner(c); owner == nil {
+	owner = routes.owner(c)
+	if owner == nil {
 		return notFound(routes.wrapper, "")
 	}
 	if parameterNamed(owner.parameters, added.name) != nil {
@@ -97,7 +98,7 @@ func (routes parameterRoutes) update(c *call, owner *record, old *parameter) *re
 }
 
 func (parameterRoutes) destroy(c *call, owner *record, p *parameter) *reply {
-	owner.parameters = omitting(owner.parameters, p)
+	owner.parameters = withoutItem(owner.parameters, p)
 	c.auditParameter(owner, p, nil)
 	return success(withRowTimes(object{
 		"id": p.id, "name": p.name, "value": p.value, "reference_id": nullable(owner.id), "priority": p.level.priority,

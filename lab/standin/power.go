@@ -125,7 +125,8 @@ func (c *call) throughBMCProxy(bmc *record, request proxyRequest, action func(*m
 	if answered && c.options.BMC != nil {
 		c.unlocked(func() {
 			target := c.options.BMC(ip)
-			if answered = target != nil; answered {
+			answered = target != nil
+			if answered {
 				action(target)
 			}
 		})

@@ -57,12 +57,12 @@ func (s *Server) Reservations() (held []Reservation) {
 	return held
 }
 
-// Reserve adds a record to the DHCP server behind Foreman's back.
+// Reserve adds a record to the DHCP server without Foreman's knowledge.
 func (s *Server) Reserve(added Reservation) {
 	s.locked(func() { s.proxy.reservations = append(s.proxy.reservations, added) })
 }
 
-// proxyRequest is a call together with the words that Foreman has for its failure.
+// proxyRequest is a call together with Foreman's message for its failure.
 type proxyRequest struct {
 	proxy        *record
 	feature      Feature

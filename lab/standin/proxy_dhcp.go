@@ -27,22 +27,22 @@ func (l lease) request(method, path, code, attempt string) proxyRequest {
 	return proxyRequest{proxy: l.proxy, feature: DHCP, method: method, path: "/" + l.network.Addr().String() + path, code: code, attempt: attempt}
 }
 
-// neighbours are the records of the lease's own network. The proxy looks at no others.
-func (c *call) neighbours(l lease) []Reservation {
-	return filtered(c.proxy.reservations, l.besides)
+// reservationsInNetwork are the records of the lease's own network. The proxy looks at no others.
+func (c *call) reservationsInNetwork(l lease) []Reservation {
+	return filtered(c.proxy.reservations, l.inSameNetwork)
 }
 
-func (l lease) besides(other Reservation) bool {
+func (l lease) inSameNetwork(other Reservation) bool {
 	address, _ := parseIP(other.IP) // no network has the zero address
 	return l.network.Contains(address)
 }
 
 // conflicts are the records that have the lease's MAC or address but not both. The host's own former one counts.
 func (c *call) conflicts(l lease) []Reservation {
-	return filtered(c.neighbours(l), func(other Reservation) bool { return (other.MAC == l.MAC) != (other.IP == l.IP) })
+	return filtered(c.reservationsInNetwork(l), func(other Reservation) bool { return (other.MAC == l.MAC) != (other.IP == l.IP) })
 }
 
-// checkReservations asks the DHCP proxy, twice over, at every save.
+// checkReservations asks the DHCP proxy twice at every save.
 func (c *call) checkReservations(change *hostChange, interfaces []*record) *reply {
 	var found problems
 	for _, nic := range interfaces {
@@ -51,9 +51,9 @@ func (c *call) checkReservations(change *hostChange, interfaces []*record) *repl
 			continue
 		}
 		byMAC := wanted.request(http.MethodGet, "/mac/"+wanted.MAC, "4395", "retrieve DHCP entry for "+wanted.MAC)
-		byMAC.missing = !slices.ContainsFunc(c.neighbours(wanted), func(r Reservation) bool { return r.MAC == wanted.MAC })
+		byMAC.missing = !slices.ContainsFunc(c.reservationsInNetwork(wanted), func(r Reservation) bool { return r.MAC == wanted.MAC })
 		byIP := wanted.request(http.MethodGet, "/ip/"+wanted.IP, "4395", "retrieve DHCP entry for "+wanted.IP)
-		byIP.missing = !slices.ContainsFunc(c.neighbours(wanted), func(r Reservation) bool { return r.IP == wanted.IP })
+		byIP.missing = !slices.ContainsFunc(c.reservationsInNetwork(wanted), func(r Reservation) bool { return r.IP == wanted.IP })
 		if err := c.callProxies(byMAC, byIP, byMAC, byIP); err != nil {
 			return exception(err.Error())
 		}
@@ -108,7 +108,7 @@ func (c *call) replaceLease(former, wanted lease, overwrite bool) error {
 	if err := c.callProxy(request); err != nil {
 		return err
 	}
-	c.forget(wanted)
+	c.removeReservation(wanted)
 	c.proxy.reservations = append(c.proxy.reservations, wanted.Reservation)
 	return nil
 }
@@ -122,10 +122,10 @@ func (c *call) release(gone lease) error {
 	if err := c.callProxy(request); err != nil {
 		return err
 	}
-	c.forget(gone)
+	c.removeReservation(gone)
 	return nil
 }
 
-func (c *call) forget(l lease) {
-	c.proxy.reservations = filtered(c.proxy.reservations, func(r Reservation) bool { return r.MAC != l.MAC || !l.besides(r) })
+func (c *call) removeReservation(l lease) {
+	c.proxy.reservations = filtered(c.proxy.reservations, func(r Reservation) bool { return r.MAC != l.MAC || !l.inSameNetwork(r) })
 }

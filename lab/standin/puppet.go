@@ -67,7 +67,7 @@ func init() {
 // ImportPuppetClasses does what an import from a Puppet server does: it creates
 // an environment and classes where they are missing, and links them.
 func (s *Server) ImportPuppetClasses(environment string, classes ...string) (environmentID int, classIDs []int) {
-	s.administer(func(c *call) {
+	s.runAsAdmin(func(c *call) {
 		found := c.findOrCreate("environments", object{"name": environment})
 		environmentID = found.id
 		for _, name := range classes {
@@ -182,7 +182,7 @@ func (c *call) stampPuppet(r *record) {
 }
 
 func (c *call) existing(route string, ids []int) []*record {
-	return omitting(mapped(ids, func(id int) *record { return c.find(route, id) }), nil)
+	return withoutItem(mapped(ids, func(id int) *record { return c.find(route, id) }), nil)
 }
 
 // allClasses are a record's own, its config groups' and its host groups', as far as its environment has them.

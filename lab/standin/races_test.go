@@ -105,7 +105,8 @@ func TestOneOfOverlappingParameterCreatesWins(t *testing.T) {
 			return status
 		})
 		winner := slices.Index(statuses, http.StatusCreated)
-		if slices.Sort(statuses); !slices.Equal(statuses, []int{201, 500, 500, 500}) || l.get(path + "/claim")["value"] != asText(winner) {
+		slices.Sort(statuses)
+		if !slices.Equal(statuses, []int{201, 500, 500, 500}) || l.get(path + "/claim")["value"] != asText(winner) {
 			l.t.Errorf("the creates gave %v, and the parameter is %v", statuses, l.get(path+"/claim"))
 		}
 	})

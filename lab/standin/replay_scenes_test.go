@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// departure is a place where the replay does not hold the stand-in to the recording.
-type departure struct {
+// knownDifference is a place where the replay allows the stand-in to differ from the recording.
+type knownDifference struct {
 	file  string
 	lines []int
 	// at is a path into the step, in which * stands for any text.
@@ -26,7 +26,7 @@ const (
 	isAClock           = "libvirt's test driver reports the time of day"
 )
 
-func (d departure) covers(at string) bool {
+func (d knownDifference) covers(at string) bool {
 	matched, _ := path.Match(d.at, at) // a bad pattern covers nothing
 	return matched
 }
@@ -38,8 +38,8 @@ func through(first, last int) (lines []int) {
 	return lines
 }
 
-// departures is the whole list. One that is no longer needed fails the test.
-var departures = []departure{
+// knownDifferences is the whole list. One that is no longer needed fails the test.
+var knownDifferences = []knownDifference{
 	{"listing", through(25, 27), wholeStep, "there is no GraphQL: it lacks what a client needs of a host"},
 	{"rack", through(11, 24), wholeStep, "sums of many requests: see TestRackInParallel and TestNestedEditsLeaveUpdatedAt"},
 	{"races", append([]int{18, 20, 21, 22}, append(through(10, 15), through(24, 40)...)...), wholeStep,
@@ -54,7 +54,8 @@ var departures = []departure{
 	{"vm_lifecycle", []int{11, 16, 18}, "body.cputime", isAClock},
 	{"vm_profile", []int{15, 17, 20}, "body.cputime", isAClock},
 	{"catalog", []int{50, 59, 77, 109}, "body.total", "Foreman's stock media, templates and compute profiles are not seeded"},
-	{"catalog", []int{150, 151, 154, 156, 157, 160, 162, 163, 166, 168, 169, 172}, "body.p[rt]*", "Foreman's stock templates and partition tables are not seeded"},
+	{"catalog", []int{150, 151, 154, 156, 157, 160, 162, 163, 166, 168, 169, 172}, "body.p[rt]*",
+		"Foreman's stock templates and partition tables are not seeded"},
 	{"catalog", []int{61}, "body.error.message", quotesOtherColumns},
 	{"catalog", []int{103}, "body.grub_pass", "a host group's boot loader password, which only this row shows, is not kept"},
 	{"catalog", []int{119}, "body.features", "the real server lists each feature twice in the reply to an update"},
@@ -90,8 +91,8 @@ func (r *replay) addLeftovers(steps []step) {
 		}
 	}
 	if r.file == "catalog_access" {
-		r.administer(func(c *call) {
-			c.plant("roles", 8, object{"name": "Viewer", "origin": "foreman", "description": "Views everything"})
+		r.runAsAdmin(func(c *call) {
+			c.insertSeed("roles", 8, object{"name": "Viewer", "origin": "foreman", "description": "Views everything"})
 		})
 	}
 	if r.file == "history" || r.file == "audits" {

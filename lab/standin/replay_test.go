@@ -90,13 +90,13 @@ func readRecording(t *testing.T, path string) []step {
 
 func (r *replay) play(s step) {
 	defer r.Advance(time.Duration(s.Seconds * float64(time.Second)))
-	excused := filtered(departures, func(d departure) bool { return d.file == r.file && slices.Contains(d.lines, s.line) })
-	if slices.ContainsFunc(excused, func(d departure) bool { return d.at == wholeStep }) {
+	excused := filtered(knownDifferences, func(d knownDifference) bool { return d.file == r.file && slices.Contains(d.lines, s.line) })
+	if slices.ContainsFunc(excused, func(d knownDifference) bool { return d.at == wholeStep }) {
 		return
 	}
 	if s.Method == "" {
 		if s.Response != nil {
-			r.t.Errorf("line %d (%s) sums up many requests: test it apart, and list it in departures", s.line, s.Note)
+			r.t.Errorf("line %d (%s) sums up many requests: test it separately, and list it in knownDifferences", s.line, s.Note)
 		}
 		return
 	}
@@ -214,7 +214,7 @@ func valueAt(o object, key string) any {
 	return o[key]
 }
 
-// sameText pairs each made-up value with one of ours for good, so that "the same
+// sameText pairs each made-up value with one of ours permanently, so that "the same
 // token" and "a new token" are both checked.
 func (r *replay) sameText(want, got string) bool {
 	if theirs, ours := madeUp.FindAllString(want, -1), madeUp.FindAllString(got, -1); len(theirs) == len(ours) {

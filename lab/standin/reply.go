@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// reply is an answer. Helpers return one only to refuse, and nil to carry on.
+// reply is an answer. Helpers return one only to refuse, and nil to continue.
 type reply struct {
 	status      int
 	body        any
@@ -124,7 +124,7 @@ func (p *problems) nest(association string, nested problems) {
 	}
 }
 
-// refusal is the 422 for a record, or nil if all is well. A new record has id 0.
+// refusal is the 422 for a record, or nil if it is valid. A new record has id 0.
 func (p problems) refusal(id int) *reply {
 	if len(p) == 0 {
 		return nil

@@ -88,7 +88,7 @@ func (c *call) dispatch() *reply {
 		return &reply{status: http.StatusNotFound, body: object{"status": http.StatusNotFound, "error": "Not Found"}}
 	}
 	if found.permission != noLogin {
-		if refusal := c.admit(found.permission, path); refusal != nil {
+		if refusal := c.authorize(found.permission, path); refusal != nil {
 			c.cost += costRead
 			return refusal
 		}
@@ -97,7 +97,7 @@ func (c *call) dispatch() *reply {
 	return found.serve(c)
 }
 
-func (c *call) admit(permission, path string) *reply {
+func (c *call) authorize(permission, path string) *reply {
 	if refusal := c.authenticate(); refusal != nil {
 		return refusal
 	}

@@ -49,11 +49,11 @@ func (p *searchParser) next() string {
 	return token
 }
 
-func (p *searchParser) sees(choices ...string) bool {
+func (p *searchParser) nextIs(choices ...string) bool {
 	return len(p.tokens) > 0 && slices.Contains(choices, strings.ToLower(p.tokens[0]))
 }
 
-func (p *searchParser) takes(choices ...string) bool { return p.sees(choices...) && p.next() != "" }
+func (p *searchParser) consume(choices ...string) bool { return p.nextIs(choices...) && p.next() != "" }
 
 // sequence reads up to a closing bracket. Expressions side by side must all match.
 func (p *searchParser) sequence() (*search, error) {
@@ -64,10 +64,10 @@ func (p *searchParser) sequence() (*search, error) {
 			return nil, err
 		}
 		all.operands = append(all.operands, expression)
-		if len(p.tokens) == 0 || p.takes(")") {
+		if len(p.tokens) == 0 || p.consume(")") {
 			return all, nil
 		}
-		p.takes(",")
+		p.consume(",")
 	}
 }
 
@@ -78,9 +78,9 @@ func (p *searchParser) expression() (*search, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case p.takes("or", "|", "||"):
+	case p.consume("or", "|", "||"):
 		operator = "or"
-	case p.takes("and", "&", "&&"):
+	case p.consume("and", "&", "&&"):
 		operator = "and"
 	default:
 		return left, nil
@@ -93,18 +93,18 @@ func (p *searchParser) term() (*search, error) {
 	switch {
 	case len(p.tokens) == 0:
 		return nil, errUnfinishedSearch
-	case p.takes("("):
+	case p.consume("("):
 		return p.sequence()
-	case p.takes("not", "!"):
+	case p.consume("not", "!"):
 		negated, err := p.term()
 		return &search{operator: "not", operands: []*search{negated}}, err
-	case p.takes("set?", "has"):
+	case p.consume("set?", "has"):
 		return &search{operator: "set", field: p.next()}, nil
-	case p.takes("null?"):
+	case p.consume("null?"):
 		return &search{operator: "not", operands: []*search{{operator: "set", field: p.next()}}}, nil
 	}
 	word := unquote(p.next())
-	if !p.sees(comparisons...) {
+	if !p.nextIs(comparisons...) {
 		return &search{operator: "~", pattern: likePattern(word)}, nil
 	}
 	term := &search{operator: p.next(), field: word, values: map[string]bool{}}
@@ -113,10 +113,10 @@ func (p *searchParser) term() (*search, error) {
 		return nil, errUnfinishedSearch
 	case strings.HasSuffix(term.operator, "~"):
 		term.pattern = likePattern(unquote(p.next()))
-	case p.takes("("):
-		for len(p.tokens) > 0 && !p.takes(")") {
+	case p.consume("("):
+		for len(p.tokens) > 0 && !p.consume(")") {
 			term.values[unquote(p.next())] = true
-			p.takes(",")
+			p.consume(",")
 		}
 	default:
 		term.values[unquote(p.next())] = true
@@ -242,5 +242,5 @@ func (s *search) pinned(field string) map[string]bool {
 
 // searchValues drops the NULLs.
 func searchValues(values ...any) []string {
-	return mapped(omitting(values, nil), asText)
+	return mapped(withoutItem(values, nil), asText)
 }

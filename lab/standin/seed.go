@@ -18,8 +18,8 @@ const (
 	firstParamPermission = 117
 )
 
-// plant stores a seed without checks. An id of 0 means the next one.
-func (c *call) plant(route string, id int, columns object) *record {
+// insertSeed stores a seed without checks. An id of 0 means the next one.
+func (c *call) insertSeed(route string, id int, columns object) *record {
 	r := kinds[route].newRecord()
 	r.columns.with(columns)
 	if id == 0 {
@@ -37,26 +37,26 @@ func (c *call) plant(route string, id int, columns object) *record {
 
 func (c *call) seedInstallation() {
 	c.link(
-		c.plant("organizations", organizationID, object{"name": "Example", "title": "Example"}),
-		c.plant("locations", locationID, object{"name": "Rack7", "title": "Rack7"}),
+		c.insertSeed("organizations", organizationID, object{"name": "Example", "title": "Example"}),
+		c.insertSeed("locations", locationID, object{"name": "Rack7", "title": "Rack7"}),
 	)
-	c.plant("auth_source_internals", internalAuthSourceID, object{"name": "Internal"})
-	c.plant("users", adminID, object{
+	c.insertSeed("auth_source_internals", internalAuthSourceID, object{"name": "Internal"})
+	c.insertSeed("users", adminID, object{
 		"login": c.options.Username, "lower_login": strings.ToLower(c.options.Username), "password": c.options.Password,
 		"firstname": "Admin", "lastname": "User", "mail": "root@example.test", "admin": true, "auth_source_id": internalAuthSourceID,
 		"default_organization_id": organizationID, "default_location_id": locationID,
 	})
-	c.plant("architectures", architectureID, object{"name": "x86_64"})
+	c.insertSeed("architectures", architectureID, object{"name": "x86_64"})
 
 	c.sequences["template_kinds"] = 1
 	for _, name := range words("PXELinux PXEGrub PXEGrub2 iPXE provision finish script user_data ZTP POAP cloud-init") {
-		c.plant("template_kinds", 0, object{"name": name})
+		c.insertSeed("template_kinds", 0, object{"name": name})
 	}
-	c.plant("template_kinds", 1, object{"name": "host_init_config"})
+	c.insertSeed("template_kinds", 1, object{"name": "host_init_config"})
 	for _, name := range words("registration kexec Bootdisk public") {
-		c.plant("template_kinds", 0, object{"name": name})
+		c.insertSeed("template_kinds", 0, object{"name": name})
 	}
-	c.plant("provisioning_templates", initialTemplateID, object{
+	c.insertSeed("provisioning_templates", initialTemplateID, object{
 		"name": "Linux host_init_config default", "template_kind_id": 1, "locked": true,
 		"template": "#!/bin/bash\ncurl --silent --request POST '<%= foreman_url('built') %>'\n",
 	})
@@ -69,28 +69,28 @@ func (c *call) seedInstallation() {
 
 func (c *call) seedPermissions() {
 	seeded := map[string]bool{}
-	plant := func(resource string, names ...string) {
+	addPermissions := func(resource string, names ...string) {
 		for _, name := range names {
 			if !seeded[name] && name != anyUser {
 				seeded[name] = true
-				c.plant("permissions", 0, object{"name": name, "resource_type": resource})
+				c.insertSeed("permissions", 0, object{"name": name, "resource_type": resource})
 			}
 		}
 	}
 	c.sequences["permissions"] = auditPermission - 1
-	plant("Audit", viewAudits)
+	addPermissions("Audit", viewAudits)
 	c.sequences["permissions"] = firstHostPermission - 1
-	plant("Host", hostPermissions...)
+	addPermissions("Host", hostPermissions...)
 	c.sequences["permissions"] = firstParamPermission - 1
-	plant("Parameter", "view_params", "create_params", "edit_params", "destroy_params")
-	plant("FactValue", "view_facts", "upload_facts")
-	plant("ConfigReport", "upload_config_reports")
-	plant("Setting", "view_settings", "edit_settings")
-	plant("ComputeResource", "destroy_vm_compute_resources")
+	addPermissions("Parameter", "view_params", "create_params", "edit_params", "destroy_params")
+	addPermissions("FactValue", "view_facts", "upload_facts")
+	addPermissions("ConfigReport", "upload_config_reports")
+	addPermissions("Setting", "view_settings", "edit_settings")
+	addPermissions("ComputeResource", "destroy_vm_compute_resources")
 	for _, ownPermission := range []bool{true, false} {
 		for _, k := range declared {
 			if (k.permission == k.route) == ownPermission {
-				plant(k.class, mapped([]string{"view", "create", "edit", "destroy"}, k.needs)...)
+				addPermissions(k.class, mapped([]string{"view", "create", "edit", "destroy"}, k.needs)...)
 			}
 		}
 	}
@@ -138,7 +138,7 @@ func (s *seeder) addDefaultTemplate(systemID int, kindName, name, text string) i
 }
 
 func (s *Server) seed(fill func(*seeder)) (err error) {
-	s.administer(func(c *call) {
+	s.runAsAdmin(func(c *call) {
 		c.scope = map[string]int{"organization_id": organizationID, "location_id": locationID}
 		sower := &seeder{call: c}
 		fill(sower)
@@ -175,7 +175,7 @@ func (s *Server) SeedLab() (Seed, error) {
 
 // Fill adds n unmanaged hosts that have nothing to do with any other.
 func (s *Server) Fill(n int) {
-	s.administer(func(c *call) {
+	s.runAsAdmin(func(c *call) {
 		for number := c.sequences["hosts"] + 1; n > 0; number++ {
 			name := fmt.Sprintf("filler%06d.elsewhere.test", number)
 			if c.hosts.byName[name] == nil {

@@ -1,5 +1,5 @@
 // Package standin is a stateful stand-in for Foreman 3.12's API. It follows
-// recordings of a real server, including its races and its unfriendly replies.
+// recordings of a real server, including its races and its unhelpful errors.
 package standin
 
 import (
@@ -34,14 +34,14 @@ type Options struct {
 
 	// Now replaces the wall clock, for runs that must repeat exactly.
 	Now func() time.Time
-	// RaceWindow is how long a write lies open to the requests that overlap it.
+	// RaceWindow is how long other requests may run between the check and the write of a request.
 	// Unless set, it is 5 ms for a request from a listener and nothing for a
 	// direct call of ServeHTTP. Negative turns the races off.
 	RaceWindow time.Duration
 	// RealReplyTimes makes each request wait for one of two workers, and keep it
 	// for as long as a real server would.
 	RealReplyTimes bool
-	// OnWork, if set, hears of each request before it is answered.
+	// OnWork, if set, is called for each request before it is answered.
 	OnWork func(Work)
 }
 
@@ -93,7 +93,7 @@ func New(options Options) *Server {
 		addresses: newAddressPool(),
 		proxy:     proxyStub{failing: map[Feature]bool{}},
 	}
-	s.administer((*call).seedInstallation)
+	s.runAsAdmin((*call).seedInstallation)
 	return s
 }
 
@@ -107,7 +107,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			s.busy += c.cost
 		})
 	}
-	for _, action := range c.afterwards {
+	for _, action := range c.afterUnlock {
 		action()
 	}
 	s.work(Work{Method: r.Method, Path: r.URL.RequestURI(), Status: answer.status, Busy: c.cost})
@@ -119,7 +119,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // Advance moves the server's clock forward.
 func (s *Server) Advance(by time.Duration) { s.locked(func() { s.skew += by }) }
 
-// Close ends whatever the VMs have under way.
+// Close stops the machines of all VMs.
 func (s *Server) Close() {
 	for _, vm := range s.VMs() {
 		vm.Machine.Close()
@@ -132,8 +132,8 @@ func (s *Server) locked(action func()) {
 	action()
 }
 
-// administer runs an action as the administrator, outside any request.
-func (s *Server) administer(action func(*call)) {
+// runAsAdmin runs an action as the administrator, outside any request.
+func (s *Server) runAsAdmin(action func(*call)) {
 	s.locked(func() { action(&call{Server: s, now: s.clock(), user: s.find("users", adminID)}) })
 }
 

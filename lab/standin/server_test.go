@@ -137,7 +137,8 @@ func TestOtherInstallations(t *testing.T) {
 	l := newLab(t, Options{Version: "3.13.0-develop", WithoutPuppet: true})
 	l.expect(http.StatusNotFound, http.MethodGet, "/foreman_puppet/api/environments", nil)
 	h := l.get(l.addHost(1, object{"puppet_attributes": object{"environment_id": 1}}))
-	if version, plugins := l.get("/api/status")["version"], l.get("/api/plugins"); version != "3.13.0-develop" || asInt(plugins["total"]) != 0 || h.has("environment_id") {
+	version, plugins := l.get("/api/status")["version"], l.get("/api/plugins")
+	if version != "3.13.0-develop" || asInt(plugins["total"]) != 0 || h.has("environment_id") {
 		t.Errorf("the server reports %v with %v, and a host reads %v", version, plugins, h)
 	}
 }
@@ -235,7 +236,7 @@ func TestRegistrationByFormNeedsALiveToken(t *testing.T) {
 	}
 }
 
-// However wrong the input, the server answers, and keeps its indexes whole.
+// However wrong the input, the server answers, and keeps its indexes consistent.
 func TestOddInputNeverPanics(t *testing.T) {
 	t.Parallel()
 	keys := slices.Concat(hostKind.columns, interfaceKind.columns, words("id _destroy value parameter_type overwrite environment_id "+

@@ -187,7 +187,7 @@ func first[T any](items []T, match func(T) bool) (found T) {
 	return found
 }
 
-// omitting returns a copy of the list without one item.
-func omitting[T comparable](items []T, unwanted T) []T {
+// withoutItem returns a copy of the list without one item.
+func withoutItem[T comparable](items []T, unwanted T) []T {
 	return filtered(items, func(item T) bool { return item != unwanted })
 }

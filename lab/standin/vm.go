@@ -92,9 +92,9 @@ func (s *Server) VM(nameOrUUID string) (vm VM, found bool) {
 	return vm, vm.Machine != nil
 }
 
-// AddVM makes a stopped VM with one NIC behind Foreman's back, for a host to adopt. Its disk is blank.
+// AddVM makes a stopped VM with one NIC without Foreman's knowledge, for a host to adopt. Its disk is blank.
 func (s *Server) AddVM(computeResourceID int, name string) (added VM) {
-	s.administer(func(c *call) {
+	s.runAsAdmin(func(c *call) {
 		vm := &VM{Name: name, ComputeResourceID: computeResourceID, CPUs: 1, MemoryBytes: 2 * gibibyte}
 		vm.NICs = []VMNIC{{MAC: c.randomMAC(c.backendOfVM(vm)), Type: "network", Network: "default", Model: "virtio"}}
 		c.defineVM(vm, vm.NICs[0].MAC)
@@ -130,9 +130,9 @@ func (c *call) vmOf(h *host) *VM { return c.findVM(h.number("compute_resource_id
 
 func (c *call) destroyVM(vm *VM) {
 	if vm != nil {
-		c.vms.all = omitting(c.vms.all, vm)
+		c.vms.all = withoutItem(c.vms.all, vm)
 		c.vms.destroyed = append(c.vms.destroyed, vm)
-		c.afterwards = append(c.afterwards, vm.Machine.PowerOff, vm.Machine.Close)
+		c.afterUnlock = append(c.afterUnlock, vm.Machine.PowerOff, vm.Machine.Close)
 	}
 }
 

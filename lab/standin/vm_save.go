@@ -39,7 +39,7 @@ func (c *call) mergesProfile(change *hostChange, in object) bool {
 	return change.isNew() || upTo312 && (in.has("compute_attributes") || change.differs(change.stored.record, "compute_profile_id"))
 }
 
-// assignCompute lays the input over the compute profile.
+// assignCompute merges the input over the compute profile.
 func (c *call) assignCompute(change *hostChange, in object) {
 	change.vmAttributes = asObject(in["compute_attributes"])
 	resource := c.related(change.record, "compute_resource_id")
@@ -47,10 +47,10 @@ func (c *call) assignCompute(change *hostChange, in object) {
 		return
 	}
 	wanted := object{"compute_resource_id": resource.id, "compute_profile_id": c.effective(change.host, "compute_profile_id")}
-	profile := asObject(first(c.all("compute_attributes"), func(r *record) bool { return r.agreesWith(wanted) }).get("vm_attrs"))
+	profile := asObject(first(c.all("compute_attributes"), func(r *record) bool { return r.matchesColumns(wanted) }).get("vm_attrs"))
 	change.vmAttributes = deepMerge(profile, change.vmAttributes)
 
-	// The profile's NICs pair off by position, and surplus ones are added to the host.
+	// The profile's NICs are matched by position, and surplus ones are added to the host.
 	physical := change.physicalInterfaces()
 	for i, attributes := range asObjects(profile[backendOf(resource).nicsKey]) {
 		if i == len(physical) {
@@ -94,8 +94,8 @@ func (c *call) validateImage(change *hostChange, found *problems) {
 	}
 }
 
-// provideVM looks the VM up at every save, and makes one if it is missing and there are attributes to make it from.
-func (c *call) provideVM(change *hostChange) error {
+// ensureVM looks the VM up at every save, and makes one if it is missing and there are attributes to make it from.
+func (c *call) ensureVM(change *hostChange) error {
 	resource, vm := c.related(change.record, "compute_resource_id"), c.vmOf(change.host)
 	switch {
 	case resource == nil:
@@ -183,7 +183,7 @@ func (c *call) prepareClone(change *hostChange, vm *VM) {
 // startVM starts a new VM if start is the string "1": true and 1 leave it off.
 func (c *call) startVM(change *hostChange) error {
 	if vm := change.createdVM; vm != nil && vm.Attributes["start"] == "1" {
-		c.afterwards = append(c.afterwards, func() { c.start(vm) })
+		c.afterUnlock = append(c.afterUnlock, func() { c.start(vm) })
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 	"terraform-provider-foreman/lab/standin"
 )
 
-// RealForeman is a server that was set aside for tests.
+// RealForeman is a server that is reserved for tests.
 type RealForeman struct {
 	URL, Username, Password string
 	// Hostgroup supplies all that a managed host needs besides a name and a MAC.
@@ -36,7 +36,7 @@ func (l *Lab) startForeman(options Options) (machine.Foreman, error) {
 		api = options.WrapForeman(api)
 	}
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// What installers send is no request of the provider's, to count or to break.
+		// Installers' requests bypass the tap, so that tests count and break only the provider's.
 		if strings.HasPrefix(r.URL.Path, l.BasePath+"/unattended/") {
 			l.Direct.ServeHTTP(w, r)
 		} else {
@@ -44,7 +44,8 @@ func (l *Lab) startForeman(options Options) (machine.Foreman, error) {
 		}
 	}))
 	front.Config.ErrorLog = log.New(io.Discard, "", 0) // clients that distrust the certificate are expected
-	if front.TLS = options.ForemanTLS; front.TLS == nil {
+	front.TLS = options.ForemanTLS
+	if front.TLS == nil {
 		front.Start()
 	} else {
 		front.StartTLS()
@@ -76,11 +77,13 @@ func (l *Lab) startStandIn(options Options) error {
 	}
 	l.variables.Hostgroup = "lab"
 	var err error
-	if l.Seed, err = l.Foreman.SeedLab(); err != nil {
+	l.Seed, err = l.Foreman.SeedLab()
+	if err != nil {
 		return fmt.Errorf("seeding Foreman: %w", err)
 	}
 	if options.VMs {
-		if l.VMSeed, err = l.Foreman.SeedVMs(); err != nil {
+		l.VMSeed, err = l.Foreman.SeedVMs()
+		if err != nil {
 			return fmt.Errorf("seeding Foreman's compute resources: %w", err)
 		}
 		l.Foreman.ImportPuppetClasses("production", "ntp", "motd")

@@ -39,7 +39,7 @@ type Options struct {
 	Machines    int
 	BMC         BMCKind // Mixed by default
 	InstallTime time.Duration
-	RedfishTLS  bool // with certificates that Variables.BMCCACertificate vouches for
+	RedfishTLS  bool // with certificates signed by Variables.BMCCACertificate
 
 	Empty          bool // Foreman has no host group, and nothing that one needs
 	VMs            bool // Foreman also has hypervisors, images and Puppet classes
@@ -106,7 +106,8 @@ func Start(options Options) (*Lab, error) {
 	l := &Lab{Log: &machine.Log{Copy: options.Events}, Tap: &fault.Tap{}}
 	if options.RedfishTLS {
 		var err error
-		if l.authority, err = redfishbmc.NewAuthority(); err != nil {
+		l.authority, err = redfishbmc.NewAuthority()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -135,7 +136,8 @@ func (l *Lab) startNode(number int, foreman machine.Foreman, options Options) er
 	node := &Node{Machine: machine.New(config)}
 	l.closers = append(l.closers, node.Close)
 	var err error
-	if node.BMC, err = l.startBMCOnOwnPort(options.BMC.of(number), node.Machine, options); err != nil {
+	node.BMC, err = l.startBMCOnOwnPort(options.BMC.of(number), node.Machine, options)
+	if err != nil {
 		return fmt.Errorf("starting the BMC of %s: %w", node.Name, err)
 	}
 	l.closers = append(l.closers, node.BMC.Close)

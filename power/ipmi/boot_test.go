@@ -33,7 +33,7 @@ func TestAMachineThatNeedsTheEFIBit(t *testing.T) {
 	embedded(t, ipmibmc.Quirks{NeedsEFIBit: true}).bootFromNetwork(power.Boot{Device: power.Network, Firmware: power.UEFI})
 }
 
-func TestAnOverrideCanBeSetTwiceAndWithdrawn(t *testing.T) {
+func TestAnOverrideCanBeSetTwiceAndCleared(t *testing.T) {
 	onBothBMCs(t, func(t *testing.T, r *rig) {
 		controller := r.open()
 		for range 2 {
@@ -45,7 +45,7 @@ func TestAnOverrideCanBeSetTwiceAndWithdrawn(t *testing.T) {
 	})
 }
 
-func TestAnOverrideOutlastsAMinute(t *testing.T) {
+func TestAnOverrideDoesNotExpireAfterAMinute(t *testing.T) {
 	t.Parallel()
 	each(t, map[string]bool{"kept by the BMC": false, "set again": true}, func(t *testing.T, lapses bool) {
 		r := embedded(t, ipmibmc.Quirks{RefusesToKeepBootFlags: lapses})
@@ -62,23 +62,23 @@ func TestAnOverrideOutlastsAMinute(t *testing.T) {
 
 func TestAnOverrideThatIsNotStoredAsAskedIsAnError(t *testing.T) {
 	t.Parallel()
-	type mishap struct {
+	type testCase struct {
 		quirks ipmibmc.Quirks
 		words  string
-		cause  error
+		causes []error
 	}
-	each(t, map[string]mishap{
+	each(t, map[string]testCase{
 		"dropped":        {ipmibmc.Quirks{IgnoresBootFlags: true}, "does not show it", nil},
-		"made permanent": {ipmibmc.Quirks{ForcesPersistence: true}, "permanent", power.ErrUnsupported},
-		"made legacy":    {ipmibmc.Quirks{DropsEFIBit: true}, "boot mode uefi", power.ErrUnsupported},
-	}, func(t *testing.T, test mishap) {
+		"made permanent": {ipmibmc.Quirks{ForcesPersistence: true}, "permanent", []error{power.ErrUnsupported}},
+		"made legacy":    {ipmibmc.Quirks{DropsEFIBit: true}, "boot mode uefi", []error{power.ErrUnsupported, power.ErrBootMode}},
+	}, func(t *testing.T, test testCase) {
 		r := embedded(t, test.quirks)
-		expect.Error(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}), test.words, test.cause)
+		expect.Error(t, r.open().SetNextBoot(t.Context(), power.Boot{Device: power.Network, Firmware: power.UEFI}), test.words, test.causes...)
 		expect.Equal(t, "override", r.machine.Override(), machine.Override{})
 	})
 }
 
-func TestAUsedUpOverrideDoesNotPassForANewOne(t *testing.T) {
+func TestAUsedOverrideIsNotMistakenForANewOne(t *testing.T) {
 	t.Parallel()
 	r := embedded(t, ipmibmc.Quirks{IgnoresBootFlags: true, ShowsUsedUpNetworkBoot: true})
 	expect.Error(t, r.open().SetNextBoot(t.Context(), pxe), "does not show it")

@@ -89,7 +89,7 @@ func TestABMCThatStaysBusy(t *testing.T) {
 	}
 }
 
-func TestAnInterruptDuringAPowerCommandLeavesItOpen(t *testing.T) {
+func TestAnInterruptedPowerCommandHasAnUnknownOutcome(t *testing.T) {
 	t.Parallel()
 	r := plain(t)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -105,7 +105,7 @@ func TestAnInterruptDuringAPowerCommandLeavesItOpen(t *testing.T) {
 	acctest.Eventually(t, "the machine is on and no session is open", func() bool { return r.machine.IsOn() && r.bmc.OpenSessions() == 0 })
 }
 
-func TestNoCommandGoesToAMachineThatIsAlreadyThere(t *testing.T) {
+func TestNoCommandGoesToAMachineAlreadyInThatState(t *testing.T) {
 	t.Parallel()
 	r := plain(t)
 	controller := r.open()
@@ -135,13 +135,13 @@ func TestTooLittlePrivilege(t *testing.T) {
 		r := embedded(t, ipmibmc.Quirks{NeedsAdministrator: true, OperatorOnly: level == power.AnyPrivilege})
 		r.endpoint.Privilege = level
 		controller := r.open()
-		expect.Error(t, controller.PowerOn(t.Context()), "administrator rights", power.ErrNotCarriedOut)
-		expect.Error(t, controller.SetNextBoot(t.Context(), pxe), "administrator rights")
+		expect.Error(t, controller.PowerOn(t.Context()), "administrator rights", power.ErrNotCarriedOut, power.ErrPrivilegeTooLow)
+		expect.Error(t, controller.SetNextBoot(t.Context(), pxe), "administrator rights", power.ErrPrivilegeTooLow)
 		wantState(t, controller, power.Off)
 	})
 }
 
-func TestALapsedSessionIsOpenedAgain(t *testing.T) {
+func TestAnExpiredSessionIsOpenedAgain(t *testing.T) {
 	t.Parallel()
 	r := plain(t)
 	controller := r.open()
@@ -150,7 +150,7 @@ func TestALapsedSessionIsOpenedAgain(t *testing.T) {
 	r.wantEvents(machine.PowerOn, machine.BootDisk)
 }
 
-func TestASessionThatIpmiSimLetsLapseIsOpenedAgain(t *testing.T) {
+func TestASessionThatExpiresOnIpmiSimIsOpenedAgain(t *testing.T) {
 	if !acctest.Soaking() {
 		t.Skip("slow: set FOREMAN_SOAK=1")
 	}

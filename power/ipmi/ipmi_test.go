@@ -40,7 +40,7 @@ func TestIdentity(t *testing.T) {
 	})
 }
 
-func TestLongPollingOutlastsTheRequestNumbers(t *testing.T) {
+func TestLongPollingSurvivesRunningOutOfRequestNumbers(t *testing.T) {
 	onBothBMCs(t, func(t *testing.T, r *rig) {
 		controller := r.open()
 		for range 130 {

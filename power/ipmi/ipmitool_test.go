@@ -27,7 +27,7 @@ func (r *rig) ipmitool(suite, command string) (string, error) {
 	return string(output), err
 }
 
-// The embedded BMC and the driver share a library, so another client has to vouch for the BMC.
+// The embedded BMC and the driver share a library, so another client has to check the BMC.
 func TestIpmitoolDrivesTheEmbeddedBMC(t *testing.T) {
 	t.Parallel()
 	each(t, map[string]string{"suite 3": "3", "suite 17": "17"}, func(t *testing.T, suite string) {

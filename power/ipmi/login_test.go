@@ -47,31 +47,34 @@ func TestBMCsThatWorkWithNoSetting(t *testing.T) {
 func TestLoginsThatCannotWork(t *testing.T) {
 	t.Parallel()
 	type refusal struct {
-		quirks    ipmibmc.Quirks
-		suite     int
-		privilege power.Privilege
-		key       power.Key
-		words     string
-		cause     error
+		quirks   ipmibmc.Quirks
+		settings power.Endpoint
+		words    string
+		causes   []error
 	}
+	offers := func(suites ...int) ipmibmc.Quirks { return ipmibmc.Quirks{Suites: suites} }
+	hasKey := ipmibmc.Quirks{Key: "another secret"}
+	unsupported := []error{power.ErrUnsupported}
+	wrongSuite := []error{power.ErrUnsupported, power.ErrCipherSuite}
+	wrongKey := []error{power.ErrLogin, power.ErrWrongKey}
 	each(t, map[string]refusal{
-		"17 pinned, 3 offered":     {quirks: ipmibmc.Quirks{Suites: []int{3}}, suite: 17, words: "refuses cipher suite 17", cause: power.ErrUnsupported},
-		"3 pinned, 17 offered":     {quirks: ipmibmc.Quirks{Suites: []int{17}}, suite: 3, words: "refuses cipher suite 3", cause: power.ErrUnsupported},
-		"only weak suites":         {quirks: ipmibmc.Quirks{Suites: []int{0, 1, 2}}, words: "no weaker one", cause: power.ErrUnsupported},
-		"only IPMI 1.5":            {quirks: ipmibmc.Quirks{OnlyIPMI15: true}, words: "only IPMI 1.5", cause: power.ErrUnsupported},
-		"a BMC key":                {quirks: ipmibmc.Quirks{Key: "another secret"}, words: "requires its own key", cause: power.ErrLogin},
-		"another BMC key":          {quirks: ipmibmc.Quirks{Key: "another secret"}, key: power.Key{1}, words: "another key (Kg) or none", cause: power.ErrLogin},
-		"a key that the BMC lacks": {key: power.Key{1}, words: "another key (Kg) or none", cause: power.ErrLogin},
+		"17 pinned, 3 offered":     {offers(3), power.Endpoint{CipherSuite: 17}, "refuses cipher suite 17", wrongSuite},
+		"3 pinned, 17 offered":     {offers(17), power.Endpoint{CipherSuite: 3}, "refuses cipher suite 3", wrongSuite},
+		"only weak suites":         {offers(0, 1, 2), power.Endpoint{}, "no weaker one", unsupported},
+		"only IPMI 1.5":            {ipmibmc.Quirks{OnlyIPMI15: true}, power.Endpoint{}, "only IPMI 1.5", unsupported},
+		"a BMC key":                {hasKey, power.Endpoint{}, "requires its own key", []error{power.ErrLogin, power.ErrKeyRequired}},
+		"another BMC key":          {hasKey, power.Endpoint{Key: power.Key{1}}, "another key", wrongKey},
+		"a key that the BMC lacks": {ipmibmc.Quirks{}, power.Endpoint{Key: power.Key{1}}, "another key", wrongKey},
 		"level too high": {
-			quirks: ipmibmc.Quirks{OperatorOnly: true}, privilege: power.Administrator,
-			words: "at administrator level", cause: power.ErrLogin,
+			ipmibmc.Quirks{OperatorOnly: true}, power.Endpoint{Privilege: power.Administrator},
+			"at administrator level", []error{power.ErrLogin, power.ErrPrivilegeRefused},
 		},
-		"unknown suite": {suite: 1, words: "choose 17 or 3"},
-		"unknown level": {privilege: "root", words: "choose operator or administrator"},
+		"unknown suite": {settings: power.Endpoint{CipherSuite: 1}, words: "choose 17 or 3"},
+		"unknown level": {settings: power.Endpoint{Privilege: "root"}, words: "choose operator or administrator"},
 	}, func(t *testing.T, test refusal) {
 		r := embedded(t, test.quirks)
-		r.endpoint.CipherSuite, r.endpoint.Privilege, r.endpoint.Key = test.suite, test.privilege, test.key
-		expect.Error(t, r.failToOpen(), test.words, test.cause)
+		r.endpoint.CipherSuite, r.endpoint.Privilege, r.endpoint.Key = test.settings.CipherSuite, test.settings.Privilege, test.settings.Key
+		expect.Error(t, r.failToOpen(), test.words, test.causes...)
 		acctest.Eventually(t, "no session is open", func() bool { return r.bmc.OpenSessions() == 0 })
 	})
 }

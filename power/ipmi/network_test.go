@@ -23,7 +23,7 @@ import (
 // sealed is the sixth byte of a datagram inside a session.
 const sealed = 0xc0
 
-var storm = relay.Weather{Loss: 0.2, Duplicate: 0.1, Delay: 0.1, MaxDelay: 300 * time.Millisecond}
+var lossyNetwork = relay.Impairment{Loss: 0.2, Duplicate: 0.1, Delay: 0.1, MaxDelay: 300 * time.Millisecond}
 
 // A BMC that follows the specification must carry out no power command twice. No
 // client can keep the others from acting on a copy that follows at once, which
@@ -47,7 +47,7 @@ func TestBadNetwork(t *testing.T) {
 		} else {
 			r = embedded(t, ipmibmc.Quirks{AcceptsDuplicates: seed%2 == 1})
 		}
-		r.through(storm.Network(seed))
+		r.through(lossyNetwork.Network(seed))
 		run := stormRun{rig: r, random: rand.New(rand.NewPCG(seed, 1)), dropsDuplicates: seed%2 == 0}
 		for range operations {
 			done.Add(1)
@@ -146,7 +146,7 @@ func (s *stormRun) finish() {
 	if s.controller != nil {
 		expect.NoError(s.t, s.controller.Close())
 	}
-	time.Sleep(storm.MaxDelay) // for the stragglers
+	time.Sleep(lossyNetwork.MaxDelay) // for the stragglers
 	s.wantUntouched()
 }
 
@@ -233,8 +233,8 @@ func TestALostLastStepOfALoginIsOvercome(t *testing.T) {
 	})
 }
 
-// A refusal has only a one-byte tag to say what it answers. With a tag drawn
-// afresh for each suite, one login in 256 would fail.
+// A refusal has only a one-byte tag to say what it answers. With a new random
+// tag for each suite, one login in 256 would fail.
 func TestALateRefusalOfOneSuiteIsNotTakenForTheNext(t *testing.T) {
 	t.Parallel()
 	const openSessionResponse, statusAt = 0x11, 17

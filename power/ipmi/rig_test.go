@@ -25,9 +25,9 @@ const (
 	serial   = "SN-0042"
 	uuid     = "4c4c4544-0042-3510-8051-b4c04f4e3332"
 
-	// brisk is the longest time-out that still has the shortest resend interval.
-	brisk = 4 * time.Second
-	// brief is for tests that have to sit it out.
+	// shortTimeout is the longest time-out that still has the shortest resend interval.
+	shortTimeout = 4 * time.Second
+	// brief is for tests that wait for it to pass.
 	brief = time.Second
 )
 
@@ -44,7 +44,7 @@ type rig struct {
 
 func newRig(t testing.TB) *rig {
 	r := &rig{t: t, machine: machine.New(machine.Config{Name: "node01", Serial: serial, UUID: uuid, Log: new(machine.Log)})}
-	r.endpoint = power.Endpoint{Username: username, Password: password, Timeout: brisk}
+	r.endpoint = power.Endpoint{Username: username, Password: password, Timeout: shortTimeout}
 	t.Cleanup(r.machine.Close)
 	return r
 }

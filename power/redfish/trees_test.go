@@ -83,7 +83,8 @@ func TestTreesOfRealBMCs(t *testing.T) {
 			expect.NoError(t, d.ForceOff(ctx))
 			r.wantState(d, power.Off)
 
-			if lacks(t, d.CheckBoot(ctx, power.Boot{Device: power.ISO}), want.noMedia); want.noMedia == "" {
+			lacks(t, d.CheckBoot(ctx, power.Boot{Device: power.ISO}), want.noMedia)
+			if want.noMedia == "" {
 				r.isoCycle(d, image)
 			}
 		})
