@@ -30,6 +30,9 @@ type Records struct {
 // NewRecords sends nothing until it is used.
 func NewRecords(client *hosts.Client) *Records {
 	records := &Records{client: client}
+	if client == nil {
+		return records // a provider without a url reads only BMCs
+	}
 	records.live = newSharedSearch(client.HostsMatching)
 	records.stamps = newSharedSearch(client.HostsMatching)
 	records.deleted = newSharedSearch(client.SearchDeleted)
