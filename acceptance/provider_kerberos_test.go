@@ -137,7 +137,7 @@ resource "foreman_host" "record" {
 	}
 	startTrace(w)
 
-	w.PlanFails("cannot sign in to Foreman", "no valid Kerberos ticket", "Run kinit").ExpectNoMessage("refused the login", "username and password")
+	w.PlanFails("Cannot sign in to Foreman", "no valid Kerberos ticket", "Run kinit").ExpectNoMessage("refused the login", "username and password")
 	if requests := l.Tap.Requests(); len(requests) > 0 {
 		t.Errorf("Foreman was asked without a ticket: %+v", requests)
 	}

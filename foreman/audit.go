@@ -131,8 +131,12 @@ func (a *AuditedHost) add(row audit) error {
 	switch {
 	case row.isHost():
 		a.Deleted = true
-		host.Name, host.InstalledAt, host.Build = values.Name, values.InstalledAt, values.Build
-		host.UUID, host.ComputeResourceID, host.ImageID = values.UUID, values.ComputeResourceID, values.ImageID
+		host.Name = values.Name
+		host.InstalledAt = values.InstalledAt
+		host.Build = values.Build
+		host.UUID = values.UUID
+		host.ComputeResourceID = values.ComputeResourceID
+		host.ImageID = values.ImageID
 		if values.BuildErrors != "" {
 			host.BuildStatus = StatusFailed
 		}

@@ -92,7 +92,8 @@ func castYAML(text string) (json.RawMessage, bool) {
 func readAsRuby(node *yaml.Node) {
 	if node.Kind == yaml.ScalarNode && node.Style == 0 {
 		if yamlBoolean.MatchString(node.Value) {
-			node.Tag, node.Value = "!!bool", strconv.FormatBool(trueWord.MatchString(node.Value))
+			node.Tag = "!!bool"
+			node.Value = strconv.FormatBool(trueWord.MatchString(node.Value))
 		} else if symbol, is := strings.CutPrefix(node.Value, ":"); is && symbol != "" {
 			node.Value = symbol
 		}

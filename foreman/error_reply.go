@@ -50,28 +50,35 @@ func (c *Client) errorIn(req request, reply response) error {
 	failure.MissingPermissions = detail.MissingPermissions
 	switch status, version := reply.status, reply.unsupportedVersion(); {
 	case version != "":
-		failure.Cause, failure.Message, failure.outcomeUnknown = ErrNotForeman, fmt.Sprintf("the server speaks version %q", version), true
+		failure.Cause = ErrNotForeman
+		failure.Message = fmt.Sprintf("the server speaks version %q", version)
+		failure.outcomeUnknown = true
 	case status < http.StatusMultipleChoices && detail.Message == "":
 		return nil
 	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
 		target, _, _ := strings.Cut(reply.header.Get("Location"), "?")
-		failure.Cause, failure.Message = ErrNotForeman, "the server redirects to "+target
+		failure.Cause = ErrNotForeman
+		failure.Message = "the server redirects to "+target
 	case status == http.StatusUnauthorized:
 		failure.Cause = ErrLogin
 	case status == http.StatusProxyAuthRequired:
-		failure.Cause, failure.Message = ErrUnreachable, "the proxy wants a user name and a password in its URL, or refuses those"
+		failure.Cause = ErrUnreachable
+		failure.Message = "the proxy wants a user name and a password in its URL, or refuses those"
 	case status == http.StatusForbidden:
 		failure.Cause = ErrForbidden
 		failure.Message = cmp.Or(strings.Join(detail.MissingPermissions, " or "), failure.Message)
 	case status == http.StatusNotFound && recordNotFound.MatchString(detail.Message):
 		failure.Cause = ErrNotFound
 	case status == http.StatusNotFound && detail.Message == "" && body.Message == "":
-		failure.Cause, failure.Message = ErrNotForeman, "there is no such route under "+c.config.URL.String()
+		failure.Cause = ErrNotForeman
+		failure.Message = "there is no such route under "+c.config.URL.String()
 	case status == http.StatusUnprocessableEntity && body.Error == nil && body.Errors != nil:
-		failure.Cause, failure.outcomeUnknown = ErrAfterSave, true
+		failure.Cause = ErrAfterSave
+		failure.outcomeUnknown = true
 		failure.Message = strings.Join(slices.Concat(slices.Collect(maps.Values(body.Errors))...), "; ")
 	case status >= http.StatusInternalServerError:
-		failure.Cause, failure.outcomeUnknown = ErrServer, true
+		failure.Cause = ErrServer
+		failure.outcomeUnknown = true
 		failure.Message = cmp.Or(failure.Message, http.StatusText(status))
 	default:
 		failure.Cause = ErrInvalid

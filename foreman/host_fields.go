@@ -100,9 +100,11 @@ func explainMissingReference(err error, body HostFields) error {
 	}
 	var field, id string
 	if match := missingReference.FindStringSubmatch(failure.Message); match != nil && failure.Status == http.StatusInternalServerError {
-		field, id = match[1], match[2]
+		field = match[1]
+		id = match[2]
 	} else if group, sent := body["hostgroup_id"].(ID); sent && errors.Is(err, ErrNotFound) {
-		field, id = "hostgroup_id", group.String()
+		field = "hostgroup_id"
+		id = group.String()
 	} else {
 		return err
 	}

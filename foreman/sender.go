@@ -157,7 +157,8 @@ func (s *sender) failure(ctx context.Context, req request, err error) *Error {
 	failure.Message = fmt.Sprintf("%s: %v", s.config.URL, cmp.Or(errors.Unwrap(err), err))
 	switch {
 	case ctx.Err() != nil:
-		failure.Cause, failure.Message = ctx.Err(), ""
+		failure.Cause = ctx.Err()
+		failure.Message = ""
 	case errors.Is(err, errTimedOut):
 		failure.Cause = ErrTimeout
 	case isUntrusted(err):

@@ -42,8 +42,11 @@ func (c *Client) PrepareClone(ctx context.Context, host *foreman.Host) error {
 		}
 		vm := foreman.VMAttributes{}
 		maps.Copy(vm, host.VM)
-		vm[key], vm["start"] = image.UUID, "1"
-		host.VM, host.ProvisionMethod, host.ComputeResourceID = vm, foreman.ProvisionImage, candidate.ID
+		vm[key] = image.UUID
+		vm["start"] = "1"
+		host.VM = vm
+		host.ProvisionMethod = foreman.ProvisionImage
+		host.ComputeResourceID = candidate.ID
 		host.OperatingSystemID = cmp.Or(host.OperatingSystemID, image.OperatingSystemID)
 		host.ArchitectureID = cmp.Or(host.ArchitectureID, image.ArchitectureID)
 		return nil
@@ -100,7 +103,10 @@ func (c *Client) createThenClone(ctx context.Context, wanted *foreman.Host, para
 		bare.DomainID = cmp.Or(wanted.DomainID, defaults.DomainID)
 	}
 	for _, nic := range wanted.Interfaces {
-		nic.IP, nic.IP6, nic.SubnetID, nic.Subnet6ID = "", "", 0, 0
+		nic.IP = ""
+		nic.IP6 = ""
+		nic.SubnetID = 0
+		nic.Subnet6ID = 0
 		bare.Interfaces = append(bare.Interfaces, nic)
 	}
 	body := newHostBody(bare)
@@ -121,7 +127,8 @@ func (c *Client) createThenClone(ctx context.Context, wanted *foreman.Host, para
 	defer cancel()
 	now, readErr := c.Host(ctx, record.ID)
 	if readErr == nil && now.IsVM() {
-		created.Host, created.Recovered = now, err
+		created.Host = now
+		created.Recovered = err
 		return created, nil
 	}
 	if readErr == nil && !foreman.MayStillRun(err) {

@@ -33,7 +33,7 @@ func (e *HostExistsError) Error() string {
 type NewHost struct {
 	Host       *foreman.Host
 	Parameters []foreman.ParameterInput
-	// Origin tells this caller from others who might send the same host. It is only stored hashed.
+	// Origin distinguishes this caller from others who might send the same host. It is only stored hashed.
 	Origin string
 	// InUse reports whether a record that an earlier attempt left is in use, and so is not taken over.
 	InUse func(*foreman.Host) bool

@@ -24,9 +24,9 @@ var (
 type Registrant struct {
 	// Name is the whole name: a short one could match a machine in another domain.
 	Name string
-	// Holder is one word that tells this caller from others.
+	// Holder is one word that identifies this caller.
 	Holder string
-	// Machine, if set, tells a machine from its replacement. It is only stored hashed.
+	// Machine, if set, distinguishes a machine from its replacement. It is only stored hashed.
 	Machine string
 	// Record is the record that the caller has, if it has one.
 	Record RegisteredRecord
@@ -77,7 +77,7 @@ func (c registrationClaim) String() string {
 func storedClaim(h *foreman.Host) registrationClaim {
 	claim := registrationClaim{machine: anyMachine}
 	stamp, _ := h.Parameter(RegistrationStamp)
-	_, _ = fmt.Sscan(stamp.Text(), &claim.holder, &claim.machine, &claim.registered) // what is missing claims nothing
+	_, _ = fmt.Sscan(stamp.Text(), &claim.holder, &claim.machine, &claim.registered) // missing parts keep their defaults
 	return claim
 }
 
@@ -86,7 +86,7 @@ func RegistrationHolder(h *foreman.Host) string { return storedClaim(h).holder }
 
 // CheckSelfRegistered returns ErrNotSelfRegistered for a record that Foreman
 // manages, or that was made or installed on purpose: registering over a managed
-// host makes it unmanaged, so that flag alone does not tell.
+// host makes it unmanaged, so that flag alone is not enough.
 func CheckSelfRegistered(h *foreman.Host) error {
 	if h.Managed {
 		return fmt.Errorf("Foreman manages %s (id %d), so %w", h.Name, h.ID, ErrNotSelfRegistered)

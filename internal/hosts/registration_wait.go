@@ -45,7 +45,8 @@ func (c *Client) AwaitRegistration(ctx context.Context, registrant Registrant, g
 		case err != nil:
 			return nil, err
 		case host == nil:
-			lastSeen, mayBeStale = watch.describeMissing(), false
+			lastSeen = watch.describeMissing()
+			mayBeStale = false
 		case registrant.CheckClaim(host) != nil:
 			return nil, registrant.CheckClaim(host)
 		default:
@@ -104,7 +105,8 @@ func (w *registrationWatch) poll(ctx context.Context) (*foreman.Host, error) {
 	}
 	exact := slices.IndexFunc(matches, func(match foreman.Ref) bool { return match.Name == w.name })
 	if exact < 0 {
-		w.host, w.similar = nil, matches
+		w.host = nil
+		w.similar = matches
 		return nil, nil
 	}
 	id := matches[exact].ID

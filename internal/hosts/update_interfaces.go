@@ -17,13 +17,16 @@ func withTemporaryName(from, to *foreman.Host) *foreman.Host {
 	interim := to.Clone()
 	old := *from.PrimaryInterface()
 	if kept := interim.InterfaceByID(old.ID); kept == nil {
-		old.Primary, old.Provision, old.Name = false, false, ""
+		old.Primary = false
+		old.Provision = false
+		old.Name = ""
 		interim.Interfaces = append(interim.Interfaces, old)
 	} else if kept.Name == old.Name {
 		kept.Name = ""
 	}
 	next := interim.PrimaryInterface()
-	next.Name, next.DomainID = fmt.Sprintf("%.40s-moving-%d", from.ShortName(), from.ID), from.DomainID
+	next.Name = fmt.Sprintf("%.40s-moving-%d", from.ShortName(), from.ID)
+	next.DomainID = from.DomainID
 	return interim
 }
 
