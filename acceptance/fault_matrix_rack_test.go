@@ -44,19 +44,15 @@ func faultConfig(l *acctest.Lab, nodes []*testlab.Node) *acctest.Config {
 		host.BMCArguments = fmt.Sprintf("serial = %q", node.Serial)
 		host.Token.Declare(consent, "triggers = { release = var.release }")
 		host.Wait.Declare()
-		keepOnAfterInstall(host)
+		declarePowerOn(host)
 		config.Hosts = append(config.Hosts, host)
 	}
 	return config
 }
 
-// keepOnAfterInstall declares a power state with no serial number of its own.
-func keepOnAfterInstall(host *acctest.Host, arguments ...string) {
-	host.Power.Declare(append(arguments,
-		fmt.Sprintf("host_id = foreman_host_ready.%s.host_id", host.Key),
-		fmt.Sprintf("bmc = { address = %q }", host.BMCAddress),
-		`state = "on"`,
-	)...)
+// declarePowerOn declares a power state with no serial number of its own.
+func declarePowerOn(host *acctest.Host, arguments ...string) {
+	host.Power.Declare(append(arguments, fmt.Sprintf("bmc = { address = %q }", host.BMCAddress), `state = "on"`)...)
 }
 
 // faultRack is a lab with one machine for each case.

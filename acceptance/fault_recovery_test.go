@@ -96,7 +96,7 @@ func TestAccMistypedBMCAddressIsFixedByTheNextApply(t *testing.T) {
 		node.Embedded().SetSilent(true)
 		mistyped.Hosts[index].BMCAddress = node.BMC.Address()
 		mistyped.Hosts[index].BMCArguments += "\ntimeout = \"1s\""
-		keepOnAfterInstall(mistyped.Hosts[index])
+		declarePowerOn(mistyped.Hosts[index])
 	}
 	w := l.Workspace(mistyped.String())
 	w.ApplyFails("Cannot install host node01", "Cannot install host node02", "does not answer", "Nothing was changed")
@@ -119,7 +119,7 @@ func TestAccHostsAreDestroyedDespiteTheirBMCs(t *testing.T) {
 	l := acctest.StartLab(t, testlab.Options{Machines: 4})
 	config := faultConfig(l, l.Nodes)
 	for _, host := range config.Hosts {
-		keepOnAfterInstall(host, `on_destroy = "off"`)
+		declarePowerOn(host, `on_destroy = "off"`)
 	}
 	w := l.Workspace(config.String())
 	w.Apply()

@@ -129,7 +129,7 @@ func TestAccProviderSettingsMayBeUnknownAtPlan(t *testing.T) {
 	host.Release = ""
 	host.Token.Declare()
 	host.Wait.Declare()
-	keepOnAfterInstall(host)
+	declarePowerOn(host)
 	w := l.Workspace(config.String())
 	w.Apply()
 	w.Set("generation", 2)

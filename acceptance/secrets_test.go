@@ -121,7 +121,7 @@ func secretConfig(l *acctest.Lab) *acctest.Config {
 	redfish.Token.Declare(consent, triggers, `boot = "iso"`, "iso_url = var.iso_url")
 	for _, host := range config.Hosts {
 		host.Wait.Declare()
-		host.Power.Declare(fmt.Sprintf("host_id = foreman_host_ready.%s.host_id", host.Key), `state = "on"`, `on_destroy = "off"`)
+		host.Power.Declare(`state = "on"`, `on_destroy = "off"`)
 	}
 	return config
 }

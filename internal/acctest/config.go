@@ -131,14 +131,19 @@ func (h *Host) blocks(shared string) string {
 		buildID = fmt.Sprintf("build_id = foreman_build_token.%s.id", cmp.Or(h.Token.Key, h.Key))
 	}
 	hostID := fmt.Sprintf("host_id = foreman_host.%s.id", h.Key)
+	// Through the wait, so that neither the power state nor the reboot races with the install.
+	installedHostID := hostID
+	if h.Wait.declared {
+		installedHostID = fmt.Sprintf("host_id = foreman_host_ready.%s.host_id", cmp.Or(h.Wait.Key, h.Key))
+	}
 	name := fmt.Sprintf("name = %q", cmp.Or(h.Name, h.Key))
 	generated := append(strings.Split(shared, "\n"), name, interfaces)
 
 	return block(fmt.Sprintf(`resource "foreman_host" %q`, h.Key), h.Arguments, generated...) +
 		h.Token.block("foreman_build_token", h.Key, hostID, bmc, triggers) +
 		h.Wait.block("foreman_host_ready", h.Key, hostID, buildID) +
-		h.Power.block("foreman_power_state", h.Key, hostID, bmc) +
-		h.Reboot.block("foreman_reboot", h.Key, hostID, bmc)
+		h.Power.block("foreman_power_state", h.Key, installedHostID, bmc) +
+		h.Reboot.block("foreman_reboot", h.Key, installedHostID, bmc)
 }
 
 func (r Resource) block(resourceType, hostKey string, generated ...string) string {
