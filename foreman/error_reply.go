@@ -58,7 +58,7 @@ func (c *Client) errorIn(req request, reply response) error {
 	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
 		target, _, _ := strings.Cut(reply.header.Get("Location"), "?")
 		failure.Cause = ErrNotForeman
-		failure.Message = "the server redirects to "+target
+		failure.Message = "the server redirects to " + target
 	case status == http.StatusUnauthorized:
 		failure.Cause = ErrLogin
 	case status == http.StatusProxyAuthRequired:
@@ -71,7 +71,7 @@ func (c *Client) errorIn(req request, reply response) error {
 		failure.Cause = ErrNotFound
 	case status == http.StatusNotFound && detail.Message == "" && body.Message == "":
 		failure.Cause = ErrNotForeman
-		failure.Message = "there is no such route under "+c.config.URL.String()
+		failure.Message = "there is no such route under " + c.config.URL.String()
 	case status == http.StatusUnprocessableEntity && body.Error == nil && body.Errors != nil:
 		failure.Cause = ErrAfterSave
 		failure.outcomeUnknown = true

@@ -16,7 +16,7 @@ import (
 // which goes to Foreman's route for external logins. If it fails, it is tried again after a pause.
 type SignIn func(*http.Request) error
 
-// ErrSignInRefused, in the error of a SignIn, stops all further tries: a Kerberos server locks accounts out too.
+// ErrSignInRefused stops all further tries if a SignIn returns it: a Kerberos server locks accounts out too.
 var ErrSignInRefused = errors.New("the credentials were refused")
 
 // loginRetryDelay is how long a failed login is not tried again, so that an
