@@ -15,12 +15,18 @@ import (
 // version is set by the linker in a release.
 var version = "dev"
 
+const usage = `Terraform starts this program itself. To migrate a configuration from terraform-coop/foreman:
+
+  terraform-provider-foreman migrate [-write] DIR
+
+`
+
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == "migrate" {
 		os.Exit(migrate.Run(os.Args[2:], os.Stdout, os.Stderr))
 	}
 	flag.Usage = func() {
-		fmt.Fprint(os.Stderr, "Terraform starts this program itself. To move a configuration over from terraform-coop/foreman:\n\n  terraform-provider-foreman migrate [-write] DIR\n\n")
+		fmt.Fprint(os.Stderr, usage)
 		flag.PrintDefaults()
 	}
 	showVersion := flag.Bool("version", false, "print the version and exit")

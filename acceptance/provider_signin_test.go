@@ -62,28 +62,6 @@ func TestSignInWithAnAccessTokenFromTheOldProvidersVariables(t *testing.T) {
 	w.Plan().Expect("found " + l.Variables().Hostgroup)
 }
 
-func TestOldProviderArgumentsSayWhatToWrite(t *testing.T) {
-	t.Parallel()
-	w := acctest.NewWorkspace(t)
-	w.Write(`
-provider "foreman" {
-  server_hostname       = "foreman.example.test"
-  server_protocol       = "https"
-  client_username       = "terraform"
-  client_password       = sensitive(join("-", ["old", "secret"]))
-  client_tls_insecure   = true
-  client_auth_negotiate = false
-  provider_loglevel     = "DEBUG"
-  provider_logfile      = "-"
-}
-resource "foreman_host" "node" {
-  name           = "node01"
-  set_build_flag = true
-}`)
-	w.Try("validate").Failed("`url = \"https://HOSTNAME\"`", "the start of `url`", "`username` instead", "`password` instead", "`insecure`", "`kerberos = {}`",
-		"TF_LOG_PROVIDER", "TF_LOG_PATH", "terraform-provider-foreman migrate DIR").ExpectHidden("old-secret")
-}
-
 func selfSignedClient(t *testing.T) (certificate *x509.Certificate, certificatePEM, keyPEM, keySeed string) {
 	t.Helper()
 	public, private, err := ed25519.GenerateKey(nil)

@@ -1,4 +1,8 @@
-// Package provider holds the schemas, plans and diagnostics of the Terraform provider.
+// Package provider has the provider block and the list of resources. Each family of
+// resources is a package under internal/.
+//
+// provider.go has the list. config.go assembles the provider block from the config_TOPIC.go
+// files, each of which has one group of arguments: their model, their schema and what they configure.
 package provider
 
 import (
@@ -14,6 +18,7 @@ import (
 
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/provider/internal/build"
+	"terraform-provider-foreman/provider/internal/catalog"
 	"terraform-provider-foreman/provider/internal/host"
 	"terraform-provider-foreman/provider/internal/machine"
 	"terraform-provider-foreman/provider/internal/registration"
@@ -51,13 +56,6 @@ func (p *foremanProvider) Metadata(_ context.Context, _ provider.MetadataRequest
 	resp.TypeName, resp.Version = "foreman", p.version
 }
 
-func (p *foremanProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	configured := configureSite(ctx, req.Config, p.version, p.hooks, &resp.Diagnostics)
-	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = configured, configured, configured
-	resp.ListResourceData, resp.ActionData = configured, configured
-	p.data = configured
-}
-
 // Close ends the work that the provider does in the background. It is called once the CLI has finished.
 func (p *foremanProvider) Close() error {
 	if p.data.IsConfigured() {
@@ -67,20 +65,19 @@ func (p *foremanProvider) Close() error {
 }
 
 func (p *foremanProvider) Resources(context.Context) []func() resource.Resource {
-	var resources []func() resource.Resource
-	resources = append(resources, catalogResources()...)
-	resources = append(resources, build.NewTokenResource, build.NewReadyResource, machine.NewPowerStateResource, machine.NewRebootResource)
-	resources = append(resources, host.NewResource)
-	resources = append(resources, registration.NewHostResource, registration.NewCommandResource)
-	return resources
+	return append(catalog.Resources(),
+		host.NewResource,
+		build.NewTokenResource, build.NewReadyResource,
+		machine.NewPowerStateResource, machine.NewRebootResource,
+		registration.NewHostResource, registration.NewCommandResource,
+	)
 }
 
 func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataSource {
-	var dataSources []func() datasource.DataSource
-	dataSources = append(dataSources, catalogDataSources()...)
-	dataSources = append(dataSources, host.NewDataSource)
-	dataSources = append(dataSources, machine.NewBMCDataSource)
-	return dataSources
+	return append(catalog.DataSources(),
+		host.NewDataSource, host.NewSearchDataSource,
+		machine.NewBMCDataSource,
+	)
 }
 
 func (p *foremanProvider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {

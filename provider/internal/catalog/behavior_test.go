@@ -278,7 +278,7 @@ resource "foreman_smartproxy" "it" {
 	w := l.Workspace("")
 	for _, value := range []string{"one", "two"} {
 		w.Writef(configuration, 1, value)
-		w.Apply().Expect("Foreman saved the smart proxy, but not cleanly", "Unable to communicate with the proxy")
+		w.Apply().Expect("Foreman saved the smart proxy, but reported an error", "Unable to communicate with the proxy")
 		l.Admin.Get("/api/domains/it.test").Get("parameters").By("name")["a"].Get("value").Expect(value)
 		w.Resource("foreman_model.it[0]").Get("id").Expect(l.Admin.Get("/api/models/it").Get("id"))
 	}

@@ -1,58 +1,32 @@
-// Package catalog offers the records that hosts are built from, such as domains,
-// templates and host groups, as resources and data sources.
+// Package catalog declares the records that hosts are built from, such as domains, templates and
+// host groups. Package record turns each declaration (kind_*.go) into a resource and a data source.
 //
-// Their life cycle is written once. A kind (kind_*.go) only lists its fields and
-// its oddities, and each type of field knows how to compare, read and write itself.
-//
-// One rule holds for every field: the state holds what the configuration declares.
-// What it never declared belongs to others, and what it stops declaring is cleared.
+// Settings and Foreman's status are not records, so they are written out in files of their own.
 package catalog
 
 import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/provider/internal/record"
 )
 
-var kinds = []*kind{
+// driftUndetected ends the description of a field that is NotReturned.
+const driftUndetected = " Foreman does not return this, so changes made outside Terraform are not detected."
+
+var kinds = []*record.Kind{
 	architecture, computeProfile, computeResource, defaultTemplate, domain, globalParameter,
 	hostgroup, httpProxy, image, location, medium, model, operatingSystem, organization,
 	parameter, partitionTable, provisioningTemplate, realm, smartProxy, subnet,
 	templateInput, templateKind, user, usergroup,
 }
 
-// Site is what a configured provider block gives the catalog.
-type Site struct {
-	// CanAsk is false in a plan for which the provider's settings are not yet known.
-	CanAsk bool
-	// Client returns nil after adding the reason why there is none.
-	Client func(*diag.Diagnostics) *foreman.Client
-	// AddError turns an error into diagnostics, on the attributes that locate finds.
-	AddError func(diags *diag.Diagnostics, summary string, err error, locate func(key string) (path.Path, bool))
-	// The defaults for new records; zero if there are none.
-	OrganizationID, LocationID foreman.ID
+// Resources returns the catalog's resources.
+func Resources() []func() resource.Resource {
+	return append(record.Resources(kinds), newSettingResource)
 }
 
-// Connect finds the Site in what the provider's Configure returned, or in nil.
-type Connect func(providerData any) Site
-
-// Resources returns a resource for each kind that can be written.
-func Resources(connect Connect) (all []func() resource.Resource) {
-	for _, k := range kinds {
-		if !k.lookupOnly {
-			all = append(all, func() resource.Resource { return &recordResource{kind: k, connect: connect} })
-		}
-	}
-	return all
-}
-
-// DataSources returns a data source for each kind.
-func DataSources(connect Connect) (all []func() datasource.DataSource) {
-	for _, k := range kinds {
-		all = append(all, func() datasource.DataSource { return &recordDataSource{kind: k, connect: connect} })
-	}
-	return all
+// DataSources returns the catalog's data sources.
+func DataSources() []func() datasource.DataSource {
+	return append(record.DataSources(kinds), newSettingDataSource, newStatusDataSource)
 }

@@ -5,76 +5,82 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"terraform-provider-foreman/provider/internal/record"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
-// osFamily knows the spelling of every family of Foreman's core.
-func osFamily(name, doc string) *scalar[string] {
-	return text(name, doc+", such as `Debian`, `Redhat` or `Suse`.").cleanedBy(spelledAs([]string{
+// osFamily normalizes the letter case of every family that Foreman has without plugins.
+func osFamily(name, doc string) *record.Scalar[string] {
+	return record.String(name, doc+", such as `Debian`, `Redhat` or `Suse`.").NormalizedBy(record.SpelledAs(
 		"AIX", "Altlinux", "Archlinux", "Coreos", "Debian", "Fcos", "Freebsd", "Gentoo", "Junos",
 		"NXOS", "Rancheros", "Redhat", "Rhcos", "Solaris", "Suse", "VRP", "Windows", "Xenserver",
-	}))
+	))
 }
 
-func operatingSystemLinks() *linksField {
-	return links("operatingsystem_ids", "operatingsystems", "The operating systems that may use it.")
+func operatingSystemLinks() *record.LinksField {
+	return record.Links("operatingsystem_ids", "operatingsystems", "The operating systems that may use it.")
 }
 
-var architecture = declare(kind{
-	name: "architecture", noun: "architecture", route: "architectures", wrapper: "architecture",
-	doc: "A processor architecture. A new Foreman already has `x86_64`: look that up with the data source.",
-	fields: []field{
-		text("name", "The architecture's name, such as `aarch64`.").required().checkedBy(oneWord),
+var architecture = record.Declare(record.Kind{
+	Name: "architecture", Noun: "architecture", Route: "architectures", Wrapper: "architecture",
+	Description: "A processor architecture. A new Foreman already has `x86_64`: look that up with the data source.",
+	Fields: []record.Field{
+		record.String("name", "The architecture's name, such as `aarch64`.").Required().ValidatedBy(shared.ParseName),
 		operatingSystemLinks(),
 	},
 })
 
-var medium = declare(kind{
-	name: "media", noun: "installation medium", route: "media", wrapper: "medium", taxonomies: true,
-	doc: "An installation medium: the mirror that an installer reads. Destroying it takes it from the hosts and host groups that use it.",
-	fields: []field{
-		text("name", "The medium's name.").required(),
-		endpoint("path", "The mirror's URL, which may hold `$arch`, `$major`, `$minor`, `$version` and `$release`. No two media may share one.").
-			required().checkedBy(withScheme("http", "https", "ftp", "nfs")),
+var medium = record.Declare(record.Kind{
+	Name: "media", Noun: "installation medium", Route: "media", Wrapper: "medium", Taxonomies: true,
+	Description: "An installation medium: the mirror that an installer reads. Destroying it removes it from the hosts and host groups that use it.",
+	Fields: []record.Field{
+		record.String("name", "The medium's name.").Required(),
+		record.URL("path", "The mirror's URL, which may contain `$arch`, `$major`, `$minor`, `$version` and `$release`. "+
+			"No two media may share one.").
+			Required().ValidatedBy(shared.ParseURLWithScheme("http", "https", "ftp", "nfs")),
 		osFamily("os_family", "The family of its operating systems"),
-		operatingSystemLinks().filledByPeer(),
+		operatingSystemLinks().ComputedByOldProvider(),
 	},
 })
 
-var model = declare(kind{
-	name: "model", noun: "hardware model", route: "models", wrapper: "model",
-	doc: "A hardware model.",
-	fields: []field{
-		text("name", "The model's name.").required(),
-		text("info", "Notes about it."),
-		text("vendor_class", "The class that a SPARC machine reports."),
-		text("hardware_model", "The class of a SPARC machine's processor."),
+var model = record.Declare(record.Kind{
+	Name: "model", Noun: "hardware model", Route: "models", Wrapper: "model",
+	Description: "A hardware model.",
+	Fields: []record.Field{
+		record.String("name", "The model's name.").Required(),
+		record.String("info", "Notes about it."),
+		record.String("vendor_class", "The class that a SPARC machine reports."),
+		record.String("hardware_model", "The class of a SPARC machine's processor."),
 	},
 })
 
-var operatingSystem = declare(kind{
-	name: "operatingsystem", noun: "operating system", route: "operatingsystems", wrapper: "operatingsystem",
-	doc:     "One release of an operating system, with what it may be installed from. `foreman_defaulttemplate` picks among its templates.",
-	findBy:  []string{"title", "name", "major", "minor"},
-	namedBy: []string{"name", "major", "minor"},
-	fields: []field{
-		text("name", "The system's name, such as `Debian`.").required().checkedBy(oneWord),
-		text("major", "The major version.").required(),
-		text("minor", "The minor version."),
-		text("description", "A title to show in place of the name and version."),
-		text("title", "The description, or else the name and version, as in `Debian 12`.").computed().follows("name", "major", "minor", "description"),
-		osFamily("family", "The family, which Foreman otherwise guesses from the name").filled().follows("name"),
-		text("release_name", "The code name, such as `bookworm`. The Debian family needs one.").
-			cleanedBy(func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }),
-		suggested("password_hash", "How root passwords are hashed", "SHA512", "SHA256", "Base64", "Base64-Windows").defaults("SHA512"),
-		links("architectures", "architectures", "The ids of its architectures.").as("architecture_ids"),
-		links("media", "media", "The ids of its installation media.").as("medium_ids"),
-		links("partitiontables", "ptables", "The ids of its partition tables.").as("ptable_ids").filledByPeer(),
-		links("provisioning_templates", "provisioning_templates", "The ids of its provisioning templates.").as("provisioning_template_ids").filledByPeer(),
-		parameters(),
+var operatingSystem = record.Declare(record.Kind{
+	Name: "operatingsystem", Noun: "operating system", Route: "operatingsystems", Wrapper: "operatingsystem",
+	Description: "One release of an operating system, with what it may be installed from. `foreman_defaulttemplate` picks among its templates.",
+	FindBy:      []string{"title", "name", "major", "minor"},
+	NamedBy:     []string{"name", "major", "minor"},
+	Fields: []record.Field{
+		record.String("name", "The system's name, such as `Debian`.").Required().ValidatedBy(shared.ParseName),
+		record.String("major", "The major version.").Required(),
+		record.String("minor", "The minor version."),
+		record.String("description", "A title to show in place of the name and version."),
+		record.String("title", "The description, or else the name and version, as in `Debian 12`.").
+			ReadOnly().DerivedFrom("name", "major", "minor", "description"),
+		osFamily("family", "The family, which Foreman otherwise guesses from the name").ComputedKeepOnRemove().DerivedFrom("name"),
+		record.String("release_name", "The code name, such as `bookworm`. The Debian family needs one.").
+			NormalizedBy(func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }),
+		record.OpenChoice("password_hash", "How root passwords are hashed", "SHA512", "SHA256", "Base64", "Base64-Windows").Default("SHA512"),
+		record.Links("architectures", "architectures", "The ids of its architectures.").APIKey("architecture_ids"),
+		record.Links("media", "media", "The ids of its installation media.").APIKey("medium_ids"),
+		record.Links("partitiontables", "ptables", "The ids of its partition tables.").APIKey("ptable_ids").ComputedByOldProvider(),
+		record.Links("provisioning_templates", "provisioning_templates", "The ids of its provisioning templates.").APIKey("provisioning_template_ids").ComputedByOldProvider(),
+		record.Parameters(),
 	},
-	check: func(config values, diags *diag.Diagnostics) {
-		if strings.EqualFold(native[string](config["family"]), "Debian") && config["release_name"].IsNull() {
-			diags.AddAttributeError(path.Root("release_name"), "release_name is not set", `The Debian family needs the release's code name, such as "bookworm".`)
+	Validate: func(config record.Values, diags *diag.Diagnostics) {
+		if strings.EqualFold(config.Text("family"), "Debian") && config["release_name"].IsNull() {
+			diags.AddAttributeError(path.Root("release_name"), "release_name is not set",
+				`The Debian family needs the release's code name, such as "bookworm".`)
 		}
 	},
 })

@@ -2,156 +2,137 @@ package catalog
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/provider/internal/record"
 )
 
-const combinationsKey = "template_combinations_attributes"
-
-func lockFlag() *scalar[bool] {
-	return flag(lockedKey, "Whether Foreman refuses edits to it. A lock that is declared here is opened for Terraform's own edits, and to destroy it.")
+func lockFlag() record.Field {
+	return record.Bool(record.LockedAttribute, "Whether Foreman refuses edits to it. "+
+		"If the lock is set here, the provider unlocks the template for its own edits and to destroy it.")
 }
 
-func auditComment(content string) *scalar[string] {
-	f := text("audit_comment", "A comment for Foreman's audit log, sent with each change of `"+content+"`.").unshown().sentWith(content)
-	f.remark = true
-	return f
+func auditComment(content string) record.Field {
+	return record.String("audit_comment", "A comment for Foreman's audit log, sent with each change of `"+content+"`.").NotReturned().SentOnlyWith(content)
 }
 
-// notForSnippets refuses the attributes that Foreman refuses or clears on a snippet.
-func notForSnippets(config values, diags *diag.Diagnostics, attributes ...string) {
+// notForSnippets rejects the attributes that Foreman refuses or clears on a snippet.
+func notForSnippets(config record.Values, diags *diag.Diagnostics, attributes ...string) {
 	for _, name := range attributes {
-		value := config[name]
-		if native[bool](config["snippet"]) && isSet(value) && !value.Equal(valueOf("")) && !value.Equal(idSet(nil)) {
-			diags.AddAttributeError(path.Root(name), "A snippet has no "+name, "Remove "+name+", or snippet = true.")
+		if config.Bool("snippet") && config.IsFilledIn(name) {
+			diags.AddAttributeError(path.Root(name), "A snippet has no "+name, "Remove either "+name+" or snippet = true.")
 		}
 	}
 }
 
-var partitionTable = declare(kind{
-	name: "partitiontable", noun: "partition table", route: "ptables", wrapper: "ptable", taxonomies: true, lockable: true,
-	doc: "A partition table: the part of an installer's answers that lays out the disks.",
-	fields: []field{
-		text("name", "The table's name.").required(),
-		text("description", "A description."),
-		script("layout", "The template's text."),
+var partitionTable = record.Declare(record.Kind{
+	Name: "partitiontable", Noun: "partition table", Route: "ptables", Wrapper: "ptable", Taxonomies: true, Lockable: true,
+	Description: "A partition table: the part of an installer's answer file that lays out the disks.",
+	Fields: []record.Field{
+		record.String("name", "The table's name.").Required(),
+		record.String("description", "A description."),
+		record.TemplateText("layout", "The template's text."),
 		osFamily("os_family", "The family of its operating systems"),
-		flag("snippet", "Whether it is only a part for other tables. Foreman does not show this, so changes made elsewhere go unnoticed.").unshown(),
+		record.Bool("snippet", "Whether it is a snippet for other tables to include."+driftUndetected).NotReturned(),
 		lockFlag(),
 		auditComment("layout"),
-		operatingSystemLinks().filledByPeer(),
+		operatingSystemLinks().ComputedByOldProvider(),
 	},
-	check: func(config values, diags *diag.Diagnostics) { notForSnippets(config, diags, "os_family") },
+	Validate: func(config record.Values, diags *diag.Diagnostics) { notForSnippets(config, diags, "os_family") },
 })
 
-var provisioningTemplate = declare(kind{
-	name: "provisioningtemplate", noun: "provisioning template", route: "provisioning_templates", wrapper: "provisioning_template", taxonomies: true, lockable: true,
-	doc: "A provisioning template, such as a kickstart file or a boot menu, or a snippet for others to include.",
-	fields: []field{
-		text("name", "The template's name.").required(),
-		text("description", "A description."),
-		script("template", "The template's text."),
-		reference("template_kind_id", "What the template is for. Every template but a snippet needs one: see the `foreman_templatekind` data source."),
-		flag("snippet", "Whether it is only a part for other templates."),
+var provisioningTemplate = record.Declare(record.Kind{
+	Name: "provisioningtemplate", Noun: "provisioning template", Route: "provisioning_templates", Wrapper: "provisioning_template",
+	Taxonomies: true, Lockable: true,
+	Description: "A provisioning template, such as a kickstart file or a boot menu, or a snippet for others to include.",
+	Fields: []record.Field{
+		record.String("name", "The template's name.").Required(),
+		record.String("description", "A description."),
+		record.TemplateText("template", "The template's text."),
+		record.Reference("template_kind_id", "The template's kind. Every template but a snippet needs one: see the `foreman_templatekind` data source."),
+		record.Bool("snippet", "Whether it is a snippet for other templates to include."),
 		lockFlag(),
 		auditComment("template"),
-		operatingSystemLinks().filledByPeer(),
-		combinations(),
+		operatingSystemLinks().ComputedByOldProvider(),
+		templateHostgroups,
 	},
-	check: func(config values, diags *diag.Diagnostics) {
+	Validate: func(config record.Values, diags *diag.Diagnostics) {
 		notForSnippets(config, diags, "template_kind_id", "operatingsystem_ids", "hostgroup_ids")
-		if config["template_kind_id"].IsNull() && config["snippet"].IsKnown() && !native[bool](config["snippet"]) {
-			diags.AddAttributeError(path.Root("template_kind_id"), "template_kind_id is not set", "Set it from the foreman_templatekind data source, or set snippet = true.")
+		if config["template_kind_id"].IsNull() && config["snippet"].IsKnown() && !config.Bool("snippet") {
+			diags.AddAttributeError(path.Root("template_kind_id"), "template_kind_id is not set",
+				"Set it from the foreman_templatekind data source, or set snippet = true.")
 		}
 	},
-	detach: detachCombinations,
+	Unlink: &record.Unlink{Route: "hostgroups", Run: unlinkHostgroups},
 })
 
-// combinations links a template to host groups. Each link is a record of its own,
-// which a list inside the template adds or removes.
-func combinations() *linksField {
-	f := links("hostgroup_ids", "template_combinations", "The host groups whose hosts use it in place of their operating system's default.").as(combinationsKey)
-	f.idKey = "hostgroup_id"
-	f.patch = func(rows []foreman.Record, wanted []foreman.ID) json.RawMessage {
-		var patch []foreman.Record
-		for _, row := range rows {
-			group := foreman.Member[foreman.ID](row, f.idKey)
-			if group != 0 && !slices.Contains(wanted, group) {
-				patch = append(patch, foreman.Record{"id": row["id"], "_destroy": encode(true)})
-			}
-			wanted = without(wanted, []foreman.ID{group})
-		}
-		for _, group := range wanted {
-			patch = append(patch, foreman.Record{f.idKey: encode(group)})
-		}
-		return encode(patch)
-	}
-	f.peerBlock = combinationsKey
-	return f
-}
+var templateHostgroups = record.Links("hostgroup_ids", "hostgroups", "The host groups whose hosts use it in place of their operating system's default.").
+	ViaJoinRecords("template_combinations", "hostgroup_id")
 
-// detachCombinations does nothing if Foreman will refuse the deletion anyway.
-func detachCombinations(ctx context.Context, client *foreman.Client, template foreman.Record) (func() error, error) {
-	f, in := combinations(), foreman.Collection{Route: "provisioning_templates", Wrapper: "provisioning_template"}
-	groups := f.stored(template)
-	if len(groups) == 0 || len(linkedIDs(template, "os_default_templates")) > 0 {
+// unlinkHostgroups does nothing if the template is a default, because Foreman will then refuse the deletion anyway.
+func unlinkHostgroups(ctx context.Context, client *foreman.Client, template foreman.Record) (func() error, error) {
+	in := foreman.Collection{Route: "provisioning_templates", Wrapper: "provisioning_template"}
+	groups := templateHostgroups.Stored(template)
+	if len(groups) == 0 || len(record.LinkedIDs(template, "os_default_templates")) > 0 {
 		return func() error { return nil }, nil
 	}
 	link := func(ctx context.Context, wanted []foreman.ID) error {
 		current, err := client.Record(ctx, in, template.ID())
-		if err != nil || slices.Equal(f.stored(current), wanted) {
+		if err != nil || slices.Equal(templateHostgroups.Stored(current), wanted) {
 			return err
 		}
-		return client.UpdateRecord(ctx, in, template.ID(), foreman.Record{f.key: f.patch(foreman.Member[[]foreman.Record](current, f.list), wanted)})
+		return client.UpdateRecord(ctx, in, template.ID(), templateHostgroups.Body(current, wanted))
 	}
 	return func() error { return link(context.WithoutCancel(ctx), groups) }, link(ctx, nil)
 }
 
-var defaultTemplate = declare(kind{
-	name: "defaulttemplate", noun: "default template", route: "os_default_templates", wrapper: "os_default_template", unsearchable: true,
-	doc:      "The template of one kind that an operating system's hosts use. The template must also be linked to the operating system.",
-	viewWith: "view_operatingsystems", writeWith: "edit_operatingsystems",
-	owners: []owner{{attribute: "operatingsystem_id", kind: operatingSystem}},
-	findBy: []string{"templatekind_id"}, importKey: "template_kind_name",
-	namedBy: []string{"templatekind_id", "provisioningtemplate_id"},
-	fields: []field{
-		reference("templatekind_id", "The kind of template. An operating system has one default of each.").as("template_kind_id").required(),
-		reference("provisioningtemplate_id", "The template.").as("provisioning_template_id").required(),
+var defaultTemplate = record.Declare(record.Kind{
+	Name: "defaulttemplate", Noun: "default template", Route: "os_default_templates", Wrapper: "os_default_template", Unsearchable: true,
+	Description: "The template of one kind that an operating system's hosts use. The template must also be linked to the operating system.",
+	Permissions: record.Permissions{View: "view_operatingsystems", Write: "edit_operatingsystems"},
+	Owners:      []record.Owner{{Attribute: "operatingsystem_id", Kind: operatingSystem}},
+	FindBy:      []string{"templatekind_id"}, ImportKey: "template_kind_name",
+	NamedBy: []string{"templatekind_id", "provisioningtemplate_id"},
+	Fields: []record.Field{
+		record.Reference("templatekind_id", "The kind of template. An operating system has one default of each.").APIKey("template_kind_id").Required(),
+		record.Reference("provisioningtemplate_id", "The template.").APIKey("provisioning_template_id").Required(),
 	},
 })
 
-var templateInput = declare(kind{
-	name: "templateinput", noun: "template input", route: "template_inputs", wrapper: "template_input",
-	doc:      "A value that a template reads with `input`. The template must not be locked.",
-	viewWith: "view_provisioning_templates", writeWith: "edit_provisioning_templates",
-	owners:       []owner{{attribute: "template_id", kind: provisioningTemplate, route: "templates"}},
-	recognizedBy: []string{"description", "fact_name", "variable_name", "puppet_parameter_name"},
-	fields: []field{
-		text("name", "The input's name.").required(),
-		text("description", "A description."),
-		text("input_type", "Where the value comes from. A provisioning template takes `fact`, `variable` and `puppet_parameter`; job and report templates also take `user`.").
-			cleanedBy(spelledAs([]string{"user", "fact", "variable", "puppet_parameter"})).filled().defaults("user"),
-		text("fact_name", "The fact, for the type `fact`."),
-		text("variable_name", "The host parameter, for the type `variable`."),
-		text("puppet_class_name", "The class, for the type `puppet_parameter`."),
-		text("puppet_parameter_name", "The class parameter, for the type `puppet_parameter`."),
-		text("default", "The value if none is given."),
-		flag("required", "Whether a value must be given.").filledByPeer(),
-		flag("hidden_value", "Whether Foreman's forms hide the value."),
-		flag("advanced", "Whether Foreman's forms list it among the advanced inputs. Foreman does not show this, nor `value_type` and `resource_type`.").unshown(),
-		choice("value_type", "How Foreman's forms ask for it", "plain", "search", "date", "resource").defaults("plain").unshown(),
-		text("resource_type", "The type of record that a `search` or a `resource` is about.").unshown(),
+var templateInput = record.Declare(record.Kind{
+	Name: "templateinput", Noun: "template input", Route: "template_inputs", Wrapper: "template_input",
+	Description:  "A value that a template reads with `input`. The template must not be locked.",
+	Permissions:  record.Permissions{View: "view_provisioning_templates", Write: "edit_provisioning_templates"},
+	Owners:       []record.Owner{{Attribute: "template_id", Kind: provisioningTemplate, Route: "templates"}},
+	RecognizedBy: []string{"description", "fact_name", "variable_name", "puppet_parameter_name"},
+	Fields: []record.Field{
+		record.String("name", "The input's name.").Required(),
+		record.String("description", "A description."),
+		record.String("input_type", "Where the value comes from. A provisioning template takes `fact`, `variable` and `puppet_parameter`; "+
+			"job and report templates also take `user`.").
+			NormalizedBy(record.SpelledAs("user", "fact", "variable", "puppet_parameter")).ComputedKeepOnRemove().Default("user"),
+		record.String("fact_name", "The fact, for the type `fact`."),
+		record.String("variable_name", "The host parameter, for the type `variable`."),
+		record.String("puppet_class_name", "The class, for the type `puppet_parameter`."),
+		record.String("puppet_parameter_name", "The class parameter, for the type `puppet_parameter`."),
+		record.String("default", "The value if none is given."),
+		record.Bool("required", "Whether a value must be given.").ComputedByOldProvider(),
+		record.Bool("hidden_value", "Whether Foreman's forms hide the value."),
+		record.Bool("advanced", "Whether Foreman's forms list it among the advanced inputs."+driftUndetected).NotReturned(),
+		record.Choice("value_type", "How Foreman's forms ask for it, which Foreman does not return", "plain", "search", "date", "resource").
+			Default("plain").NotReturned(),
+		record.String("resource_type", "The type of record that a `search` or a `resource` refers to."+driftUndetected).NotReturned(),
 	},
 })
 
-var templateKind = declare(kind{
-	name: "templatekind", noun: "template kind", route: "template_kinds", lookupOnly: true, viewWith: "view_provisioning_templates",
-	fields: []field{
-		suggested("name", "The kind's name", "provision", "finish", "user_data", "PXELinux", "PXEGrub2", "iPXE").required(),
+var templateKind = record.Declare(record.Kind{
+	Name: "templatekind", Noun: "template kind", Route: "template_kinds", DataSourceOnly: true,
+	Permissions: record.Permissions{View: "view_provisioning_templates"},
+	Fields: []record.Field{
+		record.OpenChoice("name", "The kind's name", "provision", "finish", "user_data", "PXELinux", "PXEGrub2", "iPXE").Required(),
 	},
 })

@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
-// OneOf accepts the given words in any letter case. Read the value with choice.
+// OneOf accepts the given words in any letter case. Read the value with Choice.
 func OneOf[Word ~string](words ...Word) []validator.String {
 	texts := make([]string, len(words))
 	for i, word := range words {
@@ -20,6 +20,7 @@ func OneOf[Word ~string](words ...Word) []validator.String {
 	return []validator.String{stringvalidator.OneOfCaseInsensitive(texts...)}
 }
 
+// Choice reads a value that has passed OneOf.
 func Choice[Word ~string](value types.String) Word { return Word(strings.ToLower(value.ValueString())) }
 
 // ChoiceAttribute is an optional choice whose default is the first word.
@@ -30,6 +31,10 @@ func ChoiceAttribute[Word ~string](description string, words ...Word) schema.Str
 	}
 }
 
+// OffByDefault is an optional boolean whose default is false.
 func OffByDefault(description string) schema.BoolAttribute {
-	return schema.BoolAttribute{Optional: true, Computed: true, Default: booldefault.StaticBool(false), MarkdownDescription: description + " Defaults to `false`."}
+	return schema.BoolAttribute{
+		Optional: true, Computed: true, Default: booldefault.StaticBool(false),
+		MarkdownDescription: description + " Defaults to `false`.",
+	}
 }

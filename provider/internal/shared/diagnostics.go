@@ -16,59 +16,90 @@ import (
 	"terraform-provider-foreman/power"
 )
 
-// nextSteps says what to do about each cause that is not particular to a resource.
+// nextSteps says what to do about each cause that does not depend on the resource.
 var nextSteps = []struct {
 	cause error
 	step  string
 }{
-	{foreman.ErrLogin, "Correct the provider's username and password, or its other way to sign in, then apply again. The login was tried only once, because repeated failures make Foreman lock out this address."},
-	{foreman.ErrForbidden, "Give the account a role with that permission, then apply again."},
-	{foreman.ErrHandshake, "If it wants a client certificate, set the provider's client_certificate and client_key to a pair that it accepts."},
+	{foreman.ErrLogin, "Correct the provider's username and password, or its other sign-in settings, and run apply again. " +
+		"The login was tried only once, because repeated failures make Foreman lock out this address."},
+	{foreman.ErrForbidden, "Give the account a role with that permission, then run apply again."},
+	{foreman.ErrHandshake, "If it requires a client certificate, set the provider's client_certificate and client_key to a pair that it accepts."},
 	{foreman.ErrTimeout, "Check the provider's url and proxy, and that Foreman is running. If it is only slow, raise request_timeout."},
-	{foreman.ErrUnreachable, "Check the provider's url and proxy, and that Foreman is running, then apply again."},
-	{foreman.ErrUntrusted, "Give the certificate of Foreman's CA in the provider's ca_certificate."},
+	{foreman.ErrUnreachable, "Check the provider's url and proxy, and that Foreman is running, then run apply again."},
+	{foreman.ErrUntrusted, "Set the provider's ca_certificate to the certificate of Foreman's CA."},
 	{foreman.ErrNotForeman, "Check that the provider's url is Foreman's own, with its path if it is served under one."},
-	{foreman.ErrServer, "Foreman's production.log has the details. Apply again once the fault is cleared."},
-	{power.ErrLogin, "Correct the provider's bmc credentials (or the set that bmc.credentials names), then apply again."},
-	{power.ErrUnreachable, "Check the BMC's address, and that its network can be reached from here, then apply again."},
-	{context.DeadlineExceeded, "The time in this resource's timeouts ran out. Raise it, or apply again."},
-	{context.Canceled, "The run was interrupted. Apply again to carry on."},
+	{foreman.ErrServer, "Foreman's production.log has the details. Fix the error and run apply again."},
+	{power.ErrLogin, "Correct the provider's bmc credentials (or the set that bmc.credentials names), then run apply again."},
+	{power.ErrUnreachable, "Check the BMC's address, and that its network can be reached from here, then run apply again."},
+	{context.DeadlineExceeded, "The operation timed out. Raise this resource's timeouts, or run apply again."},
+	{context.Canceled, "The run was interrupted. Run apply again to continue."},
 }
 
-// attributeOf finds the attribute behind one of Foreman's validation keys, such as "interfaces.ip".
-type attributeOf func(field string) (path.Path, bool)
+// stepError is an error with a next step that only its caller knows.
+type stepError struct {
+	error
+	step string
+}
 
-// AddError is the one translator from errors to diagnostics. The summary names
-// the action and its object, as in "Cannot create host node01". Each field that
-// Foreman rejected becomes an error on its attribute, if locate is given and knows it.
-func AddError(diags *diag.Diagnostics, summary string, err error, locate attributeOf) {
+func (s stepError) Unwrap() error { return s.error }
+
+// WithNextStep attaches a paragraph that AddError and Explain show after the cause. It is not part of the error's text.
+func WithNextStep(err error, step string) error { return stepError{err, step} }
+
+// attachedSteps returns the paragraphs from WithNextStep, the latest first.
+func attachedSteps(err error) string {
+	attached, found := errors.AsType[stepError](err)
+	if !found {
+		return ""
+	}
+	return "\n\n" + attached.step + attachedSteps(attached.error)
+}
+
+// AttributeFinder finds the attribute behind one of Foreman's validation keys, such as "interfaces.ip".
+type AttributeFinder func(field string) (path.Path, bool)
+
+// AddError turns an error into diagnostics. The summary names the action and its object,
+// as in "Cannot create host node01". With find, each field that Foreman rejected becomes
+// an error of its own, on its attribute if find knows that.
+func AddError(diags *diag.Diagnostics, summary string, err error, find AttributeFinder) {
 	failure, ok := errors.AsType[*foreman.Error](err)
-	if !ok || locate == nil || len(failure.Fields) == 0 {
+	if !ok || find == nil || len(failure.Fields) == 0 {
 		diags.AddError(summary, Explain(err))
 		return
 	}
-	for _, field := range slices.Sorted(maps.Keys(failure.Fields)) {
-		reasons := strings.Join(failure.Fields[field], ", and ")
-		if attribute, known := locate(field); known {
-			diags.AddAttributeError(attribute, summary, Sentence("Foreman says that "+attribute.String()+" "+reasons)+" Correct it and apply again.")
+	fields := slices.Sorted(maps.Keys(failure.Fields))
+	for i, field := range fields {
+		reasons, steps := strings.Join(failure.Fields[field], ", and "), ""
+		if i == len(fields)-1 {
+			steps = attachedSteps(err)
+		}
+		if attribute, known := find(field); known {
+			cause := Sentence("Foreman says that " + attribute.String() + " " + reasons)
+			diags.AddAttributeError(attribute, summary, cause+" Correct it and run apply again."+steps)
 		} else {
-			diags.AddError(summary, Sentence("Foreman says: "+strings.TrimPrefix(field+" ", "base ")+reasons))
+			diags.AddError(summary, Sentence("Foreman says: "+strings.TrimPrefix(field+" ", "base ")+reasons)+steps)
 		}
 	}
 }
 
-// Explain gives an error's cause and, where one is known, the next step.
+// Explain returns an error's cause, followed by the next steps that are known for it.
 func Explain(err error) string {
+	text := Sentence(WithBMCAdvice(err))
 	for _, next := range nextSteps {
 		if errors.Is(err, next.cause) {
-			return Sentence(WithBMCAdvice(err)) + "\n\n" + next.step
+			text += "\n\n" + next.step
+			break
 		}
 	}
-	return Sentence(WithBMCAdvice(err))
+	return text + attachedSteps(err)
 }
 
-// Sentence gives the text of a Go error a capital and a full stop.
+// Sentence capitalizes the text of a Go error and ends it with a period.
 func Sentence(text string) string {
+	if text == "" {
+		return ""
+	}
 	first, size := utf8.DecodeRuneInString(text)
 	// A name such as node01 or bmc.serial keeps its spelling.
 	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, "0123456789._:") {

@@ -16,6 +16,7 @@ type PrivateState interface {
 // PrivateKey names one typed value in a resource's private state.
 type PrivateKey[Value any] string
 
+// Get returns the zero value if the key is absent.
 func (k PrivateKey[Value]) Get(ctx context.Context, private PrivateState, diags *diag.Diagnostics) (value Value) {
 	encoded, problems := private.GetKey(ctx, string(k))
 	diags.Append(problems...)
@@ -23,15 +24,16 @@ func (k PrivateKey[Value]) Get(ctx context.Context, private PrivateState, diags 
 		return value
 	}
 	if err := json.Unmarshal(encoded, &value); err != nil {
-		diags.AddError("The resource's private state cannot be read", Sentence(err.Error()))
+		diags.AddError("Cannot read the resource's private state", Sentence(err.Error()))
 	}
 	return value
 }
 
+// Set stores the value as JSON.
 func (k PrivateKey[Value]) Set(ctx context.Context, private PrivateState, value Value, diags *diag.Diagnostics) {
 	encoded, err := json.Marshal(value)
 	if err != nil {
-		diags.AddError("The resource's private state cannot be written", Sentence(err.Error()))
+		diags.AddError("Cannot write the resource's private state", Sentence(err.Error()))
 		return
 	}
 	diags.Append(private.SetKey(ctx, string(k), encoded)...)

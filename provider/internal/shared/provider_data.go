@@ -12,9 +12,10 @@ import (
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/keyed"
 )
 
-// EnvURL gives the url that the provider block leaves out.
+// EnvURL is the default for the provider's url.
 const EnvURL = "FOREMAN_SERVER_URL"
 
 // ProviderData is what one configured provider block gives its resources.
@@ -30,41 +31,44 @@ type ProviderData struct {
 	// The defaults for new records; null if the provider block has none.
 	OrganizationID, LocationID types.Int64
 	Origin                     string // Hooks.Origin: empty outside tests
-	// warned holds the notes that this run has shown.
+	// LinkLocks orders the writes that affect links between records, by collection. See package record.
+	LinkLocks keyed.RWLocks[string]
+	// warned holds the warnings that this run has shown.
 	warned sync.Map
 }
 
-// IsConfigured reports whether servers can be consulted. If not, Read keeps the prior
+// IsConfigured reports whether the provider can send requests. If not, Read keeps the prior
 // state and ModifyPlan leaves its live checks to the apply.
-func (s *ProviderData) IsConfigured() bool { return s != nil && !s.Unknown }
+func (p *ProviderData) IsConfigured() bool { return p != nil && !p.Unknown }
 
 // RequireClient returns the Foreman client, or nil after adding the reason why there is none.
-func (s *ProviderData) RequireClient(diags *diag.Diagnostics) *foreman.Client {
+func (p *ProviderData) RequireClient(diags *diag.Diagnostics) *foreman.Client {
 	switch {
-	case !s.IsConfigured():
+	case !p.IsConfigured():
 		diags.Append(SettingsNotKnown("Foreman"))
 		return nil
-	case s.Foreman == nil:
+	case p.Foreman == nil:
 		diags.AddError("Foreman's URL is not set", "Set url in the provider block, or "+EnvURL+" in the environment.")
 	}
-	return s.Foreman
+	return p.Foreman
 }
 
 // RequireHosts is RequireClient for the client that reads and writes hosts.
-func (s *ProviderData) RequireHosts(diags *diag.Diagnostics) *hosts.Client {
-	if s.RequireClient(diags) == nil {
+func (p *ProviderData) RequireHosts(diags *diag.Diagnostics) *hosts.Client {
+	if p.RequireClient(diags) == nil {
 		return nil
 	}
-	return s.Hosts
+	return p.Hosts
 }
 
+// SettingsNotKnown is the error for a read that needs a server while IsConfigured is false.
 func SettingsNotKnown(server string) diag.Diagnostic {
 	return diag.NewErrorDiagnostic("The provider's settings are not known yet",
-		server+" cannot be asked during this plan, because a setting in the provider block depends on something that is still to be applied. "+
+		server+" cannot be contacted during this plan, because a setting in the provider block depends on something that has not been applied yet. "+
 			"Apply that first with -target, or give this block a depends_on that names it.")
 }
 
-// Resource is embedded by every resource. Its site is nil during validation.
+// Resource is embedded by every resource. Its ProviderData is nil during validation.
 type Resource struct{ *ProviderData }
 
 func (r *Resource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
