@@ -35,15 +35,15 @@ func TestAccHostRefusesBadInputAtPlanTime(t *testing.T) {
 		"parameters = { n = \"x\" }\nparameter_types = { n = \"integer\" }":                "not a valid integer",
 		`parameter_types = { n = "integer" }`:                                              "No parameter named n",
 		"parameters = { n = 1 }\nguest_properties = { n = 1 }":                             "Keep it in one of them",
-		`root_password_wo_version = 1`:                                                     "There is no root_password_wo",
+		`root_password_wo_version = 1`:                                                     "root_password_wo_version requires root_password_wo",
 		`hostgroup_id = 0`:                                                                 "at least 1",
 		`compute_attributes = "[]"`:                                                        "one JSON object",
 		"image_id = 1\nprovision_method = \"build\"":                                       "is cloned from that image",
 	}, {
 		`interfaces = { a = {}, b = {} }`: "set primary = true on one of a, b",
 		"image_id = 1\nptable_id = 1":     "ptable_id would be ignored",
-		`provision_method = "image"`:      "Name the image",
-		`uuid = "x"`:                      "Set compute_resource_id too",
+		`provision_method = "image"`:      "requires image_id",
+		`uuid = "x"`:                      "requires compute_resource_id",
 		"compute_resource_id = 1\ncompute_attributes = jsonencode({ start = \"1\" })": "created stopped",
 		"image_id = 1\ninterfaces = { a = { mac = \"020000000001\" } }":               "hypervisor chooses the MAC",
 		`puppet_class_ids = [1]`: "needs the foreman_puppet plugin",
@@ -127,7 +127,7 @@ resource "foreman_host" "model" {
 	w.ApplyFails(
 		"02:00:00:00:00:01 already belongs to same.lab.example.test", "already belongs to mac020000000003.lab.example.test",
 		"already taken by taken.lab.example.test", fmt.Sprintf(`id = "%d"`, taken),
-		"or it was lost", "needs the MAC of the interface", "hostgroup_id = 999", "model_id names no record",
+		"or it has no type", "needs the MAC of the interface", "hostgroup_id = 999", "model_id names no record",
 		"Set domain_id, or use a host group", "Set architecture_id, or use a host group",
 	).ExpectNoMessage("can't find domain")
 	if addresses := w.Addresses(); len(addresses) > 0 {

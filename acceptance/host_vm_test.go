@@ -33,7 +33,7 @@ interfaces = { eth0 = { primary = true, compute_attributes = { type = "network",
 	}))
 	l.ExpectNoWrites(func() {
 		w.ApplyFails("the new cpus and ignore it", "add this NIC", "remove this NIC", "reconnect this NIC",
-			"A profile is applied as a VM is created", "replace_vm_on_change = true")
+			"A profile is applied only when a VM is created", "replace_vm_on_change = true")
 	})
 	w.Write(original)
 	w.ExpectEmptyPlan()

@@ -5,11 +5,12 @@ import (
 	"strconv"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-foreman/provider/internal/host/hostattr"
 )
 
 var _ resource.ResourceWithIdentity = (*hostResource)(nil)
@@ -21,19 +22,19 @@ type hostIdentity struct {
 
 func (r *hostResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
 	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
-		"id": identityschema.Int64Attribute{RequiredForImport: true, Description: "Foreman's number for the host."},
+		hostattr.ID.Name: identityschema.Int64Attribute{RequiredForImport: true, Description: "The host's id in Foreman."},
 	}}
 }
 
-// identifyHost is needed in every operation, since some CLIs store no identity between them.
-func identifyHost(ctx context.Context, state tfsdk.State, identity *tfsdk.ResourceIdentity, diags *diag.Diagnostics) {
+// setIdentity is needed in every operation, since some CLIs store no identity between them.
+func setIdentity(ctx context.Context, state tfsdk.State, identity *tfsdk.ResourceIdentity, diags *diag.Diagnostics) {
 	var host hostIdentity
-	diags.Append(state.GetAttribute(ctx, path.Root("id"), &host.ID)...)
+	diags.Append(state.GetAttribute(ctx, hostattr.ID.Path(), &host.ID)...)
 	diags.Append(identity.Set(ctx, host)...)
 }
 
-// importedHostID is the text of an import by id, or the number of one by identity.
-func importedHostID(ctx context.Context, req resource.ImportStateRequest, diags *diag.Diagnostics) string {
+// importID is what the user gave to import: an id, a name, or the id in an identity.
+func importID(ctx context.Context, req resource.ImportStateRequest, diags *diag.Diagnostics) string {
 	if req.ID != "" || req.Identity == nil || req.Identity.Raw.IsNull() {
 		return req.ID
 	}

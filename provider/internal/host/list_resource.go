@@ -14,12 +14,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/provider/internal/host/hostattr"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
-var (
-	_ list.ListResourceWithConfigure = (*hostResource)(nil)
-)
+var _ list.ListResourceWithConfigure = (*hostResource)(nil)
+
+// NewListResource returns the foreman_host list resource.
+func NewListResource() list.ListResource { return &hostResource{} }
 
 // listBatch is how many hosts are read before they are handed to the CLI.
 const listBatch = 64
@@ -30,7 +32,10 @@ func (r *hostResource) ListResourceConfigSchema(_ context.Context, _ list.ListRe
 			"Terraform stops at the block's `limit`, which is 100 by default, and a warning then says how many hosts match.\n\n" +
 			"Foreman permissions: `view_hosts`, and `view_params` to import parameters.",
 		Attributes: map[string]schema.Attribute{
-			"search": schema.StringAttribute{Optional: true, MarkdownDescription: "A search as on Foreman's hosts page, such as `hostgroup_title = metal/storage`. By default every host matches."},
+			searchAttribute: schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "A search as on Foreman's hosts page, such as `hostgroup_title = metal/storage`. By default every host matches.",
+			},
 		},
 	}
 }
@@ -38,20 +43,15 @@ func (r *hostResource) ListResourceConfigSchema(_ context.Context, _ list.ListRe
 func (r *hostResource) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	var diags diag.Diagnostics
 	var search types.String
-	var found []foreman.Ref
-	diags.Append(req.Config.GetAttribute(ctx, path.Root("search"), &search)...)
-	if client := r.RequireHosts(&diags); !diags.HasError() {
-		var err error
-		if found, err = client.SearchHosts(ctx, search.ValueString()); err != nil {
-			diags.AddAttributeError(path.Root("search"), "Cannot search for hosts", shared.Explain(err))
-		}
-	}
+	diags.Append(req.Config.GetAttribute(ctx, path.Root(searchAttribute), &search)...)
+	found := r.search(ctx, search.ValueString(), &diags)
 	if diags.HasError() {
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
 		return
 	}
 	if req.Limit > 0 && int64(len(found)) > req.Limit {
-		diags.AddWarning(fmt.Sprintf("Only %d of %d matching hosts are listed", req.Limit, len(found)), fmt.Sprintf("Set limit = %d in the list block to get them all.", len(found)))
+		diags.AddWarning(fmt.Sprintf("Only %d of %d matching hosts are listed", req.Limit, len(found)),
+			fmt.Sprintf("Set limit = %d in the list block to get them all.", len(found)))
 		found = found[:req.Limit]
 	}
 	stream.Results = func(push func(list.ListResult) bool) {
@@ -59,14 +59,16 @@ func (r *hostResource) List(ctx context.Context, req list.ListRequest, stream *l
 			results := make([]*list.ListResult, len(batch))
 			var reads sync.WaitGroup
 			for i, ref := range batch {
-				reads.Go(func() { results[i] = r.listed(ctx, req, ref) })
+				reads.Go(func() { results[i] = r.listResult(ctx, req, ref) })
 			}
 			reads.Wait()
 			for _, result := range results {
 				if result == nil {
 					continue
 				}
-				result.Diagnostics, diags = append(result.Diagnostics, diags...), nil
+				// Only a result can carry a warning, so the first one does.
+				result.Diagnostics.Append(diags...)
+				diags = nil
 				if !push(*result) {
 					return
 				}
@@ -75,24 +77,34 @@ func (r *hostResource) List(ctx context.Context, req list.ListRequest, stream *l
 	}
 }
 
-// listed is nil for a host that has been deleted since the search.
-func (r *hostResource) listed(ctx context.Context, req list.ListRequest, ref foreman.Ref) *list.ListResult {
+func (r *hostResource) search(ctx context.Context, search string, diags *diag.Diagnostics) []foreman.Ref {
+	client := r.RequireHosts(diags)
+	if diags.HasError() {
+		return nil
+	}
+	found, err := client.SearchHosts(ctx, search)
+	if err != nil {
+		diags.AddAttributeError(path.Root(searchAttribute), "Cannot search for hosts", shared.Explain(err))
+	}
+	return found
+}
+
+// listResult is nil for a host that has been deleted since the search.
+func (r *hostResource) listResult(ctx context.Context, req list.ListRequest, ref foreman.Ref) *list.ListResult {
 	result := req.NewListResult(ctx)
 	result.DisplayName = ref.Name
 	result.Diagnostics.Append(result.Identity.Set(ctx, hostIdentity{types.Int64Value(int64(ref.ID))})...)
 	if !req.IncludeResource {
 		return &result
 	}
-	// No search shows interfaces.
+	// Search results have no interfaces, so each host is read.
 	switch host, err := r.Hosts.RecentHost(ctx, ref.ID); {
 	case errors.Is(err, foreman.ErrNotFound):
 		return nil
 	case err != nil:
 		shared.AddError(&result.Diagnostics, "Cannot read host "+ref.Name, err, nil)
 	default:
-		result.Resource.Raw = importedHost(host, "").raw(ctx, &result.Diagnostics)
+		result.Resource.Raw = hostattr.Table.Encode(ctx, importedState(host, ""), &result.Diagnostics)
 	}
 	return &result
 }
-
-func NewListResource() list.ListResource { return &hostResource{} }

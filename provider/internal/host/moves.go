@@ -10,6 +10,9 @@ import (
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/provider/internal/host/field"
+	"terraform-provider-foreman/provider/internal/host/hostattr"
+	"terraform-provider-foreman/provider/internal/host/nicattr"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
@@ -24,29 +27,26 @@ type replacedHost struct {
 
 const erasesVM = "ERASES the VM that has this name now, with its disks, and creates a new one."
 
-// vmSettingNames are the attributes that say what a VM is, apart from its name.
-var vmSettingNames = []string{"compute_resource_id", "compute_profile_id", "image_id", "hostgroup_id", "compute_attributes"}
-
 // vmSettingsKey is the same for two hosts that declare the same VM.
-func (v Values) vmSettingsKey(declares func(name string) bool) string {
+func vmSettingsKey(v hostattr.Values, isConfigured func(*hostattr.Field) bool) string {
 	var parts []string
-	for _, name := range vmSettingNames {
-		if declares(name) && v.declares(name) {
-			parts = append(parts, name+"="+v[name].String())
+	for _, f := range hostattr.Table.With(field.IdentifiesVM) {
+		if isConfigured(f) && v.Has(f) {
+			parts = append(parts, f.Name+"="+v[f].String())
 		}
 	}
 	return strings.Join(parts, " ")
 }
 
-func (v Values) movedMACs() (macs []string) {
-	for _, value := range ValueAs[types.Set](v["moved_macs"]).Elements() {
-		macs = append(macs, shared.Validated(ValueAs[types.String](value), foreman.ParseMAC))
+func movedMACs(v hostattr.Values) (macs []string) {
+	for _, value := range shared.ValueAs[types.Set](v[hostattr.MovedMACs]).Elements() {
+		macs = append(macs, shared.Validated(shared.ValueAs[types.String](value), foreman.ParseMAC))
 	}
 	return macs
 }
 
 // ownRecord reads the record that a plan changes. It returns nil if that is gone, or is another's.
-func (r *hostResource) ownRecord(ctx context.Context, edit *Edit, client *hosts.Client, key hosts.RecordKey) *foreman.Host {
+func (r *hostResource) ownRecord(ctx context.Context, c *change, client *hosts.Client, key hosts.RecordKey) *foreman.Host {
 	if client == nil {
 		return nil
 	}
@@ -54,74 +54,72 @@ func (r *hostResource) ownRecord(ctx context.Context, edit *Edit, client *hosts.
 	switch {
 	case errors.Is(err, foreman.ErrNotFound):
 	case err != nil:
-		edit.fail("plan", err)
+		c.reportError("plan", err)
 	case key.TakenOver(host):
 	case !key.Matches(host):
-		r.Report(edit.Diags, nil, install.NotOurRecord(key, host, install.SettingName))
+		r.Report(c.Diags, nil, install.NotOurRecord(key, host, install.SettingName))
 	default:
 		return host
 	}
 	return nil
 }
 
-func (r *hostResource) planDeletion(ctx context.Context, edit *Edit, client *hosts.Client) {
-	if host := r.ownRecord(ctx, edit, client, edit.State.recordKey(edit.Memory)); host != nil {
-		old := install.OwnHost{Record: host, DestroysVM: edit.State.destroysVM()}
-		r.Report(edit.Diags, nil, r.Installer.PlanHostDeletion(ctx, old, edit.State.vmSettingsKey(edit.Memory.WasDeclared)))
+func (r *hostResource) planDeletion(ctx context.Context, c *change, client *hosts.Client) {
+	if host := r.ownRecord(ctx, c, client, recordKey(c.State, c.Private)); host != nil {
+		old := install.OwnHost{Record: host, DestroysVM: destroysVM(c.State)}
+		r.Report(c.Diags, nil, r.Installer.PlanHostDeletion(ctx, old, vmSettingsKey(c.State, c.Private.WasConfigured)))
 	}
 }
 
-func (r *hostResource) planCreation(ctx context.Context, edit *Edit, client *hosts.Client, replaced replacedHost) {
-	blank := &foreman.Host{Managed: true, Enabled: true}
-	host := edit.overlay(blank)
-	edit.overlayInterfaces(host, blank)
+func (r *hostResource) planCreation(ctx context.Context, c *change, client *hosts.Client, replaced replacedHost) {
+	host := c.newRecord()
 	// The hypervisor chooses the MACs of a new VM.
-	mayMakeVM := !edit.Config.declares("uuid") && host.FindInterface(func(nic foreman.Interface) bool { return nic.MAC != "" }) == nil
-	mayBeVM := mayMakeVM || edit.Config.declares("uuid")
+	mayMakeVM := !c.Config.Has(hostattr.UUID) && host.FindInterface(func(nic foreman.Interface) bool { return nic.MAC != "" }) == nil
+	mayBeVM := mayMakeVM || c.Config.Has(hostattr.UUID)
 	if mayBeVM {
-		edit.Plan["on_apply"] = types.StringUnknown()
+		c.Plan[hostattr.OnApply] = types.StringUnknown()
 	}
-	if client == nil || edit.Diags.HasError() {
+	if client == nil || c.Diags.HasError() {
 		return
 	}
 
-	planned := install.NewHost{Host: host, Moved: edit.Config.movedMACs(), MayEraseVM: edit.Config.Flag("replace_vm_on_change")}
+	planned := install.NewHost{Host: host, Moved: movedMACs(c.Config), MayEraseVM: c.Config.Bool(hostattr.ReplaceVMOnChange)}
 	if mayMakeVM && !planned.MayEraseVM {
-		planned.VMSettings = edit.Config.vmSettingsKey(edit.Config.declares)
+		planned.VMSettings = vmSettingsKey(c.Config, c.Config.Has)
 	}
 	if replaced.Record.ID != 0 {
-		if old := r.ownRecord(ctx, edit, client, replaced.Record); old != nil {
+		if old := r.ownRecord(ctx, c, client, replaced.Record); old != nil {
 			planned.Replaces = &install.OwnHost{Record: old, DestroysVM: replaced.DestroysVM}
 		}
 	}
 	found, err := r.Installer.PlanNewHost(ctx, planned)
-	r.Report(edit.Diags, found.Notes, err)
+	r.Report(c.Diags, found.Notes, err)
 	if found.ErasesVM && mayBeVM {
-		edit.Plan["on_apply"] = types.StringValue(erasesVM)
+		c.Plan[hostattr.OnApply] = types.StringValue(erasesVM)
 	}
 }
 
-func (r *hostResource) planEdit(ctx context.Context, edit *Edit, client *hosts.Client) {
-	changes := edit.Plan.Changes(edit.State, "name") || edit.Plan.Changes(edit.State, "interfaces")
-	if edit.Diags.HasError() || !changes || edit.Config.hasUnknownMAC() {
+func (r *hostResource) planEdit(ctx context.Context, c *change, client *hosts.Client) {
+	changes := c.planChanges(hostattr.Name) || c.planChanges(hostattr.Interfaces)
+	if c.Diags.HasError() || !changes || hasUnknownMAC(c.Config) {
 		return
 	}
-	before := r.ownRecord(ctx, edit, client, edit.State.recordKey(edit.Memory))
+	before := r.ownRecord(ctx, c, client, recordKey(c.State, c.Private))
 	if before == nil {
 		return
 	}
-	after := edit.overlay(before)
-	edit.overlayInterfaces(after, before)
-	notes, err := r.Installer.PlanHostEdit(ctx, install.HostEdit{Before: before, After: after, Moved: edit.Config.movedMACs()})
-	r.Report(edit.Diags, notes, err)
+	after := c.overlay(before)
+	c.overlayInterfaces(after, before)
+	notes, err := r.Installer.PlanHostEdit(ctx, install.HostEdit{Before: before, After: after, Moved: movedMACs(c.Config)})
+	r.Report(c.Diags, notes, err)
 }
 
-// hasUnknownMAC reports whether an edit can be judged only by the plan step of its apply.
-func (v Values) hasUnknownMAC() bool {
-	for _, nic := range v.interfaces() {
-		if nic.Unknown("mac") {
+// hasUnknownMAC reports whether an edit can be checked only by the plan step of its apply.
+func hasUnknownMAC(v hostattr.Values) bool {
+	for _, nic := range hostattr.InterfacesOf(v) {
+		if nic.IsUnknown(nicattr.MAC) {
 			return true
 		}
 	}
-	return v.Unknown("interfaces")
+	return v.IsUnknown(hostattr.Interfaces)
 }

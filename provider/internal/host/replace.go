@@ -11,146 +11,176 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/provider/internal/host/field"
+	"terraform-provider-foreman/provider/internal/host/hostattr"
+	"terraform-provider-foreman/provider/internal/host/nicattr"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
-var (
-	// installTimeFields say how a host was first made. A record need not show them,
-	// so those of an imported host are taken from its configuration.
-	installTimeFields = []string{"image_id", "provision_method"}
-	// fixedFields are those that Foreman cannot change in place.
-	fixedFields = append([]string{"compute_resource_id", "uuid"}, installTimeFields...)
-)
+const offerReplacement = "Undo the change. Or, to delete and recreate this host, which erases its VM, set replace_vm_on_change = true on it. " +
+	"Until then, a plan with -replace or -destroy fails with this error too."
 
-const offerReplacement = "Undo the change. Or, to delete this host and make it anew, which erases its VM, set replace_vm_on_change = true on it. " +
-	"Until then, a plan with -replace or -destroy stops here too."
+// replacement collects the attributes that force a host to be replaced.
+type replacement struct {
+	*change
+	causes path.Paths
+}
 
-// planReplacement returns the attributes for whose sake the host is replaced. Nothing
-// replaces a host by accident: not an import, not drift, and not a value that is only unknown.
-func (e *Edit) planReplacement(ctx context.Context, client *hosts.Client) (causes path.Paths) {
-	refuse := func(at path.Path, reason string) {
-		if e.Config.Flag("replace_vm_on_change") {
-			// Terraform replaces only for an attribute that it can find, and that differs.
-			root, _ := at.Steps()[0].(path.PathStepAttributeName)
-			causes.Append(path.Root(string(root)))
-		} else {
-			e.Diags.AddAttributeError(at, "Cannot change "+at.String()+" of host "+e.Name()+" in place", reason+"\n\n"+offerReplacement)
-		}
+// planReplacement returns the attributes that force a replacement. An import,
+// drift or an unknown value never forces one unless replace_vm_on_change allows it.
+func (c *change) planReplacement(ctx context.Context, client *hosts.Client) path.Paths {
+	r := &replacement{change: c}
+	r.checkFixedFields()
+	if len(r.causes) == 0 && c.changesComputeProfile() && c.State.Has(hostattr.ComputeResourceID) && !c.State.Has(hostattr.UUID) {
+		r.replaceOrFail(hostattr.ComputeProfileID.Path(),
+			"The host has a compute resource and no VM. Up to version 3.12, Foreman would create one from the profile when it saves this change.")
 	}
-	for _, name := range fixedFields {
-		switch at := path.Root(name); {
-		case !e.Config.declares(name) || !Table.differs(e.Plan, e.State, name):
-		case e.Config.Unknown(name):
-			refuse(at, "Its value is not known until the apply, so this plan cannot tell whether the host must be replaced. If it is to stay the same, first apply what it depends on, with -target.")
-		case e.Memory.Stamp == "" && !e.Memory.WasDeclared(name) && slices.Contains(installTimeFields, name) && !e.State.declares("image_id"):
-			e.Diags.AddAttributeWarning(at, "The "+name+" of host "+e.Name()+" is only noted",
-				"It says how a host is first made, and this one was imported. The value goes into the state. Foreman and the machine stay as they are.")
-		case e.Memory.Stamp == "" && !e.Memory.WasDeclared(name):
-			refuse(at, fmt.Sprintf("The host was imported with %s = %s, and Foreman cannot change that.", name, e.State[name]))
-		case e.Memory.WasDeclared(name) && !e.State.declares(name):
-			refuse(at, "The host has been unlinked from its VM outside Terraform. Associate them again in Foreman.")
-		case slices.Contains(e.Memory.Relinked, name):
-			refuse(at, fmt.Sprintf("It was changed outside Terraform, and is now %s. To accept that, declare this value.", e.State[name]))
-		default:
-			causes.Append(at)
-		}
+	if client == nil || len(r.causes) > 0 || !c.mayReconfigureVM() {
+		return r.causes
 	}
-	if e.Config.Settles("compute_profile_id") && Table.differs(e.Plan, e.State, "compute_profile_id") &&
-		e.State.declares("compute_resource_id") && !e.State.declares("uuid") && len(causes) == 0 {
-		refuse(path.Root("compute_profile_id"), "The host has a compute resource and no VM. Up to version 3.12, Foreman would make one from the profile as it saves this edit.")
-	}
-	if client == nil || len(causes) > 0 || !slices.ContainsFunc([]string{"compute_attributes", "compute_profile_id", "interfaces"}, func(name string) bool {
-		return e.Plan.Changes(e.State, name) && (name == "compute_attributes" || e.State.declares("uuid"))
-	}) {
-		return causes
-	}
-
-	host, err := client.RecentHost(ctx, e.State.ID("id"))
+	host, err := client.RecentHost(ctx, c.State.ID(hostattr.ID))
 	var changed []string
 	if err == nil {
-		changed, err = e.vmChanges(ctx, client, host)
+		changed, err = c.vmChanges(ctx, client, host)
 	}
 	if err != nil {
-		e.fail("plan", err)
+		c.reportError("plan", err)
 		return nil
 	}
+	r.checkVMSettings(host, changed)
+	if host.IsVM() {
+		r.checkVMHardware(ctx, host)
+	}
+	return r.causes
+}
+
+// replaceOrFail handles a change that cannot be made in place and that does not replace the host by default.
+func (r *replacement) replaceOrFail(at path.Path, reason string) {
+	if !r.Config.Bool(hostattr.ReplaceVMOnChange) {
+		r.Diags.AddAttributeError(at, "Cannot change "+at.String()+" of host "+r.name()+" in place", reason+"\n\n"+offerReplacement)
+		return
+	}
+	// Terraform replaces only for a path that exists in both values and differs, so name the top-level attribute.
+	root, _ := at.Steps()[0].(path.PathStepAttributeName)
+	r.causes.Append(path.Root(string(root)))
+}
+
+func (r *replacement) checkFixedFields() {
+	for _, f := range hostattr.Table.With(field.ForcesReplacement) {
+		wasImported := r.Private.Stamp == "" && !r.Private.WasConfigured(f)
+		switch {
+		case !r.Config.Has(f) || !r.planMayDiffer(f):
+		case r.Config.IsUnknown(f):
+			r.replaceOrFail(f.Path(), "Its value is not known until the apply, so this plan cannot tell whether the host must be replaced. "+
+				"If the value will not change, first apply what it depends on, with -target.")
+		case wasImported && f.Is(field.InstallTime) && !r.State.Has(hostattr.ImageID):
+			r.Diags.AddAttributeWarning(f.Path(), "The "+f.Name+" of host "+r.name()+" is only stored in the state",
+				"It says how a host is first created, and this host was imported. Foreman and the machine are not changed.")
+		case wasImported:
+			r.replaceOrFail(f.Path(), fmt.Sprintf("The host was imported with %s = %s, and Foreman cannot change that.", f.Name, r.State[f]))
+		case r.Private.WasConfigured(f) && !r.State.Has(f):
+			r.replaceOrFail(f.Path(), "The host has been disassociated from its VM outside Terraform. Associate them again in Foreman.")
+		case slices.Contains(r.Private.ChangedOutside, f.Name):
+			r.replaceOrFail(f.Path(), fmt.Sprintf("It was changed outside Terraform, and is now %s. To accept that, set it to this value.", r.State[f]))
+		default:
+			r.causes.Append(f.Path())
+		}
+	}
+}
+
+func (c *change) changesComputeProfile() bool {
+	return c.Config.IsSet(hostattr.ComputeProfileID) && c.planMayDiffer(hostattr.ComputeProfileID)
+}
+
+// mayReconfigureVM reports whether the plan must be checked against the hypervisor.
+func (c *change) mayReconfigureVM() bool {
+	return c.planChanges(hostattr.ComputeAttributes) || c.State.Has(hostattr.UUID) && slices.ContainsFunc(hostattr.Table.With(field.ConfiguresVM), c.planChanges)
+}
+
+// checkVMSettings takes the changed keys of compute_attributes.
+func (r *replacement) checkVMSettings(host *foreman.Host, changed []string) {
 	ignored := slices.DeleteFunc(slices.Clone(changed), func(key string) bool { return !host.Hypervisor.Ignores(key) })
-	switch at := path.Root("compute_attributes"); {
-	case len(changed) > 0 && !host.IsVM():
-		refuse(at, "The host has no VM, and gets one only when it is created.")
+	switch at := hostattr.ComputeAttributes.Path(); {
+	case len(changed) == 0:
+	case !host.IsVM():
+		r.replaceOrFail(at, "The host has no VM, and gets one only when it is created.")
 	case len(ignored) > 0:
-		refuse(at, fmt.Sprintf("Foreman would accept the new %s and ignore it: it cannot change that on a %s VM. "+
-			"The change can be made on the hypervisor itself, and declared here afterwards.", strings.Join(ignored, ", "), host.Hypervisor))
-	case len(changed) > 0:
-		e.Diags.AddAttributeWarning(at, "The VM of host "+e.Name()+" may need a restart",
+		r.replaceOrFail(at, fmt.Sprintf("Foreman would accept the new %s and ignore it: it cannot change that on a %s VM. "+
+			"You can make the change on the hypervisor itself, and declare it here afterwards.", strings.Join(ignored, ", "), host.Hypervisor))
+	default:
+		r.Diags.AddAttributeWarning(at, "The VM of host "+r.name()+" may need a restart",
 			"Foreman passes the new "+strings.Join(changed, ", ")+" on to the hypervisor, and never restarts a VM. "+
 				"Unless it can be changed while the VM runs, the hypervisor refuses it until the VM is off, or applies it at the next restart.")
 	}
-	if host.IsVM() {
-		if e.Config.Settles("compute_profile_id") && Table.differs(e.Plan, e.State, "compute_profile_id") {
-			refuse(path.Root("compute_profile_id"), "A profile is applied as a VM is created. Foreman would record the new one, and the VM would ignore it.")
-		}
-		for at, change := range e.nicChanges(ctx, host) {
-			refuse(interfacePath(at), "Foreman would "+change+" in its record only, and the VM would ignore it: Foreman never changes the NICs of a VM.")
-		}
-	}
-	// An apply cannot turn a planned update into a replacement.
-	if at, isUnknown := e.unknownVMSetting(ctx); isUnknown && host.IsVM() && len(causes) == 0 && e.Config.Flag("replace_vm_on_change") {
-		e.Diags.AddAttributeError(at, "This plan cannot tell whether host "+e.Name()+" must be replaced",
-			at.String()+" is not known until the apply, and replace_vm_on_change is set.\n\n"+
-				"First apply what it depends on, with -target. Or remove replace_vm_on_change: the apply then refuses a change that cannot be made in place.")
-	}
-	return causes
 }
 
-// unknownVMSetting finds a value that is not known yet and may call for a new VM.
-func (e *Edit) unknownVMSetting(ctx context.Context) (at path.Path, found bool) {
-	for _, name := range []string{"compute_attributes", "compute_profile_id", "interfaces"} {
-		if e.Config.Unknown(name) {
-			return path.Root(name), true
+// checkVMHardware covers the compute profile and the NICs of an existing VM.
+func (r *replacement) checkVMHardware(ctx context.Context, host *foreman.Host) {
+	if r.changesComputeProfile() {
+		r.replaceOrFail(hostattr.ComputeProfileID.Path(),
+			"A profile is applied only when a VM is created. Foreman would record the new one, and the VM would ignore it.")
+	}
+	for identifier, action := range r.nicChanges(ctx, host) {
+		r.replaceOrFail(hostattr.InterfacePath(identifier),
+			"Foreman would "+action+" in its record only, and the VM would ignore it: Foreman never changes the NICs of a VM.")
+	}
+	// An apply cannot turn a planned update into a replacement.
+	if at, found := r.unknownVMSetting(ctx); found && len(r.causes) == 0 && r.Config.Bool(hostattr.ReplaceVMOnChange) {
+		r.Diags.AddAttributeError(at, "This plan cannot tell whether host "+r.name()+" must be replaced",
+			at.String()+" is not known until the apply, and replace_vm_on_change is set.\n\nFirst apply what it depends on, with -target. "+
+				"Or remove replace_vm_on_change: the apply then refuses a change that cannot be made in place.")
+	}
+}
+
+// unknownVMSetting finds an unknown value that may turn out to need a new VM.
+func (c *change) unknownVMSetting(ctx context.Context) (at path.Path, found bool) {
+	for _, f := range hostattr.Table.With(field.ConfiguresVM) {
+		if c.Config.IsUnknown(f) {
+			return f.Path(), true
 		}
 	}
-	for identifier, nic := range e.Config.interfaces() {
-		for _, name := range []string{"type", "virtual", "attached_to", "mac", "compute_attributes"} {
-			if !shared.AllKnown(ctx, nic[name]) {
-				return interfacePath(identifier).AtName(name), true
+	for identifier, nic := range hostattr.InterfacesOf(c.Config) {
+		for _, f := range nicattr.Table.With(field.ConfiguresVM) {
+			if !shared.AllKnown(ctx, nic[f]) {
+				return interfaceFieldPath(identifier, f), true
 			}
 		}
 	}
 	return path.Empty(), false
 }
 
-// nicChanges says, by identifier, what the plan would do to the NICs of a VM.
-func (e *Edit) nicChanges(ctx context.Context, host *foreman.Host) map[string]string {
+// nicChanges describes what the plan would do to the NICs of a VM, by identifier.
+func (c *change) nicChanges(ctx context.Context, host *foreman.Host) map[string]string {
 	changes := map[string]string{}
-	if e.Config.Unknown("interfaces") {
+	if c.Config.IsUnknown(hostattr.Interfaces) {
 		return changes
 	}
-	config, state, paired := e.Config.interfaces(), e.State.interfaces(), e.pairInterfaces(host)
-	for identifier, declared := range config {
-		nic, wanted := paired[identifier], declaredInterface(declared)
-		if slices.ContainsFunc([]string{"type", "virtual", "attached_to"}, declared.Unknown) || !wanted.Physical() {
-			continue
-		}
-		if nic == nil {
+	config, state, matched := hostattr.InterfacesOf(c.Config), hostattr.InterfacesOf(c.State), c.matchInterfaces(host)
+	for identifier, values := range config {
+		switch nic, wanted := matched[identifier], interfaceFromConfig(values); {
+		case !isKnownPhysical(values):
+		case nic == nil:
 			changes[identifier] = "add this NIC"
-			continue
-		}
-		prior := state[nic.Identifier]
-		switch {
 		case wanted.MAC != "" && wanted.MAC != nic.MAC:
 			changes[identifier] = "change this NIC's MAC"
-		case prior.declares("compute_attributes") && declared.declares("compute_attributes") &&
-			shared.AllKnown(ctx, declared["compute_attributes"]) && declared.Changes(prior, "compute_attributes"):
+		case changesConnection(ctx, values, state[nic.Identifier]):
 			changes[identifier] = "reconnect this NIC"
 		}
 	}
+	stillWanted := slices.Collect(maps.Values(matched))
 	for identifier, prior := range state {
-		nic := interfaceNamed(host, identifier, prior)
-		if nic != nil && nic.Physical() && e.Memory.WasDeclared(interfaceItem(identifier)) && config[identifier] == nil &&
-			!slices.Contains(slices.Collect(maps.Values(paired)), nic) && (!nic.Primary || e.roleMayMove("primary", config, state)) {
+		nic := findInterface(host, identifier, prior)
+		if nic == nil || !nic.Physical() || config[identifier] != nil || slices.Contains(stillWanted, nic) {
+			continue
+		}
+		if c.Private.OwnsInterface(identifier) && (!nic.Primary || c.roleMayMove(nicattr.Primary, config, state)) {
 			changes[identifier] = "remove this NIC"
 		}
 	}
 	return changes
+}
+
+func changesConnection(ctx context.Context, config, state nicattr.Values) bool {
+	f := nicattr.ComputeAttributes
+	return state.Has(f) && config.Has(f) && shared.AllKnown(ctx, config[f]) && config.Changed(state, f)
 }

@@ -1,27 +1,32 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/internal/marker"
+	"terraform-provider-foreman/provider/internal/host/common"
+	"terraform-provider-foreman/provider/internal/host/hostattr"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
 const (
-	hostCreateTimeout = 30 * time.Minute
-	hostTimeout       = 10 * time.Minute
+	defaultCreateTimeout = 30 * time.Minute
+	defaultTimeout       = 10 * time.Minute
+
+	// schemaVersion follows versions 0 and 1 of terraform-coop/foreman, whose states can be upgraded.
+	schemaVersion = 2
 )
 
 type hostResource struct{ shared.Resource }
@@ -32,6 +37,7 @@ var (
 	_ resource.ResourceWithImportState    = (*hostResource)(nil)
 )
 
+// NewResource returns the foreman_host resource.
 func NewResource() resource.Resource { return &hostResource{} }
 
 func (r *hostResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -39,40 +45,42 @@ func (r *hostResource) Metadata(_ context.Context, req resource.MetadataRequest,
 }
 
 func (r *hostResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = hostSchema()
-}
-
-// Within bounds ctx by one of the host's timeouts, such as timeouts.Value.Read.
-func (v Values) Within(ctx context.Context, limit func(timeouts.Value, context.Context, time.Duration) (time.Duration, diag.Diagnostics),
-	fallback time.Duration, diags *diag.Diagnostics,
-) (context.Context, context.CancelFunc) {
-	timeout, problems := limit(ValueAs[timeouts.Value](v["timeouts"]), ctx, fallback)
-	diags.Append(problems...)
-	return context.WithTimeout(ctx, timeout)
+	resp.Schema = schema.Schema{
+		Version: schemaVersion,
+		MarkdownDescription: "A host's record in Foreman and, on a compute resource, its VM. It never starts an install and never changes power: " +
+			"`foreman_build_token` and `foreman_power_state` do that. The one exception is a VM that is cloned from an image.\n\n" +
+			"Only changed values are sent. Interfaces and parameters that were never configured here are left alone. " +
+			"A value that is removed from the configuration is cleared, or inherited from the host group again. " +
+			"The host parameters `" + strings.Join(marker.Reserved, "`, `") + "` are reserved for the provider.\n\n" +
+			"Foreman permissions: `view_hosts`, `create_hosts`, `edit_hosts`, `destroy_hosts` and the four `*_params`. " +
+			"[Ways of building a host](../guides/build-scenarios.md) covers VMs, and what else they need.",
+		Attributes: hostattr.Table.Attributes(),
+	}
 }
 
 func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	identifyHost(ctx, req.State, resp.Identity, &resp.Diagnostics)
+	diags := &resp.Diagnostics
+	setIdentity(ctx, req.State, resp.Identity, diags)
 	if !r.IsConfigured() {
 		return
 	}
-	diags := &resp.Diagnostics
-	state, memory, client := ValuesOf(ctx, req.State.Raw, diags), new(PrivateKey.Get(ctx, req.Private, diags)), r.RequireHosts(diags)
-	ctx, cancel := state.Within(ctx, timeouts.Value.Read, hostTimeout, diags)
+	state := hostattr.Table.Decode(ctx, req.State.Raw, diags)
+	private := new(common.PrivateKey.Get(ctx, req.Private, diags))
+	client := r.RequireHosts(diags)
+	ctx, cancel := common.WithTimeout(ctx, state[hostattr.Timeouts], timeouts.Value.Read, defaultTimeout, diags)
 	defer cancel()
 	if diags.HasError() {
 		return
 	}
-	host, err := client.RecentHost(ctx, state.ID("id"))
-	if errors.Is(err, foreman.ErrNotFound) {
-		state.warnOfOrphanedVM(diags)
+	host, err := client.RecentHost(ctx, state.ID(hostattr.ID))
+	switch key := recordKey(state, private); {
+	case errors.Is(err, foreman.ErrNotFound):
+		warnOfOrphanedVM(state, diags)
 		resp.State.RemoveResource(ctx)
 		return
-	} else if err != nil {
-		shared.AddError(diags, "Cannot read host "+state.Text("name"), err, nil)
+	case err != nil:
+		shared.AddError(diags, "Cannot read host "+state.Text(hostattr.Name), err, nil)
 		return
-	}
-	switch key := state.recordKey(memory); {
 	case key.TakenOver(host):
 		warnOfTakeover(state, host, diags)
 		resp.State.RemoveResource(ctx)
@@ -81,48 +89,32 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		r.Report(diags, nil, install.NotOurRecord(key, host, install.SettingName))
 		return
 	}
-	memory.Record, state["on_apply"] = new(hosts.KeyOf(host)), nil
-	if memory.AwaitsVM && host.IsVM() {
-		memory.VM, memory.AwaitsVM = host.UUID, false
+	state[hostattr.OnApply] = nil
+	private.Record = new(hosts.KeyOf(host))
+	if private.ClonePending && host.IsVM() {
+		private.CreatedVM = host.UUID
+		private.ClonePending = false
 	}
-	state.finishUpgrade(host, memory)
-	state = state.refreshed(host, memory)
-	state.refreshVM(ctx, client, host, memory, diags)
-	resp.State.Raw = state.raw(ctx, diags)
-	PrivateKey.Set(ctx, resp.Private, *memory, diags)
-	r.Installer.Hosts.Own(install.OwnHost{Record: host, DestroysVM: state.destroysVM()})
+	finishUpgrade(state, host, private)
+	state = refreshedState(state, host, private)
+	refreshVM(ctx, client, state, host, private, diags)
+	resp.State.Raw = hostattr.Table.Encode(ctx, state, diags)
+	common.PrivateKey.Set(ctx, resp.Private, *private, diags)
+	r.Installer.Hosts.Own(install.OwnHost{Record: host, DestroysVM: destroysVM(state)})
 	r.Warn(diags, install.Alerts(host)...)
-}
-
-// recordKey tells the state's record from another that has its id.
-func (v Values) recordKey(memory *PrivateState) hosts.RecordKey {
-	if memory.Record != nil {
-		return *memory.Record
-	}
-	return hosts.RecordKey{ID: v.ID("id"), Stamp: memory.Stamp, Name: cmp.Or(v.Text("fqdn"), v.Text("name")), MAC: v.Text("mac")}
-}
-
-func warnOfTakeover(state Values, host *foreman.Host, diags *diag.Diagnostics) {
-	diags.AddWarning("Host "+state.Text("name")+" was left in Foreman", fmt.Sprintf(
-		"Another foreman_host with the same settings has taken over record %d, as happens when a resource is renamed. This one has only been forgotten.", host.ID))
-}
-
-func (v Values) warnOfOrphanedVM(diags *diag.Diagnostics) {
-	if v.destroysVM() {
-		diags.AddWarning("The VM of host "+v.Text("name")+" may have outlived its record",
-			"The record was deleted outside Terraform, and by default Foreman then keeps the VM. If "+v.Text("uuid")+" is still on its hypervisor, remove it there, or adopt it with uuid.")
-	}
 }
 
 func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	diags := &resp.Diagnostics
-	state, memory, client := ValuesOf(ctx, req.State.Raw, diags), new(PrivateKey.Get(ctx, req.Private, diags)), r.RequireHosts(diags)
-	ctx, cancel := state.Within(ctx, timeouts.Value.Delete, hostTimeout, diags)
+	state := hostattr.Table.Decode(ctx, req.State.Raw, diags)
+	private := new(common.PrivateKey.Get(ctx, req.Private, diags))
+	client := r.RequireHosts(diags)
+	ctx, cancel := common.WithTimeout(ctx, state[hostattr.Timeouts], timeouts.Value.Delete, defaultTimeout, diags)
 	defer cancel()
 	if diags.HasError() {
 		return
 	}
-	key := state.recordKey(memory)
+	key := recordKey(state, private)
 	deletion := hosts.HostDeletion{ID: key.ID, BeforeDelete: func(host *foreman.Host) error {
 		switch {
 		case key.TakenOver(host):
@@ -132,9 +124,9 @@ func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 		}
 		return r.Installer.BeforeHostDeletion(ctx, host)
 	}}
-	if state.destroysVM() {
-		deletion.DestroyVM = state.Text("uuid")
-		r.Installer.Hosts.NoteErasedVM(state.Text("fqdn"))
+	if destroysVM(state) {
+		deletion.DestroyVM = state.Text(hostattr.UUID)
+		r.Installer.Hosts.NoteErasedVM(state.Text(hostattr.FQDN))
 	}
 	host, err := client.DeleteHost(ctx, deletion)
 	_, refused := errors.AsType[*install.Refusal](err)
@@ -144,36 +136,33 @@ func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 	case errors.Is(err, hosts.ErrTakenOver):
 		warnOfTakeover(state, host, diags)
 	case err != nil:
-		shared.AddError(diags, "Cannot delete host "+state.Text("name"), err, nil)
+		shared.AddError(diags, "Cannot delete host "+state.Text(hostattr.Name), err, nil)
 	case host == nil:
-		state.warnOfOrphanedVM(diags)
+		warnOfOrphanedVM(state, diags)
 	}
 }
 
 func (r *hostResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	if host, name := HostToImport(ctx, r.ProviderData, importedHostID(ctx, req, &resp.Diagnostics), &resp.Diagnostics); host != nil {
-		resp.State.Raw = importedHost(host, name).raw(ctx, &resp.Diagnostics)
-		PrivateKey.Set(ctx, resp.Private, PrivateState{Record: new(hosts.KeyOf(host))}, &resp.Diagnostics)
-		identifyHost(ctx, resp.State, resp.Identity, &resp.Diagnostics)
+	diags := &resp.Diagnostics
+	host, name := common.FindForImport(ctx, r.ProviderData, importID(ctx, req, diags), diags)
+	if host == nil {
+		return
 	}
+	resp.State.Raw = hostattr.Table.Encode(ctx, importedState(host, name), diags)
+	common.PrivateKey.Set(ctx, resp.Private, common.PrivateState{Record: new(hosts.KeyOf(host))}, diags)
+	setIdentity(ctx, resp.State, resp.Identity, diags)
 }
 
-// HostToImport returns the host, or nil after adding the reason, and the name if that is what was given.
-func HostToImport(ctx context.Context, s *shared.ProviderData, idOrName string, diags *diag.Diagnostics) (host *foreman.Host, name string) {
-	client := s.RequireHosts(diags)
-	if client == nil {
-		return nil, ""
+func warnOfTakeover(state hostattr.Values, host *foreman.Host, diags *diag.Diagnostics) {
+	diags.AddWarning("Host "+state.Text(hostattr.Name)+" was left in Foreman",
+		fmt.Sprintf("Another foreman_host with the same settings has taken over record %d, as happens when a resource is renamed. "+
+			"This resource was only removed from the state.", host.ID))
+}
+
+func warnOfOrphanedVM(state hostattr.Values, diags *diag.Diagnostics) {
+	if destroysVM(state) {
+		diags.AddWarning("The VM of host "+state.Text(hostattr.Name)+" may still exist",
+			"The record was deleted outside Terraform, and by default Foreman then keeps the VM. "+
+				"If "+state.Text(hostattr.UUID)+" is still on its hypervisor, remove it there, or adopt it with uuid.")
 	}
-	name = strings.TrimSpace(idOrName)
-	id, err := strconv.ParseInt(name, 10, 64)
-	if err == nil && id > 0 {
-		name = ""
-		host, err = client.RecentHost(ctx, foreman.ID(id))
-	} else {
-		host, err = client.HostByName(ctx, name)
-	}
-	if err != nil {
-		diags.AddError("Cannot import host "+idOrName, shared.Explain(err)+"\n\nA host is imported by its id, its full name, or a short name that only one host has.")
-	}
-	return host, name
 }

@@ -1,0 +1,33 @@
+package common
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"terraform-provider-foreman/provider/internal/host/field"
+)
+
+// AttributeError is a failure that one attribute caused.
+type AttributeError struct {
+	Path path.Path
+	Err  error
+}
+
+func (e *AttributeError) Error() string { return e.Err.Error() }
+func (e *AttributeError) Unwrap() error { return e.Err }
+
+// Invalid adds an error about the configuration of one attribute.
+func Invalid(diags *diag.Diagnostics, at path.Path, format string, args ...any) {
+	diags.AddAttributeError(at, "Invalid "+at.String(), fmt.Sprintf(format, args...))
+}
+
+// ReportMismatches adds an error for each change that Foreman accepted but does not show.
+func ReportMismatches(diags *diag.Diagnostics, summary string, mismatches []field.Mismatch) {
+	for _, mismatch := range mismatches {
+		advice := cmp.Or(mismatch.Advice, "Check Foreman's production.log for the cause.")
+		diags.AddAttributeError(mismatch.Path, summary, fmt.Sprintf("Foreman accepted %s, but read back %s.\n\n%s", mismatch.Path, mismatch.Actual, advice))
+	}
+}
