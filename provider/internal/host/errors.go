@@ -86,7 +86,8 @@ func (c *change) reportError(verb string, err error) {
 		c.Diags.AddError(summary, shared.Explain(err)+"\n\nForeman has deleted the record again. Unless its destroy_vm_on_host_delete is on, "+
 			"it has kept the VM: remove that from the hypervisor, fix the error, and run apply again.")
 	case foreman.MayStillRun(err) && c.State == nil:
-		c.Diags.AddError(summary, shared.Explain(err)+"\n\nForeman may still create the host. If it does, the next apply of this workspace takes that record over.")
+		c.Diags.AddError(summary, shared.Explain(err)+"\n\nForeman may still create the host. "+
+			"If it does, the next apply of this workspace takes that record over.")
 	default:
 		shared.AddError(c.Diags, summary, err, nil)
 	}

@@ -100,7 +100,8 @@ func (c *change) warnOfReplacement(causes path.Paths) {
 	if destroysVM(c.State) && c.Config.Bool(hostattr.KeepVMOnDestroy) {
 		c.Diags.AddAttributeError(hostattr.KeepVMOnDestroy.Path(), "Cannot keep the VM of host "+c.name()+" in this plan",
 			"The new "+strings.Join(names, " and ")+" replaces the host. The old host is destroyed with the settings of its last apply, "+
-				"which do not keep the VM.\n\nApply keep_vm_on_destroy = true alone first. Or, if the old VM should be destroyed, set it after the replacement.")
+				"which do not keep the VM.\n\nApply keep_vm_on_destroy = true alone first. "+
+				"Or, if the old VM should be destroyed, set it after the replacement.")
 	}
 	effect := "Its record is deleted, with its facts and reports, and a new one is created with another id."
 	if destroysVM(c.State) {

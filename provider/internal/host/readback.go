@@ -70,7 +70,8 @@ func (c *change) stateAfterUpdate(before, after *foreman.Host, err error) hostat
 	case err == nil:
 		common.ReportMismatches(c.Diags, c.summary("update"), mismatches)
 	case verifiable && len(mismatches) == 0:
-		c.Diags.AddWarning("Host "+c.name()+" was updated in spite of an error", shared.Sentence(err.Error())+"\n\nThe host was read back, and has the changes.")
+		c.Diags.AddWarning("Host "+c.name()+" was updated in spite of an error",
+			shared.Sentence(err.Error())+"\n\nThe host was read back, and has the changes.")
 		return c.Plan
 	default:
 		c.Plan = planned

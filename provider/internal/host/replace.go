@@ -94,7 +94,10 @@ func (c *change) changesComputeProfile() bool {
 
 // mayReconfigureVM reports whether the plan must be checked against the hypervisor.
 func (c *change) mayReconfigureVM() bool {
-	return c.planChanges(hostattr.ComputeAttributes) || c.State.Has(hostattr.UUID) && slices.ContainsFunc(hostattr.Table.With(field.ConfiguresVM), c.planChanges)
+	if !c.State.Has(hostattr.UUID) {
+		return c.planChanges(hostattr.ComputeAttributes)
+	}
+	return slices.ContainsFunc(hostattr.Table.With(field.ConfiguresVM), c.planChanges)
 }
 
 // checkVMSettings takes the changed keys of compute_attributes.

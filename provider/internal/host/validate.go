@@ -73,7 +73,8 @@ func validatePrimary(host hostattr.Values, nic nicattr.Values, at path.Path, dia
 	}
 	for _, onHost := range hostattr.Table.With(field.SharedWithPrimary) {
 		if onNIC := onHost.OnPrimary; nic.IsSet(onNIC) && host.IsSet(onHost) && !nic[onNIC].Equal(host[onHost]) {
-			common.Invalid(diags, at.AtName(onNIC.Name), "The primary interface's %s is the host's, which is %s. Set it in one place.", onNIC.Name, host[onHost])
+			common.Invalid(diags, at.AtName(onNIC.Name),
+				"The primary interface's %s is the host's, which is %s. Set it in one place.", onNIC.Name, host[onHost])
 		}
 	}
 }

@@ -126,7 +126,9 @@ func WordList[Record any, List ~[]string](name string, mode shared.AttributeMode
 	attribute := schema.ListAttribute{
 		Required: mode == shared.Required, Optional: mode.IsOptional(), Computed: mode.IsComputed(),
 		MarkdownDescription: description, ElementType: types.StringType,
-		Validators: []validator.List{listvalidator.NoNullValues(), listvalidator.UniqueValues(), listvalidator.ValueStringsAre(shared.ParsedBy(shared.ParseWord)...)},
+		Validators: []validator.List{
+			listvalidator.NoNullValues(), listvalidator.UniqueValues(), listvalidator.ValueStringsAre(shared.ParsedBy(shared.ParseWord)...),
+		},
 	}
 	get := func(record *Record) attr.Value { return WordListValue(*member(record)) }
 	set := func(record *Record, value attr.Value) {
