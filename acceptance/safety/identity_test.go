@@ -1,0 +1,356 @@
+package safety
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/lab/testlab"
+)
+
+const (
+	keepOff = `state = "off"`
+	keepOn  = `state = "on"`
+)
+
+func restart(number int) string {
+	return fmt.Sprintf("triggers = { number = %d }", number)
+}
+
+// holdBootsUntilArmed delays each command to a BMC until the hosts have all been armed once.
+func (r *rack) holdBootsUntilArmed(names ...string) {
+	var count atomic.Int32
+	armed := make(chan struct{})
+	r.Tap.Inject(func(request fault.Request) fault.Fault {
+		if arms(request) && int(count.Add(1)) == len(names) {
+			time.AfterFunc(300*time.Millisecond, func() { close(armed) })
+		}
+		if commandsBMC(request) && strings.Contains(request.Path, "chassis-control") {
+			select {
+			case <-armed:
+			case <-time.After(5 * time.Second):
+			}
+		}
+		return fault.None
+	})
+}
+
+// installSwapped installs two IPMI machines through each other's addresses.
+func installSwapped(t *testing.T) *rack {
+	r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+	r.holdBootsUntilArmed("node01", "node02")
+	r.swapAddresses()
+	r.install()
+	r.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
+	return r
+}
+
+func (r *rack) swapAddresses() {
+	r.rows[0].address, r.rows[1].address = r.rows[1].address, r.rows[0].address
+}
+
+func TestAccAdoptedHostWhoseAddressLeadsToANeighbourIsNotReinstalled(t *testing.T) {
+	t.Parallel()
+	for name, adoption := range map[string]string{"record_only": "record_only = true", "if_in_use": `if_in_use = "adopt"`} {
+		t.Run(name, func(t *testing.T) {
+			r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+			r.startWithData()
+			r.rows = r.rows[:1]
+			r.rows[0].token = adoption
+			r.write()
+			r.applyUndisturbed()
+
+			testlab.ExchangeBMCAddresses(r.Nodes[0], r.Nodes[1])
+			r.askForReinstall(r.rows[0])
+			r.expectRefused("node01", r.Node("node02").Serial)
+
+			r.rows[0].address = r.Node("node02").BMC.Address()
+			r.declareSerials()
+			r.install()
+			r.expectErasures(1, 0)
+			r.expectCount("node02", machine.PowerOff, 0)
+		})
+	}
+}
+
+func TestAccAddressThatChangesHandsAfterThePlanGetsNoCommand(t *testing.T) {
+	eachBMC(t, testlab.Options{Machines: 6}, func(t *testing.T, r *rack) {
+		r.rows = r.rows[:3]
+		r.rows[2].reboot = restart(1)
+		r.declareSerials()
+		r.install()
+		r.askForReinstall(r.rows[0])
+		r.rows[1].power = keepOff
+		r.rows[2].reboot = restart(2)
+		r.write()
+		r.SavePlan("saved")
+
+		r.startWithData()
+		for index := range 3 {
+			testlab.ExchangeBMCAddresses(r.Nodes[index], r.Nodes[index+3])
+		}
+		r.expectApplyRefused("saved", r.Nodes[3].Serial, r.Nodes[4].Serial, r.Nodes[5].Serial)
+		r.expectNoneArmed()
+	})
+}
+
+func TestAccNewHostWithANeighboursAddressIsRefused(t *testing.T) {
+	eachBMC(t, testlab.Options{Machines: 2}, func(t *testing.T, r *rack) {
+		added := r.rows[1]
+		r.rows = r.rows[:1]
+		r.install()
+		r.powerOffAll()
+
+		// The neighbour is in another state, so only Foreman can tell whose address it is.
+		other := r.otherState()
+		other.rows = []*row{added}
+		added.address = r.rows[0].address
+		other.write()
+		cause := "node01"
+		if strings.HasPrefix(added.address, "redfish") {
+			cause = r.Node("node01").MAC
+		}
+		other.expectRefused("node02", cause, "bmc.address")
+
+		added.token = `if_in_use = "erase"`
+		added.bmc = "require_identity = false"
+		other.write()
+		r.ExpectNoWrites(func() { other.ApplyFails("node02", cause) })
+
+		added.address = r.Node("node02").BMC.Address()
+		other.install()
+		r.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
+	})
+}
+
+func TestAccAddressesSwappedFromTheStartCutNoPower(t *testing.T) {
+	r := installSwapped(t)
+
+	r.askForReinstall(r.rows[0])
+	r.expectRefused("node01", "bmc.serial")
+
+	// The serial number on the label shows that the address is wrong.
+	r.rows[0].bmc = r.serial("node01")
+	r.write()
+	r.ExpectNoWrites(func() { r.show(r.Try("apply")).Failed("node01", r.Node("node02").Serial) })
+
+	r.swapAddresses()
+	r.install()
+	r.expectErasures(1, 0)
+	r.expectCount("node02", machine.PowerOff, 0)
+	r.ExpectEmptyPlan()
+}
+
+func TestAccSwappedAddressesCanBeCorrectedWithNothingElse(t *testing.T) {
+	r := installSwapped(t)
+
+	r.swapAddresses()
+	r.write()
+	r.applyUndisturbed()
+	r.ExpectEmptyPlan()
+}
+
+func TestAccPowerStateOfTheWrongMachineIsAnError(t *testing.T) {
+	eachBMC(t, testlab.Options{Machines: 2}, func(t *testing.T, r *rack) {
+		meant, other := r.Nodes[0], r.Nodes[1]
+		write := func(address string) {
+			r.Writef("resource \"foreman_power_state\" \"node01\" {\nbmc = { address = %q, serial = %q }\n%s\n}", address, meant.Serial, keepOff)
+		}
+		meant.PowerOn()
+		write(other.BMC.Address())
+		r.expectUndisturbed(func() { r.show(r.Try("apply")).Failed(meant.Serial, other.Serial) })
+
+		write(meant.BMC.Address())
+		r.Apply()
+		r.expectCount("node01", machine.PowerOff, 1)
+
+		meant.PowerOn()
+		testlab.ExchangeBMCAddresses(meant, other)
+		r.ExpectNoWrites(func() { r.show(r.Try("plan")).Failed(meant.Serial, other.Serial) })
+		r.show(r.Try("plan", "-refresh-only")).Expect("wrong machine", other.Serial)
+
+		write(other.BMC.Address())
+		r.Apply()
+		r.expectCount("node01", machine.PowerOff, 2)
+	})
+}
+
+func TestAccSwappedBoardIsStoredWithNoInstall(t *testing.T) {
+	eachBMC(t, testlab.Options{Machines: 1}, func(t *testing.T, r *rack) {
+		node, row := r.Nodes[0], r.rows[0]
+		row.ready = true
+		row.power = keepOn
+		r.declareSerials()
+		r.install()
+
+		old := node.Board()
+		board := newBoard()
+		node.SwapBoard(board.MAC, board.Serial, board.UUID)
+		node.PowerOn()
+		row.mac = board.MAC
+		r.declareSerials()
+		r.expectRefused("node01", "bmc.replaces")
+
+		row.bmc += fmt.Sprintf("\nreplaces = %q", old.Serial)
+		r.write()
+		r.applyUndisturbed()
+
+		// With no serial number declared, only the stored identity can confirm the machine.
+		row.bmc = ""
+		r.write()
+		r.applyUndisturbed()
+		r.ExpectEmptyPlan().ExpectNoWarnings()
+		r.Admin.Host("node01").Get("mac").Expect(board.MAC)
+		r.expectErasures(0)
+
+		r.askForReinstall(row)
+		r.install()
+		r.expectErasures(1)
+	})
+}
+
+func TestAccUnconfirmedRunningMachineKeepsItsPower(t *testing.T) {
+	r := newRack(t, testlab.Options{Machines: 3, BMC: testlab.IPMI})
+	r.rows[2].reboot = restart(1)
+	r.install()
+
+	r.askForReinstall(r.rows[0])
+	r.rows[1].power = keepOff
+	r.rows[2].reboot = restart(2)
+	r.write()
+	r.expectRefused("node01", "node02", "node03", "bmc.serial", "require_identity = false")
+
+	r.edit(func(row *row) { row.bmc = "require_identity = false" })
+	r.install()
+	r.expectErasures(1, 0, 0)
+	for _, node := range r.Nodes {
+		r.expectCount(node.Name, machine.PowerOff, 1)
+	}
+}
+
+func TestAccSerialMACOrFactsConfirmAMachine(t *testing.T) {
+	r := newRack(t, testlab.Options{Machines: 3})
+	r.install()
+	// node02 has Redfish, which reports its MAC.
+	r.rows[0].bmc = r.serial("node01")
+	r.uploadSerialFact("node03", r.Node("node03").Serial)
+	for _, row := range r.rows {
+		r.askForReinstall(row)
+	}
+	r.install()
+	r.expectErasures(1, 1, 1)
+}
+
+func (r *rack) uploadSerialFact(name, serial string) {
+	r.t.Helper()
+	fqdn := r.Admin.Host(name).Get("name").String()
+	facts := map[string]any{
+		"fqdn": fqdn, "serialnumber": serial, "dmi": map[string]any{"product": map[string]string{"serial_number": serial}},
+		"operatingsystem": "LabOS", "operatingsystemrelease": "9",
+	}
+	r.Admin.Post("/api/hosts/facts", map[string]any{"name": fqdn, "facts": facts})
+}
+
+func TestAccFactsOfAnotherMachineDoNotConfirm(t *testing.T) {
+	r := installSwapped(t)
+	r.uploadSerialFact("node01", r.Node("node01").Serial)
+
+	r.askForReinstall(r.rows[0])
+	r.expectRefused("node01", r.Node("node02").Serial)
+
+	r.swapAddresses()
+	r.install()
+	r.expectErasures(1, 0)
+	r.expectCount("node02", machine.PowerOff, 0)
+}
+
+func TestAccLoneInstallConfirmsAMachine(t *testing.T) {
+	t.Parallel()
+	for name, waits := range map[string]bool{"with a wait": true, "with no wait": false} {
+		t.Run(name, func(t *testing.T) {
+			r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+			r.rows = r.rows[:1]
+			r.rows[0].ready = waits
+			r.install()
+			r.askForReinstall(r.rows[0])
+			r.install()
+			r.expectErasures(1, 0)
+
+			// A mismatch is refused whatever require_identity says.
+			r.Node("node02").PowerOn()
+			testlab.ExchangeBMCAddresses(r.Nodes[0], r.Nodes[1])
+			r.rows[0].bmc = "require_identity = false"
+			r.askForReinstall(r.rows[0])
+			r.ExpectNoWrites(func() { r.show(r.Try("apply")).Failed("node01", r.Node("node02").Serial) })
+		})
+	}
+}
+
+// node01's token starts the wrong machine while it is the only one. node01 reports back only because node02's token starts it later.
+func TestAccSwappedAddressesInstalledOneAfterTheOtherAreNotConfirmed(t *testing.T) {
+	t.Parallel()
+	for name, twoRuns := range map[string]bool{"in one run": false, "in two runs": true} {
+		t.Run(name, func(t *testing.T) {
+			r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+			r.swapAddresses()
+			r.rows[1].token = "depends_on = [foreman_build_token.node01]"
+			if twoRuns {
+				r.rows[1].noToken = true
+				r.write()
+				r.Apply()
+				r.rows[1].noToken = false
+			}
+			r.write()
+			r.Apply()
+			// node02 found no build at its first boot, and someone restarts it from the network.
+			r.Node("node02").SetOverride(machine.Override{Device: machine.Network})
+			r.Node("node02").Reset()
+			r.awaitInstalls()
+			r.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
+
+			r.askForReinstall(r.rows[0])
+			r.expectApplyRefused("-refresh=true", "node01", "bmc.serial")
+		})
+	}
+}
+
+func TestAccFactsThatContradictTheBMCAreAMismatch(t *testing.T) {
+	r := installSwapped(t)
+	r.uploadSerialFact("node01", r.Node("node01").Serial)
+	r.rows[0].bmc = "require_identity = false"
+	r.askForReinstall(r.rows[0])
+	r.expectApplyRefused("-refresh=true", r.Node("node01").Serial, r.Node("node02").Serial)
+}
+
+func TestAccPowerStateWithANeighboursAddressSendsNoCommand(t *testing.T) {
+	r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+	added := r.rows[1]
+	r.rows = r.rows[:1]
+	r.install()
+	r.powerOffAll()
+
+	other := r.otherState()
+	other.rows = []*row{added}
+	added.address = r.rows[0].address
+	added.noToken = true
+	added.power = keepOn
+	other.write()
+	other.expectApplyRefused("-refresh=true", "node01", "bmc.address")
+}
+
+func TestAccPowerOffOnDestroyChecksTheMachine(t *testing.T) {
+	eachBMC(t, testlab.Options{Machines: 2}, func(t *testing.T, r *rack) {
+		r.startWithData()
+		r.rows = r.rows[:1]
+		r.rows[0].noToken = true
+		r.rows[0].power = keepOn + "\non_destroy = \"off\""
+		r.declareSerials()
+		r.Apply()
+		testlab.ExchangeBMCAddresses(r.Nodes[0], r.Nodes[1])
+		r.expectUndisturbed(func() { r.show(r.Try("destroy", "-refresh=false")).Failed("node01", r.Node("node02").Serial) })
+	})
+}

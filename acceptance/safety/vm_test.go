@@ -1,0 +1,246 @@
+package safety
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/lab/standin"
+	"terraform-provider-foreman/lab/testlab"
+)
+
+func newVMRack(t *testing.T) *rack {
+	return newRack(t, testlab.Options{VMs: !onRealForeman()})
+}
+
+func (r *rack) idOf(path, name string) int64 {
+	r.t.Helper()
+	record, found := r.Admin.Get(path + "?per_page=all").Get("results").By("name")[name]
+	if !found {
+		r.t.Skipf("Foreman has no %s in %s", name, path)
+	}
+	return record.Get("id").Int()
+}
+
+// networkVM holds the arguments of a VM that a token installs.
+func (r *rack) networkVM() string {
+	return fmt.Sprintf("compute_resource_id = %d\ncompute_profile_id = %d",
+		r.idOf("/api/compute_resources", "lab-libvirt"), r.idOf("/api/compute_profiles", "lab-small"))
+}
+
+// clonedVM holds the arguments of a VM that is made from an image.
+func (r *rack) clonedVM() string {
+	r.t.Helper()
+	path := fmt.Sprintf("/api/compute_resources/%d/images", r.idOf("/api/compute_resources", "lab-libvirt"))
+	for _, image := range r.Admin.Get(path).Get("results").List() {
+		if slices.Contains([]string{"lab-cloud", "lab-image"}, image.Get("name").String()) {
+			return fmt.Sprintf("%s\nimage_id = %d", r.networkVM(), image.Get("id").Int())
+		}
+	}
+	r.t.Skip("Foreman has no image lab-image")
+	return ""
+}
+
+func (r *rack) vm(name string) standin.VM {
+	r.t.Helper()
+	vm, found := r.Foreman().VM(name + "." + standin.LabDomain)
+	if !found {
+		r.t.Fatalf("there is no VM %s", name)
+	}
+	return vm
+}
+
+func (r *rack) awaitVMs(names ...string) {
+	r.t.Helper()
+	acctest.Eventually(r.t, "the VMs are installed", func() bool { return !slices.ContainsFunc(names, r.isArmed) })
+}
+
+func (r *rack) expectLostVMs(want ...string) {
+	r.t.Helper()
+	var got []string
+	for _, vm := range r.Foreman().DestroyedWithData() {
+		got = append(got, strings.TrimSuffix(vm.Name, "."+standin.LabDomain))
+	}
+	if !slices.Equal(got, want) {
+		r.t.Fatalf("the VMs %v were destroyed with their data, want %v", got, want)
+	}
+}
+
+// eachKindOfVM runs a test with the arguments of a VM that a token installs, and with those of a clone.
+func eachKindOfVM(t *testing.T, test func(t *testing.T, r *rack, host string, hasToken bool)) {
+	acctest.NeedsStandIn(t)
+	t.Parallel()
+	t.Run("network", func(t *testing.T) {
+		r := newVMRack(t)
+		test(t, r, r.networkVM(), true)
+	})
+	t.Run("clone", func(t *testing.T) {
+		r := newVMRack(t)
+		test(t, r, r.clonedVM(), false)
+	})
+}
+
+// writeVMs declares VMs with a count or a for_each, in which index is the instance's key.
+func (r *rack) writeVMs(repeat, index, name, host string, hasToken bool) {
+	hcl := fmt.Sprintf("resource \"foreman_host\" \"vm\" {\n%s\nname = %s\n%s\n%s\n}\n", repeat, name, r.common(), host)
+	if hasToken {
+		hcl += fmt.Sprintf("resource \"foreman_build_token\" \"vm\" {\n%s\nhost_id = foreman_host.vm[%s].id\ntriggers = { release = 1 }\n}\n", repeat, index)
+	}
+	r.Write(hcl + r.more)
+}
+
+func TestAccVMPointedAtARestoredOneIsNotInstalled(t *testing.T) {
+	acctest.NeedsStandIn(t)
+	r := newVMRack(t)
+	r.rows = []*row{{key: "db", name: "db", release: "1", host: r.networkVM()}}
+	r.install()
+	r.awaitVMs("db")
+	restored := r.Foreman().AddVM(r.VMSeed.LibvirtID, "restored")
+	restored.Machine.SetData(true)
+
+	r.rows[0].host += fmt.Sprintf("\nuuid = %q", restored.UUID)
+	r.write()
+	r.show(r.Apply())
+	r.Admin.Host("db").Get("uuid").Expect(restored.UUID)
+	r.ExpectEmptyPlan()
+	if restored.Machine.IsOn() || restored.Machine.Erasures() > 0 || r.isArmed("db") {
+		t.Fatalf("the restored VM was started or armed: %v", r.Log.Events())
+	}
+
+	r.rows[0].release = "2"
+	r.write()
+	r.expectRefused("db", "in use", "allow_reinstall")
+}
+
+func TestAccStoppedVMThatForemanDidNotMakeIsInUse(t *testing.T) {
+	acctest.NeedsStandIn(t)
+	r := newVMRack(t)
+	existing := r.Foreman().AddVM(r.VMSeed.LibvirtID, "db."+standin.LabDomain)
+	existing.Machine.SetData(true)
+	r.rows = []*row{{key: "db", name: "db", release: "1", host: fmt.Sprintf("compute_resource_id = %d\nuuid = %q", r.VMSeed.LibvirtID, existing.UUID)}}
+	r.write()
+	r.expectRefused("db", "in use", "if_in_use")
+
+	r.rows[0].token = `if_in_use = "adopt"`
+	r.write()
+	r.applyUndisturbed()
+}
+
+func TestAccSecondCLIWorkspaceDoesNotTakeOverAClone(t *testing.T) {
+	r := newVMRack(t)
+	name := "web-" + strings.ToLower(r.tag[:8])
+	r.rows = []*row{{key: "web", name: name, host: r.clonedVM(), noToken: true}}
+	r.install()
+	host := r.Admin.Host(name)
+
+	r.Setenv("TF_WORKSPACE", "second")
+	r.show(r.Try("apply")).Failed(name, "taken")
+	r.Destroy()
+
+	otherFolder := r.otherState()
+	otherFolder.write()
+	otherFolder.ApplyFails(name, "taken")
+
+	r.Admin.Host(name).Get("id").Expect(host.Get("id"))
+	r.Admin.Host(name).Get("uuid").Expect(host.Get("uuid"))
+	r.Admin.Get(r.Admin.HostPath(name) + "/power").Get("state").Expect("on")
+	r.Setenv("TF_WORKSPACE", "default")
+	r.ExpectEmptyPlan()
+}
+
+func TestAccRenamedKeyOfAnInstalledVMIsRefused(t *testing.T) {
+	eachKindOfVM(t, func(t *testing.T, r *rack, host string, hasToken bool) {
+		write := func(key string) {
+			r.writeVMs(fmt.Sprintf(`for_each = { %s = "db" }`, key), "each.key", "each.value", host, hasToken)
+		}
+		write("old")
+		r.Apply()
+		r.awaitVMs("db")
+		r.vm("db").Machine.PowerOff()
+
+		write("new")
+		r.expectRefused("db", "moved")
+
+		r.more = moved(`vm["old"]`, `vm["new"]`, "foreman_host", "foreman_build_token")
+		write("new")
+		r.applyUndisturbed()
+		r.expectLostVMs()
+	})
+}
+
+func TestAccShiftedListOfVMsIsRefused(t *testing.T) {
+	eachKindOfVM(t, func(t *testing.T, r *rack, host string, hasToken bool) {
+		write := func(names ...string) {
+			list, _ := json.Marshal(names)
+			r.writeVMs(fmt.Sprint("count = ", len(names)), "count.index", string(list)+"[count.index]", host, hasToken)
+		}
+		write("cache", "db")
+		r.Apply()
+		r.awaitVMs("cache", "db")
+
+		// Terraform would give db's name to cache, and destroy db.
+		write("db")
+		r.expectRefused("db", "state mv")
+
+		// Terraform would give each VM its neighbour's name, and make a blank db.
+		write("app", "cache", "db")
+		r.expectRefused("cache", "state mv")
+		r.expectLostVMs()
+	})
+}
+
+func TestAccReplacedVMCountsAsAReinstall(t *testing.T) {
+	eachKindOfVM(t, func(t *testing.T, r *rack, host string, hasToken bool) {
+		r.more = `provider "foreman" {
+  url            = var.foreman_url
+  username       = var.foreman_username
+  password       = var.foreman_password
+  max_reinstalls = 1
+}`
+		write := func(cacheCPUs, dbCPUs int) {
+			settings := "\nreplace_vm_on_change = true\ncompute_attributes = jsonencode({ cpus = each.value })"
+			r.writeVMs(fmt.Sprintf("for_each = { cache = %d, db = %d }", cacheCPUs, dbCPUs), "each.key", "each.key", host+settings, hasToken)
+		}
+		write(1, 1)
+		r.Apply()
+		r.awaitVMs("cache", "db")
+
+		write(2, 2)
+		r.expectRefused("max_reinstalls")
+
+		write(2, 1)
+		r.SavePlan("replace")
+		r.Run("show", "replace").Expect("on_apply", "ERASES")
+		r.Apply("replace")
+		r.awaitVMs("cache")
+		r.expectLostVMs("cache")
+		if !r.vm("cache").Machine.HasData() {
+			t.Error("the new VM was not installed")
+		}
+	})
+}
+
+func TestAccTaintedVMIsNotErasedInSilence(t *testing.T) {
+	eachKindOfVM(t, func(t *testing.T, r *rack, host string, hasToken bool) {
+		r.more = `provider "foreman" {
+  url            = var.foreman_url
+  username       = var.foreman_username
+  password       = var.foreman_password
+  max_reinstalls = 1
+}`
+		r.writeVMs(`for_each = toset(["cache", "db"])`, "each.key", "each.key", host, hasToken)
+		r.Apply()
+		r.awaitVMs("cache", "db")
+
+		r.ExpectNoWrites(func() {
+			r.show(r.Try("apply", `-replace=foreman_host.vm["cache"]`, `-replace=foreman_host.vm["db"]`)).Failed()
+		})
+
+		r.Run("taint", `foreman_host.vm["db"]`)
+		r.show(r.Try("apply")).Failed("db")
+		r.expectLostVMs()
+	})
+}
