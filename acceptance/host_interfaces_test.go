@@ -106,12 +106,12 @@ func TestAccHostReplacesOnlyItsOwnReservation(t *testing.T) {
 	l := startHostLab(t, testlab.Options{})
 	proxy := l.add("smart_proxies", "smart_proxy", `"name": "proxy", "url": "http://proxy.example.test"`)
 	subnet := l.addSubnet("dhcp", "192.0.2.0", fmt.Sprintf(`, "dhcp_id": %d, "from": "192.0.2.10", "to": "192.0.2.20"`, proxy))
-	strangers := []standin.Reservation{
+	otherClients := []standin.Reservation{
 		{Name: "stranger", MAC: "02:99:00:00:00:01", IP: "192.0.2.10"},
 		{Name: "printer", MAC: "02:99:00:00:00:02", IP: "192.0.2.99"},
 	}
-	for _, stranger := range strangers {
-		l.Foreman().Reserve(stranger)
+	for _, other := range otherClients {
+		l.Foreman().Reserve(other)
 	}
 	config := func(fields string) string {
 		return l.hostsWithInterfaces(map[string]string{"node01": fmt.Sprintf(`eno1 = { subnet_id = %d, %s }`, subnet, fields)})
@@ -119,7 +119,7 @@ func TestAccHostReplacesOnlyItsOwnReservation(t *testing.T) {
 	expectReserved := func(mac, ip string) {
 		t.Helper()
 		got := l.Foreman().Reservations()
-		for _, want := range append(slices.Clone(strangers), standin.Reservation{Name: "node01.lab.example.test", MAC: mac, IP: ip}) {
+		for _, want := range append(slices.Clone(otherClients), standin.Reservation{Name: "node01.lab.example.test", MAC: mac, IP: ip}) {
 			if len(got) != 3 || !slices.Contains(got, want) {
 				t.Errorf("the DHCP server holds %v, want %v and two more", got, want)
 			}

@@ -49,7 +49,7 @@ func TestAccRackFromCSV(t *testing.T) {
 	installs["node02"] = 2
 	l.ExpectInstalls(installs)
 
-	// Neither tidying the inventory nor the consent that is still given asks for anything.
+	// Neither the cleaned-up inventory nor the consent that is still set causes a change.
 	w.WriteFile("inventory.csv", clean)
 	w.ExpectEmptyPlan()
 }

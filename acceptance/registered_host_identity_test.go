@@ -64,7 +64,7 @@ func TestAccRegisteredHostInAnotherForeman(t *testing.T) {
 		w.Try("destroy", "-refresh=false").Failed(refusal)
 	})
 
-	// At another url, a namesake under a new id is not a record that the machine has brought back.
+	// At another url, a host with the same name and a new id is not a record that the machine has brought back.
 	second.Admin.Delete(second.Admin.HostPath(name))
 	second.register(name)
 	w.Set("foreman_url", second.URL)

@@ -31,6 +31,10 @@ func among(others int) string {
 func configuration(l *acctest.Lab, name string) *acctest.Workspace {
 	w := l.Example("internal/bench/testdata/" + name)
 	l.SetLoginVariables(w)
+	// The lab's other variables are not declared here, and the CLI would warn of them.
+	w.WriteFile("lab.auto.tfvars.json", "{}")
+	w.Set("hostgroup", l.Variables().Hostgroup)
+	w.Set("machines", l.Variables().Machines)
 	return w
 }
 

@@ -35,7 +35,7 @@ func (t traffic) total() int { return t.count[forOneHost] + t.shared() + t.count
 
 func (t traffic) shared() int { return t.count[sharedSearch] + t.count[poll] + t.count[forTheRun] }
 
-// recorder hears what the stand-in does.
+// recorder records what the stand-in does.
 type recorder struct {
 	mu   sync.Mutex
 	work []standin.Work
