@@ -2,6 +2,13 @@
 // Each file is named after what it tests, and helper_*_test.go hold what they share.
 // CI runs every test on Terraform, and those named TestAcc* on OpenTofu too.
 //
+// # Safety
+//
+// The safety tests make an operator's ordinary mistakes. They check the machines' disks and power and Foreman's
+// records, and follow the advice that each refusal gives. With FOREMAN_TEST_URL, those that need nothing of the
+// stand-in run on a real Foreman. The tests of clones then need a compute resource "lab-libvirt" with a
+// user-data image "lab-image", and a compute profile "lab-small".
+//
 // # Earlier releases
 //
 // The release tests check that the provider opens what each earlier release stored.

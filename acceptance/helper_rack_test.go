@@ -68,6 +68,14 @@ func startRackWithSerials(t *testing.T, options testlab.Options) *rack {
 	return r
 }
 
+// startRackWithTokens is startRack with a build token for each host, and no serial numbers.
+func startRackWithTokens(t *testing.T, options testlab.Options) *rack {
+	t.Helper()
+	r := startRack(t, options)
+	r.setTokens("1")
+	return r
+}
+
 func (r *rack) newWorkspace() *acctest.Workspace {
 	w := r.Lab.Workspace("")
 	r.skipFinalDestroy(w)
@@ -154,7 +162,7 @@ func restart(number int) string {
 func (r *rack) install() acctest.Result {
 	r.t.Helper()
 	r.write()
-	result := r.Apply()
+	result := r.show(r.Apply())
 	r.awaitInstalls()
 	return result
 }
@@ -165,4 +173,46 @@ func (r *rack) awaitInstalls() {
 		r.FinishInstalls()
 		return !slices.ContainsFunc(r.Nodes, func(node *testlab.Node) bool { return r.isArmed(node.Name) })
 	})
+}
+
+// eachBMC runs a test on a rack of IPMI machines and on one of Redfish machines.
+func eachBMC(t *testing.T, options testlab.Options, test func(t *testing.T, r *rack)) {
+	t.Parallel()
+	for _, kind := range []testlab.BMCKind{testlab.IPMI, testlab.Redfish} {
+		t.Run(string(kind), func(t *testing.T) {
+			options := options
+			options.BMC = kind
+			test(t, startRackWithTokens(t, options))
+		})
+	}
+}
+
+// otherState returns the same rack with a new workspace, which has no state. The two share their hosts, but not the list of them.
+func (r *rack) otherState() *rack {
+	other := *r
+	config := *r.Config
+	other.Config = &config
+	other.Workspace = r.newWorkspace()
+	return &other
+}
+
+// askForReinstall gives a row another release, with consent.
+func (r *rack) askForReinstall(row *acctest.Host) {
+	row.Release += "+"
+	row.Token.Declare(consent)
+	r.write()
+}
+
+func (r *rack) powerOffAll() {
+	for _, node := range r.Nodes {
+		node.PowerOff()
+	}
+}
+
+// startWithData makes machines that run a system which Foreman never installed.
+func (r *rack) startWithData() {
+	for _, node := range r.Nodes {
+		node.SetData(true)
+		node.PowerOn()
+	}
 }

@@ -1,4 +1,4 @@
-package safety
+package acceptance
 
 import (
 	"fmt"
@@ -46,7 +46,7 @@ func (r *rack) setInventory(suffix string) {
 
 // installedModule has an IPMI and a Redfish machine, installed and off. Only Foreman can tell that they are in use.
 func installedModule(t *testing.T) *rack {
-	r := newRack(t, testlab.Options{Machines: 2}).rackModule()
+	r := startRackWithTokens(t, testlab.Options{Machines: 2}).rackModule()
 	r.Apply()
 	r.powerOffAll()
 	r.Node("node02").SetBootEntry("")
@@ -96,7 +96,7 @@ func TestAccDeletedRecordUnderANewKeyIsStillInUse(t *testing.T) {
 }
 
 func TestAccSavedFirstInstallIsRefusedOnceTheMachineHasBeenUsed(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2})
 	late := r.otherState()
 	late.write()
 	late.show(late.SavePlan("first")).Expect(r.Nodes[0].Serial, r.Nodes[1].Serial, "overwrites its disks")
@@ -152,7 +152,7 @@ func TestAccAccountWithoutAuditsInstallsOnlyWithConsent(t *testing.T) {
 }
 
 func TestAccUnreadableAuditsAreDoubt(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 1})
+	r := startRackWithTokens(t, testlab.Options{Machines: 1})
 	r.write()
 	r.SavePlan("first")
 	r.Tap.Inject(func(request fault.Request) fault.Fault {
@@ -166,7 +166,7 @@ func TestAccUnreadableAuditsAreDoubt(t *testing.T) {
 }
 
 func TestAccCancelledFirstInstallThatFinishedIsInUse(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 4, InstallTime: testlab.HoldInstalls})
+	r := startRackWithTokens(t, testlab.Options{Machines: 4, InstallTime: testlab.HoldInstalls})
 	r.declareSerials()
 	r.Apply()
 	for _, node := range r.Nodes {
@@ -177,16 +177,16 @@ func TestAccCancelledFirstInstallThatFinishedIsInUse(t *testing.T) {
 	r.Node("node03").PowerOff()
 	r.Node("node04").PowerOff()
 
-	r.edit(func(row *row) { row.release = "2" })
+	r.edit(func(row *acctest.Host) { row.Release = "2" })
 	r.expectRefused("node01", "node02", "node03", "node04", "in use", "allow_reinstall")
 
-	r.edit(func(row *row) { row.token = consent })
+	r.edit(func(row *acctest.Host) { row.Token.Declare(consent) })
 	r.install()
 	r.expectErasures(1, 1, 1, 1)
 }
 
 func TestAccFirstInstallThatReportedFailureNeedsNoConsent(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2})
 	for _, node := range r.Nodes {
 		node.FailNextInstall("no disk found")
 	}
@@ -194,13 +194,13 @@ func TestAccFirstInstallThatReportedFailureNeedsNoConsent(t *testing.T) {
 	r.Apply()
 	acctest.Eventually(t, "both installs fail", func() bool { return !r.isArmed("node01") && !r.isArmed("node02") })
 
-	r.edit(func(row *row) { row.release = "2" })
+	r.edit(func(row *acctest.Host) { row.Release = "2" })
 	r.install()
 	r.ExpectInstalls(map[string]int{"node01": 2, "node02": 2})
 }
 
 func TestAccMachineStartedAfterThePlanIsNotInstalled(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2})
 	r.declareSerials()
 	r.SavePlan("first")
 	r.startWithData()
@@ -219,38 +219,37 @@ func TestAccMachineStartedJustBeforeItsBootIsNotInstalled(t *testing.T) {
 		r.expectNoneArmed()
 
 		// Our own abandoned attempt is no excuse for the next one.
-		r.expectUndisturbed(func() { r.show(r.Try("apply")).Failed("node01", "in use") })
+		r.ExpectNoMachineEvents(func() { r.show(r.Try("apply")).Failed("node01", "in use") })
 		r.expectErasures(0)
 	})
 }
 
 func TestAccMachineThatGoesOffAfterAPlanToAdoptIsNotInstalled(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2})
 	r.startWithData()
-	r.edit(func(row *row) { row.token = `if_in_use = "adopt"` })
+	r.edit(func(row *acctest.Host) { row.Token.Declare(`if_in_use = "adopt"`) })
 	r.show(r.SavePlan("adopt")).Expect("This apply adopts host")
 	r.powerOffAll()
-	r.expectUndisturbed(func() { r.show(r.Try("apply", "adopt")) })
+	r.ExpectNoMachineEvents(func() { r.show(r.Try("apply", "adopt")) })
 	r.expectNoneArmed()
 }
 
 func TestAccMachineOfAnExistingHostThatGoesOffAfterAPlanToAdoptIsNotInstalled(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2})
 	r.startWithData()
-	r.edit(func(row *row) { row.noToken = true })
+	r.edit(func(row *acctest.Host) { row.Token.Remove() })
 	r.Apply()
-	r.edit(func(row *row) {
-		row.noToken = false
-		row.token = `if_in_use = "adopt"`
+	r.edit(func(row *acctest.Host) {
+		row.Token.Declare(`if_in_use = "adopt"`)
 	})
 	r.SavePlan("adopt").Expect("This apply adopts host")
 	r.powerOffAll()
-	r.expectUndisturbed(func() { r.show(r.Try("apply", "adopt")) })
+	r.ExpectNoMachineEvents(func() { r.show(r.Try("apply", "adopt")) })
 	r.expectNoneArmed()
 }
 
 func TestAccBootEntryShowsThatAnUnknownMachineIsInUse(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 1, BMC: testlab.Redfish})
+	r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.Redfish})
 	r.write()
 	r.SavePlan("blank")
 	r.Node("node01").SetData(true)
@@ -258,16 +257,16 @@ func TestAccBootEntryShowsThatAnUnknownMachineIsInUse(t *testing.T) {
 	r.expectRefused("node01", "in use", "Red Hat Enterprise Linux", "if_in_use")
 	r.expectApplyRefused("blank", "node01", "Red Hat Enterprise Linux")
 
-	r.rows[0].token = `if_in_use = "erase"`
+	r.Hosts[0].Token.Declare(`if_in_use = "erase"`)
 	r.install().Expect("This apply ERASES")
 	r.expectErasures(1)
 }
 
 func TestAccSavedReinstallIsNotReplayed(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2})
 	r.declareSerials()
 	r.install()
-	for _, row := range r.rows {
+	for _, row := range r.Hosts {
 		r.askForReinstall(row)
 	}
 	stale := r.otherState()
@@ -275,7 +274,7 @@ func TestAccSavedReinstallIsNotReplayed(t *testing.T) {
 	stale.RestoreState(r.RawState())
 	stale.SavePlan("second")
 
-	r.edit(func(row *row) { row.release = "3" })
+	r.edit(func(row *acctest.Host) { row.Release = "3" })
 	r.install()
 	stale.expectApplyRefused("second", "node01", "node02")
 	r.expectErasures(1, 1)
@@ -283,10 +282,10 @@ func TestAccSavedReinstallIsNotReplayed(t *testing.T) {
 
 // No marker holds these machines' serial numbers, so only their MACs lead to the deleted records.
 func TestAccMachineThatOthersInstalledIsInUseAfterItsRecordIsDeleted(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2})
 	for _, node := range r.Nodes {
 		r.Admin.Post("/api/hosts", map[string]any{"host": map[string]any{
-			"name": node.Name, "mac": node.MAC, "hostgroup_id": r.hostgroup, "build": true,
+			"name": node.Name, "mac": node.MAC, "hostgroup_id": r.HostgroupID(), "build": true,
 			"host_parameters_attributes": []map[string]string{{"name": "test", "value": r.tag}},
 		}})
 		node.SetOverride(machine.Override{Device: machine.Network})
@@ -302,13 +301,13 @@ func TestAccMachineThatOthersInstalledIsInUseAfterItsRecordIsDeleted(t *testing.
 	r.expectRefused("node02", "in use", "deleted")
 
 	// With two new IPMI hosts, the plan may be unable to pair each token with its MAC.
-	r.rows[1].noToken = true
+	r.Hosts[1].Token.Remove()
 	r.write()
 	r.expectApplyRefused("-refresh=true", "node01", "in use", "deleted")
 }
 
 func TestAccRowThatIsDroppedDuringItsInstallIsStillInUse(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 1, BMC: testlab.IPMI, InstallTime: testlab.HoldInstalls})
+	r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.IPMI, InstallTime: testlab.HoldInstalls})
 	r.write()
 	r.Apply()
 	r.Destroy()
@@ -318,15 +317,15 @@ func TestAccRowThatIsDroppedDuringItsInstallIsStillInUse(t *testing.T) {
 }
 
 func TestAccAdoptedRowThatIsDroppedIsStillInUse(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2, EachIPMI: func(config *ipmibmc.Config) { config.Quirks.NoIdentity = true }})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2, EachIPMI: func(config *ipmibmc.Config) { config.Quirks.NoIdentity = true }})
 	r.startWithData()
-	r.edit(func(row *row) { row.token = `if_in_use = "adopt"` })
+	r.edit(func(row *acctest.Host) { row.Token.Declare(`if_in_use = "adopt"`) })
 	r.Apply()
 	r.Destroy()
 	r.powerOffAll()
-	r.edit(func(row *row) { row.token = "" })
+	r.edit(func(row *acctest.Host) { row.Token.Declare() })
 	r.expectApplyRefused("-refresh=true", "node02", "in use")
-	r.rows = r.rows[:1]
+	r.Hosts = r.Hosts[:1]
 	r.write()
 	r.expectApplyRefused("-refresh=true", "node01", "in use")
 }

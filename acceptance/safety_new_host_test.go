@@ -1,4 +1,4 @@
-package safety
+package acceptance
 
 import (
 	"fmt"
@@ -30,15 +30,15 @@ func expectDiagnostic(t *testing.T, diagnostics acctest.Diagnostics, address str
 // A token does not know the name of a host that is yet to be made, so the resource's address has to name it.
 func TestAccFirstPlanChecksTheBMCOfANewHost(t *testing.T) {
 	eachBMC(t, testlab.Options{Machines: 4}, func(t *testing.T, r *rack) {
-		r.rows[0].bmc = `serial = "MISTYPED"`
-		r.rows[1].bmc = `timeout = "1s"`
+		r.Hosts[0].BMCArguments = `serial = "MISTYPED"`
+		r.Hosts[1].BMCArguments = `timeout = "1s"`
 		r.Node("node02").Embedded().SetSilent(true)
 		r.Node("node03").PowerOn()
 		r.write()
 		r.ExpectNoWrites(func() {
 			diagnostics := r.Diagnostics("apply")
-			expectDiagnostic(t, diagnostics, "foreman_build_token.node01", "error", r.rows[0].address, "MISTYPED", r.Node("node01").Serial)
-			expectDiagnostic(t, diagnostics, "foreman_build_token.node02", r.rows[1].address, "does not answer")
+			expectDiagnostic(t, diagnostics, "foreman_build_token.node01", "error", r.Hosts[0].BMCAddress, "MISTYPED", r.Node("node01").Serial)
+			expectDiagnostic(t, diagnostics, "foreman_build_token.node02", r.Hosts[1].BMCAddress, "does not answer")
 			expectDiagnostic(t, diagnostics, "foreman_build_token.node04", "warning", r.Node("node04").Serial, "overwrites its disks")
 			running := expectDiagnostic(t, diagnostics, "foreman_build_token.node03", "error", "powered on", "turn it off", "if_in_use")
 			if strings.Index(running, "turn it off") > strings.Index(running, "if_in_use") {
@@ -46,8 +46,8 @@ func TestAccFirstPlanChecksTheBMCOfANewHost(t *testing.T) {
 			}
 		})
 
-		r.rows[0].bmc = r.serial("node01")
-		r.rows[1].bmc = ""
+		r.Hosts[0].BMCArguments = r.serial("node01")
+		r.Hosts[1].BMCArguments = ""
 		r.Node("node02").Embedded().SetSilent(false)
 		r.Node("node03").PowerOff()
 		r.install()
@@ -56,22 +56,22 @@ func TestAccFirstPlanChecksTheBMCOfANewHost(t *testing.T) {
 }
 
 func TestAccFirstPlanShowsAnUntrustedCertificate(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 1, BMC: testlab.Redfish, RedfishTLS: true})
+	r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.Redfish, RedfishTLS: true})
 	fingerprint := r.Node("node01").Redfish().Fingerprint()
 	r.Set("bmc_ca_certificate", nil)
 	r.write()
 	r.ExpectNoWrites(func() { r.show(r.Try("plan")).Failed("node01", "certificate", fingerprint) })
 
-	r.rows[0].bmc = fmt.Sprintf("fingerprint = %q", fingerprint)
+	r.Hosts[0].BMCArguments = fmt.Sprintf("fingerprint = %q", fingerprint)
 	r.install()
 	r.ExpectInstalls(map[string]int{"node01": 1})
 }
 
 // The plan could not see that the machine is on, so the apply has to.
 func TestAccPlanMadeWhileTheBMCWasSilentErasesNothing(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2})
 	r.startWithData()
-	r.edit(func(row *row) { row.bmc = `timeout = "2s"` })
+	r.edit(func(row *acctest.Host) { row.BMCArguments = `timeout = "2s"` })
 	for _, node := range r.Nodes {
 		node.Embedded().SetSilent(true)
 	}

@@ -1,4 +1,4 @@
-package safety
+package acceptance
 
 import (
 	"fmt"
@@ -57,11 +57,11 @@ func passReplies(back net.Conn, front *net.UDPConn, client *net.UDPAddr) {
 }
 
 func TestAccFirstPlanChecksAMachineThroughItsBMCInterface(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 1, BMC: testlab.IPMI})
+	r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.IPMI})
 	node := r.Node("node01")
-	r.rows[0].mac = ""
-	r.rows[0].address = ""
-	r.rows[0].host = fmt.Sprintf(`interfaces = {
+	r.Hosts[0].MAC = ""
+	r.Hosts[0].BMCAddress = ""
+	r.Hosts[0].Arguments = fmt.Sprintf(`interfaces = {
   eno1 = { mac = %q, primary = true, provision = true }
   bmc  = { type = "bmc", managed = false, ip = %q }
 }`, node.MAC, listenOnIPMIPort(t, node))

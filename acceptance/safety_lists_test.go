@@ -1,4 +1,4 @@
-package safety
+package acceptance
 
 import (
 	"fmt"
@@ -27,7 +27,7 @@ resource "foreman_build_token" "node" {
   bmc      = { address = var.machines[var.names[count.index]].bmc_address }
   triggers = { release = "1" }
   %s
-}`, r.common(), token)
+}`, r.HostArguments, token)
 }
 
 func (r *rack) installList(names ...string) {
@@ -91,38 +91,38 @@ func TestAccNameTakenFromTheHeadOfACountListIsRefused(t *testing.T) {
 func TestAccExchangedNamesAreRefused(t *testing.T) {
 	eachBMC(t, testlab.Options{Machines: 2}, func(t *testing.T, r *rack) {
 		r.install()
-		first, second := r.rows[0], r.rows[1]
-		first.mac, second.mac = second.mac, first.mac
-		first.address, second.address = second.address, first.address
+		first, second := r.Hosts[0], r.Hosts[1]
+		first.MAC, second.MAC = second.MAC, first.MAC
+		first.BMCAddress, second.BMCAddress = second.BMCAddress, first.BMCAddress
 		r.write()
-		r.expectRefused("node01", "node02", first.mac, second.mac)
+		r.expectRefused("node01", "node02", first.MAC, second.MAC)
 	})
 }
 
 func TestAccBootMACMovesOnlyWithMovedMACs(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
-	spare := r.rows[1]
-	r.rows = r.rows[:1]
+	r := startRackWithTokens(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+	spare := r.Hosts[1]
+	r.Hosts = r.Hosts[:1]
 	r.install()
 	r.powerOffAll()
 
 	// node01 gets a new network card, and its old one goes into a blank machine.
-	oldMAC := r.rows[0].mac
+	oldMAC := r.Hosts[0].MAC
 	newMAC := newBoard().MAC
-	r.rows[0].mac = newMAC
+	r.Hosts[0].MAC = newMAC
 	r.write()
 	r.expectRefused("node01", oldMAC, "replaced")
 
-	r.rows[0].host = fmt.Sprintf("moved_macs = [%q]", oldMAC)
+	r.Hosts[0].Arguments = fmt.Sprintf("moved_macs = [%q]", oldMAC)
 	r.write()
 	r.applyUndisturbed()
 	r.Admin.Host("node01").Get("mac").Expect(newMAC)
 
-	r.rows[0].host = ""
-	spare.mac = oldMAC
-	spare.noToken = true
-	r.rows = append(r.rows, spare)
-	spare.host = fmt.Sprintf("moved_macs = [%q]", oldMAC)
+	r.Hosts[0].Arguments = ""
+	spare.MAC = oldMAC
+	spare.Token.Remove()
+	r.Hosts = append(r.Hosts, spare)
+	spare.Arguments = fmt.Sprintf("moved_macs = [%q]", oldMAC)
 	r.write()
 	r.applyUndisturbed()
 	r.Admin.Host("node02").Get("mac").Expect(oldMAC)
@@ -131,7 +131,7 @@ func TestAccBootMACMovesOnlyWithMovedMACs(t *testing.T) {
 
 // moved_macs says that the hardware moved. It is no consent to erase it.
 func TestAccMovedMACsOnAShiftedListEraseNothing(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
 	r.installList("node02")
 	r.writeList("", "node01", "node02")
 	statement := fmt.Sprintf("moved_macs = [%q, %q]\n", r.Nodes[0].MAC, r.Nodes[1].MAC)
@@ -145,13 +145,13 @@ func TestAccMovedMACsOnAShiftedListEraseNothing(t *testing.T) {
 
 // Each step alone looks harmless: a MAC is edited in Foreman, and later a new row has the old one.
 func TestAccMachineStaysInUseAfterItsMACIsEditedInForeman(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 1, BMC: testlab.IPMI})
+	r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.IPMI})
 	r.install()
 	r.powerOffAll()
 	r.Admin.UpdateHost("node01", fmt.Sprintf(`{"mac": %q}`, newBoard().MAC))
 
 	other := r.otherState()
-	other.rows[0].name = "second"
+	other.Hosts[0].Name = "second"
 	other.write()
 	other.expectRefused("node01", "second")
 }
@@ -180,7 +180,7 @@ resource "foreman_build_token" "node" {
   host_id  = foreman_host.node[count.index].id
   bmc      = { address = terraform_data.row[count.index].output.bmc_address }
   triggers = { release = "1" }
-}`, names, r.common())
+}`, names, r.HostArguments)
 		}
 		write(`["node02"]`)
 		r.Apply()
@@ -190,7 +190,7 @@ resource "foreman_build_token" "node" {
 		write(`["node01", "node02"]`)
 		path := r.Admin.HostPath("node02")
 		// Terraform may reach either host first. The target picks the order in which the shifted record is edited first.
-		r.expectUndisturbed(func() { r.show(r.Try("apply", "-target=foreman_host.node[0]")).ExpectNoCrash() })
+		r.ExpectNoMachineEvents(func() { r.show(r.Try("apply", "-target=foreman_host.node[0]")).ExpectNoCrash() })
 		mac := r.Admin.Get(path).Get("mac")
 		r.expectApplyRefused("-refresh=true", "node02")
 		r.expectNoneArmed()

@@ -1,4 +1,4 @@
-package safety
+package acceptance
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/fault"
 	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/testlab"
@@ -16,10 +17,6 @@ const (
 	keepOff = `state = "off"`
 	keepOn  = `state = "on"`
 )
-
-func restart(number int) string {
-	return fmt.Sprintf("triggers = { number = %d }", number)
-}
 
 // holdBootsUntilArmed delays each command to a BMC until the hosts have all been armed once.
 func (r *rack) holdBootsUntilArmed(names ...string) {
@@ -41,7 +38,7 @@ func (r *rack) holdBootsUntilArmed(names ...string) {
 
 // installSwapped installs two IPMI machines through each other's addresses.
 func installSwapped(t *testing.T) *rack {
-	r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+	r := startRackWithTokens(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
 	r.holdBootsUntilArmed("node01", "node02")
 	r.swapAddresses()
 	r.install()
@@ -50,25 +47,25 @@ func installSwapped(t *testing.T) *rack {
 }
 
 func (r *rack) swapAddresses() {
-	r.rows[0].address, r.rows[1].address = r.rows[1].address, r.rows[0].address
+	r.Hosts[0].BMCAddress, r.Hosts[1].BMCAddress = r.Hosts[1].BMCAddress, r.Hosts[0].BMCAddress
 }
 
 func TestAccAdoptedHostWhoseAddressLeadsToANeighbourIsNotReinstalled(t *testing.T) {
 	t.Parallel()
 	for name, adoption := range map[string]string{"record_only": "record_only = true", "if_in_use": `if_in_use = "adopt"`} {
 		t.Run(name, func(t *testing.T) {
-			r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+			r := startRackWithTokens(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
 			r.startWithData()
-			r.rows = r.rows[:1]
-			r.rows[0].token = adoption
+			r.Hosts = r.Hosts[:1]
+			r.Hosts[0].Token.Declare(adoption)
 			r.write()
 			r.applyUndisturbed()
 
 			testlab.ExchangeBMCAddresses(r.Nodes[0], r.Nodes[1])
-			r.askForReinstall(r.rows[0])
+			r.askForReinstall(r.Hosts[0])
 			r.expectRefused("node01", r.Node("node02").Serial)
 
-			r.rows[0].address = r.Node("node02").BMC.Address()
+			r.Hosts[0].BMCAddress = r.Node("node02").BMC.Address()
 			r.declareSerials()
 			r.install()
 			r.expectErasures(1, 0)
@@ -79,13 +76,13 @@ func TestAccAdoptedHostWhoseAddressLeadsToANeighbourIsNotReinstalled(t *testing.
 
 func TestAccAddressThatChangesHandsAfterThePlanGetsNoCommand(t *testing.T) {
 	eachBMC(t, testlab.Options{Machines: 6}, func(t *testing.T, r *rack) {
-		r.rows = r.rows[:3]
-		r.rows[2].reboot = restart(1)
+		r.Hosts = r.Hosts[:3]
+		r.Hosts[2].Reboot.Declare(restart(1))
 		r.declareSerials()
 		r.install()
-		r.askForReinstall(r.rows[0])
-		r.rows[1].power = keepOff
-		r.rows[2].reboot = restart(2)
+		r.askForReinstall(r.Hosts[0])
+		r.Hosts[1].Power.Declare(keepOff)
+		r.Hosts[2].Reboot.Declare(restart(2))
 		r.write()
 		r.SavePlan("saved")
 
@@ -100,28 +97,28 @@ func TestAccAddressThatChangesHandsAfterThePlanGetsNoCommand(t *testing.T) {
 
 func TestAccNewHostWithANeighboursAddressIsRefused(t *testing.T) {
 	eachBMC(t, testlab.Options{Machines: 2}, func(t *testing.T, r *rack) {
-		added := r.rows[1]
-		r.rows = r.rows[:1]
+		added := r.Hosts[1]
+		r.Hosts = r.Hosts[:1]
 		r.install()
 		r.powerOffAll()
 
 		// The neighbour is in another state, so only Foreman can tell whose address it is.
 		other := r.otherState()
-		other.rows = []*row{added}
-		added.address = r.rows[0].address
+		other.Hosts = []*acctest.Host{added}
+		added.BMCAddress = r.Hosts[0].BMCAddress
 		other.write()
 		cause := "node01"
-		if strings.HasPrefix(added.address, "redfish") {
+		if strings.HasPrefix(added.BMCAddress, "redfish") {
 			cause = r.Node("node01").MAC
 		}
 		other.expectRefused("node02", cause, "bmc.address")
 
-		added.token = `if_in_use = "erase"`
-		added.bmc = "require_identity = false"
+		added.Token.Declare(`if_in_use = "erase"`)
+		added.BMCArguments = "require_identity = false"
 		other.write()
 		r.ExpectNoWrites(func() { other.ApplyFails("node02", cause) })
 
-		added.address = r.Node("node02").BMC.Address()
+		added.BMCAddress = r.Node("node02").BMC.Address()
 		other.install()
 		r.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
 	})
@@ -130,11 +127,11 @@ func TestAccNewHostWithANeighboursAddressIsRefused(t *testing.T) {
 func TestAccAddressesSwappedFromTheStartCutNoPower(t *testing.T) {
 	r := installSwapped(t)
 
-	r.askForReinstall(r.rows[0])
+	r.askForReinstall(r.Hosts[0])
 	r.expectRefused("node01", "bmc.serial")
 
 	// The serial number on the label shows that the address is wrong.
-	r.rows[0].bmc = r.serial("node01")
+	r.Hosts[0].BMCArguments = r.serial("node01")
 	r.write()
 	r.ExpectNoWrites(func() { r.show(r.Try("apply")).Failed("node01", r.Node("node02").Serial) })
 
@@ -162,7 +159,7 @@ func TestAccPowerStateOfTheWrongMachineIsAnError(t *testing.T) {
 		}
 		meant.PowerOn()
 		write(other.BMC.Address())
-		r.expectUndisturbed(func() { r.show(r.Try("apply")).Failed(meant.Serial, other.Serial) })
+		r.ExpectNoMachineEvents(func() { r.show(r.Try("apply")).Failed(meant.Serial, other.Serial) })
 
 		write(meant.BMC.Address())
 		r.Apply()
@@ -181,9 +178,9 @@ func TestAccPowerStateOfTheWrongMachineIsAnError(t *testing.T) {
 
 func TestAccSwappedBoardIsStoredWithNoInstall(t *testing.T) {
 	eachBMC(t, testlab.Options{Machines: 1}, func(t *testing.T, r *rack) {
-		node, row := r.Nodes[0], r.rows[0]
-		row.ready = true
-		row.power = keepOn
+		node, row := r.Nodes[0], r.Hosts[0]
+		row.Wait.Declare()
+		row.Power.Declare(keepOn)
 		r.declareSerials()
 		r.install()
 
@@ -191,16 +188,16 @@ func TestAccSwappedBoardIsStoredWithNoInstall(t *testing.T) {
 		board := newBoard()
 		node.SwapBoard(board.MAC, board.Serial, board.UUID)
 		node.PowerOn()
-		row.mac = board.MAC
+		row.MAC = board.MAC
 		r.declareSerials()
 		r.expectRefused("node01", "bmc.replaces")
 
-		row.bmc += fmt.Sprintf("\nreplaces = %q", old.Serial)
+		row.BMCArguments += fmt.Sprintf("\nreplaces = %q", old.Serial)
 		r.write()
 		r.applyUndisturbed()
 
 		// With no serial number declared, only the stored identity can confirm the machine.
-		row.bmc = ""
+		row.BMCArguments = ""
 		r.write()
 		r.applyUndisturbed()
 		r.ExpectEmptyPlan().ExpectNoWarnings()
@@ -214,17 +211,17 @@ func TestAccSwappedBoardIsStoredWithNoInstall(t *testing.T) {
 }
 
 func TestAccUnconfirmedRunningMachineKeepsItsPower(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 3, BMC: testlab.IPMI})
-	r.rows[2].reboot = restart(1)
+	r := startRackWithTokens(t, testlab.Options{Machines: 3, BMC: testlab.IPMI})
+	r.Hosts[2].Reboot.Declare(restart(1))
 	r.install()
 
-	r.askForReinstall(r.rows[0])
-	r.rows[1].power = keepOff
-	r.rows[2].reboot = restart(2)
+	r.askForReinstall(r.Hosts[0])
+	r.Hosts[1].Power.Declare(keepOff)
+	r.Hosts[2].Reboot.Declare(restart(2))
 	r.write()
 	r.expectRefused("node01", "node02", "node03", "bmc.serial", "require_identity = false")
 
-	r.edit(func(row *row) { row.bmc = "require_identity = false" })
+	r.edit(func(row *acctest.Host) { row.BMCArguments = "require_identity = false" })
 	r.install()
 	r.expectErasures(1, 0, 0)
 	for _, node := range r.Nodes {
@@ -233,12 +230,12 @@ func TestAccUnconfirmedRunningMachineKeepsItsPower(t *testing.T) {
 }
 
 func TestAccSerialMACOrFactsConfirmAMachine(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 3})
+	r := startRackWithTokens(t, testlab.Options{Machines: 3})
 	r.install()
 	// node02 has Redfish, which reports its MAC.
-	r.rows[0].bmc = r.serial("node01")
+	r.Hosts[0].BMCArguments = r.serial("node01")
 	r.uploadSerialFact("node03", r.Node("node03").Serial)
-	for _, row := range r.rows {
+	for _, row := range r.Hosts {
 		r.askForReinstall(row)
 	}
 	r.install()
@@ -259,7 +256,7 @@ func TestAccFactsOfAnotherMachineDoNotConfirm(t *testing.T) {
 	r := installSwapped(t)
 	r.uploadSerialFact("node01", r.Node("node01").Serial)
 
-	r.askForReinstall(r.rows[0])
+	r.askForReinstall(r.Hosts[0])
 	r.expectRefused("node01", r.Node("node02").Serial)
 
 	r.swapAddresses()
@@ -272,19 +269,21 @@ func TestAccLoneInstallConfirmsAMachine(t *testing.T) {
 	t.Parallel()
 	for name, waits := range map[string]bool{"with a wait": true, "with no wait": false} {
 		t.Run(name, func(t *testing.T) {
-			r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
-			r.rows = r.rows[:1]
-			r.rows[0].ready = waits
+			r := startRackWithTokens(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+			r.Hosts = r.Hosts[:1]
+			if waits {
+				r.Hosts[0].Wait.Declare()
+			}
 			r.install()
-			r.askForReinstall(r.rows[0])
+			r.askForReinstall(r.Hosts[0])
 			r.install()
 			r.expectErasures(1, 0)
 
 			// A mismatch is refused whatever require_identity says.
 			r.Node("node02").PowerOn()
 			testlab.ExchangeBMCAddresses(r.Nodes[0], r.Nodes[1])
-			r.rows[0].bmc = "require_identity = false"
-			r.askForReinstall(r.rows[0])
+			r.Hosts[0].BMCArguments = "require_identity = false"
+			r.askForReinstall(r.Hosts[0])
 			r.ExpectNoWrites(func() { r.show(r.Try("apply")).Failed("node01", r.Node("node02").Serial) })
 		})
 	}
@@ -295,14 +294,15 @@ func TestAccSwappedAddressesInstalledOneAfterTheOtherAreNotConfirmed(t *testing.
 	t.Parallel()
 	for name, twoRuns := range map[string]bool{"in one run": false, "in two runs": true} {
 		t.Run(name, func(t *testing.T) {
-			r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+			r := startRackWithTokens(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
 			r.swapAddresses()
-			r.rows[1].token = "depends_on = [foreman_build_token.node01]"
+			const afterNode01 = "depends_on = [foreman_build_token.node01]"
+			r.Hosts[1].Token.Declare(afterNode01)
 			if twoRuns {
-				r.rows[1].noToken = true
+				r.Hosts[1].Token.Remove()
 				r.write()
 				r.Apply()
-				r.rows[1].noToken = false
+				r.Hosts[1].Token.Declare(afterNode01)
 			}
 			r.write()
 			r.Apply()
@@ -312,7 +312,7 @@ func TestAccSwappedAddressesInstalledOneAfterTheOtherAreNotConfirmed(t *testing.
 			r.awaitInstalls()
 			r.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
 
-			r.askForReinstall(r.rows[0])
+			r.askForReinstall(r.Hosts[0])
 			r.expectApplyRefused("-refresh=true", "node01", "bmc.serial")
 		})
 	}
@@ -321,23 +321,23 @@ func TestAccSwappedAddressesInstalledOneAfterTheOtherAreNotConfirmed(t *testing.
 func TestAccFactsThatContradictTheBMCAreAMismatch(t *testing.T) {
 	r := installSwapped(t)
 	r.uploadSerialFact("node01", r.Node("node01").Serial)
-	r.rows[0].bmc = "require_identity = false"
-	r.askForReinstall(r.rows[0])
+	r.Hosts[0].BMCArguments = "require_identity = false"
+	r.askForReinstall(r.Hosts[0])
 	r.expectApplyRefused("-refresh=true", r.Node("node01").Serial, r.Node("node02").Serial)
 }
 
 func TestAccPowerStateWithANeighboursAddressSendsNoCommand(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
-	added := r.rows[1]
-	r.rows = r.rows[:1]
+	r := startRackWithTokens(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
+	added := r.Hosts[1]
+	r.Hosts = r.Hosts[:1]
 	r.install()
 	r.powerOffAll()
 
 	other := r.otherState()
-	other.rows = []*row{added}
-	added.address = r.rows[0].address
-	added.noToken = true
-	added.power = keepOn
+	other.Hosts = []*acctest.Host{added}
+	added.BMCAddress = r.Hosts[0].BMCAddress
+	added.Token.Remove()
+	added.Power.Declare(keepOn)
 	other.write()
 	other.expectApplyRefused("-refresh=true", "node01", "bmc.address")
 }
@@ -345,12 +345,12 @@ func TestAccPowerStateWithANeighboursAddressSendsNoCommand(t *testing.T) {
 func TestAccPowerOffOnDestroyChecksTheMachine(t *testing.T) {
 	eachBMC(t, testlab.Options{Machines: 2}, func(t *testing.T, r *rack) {
 		r.startWithData()
-		r.rows = r.rows[:1]
-		r.rows[0].noToken = true
-		r.rows[0].power = keepOn + "\non_destroy = \"off\""
+		r.Hosts = r.Hosts[:1]
+		r.Hosts[0].Token.Remove()
+		r.Hosts[0].Power.Declare(keepOn + "\non_destroy = \"off\"")
 		r.declareSerials()
 		r.Apply()
 		testlab.ExchangeBMCAddresses(r.Nodes[0], r.Nodes[1])
-		r.expectUndisturbed(func() { r.show(r.Try("destroy", "-refresh=false")).Failed("node01", r.Node("node02").Serial) })
+		r.ExpectNoMachineEvents(func() { r.show(r.Try("destroy", "-refresh=false")).Failed("node01", r.Node("node02").Serial) })
 	})
 }

@@ -1,4 +1,4 @@
-package safety
+package acceptance
 
 import (
 	"encoding/json"
@@ -12,8 +12,8 @@ import (
 	"terraform-provider-foreman/lab/testlab"
 )
 
-func newVMRack(t *testing.T) *rack {
-	return newRack(t, testlab.Options{VMs: !onRealForeman()})
+func startVMRack(t *testing.T) *rack {
+	return startRackWithTokens(t, testlab.Options{VMs: !onRealForeman()})
 }
 
 func (r *rack) idOf(path, name string) int64 {
@@ -44,15 +44,6 @@ func (r *rack) clonedVM() string {
 	return ""
 }
 
-func (r *rack) vm(name string) standin.VM {
-	r.t.Helper()
-	vm, found := r.Foreman().VM(name + "." + standin.LabDomain)
-	if !found {
-		r.t.Fatalf("there is no VM %s", name)
-	}
-	return vm
-}
-
 func (r *rack) awaitVMs(names ...string) {
 	r.t.Helper()
 	acctest.Eventually(r.t, "the VMs are installed", func() bool { return !slices.ContainsFunc(names, r.isArmed) })
@@ -74,34 +65,36 @@ func eachKindOfVM(t *testing.T, test func(t *testing.T, r *rack, host string, ha
 	acctest.NeedsStandIn(t)
 	t.Parallel()
 	t.Run("network", func(t *testing.T) {
-		r := newVMRack(t)
+		r := startVMRack(t)
 		test(t, r, r.networkVM(), true)
 	})
 	t.Run("clone", func(t *testing.T) {
-		r := newVMRack(t)
+		r := startVMRack(t)
 		test(t, r, r.clonedVM(), false)
 	})
 }
 
 // writeVMs declares VMs with a count or a for_each, in which index is the instance's key.
 func (r *rack) writeVMs(repeat, index, name, host string, hasToken bool) {
-	hcl := fmt.Sprintf("resource \"foreman_host\" \"vm\" {\n%s\nname = %s\n%s\n%s\n}\n", repeat, name, r.common(), host)
+	hcl := fmt.Sprintf("resource \"foreman_host\" \"vm\" {\n%s\nname = %s\n%s\n%s\n}\n", repeat, name, r.HostArguments, host)
 	if hasToken {
 		hcl += fmt.Sprintf("resource \"foreman_build_token\" \"vm\" {\n%s\nhost_id = foreman_host.vm[%s].id\ntriggers = { release = 1 }\n}\n", repeat, index)
 	}
-	r.Write(hcl + r.more)
+	config := acctest.Config{Provider: r.Provider, Extra: hcl + r.Extra}
+	r.Write(config.String())
 }
 
 func TestAccVMPointedAtARestoredOneIsNotInstalled(t *testing.T) {
 	acctest.NeedsStandIn(t)
-	r := newVMRack(t)
-	r.rows = []*row{{key: "db", name: "db", release: "1", host: r.networkVM()}}
+	r := startVMRack(t)
+	r.Hosts = []*acctest.Host{{Key: "db", Release: "1", Arguments: r.networkVM()}}
+	r.Hosts[0].Token.Declare()
 	r.install()
 	r.awaitVMs("db")
 	restored := r.Foreman().AddVM(r.VMSeed.LibvirtID, "restored")
 	restored.Machine.SetData(true)
 
-	r.rows[0].host += fmt.Sprintf("\nuuid = %q", restored.UUID)
+	r.Hosts[0].Arguments += fmt.Sprintf("\nuuid = %q", restored.UUID)
 	r.write()
 	r.show(r.Apply())
 	r.Admin.Host("db").Get("uuid").Expect(restored.UUID)
@@ -110,29 +103,30 @@ func TestAccVMPointedAtARestoredOneIsNotInstalled(t *testing.T) {
 		t.Fatalf("the restored VM was started or armed: %v", r.Log.Events())
 	}
 
-	r.rows[0].release = "2"
+	r.Hosts[0].Release = "2"
 	r.write()
 	r.expectRefused("db", "in use", "allow_reinstall")
 }
 
 func TestAccStoppedVMThatForemanDidNotMakeIsInUse(t *testing.T) {
 	acctest.NeedsStandIn(t)
-	r := newVMRack(t)
+	r := startVMRack(t)
 	existing := r.Foreman().AddVM(r.VMSeed.LibvirtID, "db."+standin.LabDomain)
 	existing.Machine.SetData(true)
-	r.rows = []*row{{key: "db", name: "db", release: "1", host: fmt.Sprintf("compute_resource_id = %d\nuuid = %q", r.VMSeed.LibvirtID, existing.UUID)}}
+	r.Hosts = []*acctest.Host{{Key: "db", Release: "1", Arguments: fmt.Sprintf("compute_resource_id = %d\nuuid = %q", r.VMSeed.LibvirtID, existing.UUID)}}
+	r.Hosts[0].Token.Declare()
 	r.write()
 	r.expectRefused("db", "in use", "if_in_use")
 
-	r.rows[0].token = `if_in_use = "adopt"`
+	r.Hosts[0].Token.Declare(`if_in_use = "adopt"`)
 	r.write()
 	r.applyUndisturbed()
 }
 
 func TestAccSecondCLIWorkspaceDoesNotTakeOverAClone(t *testing.T) {
-	r := newVMRack(t)
+	r := startVMRack(t)
 	name := "web-" + strings.ToLower(r.tag[:8])
-	r.rows = []*row{{key: "web", name: name, host: r.clonedVM(), noToken: true}}
+	r.Hosts = []*acctest.Host{{Key: "web", Name: name, Arguments: r.clonedVM()}}
 	r.install()
 	host := r.Admin.Host(name)
 
@@ -164,7 +158,7 @@ func TestAccRenamedKeyOfAnInstalledVMIsRefused(t *testing.T) {
 		write("new")
 		r.expectRefused("db", "moved")
 
-		r.more = moved(`vm["old"]`, `vm["new"]`, "foreman_host", "foreman_build_token")
+		r.Extra = moved(`vm["old"]`, `vm["new"]`, "foreman_host", "foreman_build_token")
 		write("new")
 		r.applyUndisturbed()
 		r.expectLostVMs()
@@ -194,12 +188,7 @@ func TestAccShiftedListOfVMsIsRefused(t *testing.T) {
 
 func TestAccReplacedVMCountsAsAReinstall(t *testing.T) {
 	eachKindOfVM(t, func(t *testing.T, r *rack, host string, hasToken bool) {
-		r.more = `provider "foreman" {
-  url            = var.foreman_url
-  username       = var.foreman_username
-  password       = var.foreman_password
-  max_reinstalls = 1
-}`
+		r.Provider = "max_reinstalls = 1"
 		write := func(cacheCPUs, dbCPUs int) {
 			settings := "\nreplace_vm_on_change = true\ncompute_attributes = jsonencode({ cpus = each.value })"
 			r.writeVMs(fmt.Sprintf("for_each = { cache = %d, db = %d }", cacheCPUs, dbCPUs), "each.key", "each.key", host+settings, hasToken)
@@ -223,14 +212,9 @@ func TestAccReplacedVMCountsAsAReinstall(t *testing.T) {
 	})
 }
 
-func TestAccTaintedVMIsNotErasedInSilence(t *testing.T) {
+func TestAccTaintedVMIsNotErasedWithoutNotice(t *testing.T) {
 	eachKindOfVM(t, func(t *testing.T, r *rack, host string, hasToken bool) {
-		r.more = `provider "foreman" {
-  url            = var.foreman_url
-  username       = var.foreman_username
-  password       = var.foreman_password
-  max_reinstalls = 1
-}`
+		r.Provider = "max_reinstalls = 1"
 		r.writeVMs(`for_each = toset(["cache", "db"])`, "each.key", "each.key", host, hasToken)
 		r.Apply()
 		r.awaitVMs("cache", "db")
@@ -243,4 +227,12 @@ func TestAccTaintedVMIsNotErasedInSilence(t *testing.T) {
 		r.show(r.Try("apply")).Failed("db")
 		r.expectLostVMs()
 	})
+}
+
+func moved(from, to string, kinds ...string) string {
+	var hcl strings.Builder
+	for _, kind := range kinds {
+		fmt.Fprintf(&hcl, "moved {\nfrom = %[1]s.%[2]s\nto = %[1]s.%[3]s\n}\n", kind, from, to)
+	}
+	return hcl.String()
 }

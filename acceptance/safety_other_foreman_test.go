@@ -1,4 +1,4 @@
-package safety
+package acceptance
 
 import (
 	"fmt"
@@ -12,26 +12,26 @@ import (
 	"terraform-provider-foreman/lab/testlab"
 )
 
-// strangers is a second Foreman, whose hosts have the ids of the rack's.
-type strangers struct {
+// otherForeman is a second Foreman, whose hosts have the ids of the rack's.
+type otherForeman struct {
 	*acctest.Lab
 	// records holds each host as it was made, by its path.
 	records map[string]string
 }
 
-func (r *rack) startStrangers(name func(*row) string) *strangers {
+func (r *rack) startOtherForeman(name func(*acctest.Host) string) *otherForeman {
 	r.t.Helper()
-	s := &strangers{Lab: acctest.StartLab(r.t, testlab.Options{}), records: map[string]string{}}
+	s := &otherForeman{Lab: acctest.StartLab(r.t, testlab.Options{}), records: map[string]string{}}
 	// A rebuilt server makes its records later than the old one did.
 	s.Foreman().Advance(time.Hour)
-	for range r.rows {
+	for range r.Hosts {
 		// The rack's hosts were made in any order.
 		id := int64(len(s.records)) + r.lowestHostID()
-		for _, row := range r.rows {
-			if r.Admin.Host(row.name).Get("id").Int() != id {
+		for _, row := range r.Hosts {
+			if r.Admin.Host(row.Name).Get("id").Int() != id {
 				continue
 			}
-			host := map[string]any{"name": name(row), "mac": newBoard().MAC, "hostgroup_id": s.Seed().HostgroupID, "build": row.key == "node01"}
+			host := map[string]any{"name": name(row), "mac": newBoard().MAC, "hostgroup_id": s.Seed().HostgroupID, "build": row.Key == "node01"}
 			s.Admin.Post("/api/hosts", map[string]any{"host": host}).Get("id").Expect(id)
 			path := fmt.Sprint("/api/hosts/", id)
 			s.records[path] = s.Admin.Get(path).String()
@@ -41,25 +41,25 @@ func (r *rack) startStrangers(name func(*row) string) *strangers {
 }
 
 func (r *rack) lowestHostID() int64 {
-	lowest := r.Admin.Host(r.rows[0].name).Get("id").Int()
-	for _, row := range r.rows {
-		lowest = min(lowest, r.Admin.Host(row.name).Get("id").Int())
+	lowest := r.Admin.Host(r.Hosts[0].Name).Get("id").Int()
+	for _, row := range r.Hosts {
+		lowest = min(lowest, r.Admin.Host(row.Name).Get("id").Int())
 	}
 	return lowest
 }
 
-func (s *strangers) expectUntouched(t *testing.T) {
+func (s *otherForeman) expectUntouched(t *testing.T) {
 	t.Helper()
 	for _, write := range s.Tap.Writes() {
 		for path := range s.records {
 			if write.Path == path || strings.HasPrefix(write.Path, path+"/") || strings.HasPrefix(write.Path, path+"?") {
-				t.Errorf("a stranger's record was written to: %+v", write)
+				t.Errorf("a record of the other Foreman was written to: %+v", write)
 			}
 		}
 	}
 	for path, before := range s.records {
 		if after := s.Admin.Get(path).String(); after != before {
-			t.Fatalf("a stranger's record went from\n%s\nto\n%s", before, after)
+			t.Fatalf("a record of the other Foreman went from\n%s\nto\n%s", before, after)
 		}
 	}
 }
@@ -67,33 +67,34 @@ func (s *strangers) expectUntouched(t *testing.T) {
 // installForEdits installs four hosts, and leaves a configuration that asks each kind of resource to act.
 func (r *rack) installForEdits() {
 	r.t.Helper()
-	r.rows[2].power = keepOn
-	r.rows[3].reboot = restart(1)
+	r.Hosts[2].Wait.Declare()
+	r.Hosts[2].Power.Declare(keepOn)
+	r.Hosts[3].Reboot.Declare(restart(1))
 	r.declareSerials()
 	r.install()
-	r.rows[0].host = `comment = "edited"`
-	r.askForReinstall(r.rows[1])
-	r.rows[2].power = keepOff
-	r.rows[3].reboot = restart(2)
+	r.Hosts[0].Arguments = `comment = "edited"`
+	r.askForReinstall(r.Hosts[1])
+	r.Hosts[2].Power.Declare(keepOff)
+	r.Hosts[3].Reboot.Declare(restart(2))
 	r.write()
 }
 
-func TestAccStrangersRecordsOnAnotherForemanAreLeftAlone(t *testing.T) {
+func TestAccRecordsOnAnotherForemanAreLeftAlone(t *testing.T) {
 	acctest.NeedsStandIn(t)
 	t.Parallel()
-	for kind, name := range map[string]func(*row) string{
-		"other names": func(row *row) string { return "their-" + row.name },
-		"same names":  func(row *row) string { return row.name },
+	for kind, name := range map[string]func(*acctest.Host) string{
+		"other names": func(row *acctest.Host) string { return "their-" + row.Name },
+		"same names":  func(row *acctest.Host) string { return row.Name },
 	} {
 		t.Run(kind, func(t *testing.T) {
-			r := newRack(t, testlab.Options{Machines: 4})
+			r := startRackWithTokens(t, testlab.Options{Machines: 4})
 			r.installForEdits()
-			s := r.startStrangers(name)
+			s := r.startOtherForeman(name)
 			state := r.RawState()
 			r.Set("foreman_url", s.URL)
 			for _, command := range [][]string{{"apply"}, {"apply", "-refresh=false"}, {"destroy"}, {"destroy", "-refresh=false"}} {
 				r.RestoreState(state)
-				r.expectUndisturbed(func() { r.show(r.Try(command...)).Failed("node01", "url") })
+				r.ExpectNoMachineEvents(func() { r.show(r.Try(command...)).Failed("node01", "url") })
 				s.expectUntouched(t)
 			}
 		})
@@ -102,8 +103,8 @@ func TestAccStrangersRecordsOnAnotherForemanAreLeftAlone(t *testing.T) {
 
 func TestAccSavedPlanLeavesARebuiltForemanAlone(t *testing.T) {
 	acctest.NeedsStandIn(t)
-	var rebuilt atomic.Pointer[strangers]
-	r := newRack(t, testlab.Options{Machines: 4, WrapForeman: func(original http.Handler) http.Handler {
+	var rebuilt atomic.Pointer[otherForeman]
+	r := startRackWithTokens(t, testlab.Options{Machines: 4, WrapForeman: func(original http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			server := original
 			if s := rebuilt.Load(); s != nil {
@@ -119,9 +120,9 @@ func TestAccSavedPlanLeavesARebuiltForemanAlone(t *testing.T) {
 	destroyer.RestoreState(r.RawState())
 	destroyer.SavePlan("destroy", "-destroy")
 
-	s := r.startStrangers(func(row *row) string { return "their-" + row.name })
+	s := r.startOtherForeman(func(row *acctest.Host) string { return "their-" + row.Name })
 	rebuilt.Store(s)
 	r.expectApplyRefused("edit", "their-node01", "their-node02", "their-node03", "their-node04")
-	r.expectUndisturbed(func() { r.show(destroyer.Try("apply", "destroy")).ExpectNoCrash() })
+	r.ExpectNoMachineEvents(func() { r.show(destroyer.Try("apply", "destroy")).ExpectNoCrash() })
 	s.expectUntouched(t)
 }

@@ -1,4 +1,4 @@
-package safety
+package acceptance
 
 import (
 	"context"
@@ -19,11 +19,11 @@ import (
 )
 
 // race applies the rows from two copies of the state, whose first writes reach Foreman together.
-func (r *rack) race(twin *rack) {
+func (r *rack) race(copied *rack) {
 	r.t.Helper()
 	r.write()
-	twin.write()
-	twin.RestoreState(r.RawState())
+	copied.write()
+	copied.RestoreState(r.RawState())
 	var writes atomic.Int32
 	together := make(chan struct{})
 	r.Tap.Inject(func(request fault.Request) fault.Fault {
@@ -41,7 +41,7 @@ func (r *rack) race(twin *rack) {
 	})
 	defer r.Tap.Inject(nil)
 	first := r.Start("apply")
-	second := twin.Start("apply")
+	second := copied.Start("apply")
 	results := []acctest.Result{r.show(first.Wait()), r.show(second.Wait())}
 	if results[0].ExitCode != 0 && results[1].ExitCode != 0 {
 		r.t.Fatalf("both applies failed:\n%s\n%s", results[0], results[1])
@@ -65,12 +65,12 @@ func TestAccSameReinstallFromTwoCopiesInstallsOnce(t *testing.T) {
 	eachBMC(t, testlab.Options{Machines: 1}, func(t *testing.T, r *rack) {
 		r.declareSerials()
 		r.install()
-		twin := r.otherState()
+		copied := r.otherState()
 		for race := 1; race <= races; race++ {
 			// The loser finds the install finished in one race, and under way in the next.
 			r.Node("node01").SetInstallTime(time.Duration(race%2) * testlab.HoldInstalls)
-			r.askForReinstall(r.rows[0])
-			r.race(twin)
+			r.askForReinstall(r.Hosts[0])
+			r.race(copied)
 			r.awaitInstalls()
 			r.expectCount("node01", machine.InstallStarted, race+1)
 			r.expectCount("node01", machine.PowerOff, race)
@@ -79,7 +79,7 @@ func TestAccSameReinstallFromTwoCopiesInstallsOnce(t *testing.T) {
 }
 
 func TestAccSameRebootFromTwoCopiesRestartsOnce(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 1})
+	r := startRackWithTokens(t, testlab.Options{Machines: 1})
 	r.declareReboot()
 	r.race(r.otherState())
 	r.expectCount("node01", machine.PowerOff, 1)
@@ -93,9 +93,9 @@ func TestAccLockOfAKilledRunIsTakenOver(t *testing.T) {
 			if moment == "as it arms" && !acctest.Soaking() {
 				t.Skip("the next run waits 30 seconds for the request to land; set FOREMAN_SOAK=1")
 			}
-			r := newRack(t, testlab.Options{Machines: 1, BMC: testlab.Redfish})
+			r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.Redfish})
 			r.install()
-			r.askForReinstall(r.rows[0])
+			r.askForReinstall(r.Hosts[0])
 			r.applyWith(matches, killProvider)
 
 			// The job is run again in another folder, as on another CI runner.
@@ -126,12 +126,12 @@ func TestAccRunThatLostItsLockInstallsNothing(t *testing.T) {
 	} {
 		t.Run(moment, func(t *testing.T) {
 			acctest.NeedsStandIn(t)
-			r := newRack(t, testlab.Options{Machines: 1, BMC: testlab.Redfish})
+			r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.Redfish})
 			r.install()
-			r.askForReinstall(r.rows[0])
-			twin := r.otherState()
-			twin.write()
-			twin.RestoreState(r.RawState())
+			r.askForReinstall(r.Hosts[0])
+			copied := r.otherState()
+			copied.write()
+			copied.RestoreState(r.RawState())
 
 			var stalled atomic.Bool
 			restored, restore := context.WithCancel(t.Context())
@@ -147,7 +147,7 @@ func TestAccRunThatLostItsLockInstallsNothing(t *testing.T) {
 			slow := r.Start("apply")
 			slow.Until("its link stalls", stalled.Load)
 
-			r.show(twin.Try("apply")).ExpectNoCrash()
+			r.show(copied.Try("apply")).ExpectNoCrash()
 			restore()
 			r.show(slow.Wait()).ExpectNoCrash()
 			r.expectNoneArmed()
@@ -161,16 +161,16 @@ func TestAccRunThatLostItsLockInstallsNothing(t *testing.T) {
 func (r *rack) declareReboot() {
 	r.t.Helper()
 	r.startWithData()
-	r.rows[0].noToken = true
-	r.rows[0].reboot = restart(1)
+	r.Hosts[0].Token.Remove()
+	r.Hosts[0].Reboot.Declare(restart(1))
 	r.declareSerials()
 	r.Apply()
-	r.rows[0].reboot = restart(2)
+	r.Hosts[0].Reboot.Declare(restart(2))
 	r.write()
 }
 
 func TestAccRestoredStateCausesNoSecondRestart(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 1})
+	r := startRackWithTokens(t, testlab.Options{Machines: 1})
 	r.declareReboot()
 	old := r.RawState()
 	r.Apply()
@@ -179,7 +179,7 @@ func TestAccRestoredStateCausesNoSecondRestart(t *testing.T) {
 	r.RestoreState(old)
 	r.applyUndisturbed()
 
-	r.rows[0].reboot = restart(3)
+	r.Hosts[0].Reboot.Declare(restart(3))
 	r.write()
 	r.Apply()
 	r.expectCount("node01", machine.PowerOff, 2)
@@ -198,7 +198,7 @@ func TestAccKillAfterARebootsPowerOnCausesNoSecondRestart(t *testing.T) {
 }
 
 func TestAccKillAfterARebootsPowerOffIsFinishedByTheNextApply(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 1, BMC: testlab.Redfish})
+	r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.Redfish})
 	r.declareReboot()
 	r.applyWith(func(fault.Request) bool { return !r.Node("node01").IsOn() }, killProvider)
 	r.show(r.Apply())
@@ -210,7 +210,7 @@ func TestAccShortOutageAfterThePowerIsCutDoesNotStopAReinstall(t *testing.T) {
 	eachBMC(t, testlab.Options{Machines: 1}, func(t *testing.T, r *rack) {
 		r.declareSerials()
 		r.install()
-		r.askForReinstall(r.rows[0])
+		r.askForReinstall(r.Hosts[0])
 		outageStart := sync.OnceValue(time.Now)
 		r.Tap.Inject(func(request fault.Request) fault.Fault {
 			if request.Server == "foreman" && r.Log.Count("node01", machine.PowerOff) > 0 && time.Since(outageStart()) < 4*time.Second {
@@ -225,17 +225,17 @@ func TestAccShortOutageAfterThePowerIsCutDoesNotStopAReinstall(t *testing.T) {
 }
 
 func TestAccTokenRenamedWhileItsInstallerRunsLeavesNothingArmed(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 3, InstallTime: testlab.HoldInstalls})
-	r.rows[2].address = ""
-	r.edit(func(row *row) { row.token = `boot = "none"` })
+	r := startRackWithTokens(t, testlab.Options{Machines: 3, InstallTime: testlab.HoldInstalls})
+	r.Hosts[2].BMCAddress = ""
+	r.edit(func(row *acctest.Host) { row.Token.Declare(`boot = "none"`) })
 	r.Apply()
 	for _, node := range r.Nodes {
 		node.SetOverride(machine.Override{Device: machine.Network, Persistent: true})
 		node.PowerOn()
 	}
 
-	r.edit(func(row *row) { row.tokenKey = row.key + "_renamed" })
-	r.expectUndisturbed(func() { r.show(r.Try("apply")).ExpectNoCrash() })
+	r.edit(func(row *acctest.Host) { row.Token.Key = row.Key + "_renamed" })
+	r.ExpectNoMachineEvents(func() { r.show(r.Try("apply")).ExpectNoCrash() })
 	r.FinishInstalls()
 	r.expectNoneArmed()
 
@@ -250,8 +250,8 @@ func TestAccTokenRenamedWhileItsInstallerRunsLeavesNothingArmed(t *testing.T) {
 var importBlock = regexp.MustCompile(`(?s)import \{.*?\}`)
 
 func TestAccPlanAfterAJobThatSavedNoStateGivesImportBlocks(t *testing.T) {
-	r := newRack(t, testlab.Options{Machines: 2, InstallTime: testlab.HoldInstalls})
-	r.edit(func(row *row) { row.ready = true })
+	r := startRackWithTokens(t, testlab.Options{Machines: 2, InstallTime: testlab.HoldInstalls})
+	r.edit(func(row *acctest.Host) { row.Wait.Declare() })
 	job := r.Start("apply")
 	job.Until("both machines are installing", func() bool { return r.Installing() == 2 })
 	job.KillProvider()
@@ -264,18 +264,18 @@ func TestAccPlanAfterAJobThatSavedNoStateGivesImportBlocks(t *testing.T) {
 	var said string
 	r.ExpectNoWrites(func() {
 		diagnostics := next.Diagnostics("plan")
-		for _, row := range r.rows {
-			said += expectDiagnostic(t, diagnostics, "foreman_host."+row.key, row.name, "armed", "import {")
+		for _, row := range r.Hosts {
+			said += expectDiagnostic(t, diagnostics, "foreman_host."+row.Key, row.Name, "armed", "import {")
 		}
 	})
 
 	blocks := importBlock.FindAllString(said, -1)
-	if len(blocks) != len(r.rows) {
+	if len(blocks) != len(r.Hosts) {
 		t.Fatalf("want an import block for each host, got %q", blocks)
 	}
 	for index, block := range blocks {
 		// A provider is not told the address of its resource.
-		next.more += regexp.MustCompile(`to\s*=.*`).ReplaceAllString(block, "to = foreman_host."+r.rows[index].key) + "\n"
+		next.Extra += regexp.MustCompile(`to\s*=.*`).ReplaceAllString(block, "to = foreman_host."+r.Hosts[index].Key) + "\n"
 	}
 	next.write()
 	resumed := next.Start("apply")
@@ -287,7 +287,7 @@ func TestAccPlanAfterAJobThatSavedNoStateGivesImportBlocks(t *testing.T) {
 	r.expectCount("node02", machine.PowerOff, 0)
 }
 
-func TestAccCtrlCDuringARebootsShutdownLeavesNoMachineOffInSilence(t *testing.T) {
+func TestAccCtrlCDuringARebootsShutdownLeavesNoMachineOffWithoutNotice(t *testing.T) {
 	eachBMC(t, testlab.Options{Machines: 1}, func(t *testing.T, r *rack) {
 		node := r.Node("node01")
 		r.declareReboot()
