@@ -74,8 +74,8 @@ func TestImportLeavesOutTheRegistrationsOwnParameters(t *testing.T) {
 }
 
 func TestReadBackComparesOnlyWhatIsWritten(t *testing.T) {
-	got := fieldMismatches(&foreman.Host{HostgroupID: 4, Comment: "c", IP: "192.0.2.1"}, &foreman.Host{HostgroupID: 3, Comment: "c"})
-	if len(got) != 1 || !got[0].Path.Equal(hostgroupField.Path()) {
+	got := fieldMismatches(&foreman.Host{HostgroupID: 4, Comment: "c", IP: "192.0.2.1"}, &foreman.Host{HostgroupID: 3})
+	if len(got) != 2 || !got[0].Path.Equal(hostgroupField.Path()) || !got[1].Path.Equal(commentField.Path()) {
 		t.Errorf("mismatches: %v", got)
 	}
 }
