@@ -190,15 +190,12 @@ resource "foreman_build_token" "node" {
 		write(`["node01", "node02"]`)
 		path := r.Admin.HostPath("node02")
 		// Terraform may reach either host first. The target picks the order in which the shifted record is edited first.
-		r.ExpectNoMachineEvents(func() { r.show(r.Try("apply", "-target=foreman_host.node[0]")).ExpectNoCrash() })
-		mac := r.Admin.Get(path).Get("mac")
+		r.ExpectNoWrites(func() { r.Try("apply", "-target=foreman_host.node[0]").Failed("node02", "the MAC of a machine in use", "plan again") })
 		r.expectApplyRefused("-refresh=true", "node02")
 		r.expectNoneArmed()
 
 		write(`["node02"]`)
 		r.applyUndisturbed()
 		r.Admin.Get(path).Get("mac").Expect(r.Node("node02").MAC)
-		// The record should never have lost its MAC.
-		mac.Expect(r.Node("node02").MAC)
 	})
 }

@@ -28,8 +28,8 @@ func (e HostEdit) unexplained(macs []string) []string {
 	return slices.DeleteFunc(macs, func(mac string) bool { return slices.Contains(e.Moved, mac) })
 }
 
-// lostBootMAC returns the MAC that a machine in use installs over, if the edit takes it away with no statement.
-func (e HostEdit) lostBootMAC() string {
+// LostBootMAC returns the MAC that a machine in use installs over, if the edit takes it away with no statement.
+func (e HostEdit) LostBootMAC() string {
 	mac := marker.MachineOf(e.Before).BootMAC()
 	if e.Before.IsVM() || !marker.UseIsCertain(e.Before) || !slices.Contains(e.unexplained(without(e.Before, e.After)), mac) {
 		return ""
@@ -57,14 +57,18 @@ func (in *Installer) PlanHostEdit(ctx context.Context, edit HostEdit) ([]Note, e
 	if err := in.planRename(ctx, edit); err != nil || before.IsVM() {
 		return nil, err
 	}
+	if err := edit.checkArmed(); err != nil {
+		return nil, err
+	}
 	var notes []Note
-	if mac := edit.lostBootMAC(); mac != "" {
+	if mac := edit.LostBootMAC(); mac != "" {
 		// The statement may be the bmc.replaces of a build token, which is planned later: see CheckHostEdit.
 		if last, _ := marker.On(before); last == nil {
 			return nil, refuseLostMAC(before, mac, SettingInterfaces, sayMoved(mac))
 		}
 		notes = append(notes, Note{"Host " + before.Name + " loses the MAC of a machine in use",
-			"Its build token accepts this only if bmc.replaces names that machine. For a new NIC in the same machine, " + sayMoved(mac) + "."})
+			"Its build token accepts this only if bmc.replaces names that machine. For a new NIC in the same machine, " + sayMoved(mac) + ".\n\n" +
+				"If the plan did not know the new MAC, Terraform stops here with an \"inconsistent final plan\". The host is not changed: plan again."})
 	}
 	if marker.Use(before) != "" {
 		if err := in.planDeparture(edit.unexplained(without(before, edit.After)), move{from: before}); err != nil {
@@ -72,6 +76,21 @@ func (in *Installer) PlanHostEdit(ctx context.Context, edit HostEdit) ([]Note, e
 		}
 	}
 	return notes, in.checkArrivingMACs(ctx, edit)
+}
+
+// checkArmed refuses to pass build mode on to hardware that may be in use. To say that hardware
+// has changed is no consent to erase it.
+func (e HostEdit) checkArmed() error {
+	host, mac := e.Before, marker.MachineOf(e.After).BootMAC()
+	if !host.Build || mac == marker.MachineOf(host).BootMAC() {
+		return nil
+	}
+	last, _ := marker.On(host) // an unreadable one counts as use
+	if !slices.Contains(e.Moved, mac) && (last.HoldsArmed(host) || marker.Use(host) == "") {
+		return nil
+	}
+	return &Refusal{SettingInterfaces, "Host " + host.Name + " is armed, so its MAC is not changed", fmt.Sprintf(
+		"The machine that has %s may be in use, and its next boot from the network would erase it. Nothing was changed.\n\nFirst %s.", mac, howToStop)}
 }
 
 // checkArrivingMACs refuses to give a host the MAC of a machine that is in use as another.
@@ -107,7 +126,7 @@ func (in *Installer) checkArrivingMACs(ctx context.Context, edit HostEdit) error
 // CheckHostEdit is a token's part of PlanHostEdit: its bmc.replaces must name the machine that the host loses.
 func (in *Installer) CheckHostEdit(id foreman.ID, replaces string) error {
 	edit, planned := in.Hosts.editOf(id)
-	if !planned || edit.lostBootMAC() == "" {
+	if !planned || edit.LostBootMAC() == "" {
 		return nil
 	}
 	before := marker.MachineOf(edit.Before)
@@ -119,10 +138,10 @@ func (in *Installer) CheckHostEdit(id foreman.ID, replaces string) error {
 	}
 	name := before.Serial
 	if name == "" {
-		name = edit.lostBootMAC()
+		name = edit.LostBootMAC()
 	}
-	return refuseLostMAC(edit.Before, edit.lostBootMAC(), SettingBMC,
-		fmt.Sprintf("say so with bmc.replaces = %q. If only the NIC was, %s", name, sayMoved(edit.lostBootMAC())))
+	return refuseLostMAC(edit.Before, edit.LostBootMAC(), SettingBMC,
+		fmt.Sprintf("say so with bmc.replaces = %q. If only the NIC was, %s", name, sayMoved(edit.LostBootMAC())))
 }
 
 // BeforeHostEdit keeps what Foreman knows of a machine in use whose MACs are about to leave its record.

@@ -128,10 +128,19 @@ func (in *Installer) CheckUnknown(ctx context.Context, request Request) Plan {
 		name = request.Prior.Record.Name
 	}
 	// A host_id that is not known yet need not be the same host again.
-	if request.Host == 0 && request.BMC.Address.Host != "" {
+	var notes []Note
+	switch {
+	case request.Host != 0:
+	case request.BMC.Address.Host != "":
 		name += ", or whichever is at " + request.BMC.Address.String()
+	default:
+		for _, host := range in.Hosts.newHosts() {
+			if !(&foreman.Host{Name: name}).IsNamed(host.Name) && (request.Boot == BootNone || hasOwnRoute(host)) {
+				notes = append(notes, request.mayInstall(host.Name, whichHostIsUnknown))
+			}
+		}
 	}
-	return Plan{Notes: []Note{request.mayInstall(name, why)}}
+	return Plan{Notes: append(notes, request.mayInstall(name, why))}
 }
 
 func (op *operation) announceKeptState() {

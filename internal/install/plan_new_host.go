@@ -12,6 +12,8 @@ import (
 	"terraform-provider-foreman/internal/marker"
 )
 
+const whichHostIsUnknown = "The plan cannot tell which of the new hosts have a build token."
+
 // CheckNewHost is Check for a new token whose host_id is known only after apply. Terraform does
 // not say which host it will be, but has by now planned that host among the run's new ones.
 // With bmcKnown false, the request has the worst value for each setting that is unknown.
@@ -41,7 +43,7 @@ func (in *Installer) CheckNewHost(ctx context.Context, request Request, bmcKnown
 		if request.RecordOnly || !in.Hosts.claimForCheck(host) {
 			continue
 		}
-		possible := request.mayInstall(host.Name, "The plan cannot tell which of the new hosts have a build token.")
+		possible := request.mayInstall(host.Name, whichHostIsUnknown)
 		all.Notes = append(all.Notes, possible)
 		if bmcKnown && request.BMC.Serial == "" && request.BMC.Credentials == "" && request.BMC.Fingerprint == nil {
 			plan, err := in.checkCandidate(ctx, request, host)

@@ -110,8 +110,13 @@ func (r *hostResource) planEdit(ctx context.Context, c *change, client *hosts.Cl
 	}
 	after := c.overlay(before)
 	c.overlayInterfaces(after, before)
-	notes, err := r.Installer.PlanHostEdit(ctx, install.HostEdit{Before: before, After: after, Moved: movedMACs(c.Config)})
+	edit := install.HostEdit{Before: before, After: after, Moved: movedMACs(c.Config)}
+	notes, err := r.Installer.PlanHostEdit(ctx, edit)
 	r.Report(c.Diags, notes, err)
+	// If the plan did not know the MAC, no token has accepted this. Terraform then stops the apply, because the value is new.
+	if mac := edit.LostBootMAC(); mac != "" {
+		c.Plan[hostattr.OnApply] = types.StringValue("Takes " + mac + ", the MAC of a machine in use, off the record of " + before.Name + ".")
+	}
 }
 
 // hasUnknownMAC reports whether an edit can be checked only by the plan step of its apply.

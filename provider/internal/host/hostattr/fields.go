@@ -204,8 +204,9 @@ var (
 	})).With(field.SelfContained)
 
 	OnApply = Table.Add(field.Custom[host]("on_apply", schema.StringAttribute{
-		Computed:            true,
-		MarkdownDescription: "Set in a plan that replaces a VM in use, to say that it is erased. Unlike a warning, it is kept in a saved plan.",
+		Computed: true,
+		MarkdownDescription: "Set in a plan that erases a VM in use by replacing it, or takes the boot MAC off a machine in use. " +
+			"Unlike a warning, it is kept in a saved plan.",
 	}))
 )
 
