@@ -93,7 +93,7 @@ func (r *rack) deleteHosts() {
 	}
 }
 
-func (r *rack) write() { r.Write(r.Config.String()) }
+func (r *rack) write() { r.Write(r.String()) }
 
 // edit changes every host, and writes the configuration.
 func (r *rack) edit(change func(*acctest.Host)) {
