@@ -80,7 +80,8 @@ func signInAttributes() map[string]schema.Attribute {
 					MarkdownDescription: "The principal whose key in `keytab` is used, as `name` or `name@REALM`.",
 				},
 				"service_principal": schema.StringAttribute{
-					Optional: true, MarkdownDescription: "Foreman's own principal. Defaults to `HTTP/` and the host name in `url`, without following DNS aliases.",
+					Optional:            true,
+					MarkdownDescription: "Foreman's own principal. Defaults to `HTTP/` and the host name in `url`, without following DNS aliases.",
 				},
 			},
 		},

@@ -16,7 +16,8 @@ var computeResource = record.Declare(record.Kind{
 	Fields: []record.Field{
 		record.String("name", "The compute resource's name.").Required(),
 		record.String("description", "A description."),
-		record.OpenChoice("hypervisor", "The type of compute resource", "Libvirt", "Vmware", "Ovirt", "Openstack", "EC2").APIKey("provider").Required().RequiresReplace(),
+		record.OpenChoice("hypervisor", "The type of compute resource", "Libvirt", "Vmware", "Ovirt", "Openstack", "EC2").
+			APIKey("provider").Required().RequiresReplace(),
 		record.URL("url", "The URL of libvirt, oVirt or OpenStack. A final slash makes no difference.").
 			ComputedKeepOnRemove().DerivedFrom("server", "region").ValidatedBy(shared.ParseURLWithoutPassword),
 		record.String("server", "The host name of VMware's vCenter, which Foreman keeps as the `url`.").

@@ -74,7 +74,8 @@ var operatingSystem = record.Declare(record.Kind{
 		record.Links("architectures", "architectures", "The ids of its architectures.").APIKey("architecture_ids"),
 		record.Links("media", "media", "The ids of its installation media.").APIKey("medium_ids"),
 		record.Links("partitiontables", "ptables", "The ids of its partition tables.").APIKey("ptable_ids").ComputedByOldProvider(),
-		record.Links("provisioning_templates", "provisioning_templates", "The ids of its provisioning templates.").APIKey("provisioning_template_ids").ComputedByOldProvider(),
+		record.Links("provisioning_templates", "provisioning_templates", "The ids of its provisioning templates.").
+			APIKey("provisioning_template_ids").ComputedByOldProvider(),
 		record.Parameters(),
 	},
 	Validate: func(config record.Values, diags *diag.Diagnostics) {

@@ -34,7 +34,7 @@ func (d *settingDataSource) Schema(_ context.Context, _ datasource.SchemaRequest
 		MarkdownDescription: "Looks up one of Foreman's global settings.\n\nForeman permissions: `view_settings`.",
 		Attributes: map[string]schema.Attribute{
 			"name":          schema.StringAttribute{Required: true, MarkdownDescription: "The setting's name, such as `token_duration`."},
-			"value":         schema.StringAttribute{Computed: true, MarkdownDescription: "The value, as JSON unless it is a string. Null if the setting is encrypted."},
+			"value":         schema.StringAttribute{Computed: true, MarkdownDescription: "The value, as JSON unless it is a string. Null if it is encrypted."},
 			"default":       schema.StringAttribute{Computed: true, MarkdownDescription: "The default, in the same form."},
 			"settings_type": schema.StringAttribute{Computed: true, MarkdownDescription: "The value's type, such as `integer`."},
 			"description":   schema.StringAttribute{Computed: true, MarkdownDescription: "What the setting does."},

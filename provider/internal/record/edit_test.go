@@ -26,7 +26,9 @@ func TestEditSendsOnlyWhatTheRecordLacks(t *testing.T) {
 			prior: `"mtu": 9000, "admin": true, "parent_id": 2`, stored: `"mtu": 9000, "admin": true, "parent_id": 2`,
 			wantBody: `"admin":false,"mtu":1500,"parent_id":null`, wantDifferences: "parent_id mtu admin",
 		},
-		"a nested value":               {planned: `"environment_id": 4`, wantBody: `"puppet_attributes":{"environment_id":4}`, wantDifferences: "environment_id"},
+		"a nested value": {
+			planned: `"environment_id": 4`, wantBody: `"puppet_attributes":{"environment_id":4}`, wantDifferences: "environment_id",
+		},
 		"a value that is not returned": {planned: `"cacert": "x"`, wantBody: `"cacert":"x"`, wantUnverifiable: true},
 		"a comment alone":              {prior: `"audit_comment": "a"`, planned: `"audit_comment": "b"`},
 		"a comment with its subject": {

@@ -1,4 +1,4 @@
-package catalog_test
+package acceptance
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 	"terraform-provider-foreman/lab/testlab"
 )
 
-func TestAccCatalogLookUps(t *testing.T) {
+func TestAccCatalogLookups(t *testing.T) {
 	t.Parallel()
 	l := emptyLab(t)
 	const awkward = `a" or name ~ "\`
@@ -19,19 +19,19 @@ func TestAccCatalogLookUps(t *testing.T) {
 	upper := l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": "A"}})
 	l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "rack10"}})
 	model := l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": awkward}})
-	for _, parent := range twoOf(l, "hostgroups", "hostgroup", `"name": "rack%[1]d"`) {
+	for _, parent := range createTwo(l, "hostgroups", "hostgroup", `"name": "rack%[1]d"`) {
 		l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "web", "parent_id": parent}})
 	}
 	w := l.Workspace(fmt.Sprintf(`
 data "foreman_model" "it" { name = %q }
 data "foreman_model" "exact" { name = "A" }
-data "foreman_hostgroup" "respelt" { title = "RACK1/" }
+data "foreman_hostgroup" "respelled" { title = "RACK1/" }
 data "foreman_templatekind" "it" { name = "pxelinux" }`, awkward))
 	l.Tap.Reset()
 	w.Apply()
 	w.Resource("data.foreman_model.it").Get("id").Expect(model.Get("id"))
 	w.Resource("data.foreman_model.exact").Get("id").Expect(upper.Get("id"))
-	w.Resource("data.foreman_hostgroup.respelt").Get("name").Expect("rack1")
+	w.Resource("data.foreman_hostgroup.respelled").Get("name").Expect("rack1")
 	w.Resource("data.foreman_templatekind.it").Get("id").Expect(2)
 	for _, request := range l.Tap.Requests() {
 		if strings.Contains(request.Path, "page=") && !strings.Contains(request.Path, "search=") {
@@ -43,7 +43,7 @@ data "foreman_templatekind" "it" { name = "pxelinux" }`, awkward))
 data "foreman_hostgroup" "several" { name = "web" }
 data "foreman_hostgroup" "none" { title = "rack3/web" }
 data "foreman_domain" "by_id" { id = 99 }`)
-	expectErrors(t, w, "plan", map[string]string{
+	expectErrorsByAddress(t, w, "plan", map[string]string{
 		"data.foreman_hostgroup.several": `2 records match name = "web": "rack1/web" (id 4), "rack2/web" (id 5)`,
 		"data.foreman_hostgroup.none":    `No host group matches title = "rack3/web"`,
 		"data.foreman_domain.by_id":      "not found by id '99'",
@@ -86,7 +86,8 @@ func TestAccCatalogRefusesBadInputBeforeApply(t *testing.T) {
 		{"foreman_media", hclBody{"name": "a", "path": "mirror.test"}, "one of http://"},
 		{"foreman_operatingsystem", hclBody{"name": "a", "major": "12", "family": "debian"}, "code name"},
 		{"foreman_provisioningtemplate", hclBody{"name": "a", "template": "x"}, "snippet = true"},
-		{"foreman_provisioningtemplate", hclBody{"name": "a", "template": "x", "snippet": true, "operatingsystem_ids": []int{1}}, "A snippet has no operatingsystem_ids"},
+		{"foreman_provisioningtemplate", hclBody{"name": "a", "template": "x", "snippet": true, "operatingsystem_ids": []int{1}},
+			"A snippet has no operatingsystem_ids"},
 		{"foreman_parameter", hclBody{"name": "a"}, "exactly one of host_id"},
 		{"foreman_parameter", hclBody{"name": "a", "host_id": 1, "domain_id": 1}, "exactly one of host_id"},
 		{"foreman_parameter", hclBody{"name": "terraform_build", "host_id": 1}, "reserved"},
@@ -105,7 +106,7 @@ func TestAccCatalogRefusesBadInputBeforeApply(t *testing.T) {
 	}
 	w := acctest.NewWorkspace(t)
 	w.Write(configuration)
-	expectErrors(t, w, "validate", want)
+	expectErrorsByAddress(t, w, "validate", want)
 }
 
 func TestAccCatalogReplacesOnlyWhatForemanCannotChange(t *testing.T) {
@@ -126,7 +127,8 @@ resource "foreman_parameter" "it" {
 	host := l.Admin.Post("/api/hosts", hclBody{"host": hclBody{"name": "web", "mac": "02:00:00:00:00:01", "hostgroup_id": l.Seed().HostgroupID}})
 	l.Admin.Post(l.Admin.HostPath("web")+"/parameters", `{"parameter": {"name": "it", "value": "1"}}`)
 	onHost := "host_id = " + host.Get("id").String()
-	w := l.Workspace(importBlock("foreman_parameter.it", "host/"+strings.ToUpper(host.Get("name").String())+"/it") + fmt.Sprintf(configuration, "libvirt", onHost))
+	w := l.Workspace(importBlock("foreman_parameter.it", "host/"+strings.ToUpper(host.Get("name").String())+"/it") +
+		fmt.Sprintf(configuration, "libvirt", onHost))
 	w.Apply().Expect("1 imported, 1 added, 0 changed")
 
 	w.Writef(configuration, "Vmware", fmt.Sprint("domain_id = ", l.Seed().DomainID))

@@ -1,8 +1,7 @@
-package catalog_test
+package acceptance
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,41 +11,7 @@ import (
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/fault"
 	"terraform-provider-foreman/lab/standin"
-	"terraform-provider-foreman/lab/testlab"
 )
-
-func emptyLab(t *testing.T) *acctest.Lab { return acctest.StartLab(t, testlab.Options{Empty: true}) }
-
-func expectNames(t *testing.T, rows acctest.JSON, want ...string) {
-	t.Helper()
-	if got := slices.Sorted(maps.Keys(rows.By("name"))); !slices.Equal(got, want) {
-		t.Errorf("Foreman lists %q, want %q", got, want)
-	}
-}
-
-// expectErrors runs one command, and wants from each address an error with the text, and no other error.
-func expectErrors(t *testing.T, w *acctest.Workspace, command string, want map[string]string) {
-	t.Helper()
-	got := map[string]string{}
-	for _, d := range w.Diagnostics(command).All {
-		address := d.Address
-		if address == "" && d.Snippet != nil && d.Snippet.Context != nil { // validate gives none
-			address = strings.NewReplacer(`resource "`, "", `data "`, "data.", `" "`, ".", `"`, "").Replace(*d.Snippet.Context)
-		}
-		if d.Severity == "error" {
-			got[address] += d.Summary + ": " + d.Detail + "\n"
-		}
-	}
-	for address, text := range want {
-		if !strings.Contains(got[address], text) {
-			t.Errorf("%s: want an error with %q, got %q", address, text, got[address])
-		}
-		delete(got, address)
-	}
-	if len(got) > 0 {
-		t.Errorf("unexpected errors: %q", got)
-	}
-}
 
 func TestAccCatalogSpellingsMakeNoDifference(t *testing.T) {
 	t.Parallel()
@@ -150,7 +115,8 @@ resource "foreman_parameter" "it" {
 
 	w.Writef(configuration, organization, "null", "new", "null")
 	w.Apply().Expect("0 added, 3 changed, 0 destroyed")
-	expectNames(t, l.Admin.Get("/api/operatingsystems/it%201").Get("provisioning_templates"), "Linux host_init_config default", "linking0", "linking1", "linking2", "linking3")
+	expectNames(t, l.Admin.Get("/api/operatingsystems/it%201").Get("provisioning_templates"),
+		"Linux host_init_config default", "linking0", "linking1", "linking2", "linking3")
 	expectNames(t, l.Admin.Get(group).Get("parameters"), "apart", "theirs")
 	l.Admin.Get(group).Get("description").Expect("theirs")
 	l.Admin.Get(group).Get("title").Expect("new/it")
@@ -159,9 +125,11 @@ resource "foreman_parameter" "it" {
 	// Nor does it take a profile's blocks, or a lock that is set later.
 	hypervisor := l.Admin.Post("/api/compute_resources", `{"compute_resource": {"name": "kvm", "provider": "Libvirt", "url": "test:///default"}}`).Get("id")
 	profile := l.Admin.Post("/api/compute_profiles", `{"compute_profile": {"name": "small"}}`).Get("id")
-	l.Admin.Post(fmt.Sprintf("/api/compute_profiles/%s/compute_resources/%s/compute_attributes", profile, hypervisor), `{"compute_attribute": {"vm_attrs": {"cpus": "2"}}}`)
+	l.Admin.Post(fmt.Sprintf("/api/compute_profiles/%s/compute_resources/%s/compute_attributes", profile, hypervisor),
+		`{"compute_attribute": {"vm_attrs": {"cpus": "2"}}}`)
 	l.Admin.Post("/api/ptables", `{"ptable": {"name": "stock", "layout": "x"}}`)
-	imports := importBlock("foreman_hostgroup.it", "new/it") + importBlock("foreman_computeprofile.it", "small") + importBlock("foreman_partitiontable.it", "stock")
+	imports := importBlock("foreman_hostgroup.it", "new/it") + importBlock("foreman_computeprofile.it", "small") +
+		importBlock("foreman_partitiontable.it", "stock")
 	imported := l.Workspace(imports + fmt.Sprintf(`
 resource "foreman_hostgroup" "it" {
   name        = "it"
@@ -204,19 +172,21 @@ resource "foreman_domain" "kept" { name = "kept.test" }
 resource "foreman_organization" "parent" { name = "parent" }
 `
 	l := emptyLab(t)
-	w := l.Workspace(fmt.Sprintf(kept, "one", "foreman_domain.kept.id, foreman_domain.dropped.id") + `resource "foreman_domain" "dropped" { name = "dropped.test" }`)
+	w := l.Workspace(fmt.Sprintf(kept, "one", "foreman_domain.kept.id, foreman_domain.dropped.id") +
+		`resource "foreman_domain" "dropped" { name = "dropped.test" }`)
 	w.Apply()
 	l.Admin.Put("/api/ptables/theirs", `{"ptable": {"locked": true}}`)
 
 	w.Writef(kept, "two", "foreman_domain.kept.id")
-	expectErrors(t, w, "apply", map[string]string{"foreman_partitiontable.theirs": "This template is locked"})
+	expectErrorsByAddress(t, w, "apply", map[string]string{"foreman_partitiontable.theirs": "This template is locked"})
 	ours := l.Admin.Get("/api/provisioning_templates/ours")
 	ours.Get("template").Expect("two")
 	ours.Get("locked").Expect(true)
 	expectNames(t, l.Admin.Get("/api/domains").Get("results"), "kept.test")
 
 	l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "user", "subnet_id": w.Resource("foreman_subnet.it").Get("id").Int()}})
-	l.Admin.Post("/api/organizations", hclBody{"organization": hclBody{"name": "child", "parent_id": w.Resource("foreman_organization.parent").Get("id").Int()}})
+	parent := w.Resource("foreman_organization.parent").Get("id").Int()
+	l.Admin.Post("/api/organizations", hclBody{"organization": hclBody{"name": "child", "parent_id": parent}})
 	// Foreman gives the last of these refusals in a 200.
 	w.Try("destroy").Failed("locked and may not be removed", "it is used by user", "because it has nested organization")
 	expectNames(t, l.Admin.Get("/api/subnets/it").Get("domains"), "kept.test")
@@ -225,7 +195,7 @@ resource "foreman_organization" "parent" { name = "parent" }
 	}
 }
 
-func TestAccCatalogChecksWritesInDoubt(t *testing.T) {
+func TestAccCatalogChecksWritesWithUnknownOutcome(t *testing.T) {
 	t.Parallel()
 	const configuration = `
 resource "foreman_domain" "it" {
@@ -261,10 +231,10 @@ resource "foreman_smartproxy" "it" {
 			sent[key] = true
 		}
 		switch {
-		case strings.Contains(request.Body, "namesake"):
+		case strings.Contains(request.Body, "duplicate"):
 			// Meanwhile someone else makes a group of that name under a parent.
 			parent := l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "rack7"}})
-			l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "namesake", "parent_id": parent.Get("id").Int()}})
+			l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "duplicate", "parent_id": parent.Get("id").Int()}})
 			return fault.ServerError
 		case strings.Contains(request.Body, "unsent"):
 			return fault.ServerError
@@ -288,7 +258,7 @@ resource "foreman_smartproxy" "it" {
 resource "foreman_architecture" "lost_refusal" { name = "taken" }
 resource "foreman_architecture" "refused" { name = "x86_64" }
 resource "foreman_architecture" "unsent" { name = "unsent" }
-resource "foreman_hostgroup" "unsent" { name = "namesake" }
+resource "foreman_hostgroup" "unsent" { name = "duplicate" }
 resource "foreman_hostgroup" "dangling" {
   name      = "dangling"
   domain_id = 999
@@ -297,7 +267,7 @@ resource "foreman_hostgroup" "ignored" {
   name            = "ignored"
   content_view_id = 1
 }`)
-	expectErrors(t, w, "apply", map[string]string{
+	expectErrorsByAddress(t, w, "apply", map[string]string{
 		"foreman_architecture.lost_refusal": "The request was not repeated",
 		"foreman_architecture.refused":      "(id 1), import it",
 		"foreman_architecture.unsent":       "Service Unavailable",
@@ -316,41 +286,41 @@ func TestAccCatalogSecretsAreWriteOnly(t *testing.T) {
 	acctest.NeedsCLI(t, "1.11.0", "1.11.0")
 	const configuration = `
 variable "secret" { default = %s }
-variable "edition" { default = %s }
+variable "revision" { default = %s }
 resource "foreman_hostgroup" "it" {
   name                     = "it"
   root_password_wo         = var.secret
-  root_password_wo_version = var.edition
+  root_password_wo_version = var.revision
 }
 resource "foreman_httpproxy" "it" {
   name                = "it"
   url                 = "http://proxy.test"
   password_wo         = var.secret
-  password_wo_version = var.edition
+  password_wo_version = var.revision
 }
 resource "foreman_user" "it" {
   login               = "it"
   password_wo         = var.secret
-  password_wo_version = var.edition
+  password_wo_version = var.revision
 }
 resource "foreman_global_parameter" "it" {
   name             = "it"
   hidden_value     = var.secret == null ? null : true
   value_wo         = var.secret
-  value_wo_version = var.edition
+  value_wo_version = var.revision
 }
 data "foreman_global_parameter" "it" { id = foreman_global_parameter.it.id }
 `
 	l := emptyLab(t)
 	w := l.Workspace("")
-	apply := func(secret, edition string, wantCarrying int) {
+	apply := func(secret, revision string, wantWrites int) {
 		t.Helper()
-		w.Writef(configuration, secret, edition)
+		w.Writef(configuration, secret, revision)
 		l.Tap.Reset()
 		w.Apply().ExpectHidden("hunter")
-		carrying := slices.DeleteFunc(l.Tap.Writes(), func(write fault.Request) bool { return !strings.Contains(write.Body, secret) })
-		if len(carrying) != wantCarrying || len(l.Tap.Writes()) != wantCarrying {
-			t.Errorf("want %d writes, each with %s, got %+v", wantCarrying, secret, l.Tap.Writes())
+		withSecret := slices.DeleteFunc(l.Tap.Writes(), func(write fault.Request) bool { return !strings.Contains(write.Body, secret) })
+		if len(withSecret) != wantWrites || len(l.Tap.Writes()) != wantWrites {
+			t.Errorf("want %d writes, each with %s, got %+v", wantWrites, secret, l.Tap.Writes())
 		}
 		if strings.Contains(w.RawState(), "hunter") {
 			t.Errorf("a secret is in the state:\n%s", w.RawState())

@@ -1,4 +1,4 @@
-package catalog_test
+package acceptance
 
 import (
 	"encoding/json"
@@ -9,9 +9,9 @@ import (
 	"terraform-provider-foreman/internal/acctest"
 )
 
-// peerStates follows terraform-coop/foreman's schemas for testdata/moved.tf, with its zeros for
+// oldCatalogStates follows terraform-coop/foreman's schemas for testdata/catalog_migration.tf, with its zeros for
 // what is unset, and with what it fills in undeclared. $type is the id of that type's record.
-var peerStates = map[string]string{
+var oldCatalogStates = map[string]string{
 	"architecture":     `"name": "aarch64", "operatingsystem_ids": null`,
 	"model":            `"name": "R650", "info": "", "vendor_class": "", "hardware_model": ""`,
 	"usergroup":        `"name": "ops", "admin": false`,
@@ -50,10 +50,10 @@ var peerStates = map[string]string{
 		"compute_resource_id": $computeresource, "operatingsystem_id": $operatingsystem, "architecture_id": $architecture`,
 }
 
-func peerState(w *acctest.Workspace) string {
+func oldCatalogState(w *acctest.Workspace) string {
 	id := func(name string) string { return w.Resource("foreman_" + name + ".it").Get("id").String() }
 	var resources []hclBody
-	for name, attributes := range peerStates {
+	for name, attributes := range oldCatalogStates {
 		resources = append(resources, hclBody{
 			"mode": "managed", "type": "foreman_" + name, "name": "it", "provider": `provider["` + acctest.Source + `"]`,
 			"instances": []hclBody{{
@@ -69,29 +69,29 @@ func peerState(w *acctest.Workspace) string {
 	return jsonText(hclBody{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "moved", "resources": resources})
 }
 
-func TestAccCatalogTakesOverThePeersState(t *testing.T) {
+func TestAccCatalogTakesOverTheOldProvidersState(t *testing.T) {
 	t.Parallel()
-	configuration, err := os.ReadFile("testdata/moved.tf")
+	configuration, err := os.ReadFile("testdata/catalog_migration.tf")
 	if err != nil {
 		t.Fatal(err)
 	}
 	l := emptyLab(t)
 	w := l.Workspace(string(configuration))
 	w.Apply()
-	// What the peer held without its being declared, and what it knew nothing of.
+	// Values that the old provider stored although they were not configured, and one that it did not know.
 	id := func(name string) int64 { return w.Resource("foreman_" + name + ".it").Get("id").Int() }
 	l.Admin.Put("/api/hostgroups/metal", hclBody{"hostgroup": hclBody{"subnet_id": id("subnet"), "description": "theirs"}})
 	l.Admin.Put("/api/ptables/plain", hclBody{"ptable": hclBody{"operatingsystem_ids": []int64{id("operatingsystem")}}})
 	l.Admin.Put("/api/templates/kickstart/template_inputs/disk", `{"template_input": {"required": true}}`)
 	subnet := id("subnet")
 
-	w.RestoreState(peerState(w))
+	w.RestoreState(oldCatalogState(w))
 	l.ExpectNoWrites(func() {
 		w.ExpectEmptyPlan()
 		w.Apply()
 	})
-	if got := len(w.Addresses()); got != len(peerStates)+1 || strings.Contains(w.RawState(), "hunter") {
-		t.Errorf("the state holds a password, or %d resources in place of %d:\n%s", got, len(peerStates)+1, w.RawState())
+	if got := len(w.Addresses()); got != len(oldCatalogStates)+1 || strings.Contains(w.RawState(), "hunter") {
+		t.Errorf("the state holds a password, or %d resources in place of %d:\n%s", got, len(oldCatalogStates)+1, w.RawState())
 	}
 	w.Resource("foreman_subnet.it").Get("dhcp_id").Expect(nil)
 	w.Resource("foreman_subnet.it").Get("cidr").Expect(24)

@@ -1,8 +1,7 @@
-package catalog_test
+package acceptance
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -18,20 +17,12 @@ import (
 	"terraform-provider-foreman/lab/testlab"
 )
 
-const notOurs = "is not the record that this state was written for"
+const anotherRecord = "is not the record that this state was written for"
 
-// everyKind declares a record of every kind. Two labs that are set up like this give their records the same ids and names.
-func everyKind(t *testing.T, l *acctest.Lab) *catalogRun {
+// createEveryKindInOrder creates a record of every kind. Two labs that are set up like this give their records the same ids and names.
+func createEveryKindInOrder(t *testing.T, l *acctest.Lab) *catalogRun {
 	t.Helper()
-	r := &catalogRun{t: t, lab: l, w: l.Workspace("")}
-	for _, kind := range kindCases(l) {
-		k := &kindRun{kindCase: kind, declared: hclBody{}}
-		maps.Copy(k.declared, k.constant)
-		for _, a := range k.attributes {
-			k.declared[a.name] = a.first
-		}
-		r.kinds = append(r.kinds, k)
-	}
+	r := newCatalogRun(t, l)
 	// Some kinds share a sequence of ids, so each is created after the one before.
 	var inOrder, previous string
 	for _, k := range r.kinds {
@@ -72,18 +63,16 @@ func TestAccCatalogLeavesARebuiltForemansRecordsAlone(t *testing.T) {
 	first, rebuild := rebuildableLab(t)
 	second := emptyLab(t)
 	second.Foreman().Advance(time.Hour)
-	r := everyKind(t, first)
-	everyKind(t, second)
+	r := createEveryKindInOrder(t, first)
+	createEveryKindInOrder(t, second)
 	second.Admin.Put("/api/http_proxies/one", `{"http_proxy": {"name": "theirs", "url": "http://theirs.test"}}`)
 
-	for _, k := range r.kinds {
-		k.declared[k.attributes[0].name] = k.attributes[0].second
-	}
+	r.declareOneChange()
 	r.w.Write(r.configuration())
 	r.w.SavePlan("update")
 	rebuild(second)
 
-	refusal := regexp.MustCompile(notOurs + `(?s).*The state has .*Foreman has .*state rm`)
+	refusal := regexp.MustCompile(anotherRecord + `(?s).*The state has .*Foreman has .*state rm`)
 	expectRefusals := func(want int, command string, args ...string) {
 		t.Helper()
 		got := r.w.Diagnostics(command, args...).All
@@ -97,14 +86,14 @@ func TestAccCatalogLeavesARebuiltForemansRecordsAlone(t *testing.T) {
 		expectRefusals(len(r.kinds), "destroy", "-refresh=false")
 		// A default template and a template input are identified by their owners, which a refresh with no drift does not read.
 		expectRefusals(len(r.kinds)-2, "plan")
-		r.w.Try("apply", "-refresh=false", "-replace=foreman_domain.it", "-target=foreman_domain.it").Failed("Cannot delete domain", notOurs)
-		r.w.Try("destroy").Failed(notOurs)
+		r.w.Try("apply", "-refresh=false", "-replace=foreman_domain.it", "-target=foreman_domain.it").Failed("Cannot delete domain", anotherRecord)
+		r.w.Try("destroy").Failed(anotherRecord)
 	})
 	if got := len(r.w.Addresses()); got != len(r.kinds) {
 		t.Errorf("the state holds %d resources, want %d", got, len(r.kinds))
 	}
 
-	// The way out that the error names.
+	// The next step that the error gives.
 	r.w.Write(`resource "foreman_model" "it" { name = "two" }`)
 	r.w.Run("state", "rm", "foreman_model.it")
 	r.w.Import("foreman_model.it", "one")
@@ -115,20 +104,21 @@ func TestAccCatalogLeavesARebuiltForemansRecordsAlone(t *testing.T) {
 func TestAccCatalogRefusesASecondWorkspace(t *testing.T) {
 	t.Parallel()
 	l := emptyLab(t)
-	r := everyKind(t, l)
+	r := newCatalogRun(t, l)
+	r.applyFirstValues()
 	other := l.Workspace(r.configuration())
 	want := map[string]string{}
 	for _, k := range r.kinds {
 		want[k.address()] = "already"
 	}
-	expectErrors(t, other, "apply", want)
+	expectErrorsByAddress(t, other, "apply", want)
 	l.ExpectNoWrites(func() { other.Destroy() })
 	r.w.ExpectEmptyPlan()
 }
 
 func TestAccCatalogTellsARenameFromAnotherForeman(t *testing.T) {
 	t.Parallel()
-	// Both servers make everything in the same second.
+	// Both servers create everything in the same second.
 	now := time.Now()
 	options := testlab.Options{Empty: true, StandIn: func(o *standin.Options) { o.Now = func() time.Time { return now } }}
 	first, second := acctest.StartLab(t, options), acctest.StartLab(t, options)
@@ -140,14 +130,14 @@ func TestAccCatalogTellsARenameFromAnotherForeman(t *testing.T) {
 		t.Helper()
 		second.Connect(w)
 		second.ExpectNoWrites(func() {
-			w.ApplyFails(notOurs, `name "ours.test"`, `name "theirs.test"`, "Check the provider's url")
-			w.Try("destroy", "-refresh=false").Failed(notOurs)
+			w.ApplyFails(anotherRecord, `name "ours.test"`, `name "theirs.test"`, "Check the provider's url")
+			w.Try("destroy", "-refresh=false").Failed(anotherRecord)
 		})
 		first.Connect(w)
 	}
 	expectRefused()
 
-	// A state from before identities were stored is judged by its name, and gains one at its first apply.
+	// A state from before identities were stored is recognized by its name, and gains one at its first apply.
 	w.RestoreState(regexp.MustCompile(`"private":\s*"[^"]*"`).ReplaceAllString(w.RawState(), `"private":"bnVsbA=="`))
 	expectRefused()
 	first.ExpectNoWrites(func() {
@@ -163,7 +153,8 @@ func TestAccCatalogTellsARenameFromAnotherForeman(t *testing.T) {
 func TestAccCatalogEmptyPlanReadsNoOwner(t *testing.T) {
 	t.Parallel()
 	l := emptyLab(t)
-	r := everyKind(t, l)
+	r := newCatalogRun(t, l)
+	r.applyFirstValues()
 	l.Tap.Reset()
 	r.w.ExpectEmptyPlan("-target=foreman_defaulttemplate.it", "-target=foreman_templateinput.it")
 	for _, request := range l.Tap.Requests() {

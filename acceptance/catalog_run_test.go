@@ -1,7 +1,6 @@
-package catalog_test
+package acceptance
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -10,35 +9,9 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/lab/testlab"
 )
 
-// hclBody is the inside of a block. A value is written as JSON, unless it is hclBlocks.
-type (
-	hclBody   map[string]any
-	hclBlocks []hclBody
-)
-
-func jsonText(value any) string {
-	text, _ := json.Marshal(value) // the tests' values are plain
-	return string(text)
-}
-
-func (b hclBody) block(header string) string {
-	text := header + " {\n"
-	for _, name := range slices.Sorted(maps.Keys(b)) {
-		if blocks, is := b[name].(hclBlocks); is {
-			for _, inner := range blocks {
-				text += inner.block(name)
-			}
-		} else {
-			text += name + " = " + jsonText(b[name]) + "\n"
-		}
-	}
-	return text + "}\n"
-}
-
-// kindRun is a kind on its way through the test.
+// kindRun is the configuration and the id of one kind during a test.
 type kindRun struct {
 	kindCase
 	declared hclBody
@@ -47,6 +20,19 @@ type kindRun struct {
 
 func (k *kindRun) address() string { return "foreman_" + k.resource + ".it" }
 func (k *kindRun) path() string    { return fmt.Sprintf("/api/%s/%d", k.route, k.id) }
+
+// importID is the import id that is made of numbers.
+func (k *kindRun) importID() string {
+	id := fmt.Sprint(k.id)
+	parts := strings.Split(k.route, "/")
+	switch {
+	case k.resource == "parameter":
+		return "domain/" + parts[1] + "/" + id
+	case len(parts) > 1:
+		return parts[1] + "/" + id
+	}
+	return id
+}
 
 // catalogRun takes all kinds through each step side by side, in one run of the CLI.
 type catalogRun struct {
@@ -70,9 +56,17 @@ func (r *catalogRun) apply() {
 	r.w.Apply()
 }
 
-// applyFirstValues declares every attribute, and expects Foreman to hold them all.
-func (r *catalogRun) applyFirstValues() {
-	r.t.Helper()
+func newCatalogRun(t *testing.T, l *acctest.Lab) *catalogRun {
+	t.Helper()
+	r := &catalogRun{t: t, lab: l, w: l.Workspace("")}
+	for _, kind := range kindCases(l) {
+		r.kinds = append(r.kinds, &kindRun{kindCase: kind})
+	}
+	r.declareFirstValues()
+	return r
+}
+
+func (r *catalogRun) declareFirstValues() {
 	for _, k := range r.kinds {
 		k.declared = hclBody{}
 		maps.Copy(k.declared, k.constant)
@@ -80,18 +74,36 @@ func (r *catalogRun) applyFirstValues() {
 			k.declared[a.name] = a.first
 		}
 	}
-	r.apply()
+}
+
+// declareOneChange changes the first attribute of each kind, which is its name if it has one.
+func (r *catalogRun) declareOneChange() {
 	for _, k := range r.kinds {
-		k.id = r.w.Resource(k.address()).Get("id").Int()
-		record := r.lab.Admin.Get(k.path())
-		for _, a := range k.attributes {
-			r.expectHeld(k, a, record, a.first)
-		}
+		k.declared[k.attributes[0].name] = k.attributes[0].second
 	}
 }
 
-// held turns what Foreman shows of an attribute into the form of the configuration.
-func held(a attributeCase, record acctest.JSON) any {
+// applyFirstValues declares every attribute, and expects Foreman to store them all.
+func (r *catalogRun) applyFirstValues() {
+	r.t.Helper()
+	r.declareFirstValues()
+	r.apply()
+	for _, k := range r.kinds {
+		k.id = r.w.Resource(k.address()).Get("id").Int()
+		r.expectAllStored(k, k.declared)
+	}
+}
+
+func (r *catalogRun) expectAllStored(k *kindRun, want hclBody) {
+	r.t.Helper()
+	record := r.lab.Admin.Get(k.path())
+	for _, a := range k.attributes {
+		r.expectStored(k, a, record, want[a.name])
+	}
+}
+
+// storedAsConfigured turns what Foreman shows of an attribute into the form of the configuration.
+func storedAsConfigured(a attributeCase, record acctest.JSON) any {
 	shown := record.Get(a.shown)
 	switch a.first.(type) {
 	case []int64:
@@ -134,19 +146,19 @@ func held(a attributeCase, record acctest.JSON) any {
 	return shown.String()
 }
 
-func (r *catalogRun) expectHeld(k *kindRun, a attributeCase, record acctest.JSON, want any) {
+func (r *catalogRun) expectStored(k *kindRun, a attributeCase, record acctest.JSON, want any) {
 	r.t.Helper()
-	if a.unshown {
+	if a.notReturned {
 		return
 	}
-	got := held(a, record)
+	got := storedAsConfigured(a, record)
 	if _, isScalar := got.(string); isScalar && want == nil {
 		want = ""
 	} else if isScalar {
 		want = fmt.Sprint(want)
 	}
 	if jsonText(got) != jsonText(want) {
-		r.t.Errorf("%s: Foreman holds %s = %s, want %s", k.address(), a.shown, jsonText(got), jsonText(want))
+		r.t.Errorf("%s: Foreman has %s = %s, want %s", k.address(), a.shown, jsonText(got), jsonText(want))
 	}
 }
 
@@ -187,12 +199,16 @@ func (r *catalogRun) steps(k *kindRun) (steps []kindStep) {
 		}
 		steps = append(steps, kindStep{func() { k.declared[a.name] = a.second }, func() {
 			r.expectSent(k, "changing "+a.name, changeSends...)
-			r.expectHeld(k, a, r.lab.Admin.Get(k.path()), a.second)
+			r.expectStored(k, a, r.lab.Admin.Get(k.path()), a.second)
 		}})
 		if !a.stays {
-			steps = append(steps, kindStep{func() { delete(k.declared, a.name); delete(k.declared, a.partner) }, func() {
+			remove := func() {
+				delete(k.declared, a.name)
+				delete(k.declared, a.partner)
+			}
+			steps = append(steps, kindStep{remove, func() {
 				r.expectSent(k, "removing "+a.name, removalSends...)
-				r.expectHeld(k, a, r.lab.Admin.Get(k.path()), a.cleared)
+				r.expectStored(k, a, r.lab.Admin.Get(k.path()), a.cleared)
 			}})
 		}
 	}
@@ -242,7 +258,7 @@ func (r *catalogRun) drift() {
 				// Hiding a value would also hide its drift.
 				// An HTTP proxy shows no creation time, so with a new name and a new URL it is another record.
 				isProxyURL := k.resource == "httpproxy" && a.name == "url"
-				if !a.unshown && a.key != "puppet_attributes" && a.shown != "hidden_value?" && !isProxyURL {
+				if !a.notReturned && a.key != "puppet_attributes" && a.shown != "hidden_value?" && !isProxyURL {
 					changes[a.key] = a.second
 				}
 			}
@@ -267,28 +283,18 @@ func (r *catalogRun) lookUp() {
 		w.Resource("data.foreman_" + k.resource + ".by_id").Expect(found)
 		for _, a := range k.attributes {
 			// Foreman links one template to each operating system by itself.
-			if !a.unshown && a.name != "provisioning_templates" {
+			if !a.notReturned && a.name != "provisioning_templates" {
 				found.Get(a.name).Expect(managed.Get(a.name))
 			}
 		}
 	}
 }
 
-func importBlock(address, id string) string {
-	return fmt.Sprintf("import {\nto = %s\nid = %q\n}\n", address, id)
-}
-
 func (r *catalogRun) importAll() {
 	var byName, byID string
 	for _, k := range r.kinds {
 		byName += importBlock(k.address(), k.importName)
-		id := fmt.Sprint(k.id)
-		if parts := strings.Split(k.route, "/"); k.resource == "parameter" {
-			id = "domain/" + parts[1] + "/" + id
-		} else if len(parts) > 1 {
-			id = parts[1] + "/" + id
-		}
-		byID += importBlock(k.address(), id)
+		byID += importBlock(k.address(), k.importID())
 	}
 	w := r.lab.Workspace(byName)
 	r.lab.ExpectNoWrites(func() {
@@ -305,7 +311,7 @@ func (r *catalogRun) importAll() {
 	for _, k := range r.kinds {
 		shown := maps.Clone(k.declared)
 		for _, a := range k.attributes {
-			if a.unshown || a.name == "provisioning_templates" {
+			if a.notReturned || a.name == "provisioning_templates" {
 				delete(shown, a.name)
 			}
 		}
@@ -321,30 +327,4 @@ func (r *catalogRun) expectAllGone() {
 			r.t.Errorf("%s is still there (status %d)", k.address(), status)
 		}
 	}
-}
-
-func TestAccCatalogLifeCycle(t *testing.T) {
-	t.Parallel()
-	l := acctest.StartLab(t, testlab.Options{Empty: true})
-	r := &catalogRun{t: t, lab: l, w: l.Workspace("")}
-	for _, kind := range kindCases(l) {
-		r.kinds = append(r.kinds, &kindRun{kindCase: kind})
-	}
-	r.applyFirstValues()
-	l.ExpectNoWrites(func() { r.w.ExpectEmptyPlan() })
-	r.lookUp()
-	r.importAll()
-
-	r.drift()
-	r.applyFirstValues()
-	r.changeAndRemoveEachAttribute()
-	r.w.ExpectEmptyPlan()
-
-	for _, k := range r.kinds {
-		l.Admin.Delete(k.path())
-	}
-	r.expectAllGone()
-	r.applyFirstValues()
-	r.w.Destroy()
-	r.expectAllGone()
 }
