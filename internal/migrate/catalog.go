@@ -9,14 +9,14 @@ import (
 
 const oldCombinations = "template_combinations_attributes"
 
-// unoffered are the old provider's types that this one lacks, besides Katello's.
-var unoffered = []string{
+// unsupportedTypes are the old provider's types that this one lacks, besides Katello's.
+var unsupportedTypes = []string{
 	"foreman_discovery_rule", "foreman_environment", "foreman_jobtemplate", "foreman_override_value",
 	"foreman_puppetclass", "foreman_smartclassparameter", "foreman_webhook", "foreman_webhooktemplate",
 }
 
-func isOffered(kind string) bool {
-	return !slices.Contains(unoffered, kind) && !strings.HasPrefix(kind, "foreman_katello_")
+func isSupported(kind string) bool {
+	return !slices.Contains(unsupportedTypes, kind) && !strings.HasPrefix(kind, "foreman_katello_")
 }
 
 // catalogPasswords has the password argument of each type that has one.
@@ -24,8 +24,9 @@ var catalogPasswords = map[string]string{"foreman_hostgroup": "root_password", "
 
 // catalog rewrites any type other than the host resource.
 func (e *editor) catalog(r *resource) {
-	if !isOffered(r.kind()) {
-		e.file.notes = append(e.file.notes, note{r.TypeRange.Start.Line, "This provider does not offer " + r.kind() + ". See below for how to keep it on the old one.", true})
+	if !isSupported(r.kind()) {
+		text := "This provider does not offer " + r.kind() + ". See below for how to keep it on the old one."
+		e.file.notes = append(e.file.notes, note{line: r.TypeRange.Start.Line, text: text, unsupported: true})
 		return
 	}
 	arguments := e.dropUnset(r.Body)
@@ -47,7 +48,8 @@ func (e *editor) catalog(r *resource) {
 		for _, name := range []string{"host_ids", "hostgroup_ids"} {
 			if users := arguments[name]; users != nil {
 				e.remove(users)
-				e.note(users.SrcRange, "%s was removed, and Foreman keeps its present assignments. For new ones, set ptable_id on the host or host group.", name)
+				e.note(users.SrcRange, "%s was removed, and Foreman keeps its current assignments. "+
+					"For new ones, set ptable_id on the host or host group.", name)
 			}
 		}
 		e.ignoredChanges(r, nil, []string{"host_ids", "hostgroup_ids"})
@@ -76,7 +78,8 @@ func (e *editor) templateCombinations(template *resource) {
 			ids = append(ids, e.code(group.Expr))
 		}
 		if environment := arguments["environment_id"]; environment != nil {
-			e.note(environment.SrcRange, "A combination's environment_id was removed, since Foreman 3 has none. Check that the template suits the whole host group.")
+			e.note(environment.SrcRange, "A combination's environment_id was removed, since Foreman 3 has none. "+
+				"Check that the template suits the whole host group.")
 		}
 		for _, token := range tokensOf(e.text(spanOf(block.Range()))) {
 			if token.Type == hclsyntax.TokenComment {

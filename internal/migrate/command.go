@@ -1,6 +1,6 @@
 // Package migrate rewrites configurations of terraform-coop/foreman for this provider.
 //
-// It edits the text at the places that the parser reports, and lays out only
+// It edits the text at the places that the parser reports, and formats only
 // the blocks that it changed, so everything else stays byte for byte.
 package migrate
 
@@ -18,9 +18,9 @@ const Source = "terraform.local/metal/foreman"
 
 // The exit codes of Run, other than 0.
 const (
-	exitFailed   = 1
-	exitUsage    = 2
-	exitHandWork = 3
+	exitFailed      = 1
+	exitUsage       = 2
+	exitManualSteps = 3
 )
 
 const usage = `Usage: terraform-provider-foreman migrate [-write] DIR
@@ -82,14 +82,14 @@ func Run(args []string, stdout, stderr io.Writer) int {
 	}
 	_, _ = io.WriteString(stdout, report(files, *write))
 	if slices.ContainsFunc(files, func(f *file) bool { return len(f.notes) > 0 }) {
-		return exitHandWork
+		return exitManualSteps
 	}
 	return 0
 }
 
 func report(files []*file, written bool) string {
 	var text, notes strings.Builder
-	changed, unoffered := 0, false
+	changed, unsupported := 0, false
 	for _, f := range files {
 		if len(f.changes) > 0 {
 			changed++
@@ -100,7 +100,7 @@ func report(files []*file, written bool) string {
 				n.line = f.lineAfter(n.line)
 			}
 			fmt.Fprintf(&notes, "  %s:%d: %s\n", f.path, n.line, n.text)
-			unoffered = unoffered || n.unoffered
+			unsupported = unsupported || n.unsupported
 		}
 	}
 	switch {
@@ -115,10 +115,10 @@ func report(files []*file, written bool) string {
 		text.WriteString("\nTo do by hand:\n" + notes.String() + "Keep this list: once the files are rewritten, some of it cannot be found again.\n")
 	}
 	switch {
-	case unoffered:
+	case unsupported:
 		text.WriteString(keepOldProvider)
 	case notes.Len() > 0:
-		text.WriteString("\nRun this again when these are seen to, and then move the state as the migration guide says.\n")
+		text.WriteString("\nMake these changes and run this again. Then move the state as the migration guide says.\n")
 	case written && changed > 0:
 		text.WriteString(nextSteps)
 	}

@@ -10,16 +10,16 @@ import (
 // A value that changes, if only from "7" to 7, replaces whatever has it as a trigger,
 // and so perhaps a host. This file keeps such values as they were, or lists them.
 
-// changesShape reports whether a resource is leaving the old provider, whose ids are text.
-func (r *resource) changesShape() bool {
-	return r.old && isOffered(r.kind()) && r.kind() != "foreman_setting"
+// changesIDType reports whether a resource is leaving the old provider, whose ids are strings.
+func (r *resource) changesIDType() bool {
+	return r.old && isSupported(r.kind()) && r.kind() != "foreman_setting"
 }
 
-// outer is a node that holds the present one: 0 is its parent.
-func (f *follower) outer(steps int) hclsyntax.Node { return f.around[len(f.around)-1-steps] }
+// outer is a node that holds the current one: 0 is its parent.
+func (f *referenceWalker) outer(steps int) hclsyntax.Node { return f.around[len(f.around)-1-steps] }
 
-// argument is the name of the argument that holds the present node.
-func (f *follower) argument() string {
+// argument is the name of the argument that holds the current node.
+func (f *referenceWalker) argument() string {
 	for _, node := range f.around {
 		if attribute, ok := node.(*hclsyntax.Attribute); ok {
 			return attribute.Name
@@ -28,8 +28,8 @@ func (f *follower) argument() string {
 	return ""
 }
 
-// takesAddresses reports whether the present argument names resources, where no function may be called.
-func (f *follower) takesAddresses() bool {
+// takesAddresses reports whether the current argument names resources, where no function may be called.
+func (f *referenceWalker) takesAddresses() bool {
 	switch f.argument() {
 	case "depends_on", "replace_triggered_by":
 		return true
@@ -44,9 +44,9 @@ func isCall(node hclsyntax.Node, names ...string) bool {
 	return ok && slices.Contains(names, call.Name)
 }
 
-// keepAsText converts an id back to text, wherever its type could matter.
-func (f *follower) keepAsText(id hclsyntax.Expression) {
-	if f.takesAddresses() || f.feedsForeman() {
+// keepAsString converts an id back to a string, wherever its type could matter.
+func (f *referenceWalker) keepAsString(id hclsyntax.Expression) {
+	if f.takesAddresses() || f.isForemanArgument() {
 		return
 	}
 	if splat, ok := f.outer(0).(*hclsyntax.SplatExpr); ok && splat.Each == id {
@@ -60,8 +60,8 @@ func (f *follower) keepAsText(id hclsyntax.Expression) {
 	}
 }
 
-// feedsForeman reports whether the present value goes as it is into an argument of Foreman's, which has a fixed type.
-func (f *follower) feedsForeman() bool {
+// isForemanArgument reports whether the current value is passed unchanged to an argument of a Foreman resource, which has a fixed type.
+func (f *referenceWalker) isForemanArgument() bool {
 	if len(f.block.Labels) != 2 || !strings.HasPrefix(f.block.Labels[0], "foreman_") || f.argument() == "for_each" {
 		return false
 	}
@@ -77,24 +77,27 @@ func (f *follower) feedsForeman() bool {
 }
 
 // warnOfDependents lists the uses of a resource whose effect cannot be seen from here.
-func (f *follower) warnOfDependents(expr hclsyntax.Expression) {
+func (f *referenceWalker) warnOfDependents(expr hclsyntax.Expression) {
 	found, rest := f.follow(expr)
 	switch {
-	case found.resource == nil || !found.changesShape() || f.isFollowed(expr):
+	case found.resource == nil || !found.changesIDType() || f.isFollowed(expr):
 	case f.argument() == "replace_triggered_by":
 		if len(rest) == 0 || nameOf(rest[0]) != "id" {
-			f.note(expr.Range(), "The move can plan an update of %s, which would REPLACE this resource. Name its id here, or take this out until after the first apply.", addressOf(found.Block))
+			f.note(expr.Range(), "The move can plan an update of %s, which would REPLACE this resource. "+
+				"Refer to its id here, or remove this until after the first apply.", addressOf(found.Block))
 		}
 	case len(rest) > 0 || f.takesAddresses():
 	case found.isHost():
-		f.note(expr.Range(), "This passes on the whole of %s. Where it is read, write fqdn for name and put id in tostring(), or what depends on them may be replaced.", addressOf(found.Block))
+		f.note(expr.Range(), "This passes the whole of %s as a value. "+
+			"Where it is read, write fqdn for name and put id in tostring(), or what depends on them may be replaced.", addressOf(found.Block))
 	default:
-		f.note(expr.Range(), "This passes on the whole of %s. Where it is read, put id in tostring(), or what depends on it may be replaced.", addressOf(found.Block))
+		f.note(expr.Range(), "This passes the whole of %s as a value. "+
+			"Where it is read, put id in tostring(), or what depends on it may be replaced.", addressOf(found.Block))
 	}
 }
 
 // isFollowed reports whether all that is read from an expression is seen further out.
-func (f *follower) isFollowed(expr hclsyntax.Expression) bool {
+func (f *referenceWalker) isFollowed(expr hclsyntax.Expression) bool {
 	switch parent := f.outer(0).(type) {
 	case *hclsyntax.Attribute:
 		return parent == f.block.Body.Attributes["for_each"]

@@ -24,7 +24,7 @@ func (c change) steps() []difflib.OpCode {
 	return difflib.NewMatcherWithJunk(words(c.before), words(c.after), false, nil).GetOpCodes()
 }
 
-func (c change) growth() int { return strings.Count(c.after, "\n") - strings.Count(c.before, "\n") }
+func (c change) addedLines() int { return strings.Count(c.after, "\n") - strings.Count(c.before, "\n") }
 
 // diff shows only the lines that change, since the ones around them could hold a secret under any name.
 func (f *file) diff() string {
@@ -32,12 +32,13 @@ func (f *file) diff() string {
 	fmt.Fprintf(&text, "--- %s\n+++ %[1]s\n", f.path)
 	shift := 0
 	for _, c := range f.changes {
-		first, before, after := c.block.TypeRange.Start.Line, shownLines(c.before), shownLines(c.after)
+		first, before, after := c.block.TypeRange.Start.Line, redactedLines(c.before), redactedLines(c.after)
 		for _, step := range c.steps() {
 			if step.Tag == 'e' {
 				continue
 			}
-			fmt.Fprintf(&text, "@@ -%d,%d +%d,%d @@ %s\n", first+step.I1, step.I2-step.I1, first+shift+step.J1, step.J2-step.J1, strings.TrimSuffix(addressOf(c.block), "."))
+			address := strings.TrimSuffix(addressOf(c.block), ".")
+			fmt.Fprintf(&text, "@@ -%d,%d +%d,%d @@ %s\n", first+step.I1, step.I2-step.I1, first+shift+step.J1, step.J2-step.J1, address)
 			for _, line := range before[step.I1:step.I2] {
 				text.WriteString("-" + line + "\n")
 			}
@@ -45,7 +46,7 @@ func (f *file) diff() string {
 				text.WriteString("+" + line + "\n")
 			}
 		}
-		shift += c.growth()
+		shift += c.addedLines()
 	}
 	return text.String()
 }
@@ -65,7 +66,7 @@ func (f *file) lineAfter(line int) int {
 				}
 			}
 		}
-		shift += c.growth()
+		shift += c.addedLines()
 	}
 	return line + shift
 }
@@ -73,14 +74,14 @@ func (f *file) lineAfter(line int) int {
 const hidden = "(hidden)"
 
 var (
-	secretName  = regexp.MustCompile(`(?i)pass|pwd?($|_)|secret|token|credential|(^|[-_]|api)keys?$`)
-	secretTalk  = regexp.MustCompile(`(?i)pass|secret`)
-	urlPassword = regexp.MustCompile(`([^/\s:@"]+:)[^/\s@"]+@`)
+	secretName    = regexp.MustCompile(`(?i)pass|pwd?($|_)|secret|token|credential|(^|[-_]|api)keys?$`)
+	secretComment = regexp.MustCompile(`(?i)pass|secret`)
+	urlPassword   = regexp.MustCompile(`([^/\s:@"]+:)[^/\s@"]+@`)
 )
 
-// shownLines are the lines of a change with what may be a secret hidden: the
+// redactedLines are the lines of a change with what may be a secret hidden: the
 // constants in a value with such a name, and the comments on or about one.
-func shownLines(source string) []string {
+func redactedLines(source string) []string {
 	var values, secrets []span
 	blocks, _ := parse("", source) // both sides of a change have been parsed before
 	for _, block := range blocks {
@@ -107,7 +108,7 @@ func shownLines(source string) []string {
 		besideSecret := func(value span) bool {
 			return value.start <= comment.start && !strings.Contains(source[min(value.end, comment.start):comment.start], "\n")
 		}
-		if token.Type == hclsyntax.TokenComment && (secretTalk.Match(token.Bytes) || slices.ContainsFunc(values, besideSecret)) {
+		if token.Type == hclsyntax.TokenComment && (secretComment.Match(token.Bytes) || slices.ContainsFunc(values, besideSecret)) {
 			secrets = append(secrets, span{comment.start + 1, comment.end})
 		}
 	}

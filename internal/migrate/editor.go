@@ -134,9 +134,10 @@ func (e *editor) finish() {
 	if after == before {
 		return
 	}
-	after = string(hclwrite.Format([]byte(withoutSpareLines(after))))
+	after = string(hclwrite.Format([]byte(withoutExtraBlankLines(after))))
 	if _, err := parse(e.file.path, after); err != nil {
-		e.note(e.block.DefRange(), "This block is laid out in a way that cannot be rewritten. Put each argument on a line of its own, with no heredoc, and run again.")
+		e.note(e.block.DefRange(), "This block is formatted in a way that cannot be rewritten. "+
+			"Put each argument on a line of its own, with no heredoc, and run again.")
 		return
 	}
 	e.file.changes = append(e.file.changes, change{e.block, before, after})
@@ -147,15 +148,16 @@ func tokensOf(source string) hclsyntax.Tokens {
 	return tokens
 }
 
-// withoutSpareLines drops the blank lines that removals leave doubled, or next to a brace.
-func withoutSpareLines(source string) string {
+// withoutExtraBlankLines drops the blank lines that removals leave doubled, or next to a brace.
+func withoutExtraBlankLines(source string) string {
 	tokens := tokensOf(source)
 	var text strings.Builder
 	done := 0
 	for i := 2; i+1 < len(tokens); i++ {
 		blank := tokens[i].Type == hclsyntax.TokenNewline && strings.HasSuffix(string(tokens[i-1].Bytes), "\n")
 		next := tokens[i+1].Type
-		if blank && (next == hclsyntax.TokenNewline || next == hclsyntax.TokenCBrace || tokens[i-2].Type == hclsyntax.TokenOBrace && tokens[i-1].Type == hclsyntax.TokenNewline) {
+		afterBrace := tokens[i-2].Type == hclsyntax.TokenOBrace && tokens[i-1].Type == hclsyntax.TokenNewline
+		if blank && (next == hclsyntax.TokenNewline || next == hclsyntax.TokenCBrace || afterBrace) {
 			text.WriteString(source[done:tokens[i-1].Range.End.Byte])
 			done = tokens[i].Range.End.Byte
 		}

@@ -15,12 +15,12 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-// file is one file of a module, and what is to become of it.
+// file is one file of a module, with its changes and notes.
 type file struct {
 	path string
-	// mark is the byte-order mark, if any, and source is the rest.
-	mark, source string
-	blocks       hclsyntax.Blocks
+	// bom is the byte-order mark, if any, and source is the rest.
+	bom, source string
+	blocks      hclsyntax.Blocks
 
 	changes []change
 	notes   []note
@@ -34,9 +34,9 @@ type change struct {
 
 // note is something that the user has to do.
 type note struct {
-	line      int
-	text      string
-	unoffered bool
+	line        int
+	text        string
+	unsupported bool
 }
 
 // rewriteTree works out the changes to each module in and below a folder.
@@ -47,7 +47,7 @@ func rewriteTree(root string) ([]*file, error) {
 		return nil, fmt.Errorf("%s is a file. Name its folder, since the files of a module refer to each other", root)
 	}
 	folders := map[string][]*file{}
-	// The separator has a link to a folder followed.
+	// The trailing separator makes WalkDir follow a root that is a symbolic link.
 	top := root + string(filepath.Separator)
 	err := filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == top {
@@ -93,7 +93,7 @@ func load(path string) (*file, error) {
 		return nil, err
 	}
 	f := &file{path: path, source: strings.TrimPrefix(string(content), byteOrderMark)}
-	f.mark = string(content[:len(content)-len(f.source)])
+	f.bom = string(content[:len(content)-len(f.source)])
 	if !f.isJSON() {
 		f.blocks, err = parse(path, f.source)
 	}
@@ -102,7 +102,7 @@ func load(path string) (*file, error) {
 
 func (f *file) isJSON() bool { return filepath.Ext(f.path) == ".json" }
 
-// realPath is absolute, and has no link in it.
+// realPath is absolute, and has no symbolic link in it.
 func realPath(path string) (string, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
@@ -130,7 +130,7 @@ func (f *file) newline() string {
 
 func (f *file) rewritten() string {
 	var text strings.Builder
-	text.WriteString(f.mark)
+	text.WriteString(f.bom)
 	done := 0
 	for _, c := range f.changes {
 		start := c.block.Range().Start.Byte

@@ -11,9 +11,9 @@ import (
 )
 
 var (
-	// droppedFromHost are the old arguments for builds and power, which are other resources' work here.
+	// droppedFromHost are the old arguments for builds and power, which belong to other resources here.
 	droppedFromHost = []string{"build", "set_build_flag", "manage_build", "enable_bmc", "bmc_success", "manage_power_operations", "retry_count"}
-	// renamedOnHost gives what stands for an old argument in a plan.
+	// renamedOnHost maps an old argument to the one that replaces it in a plan.
 	renamedOnHost = map[string]string{
 		"shortname": "name", "method": "provision_method", "root_password": "root_password_wo_version", oldInterfaces: "interfaces",
 	}
@@ -31,7 +31,7 @@ func (e *editor) host(host *resource) {
 	}
 	// The flags stay until a later run can convert the whole host, since they say whether it gets a token.
 	interfaces := nested(host.Body, oldInterfaces)
-	if at, why := obstacle(interfaces); why != "" {
+	if at, why := whyNotConvertible(interfaces); why != "" {
 		e.note(at, "%s", why)
 		return
 	}
@@ -42,7 +42,7 @@ func (e *editor) host(host *resource) {
 	switch name, short := arguments["name"], arguments["shortname"]; {
 	case name == nil:
 		e.rename(short, "name")
-	case short != nil && varies(name) && e.mayBeNull(name.Expr):
+	case short != nil && isNonConstant(name) && e.mayBeNull(name.Expr):
 		e.set(name, "name", "coalesce("+e.code(name.Expr)+", "+e.code(short.Expr)+")")
 		fallthrough
 	default:
@@ -59,7 +59,7 @@ func (e *editor) host(host *resource) {
 	}
 	e.interfaces(interfaces)
 	e.ignoredChanges(host, renamedOnHost, slices.Concat(droppedFromHost, []string{"token", "domain_name"}))
-	if askedForBuilds(arguments) && !e.file.overrides() {
+	if wasBuiltByOldProvider(arguments) && !e.file.overrides() {
 		e.addToken(host)
 	}
 }
@@ -104,7 +104,7 @@ func (e *editor) ignoredChanges(r *resource, renamed map[string]string, dropped 
 		list, _ := ignored.Expr.(*hclsyntax.TupleConsExpr)
 		for _, item := range cmp.Or(list, &hclsyntax.TupleConsExpr{}).Exprs {
 			path, _ := hcl.RelTraversalForExpr(item)
-			name, _ := constant(item) // the quoted form of old
+			name, _ := constant(item) // the legacy quoted form
 			if len(path) > 0 {
 				name = nameOf(path[0])
 			}
@@ -120,12 +120,12 @@ func (e *editor) ignoredChanges(r *resource, renamed map[string]string, dropped 
 	}
 }
 
-// askedForBuilds follows the old provider, which armed each new managed host that it did not clone.
-func askedForBuilds(arguments hclsyntax.Attributes) bool {
+// wasBuiltByOldProvider follows the old provider, which armed each new managed host that it did not clone.
+func wasBuiltByOldProvider(arguments hclsyntax.Attributes) bool {
 	switch {
 	case is(arguments["provision_method"], "image"), is(arguments["method"], "image"):
 		return false
-	case is(arguments["set_build_flag"], "true"), varies(arguments["set_build_flag"]):
+	case is(arguments["set_build_flag"], "true"), isNonConstant(arguments["set_build_flag"]):
 		return true
 	}
 	return !is(arguments["managed"], "false") && !is(arguments["build"], "false") && !is(arguments["manage_build"], "false")
@@ -161,19 +161,21 @@ func (e *editor) addToken(host *resource) {
 	add(`triggers = { install = "1" }`)
 	add("record_only = true")
 	// The old provider reached every machine through Foreman.
-	if bmc := arguments["enable_bmc"]; is(bmc, "true") || varies(bmc) {
+	if bmc := arguments["enable_bmc"]; is(bmc, "true") || isNonConstant(bmc) {
 		add(`bmc = { address = "foreman://" }`)
 	}
 	power := arguments["manage_power_operations"]
-	if is(power, "false") || varies(power) {
+	if is(power, "false") || isNonConstant(power) {
 		add(`boot = "none"`)
 	}
-	if varies(power) {
-		e.note(power.SrcRange, `The host's new token has boot = "none", so it sends no power command. Make that "network" where manage_power_operations was true.`)
+	if isNonConstant(power) {
+		e.note(power.SrcRange, `The host's new token has boot = "none", so it sends no power command. `+
+			`Make that "network" where manage_power_operations was true.`)
 	}
 	for _, name := range []string{"managed", "build", "manage_build", "provision_method", "method"} {
-		if varies(arguments[name]) {
-			e.note(arguments[name].SrcRange, "The host gets a build token whatever its %s. Limit the token's count or for_each to the hosts that are to be installed from the network.", name)
+		if isNonConstant(arguments[name]) {
+			e.note(arguments[name].SrcRange, "The host gets a build token regardless of its %s. "+
+				"Limit the token's count or for_each to the hosts that are to be installed from the network.", name)
 		}
 	}
 	e.addition = strings.Join(lines, "\n") + "\n}"

@@ -23,8 +23,8 @@ func contentOf(block *hclsyntax.Block) *hclsyntax.Block {
 	return nil
 }
 
-// obstacle says why a host's interface blocks cannot become a map, and where.
-func obstacle(blocks []*hclsyntax.Block) (at hcl.Range, why string) {
+// whyNotConvertible says why a host's interface blocks cannot become a map, and where.
+func whyNotConvertible(blocks []*hclsyntax.Block) (at hcl.Range, why string) {
 	var seen []string
 	for _, block := range blocks {
 		content := contentOf(block)
@@ -33,7 +33,8 @@ func obstacle(blocks []*hclsyntax.Block) (at hcl.Range, why string) {
 		}
 		identifier := content.Body.Attributes["identifier"]
 		if identifier == nil || is(identifier, "") {
-			return block.DefRange(), "Interfaces are keyed by identifier, and this one has none. Add the one that Foreman shows, and run again. If Foreman shows none, first enter the NIC's name in the OS there."
+			return block.DefRange(), "Interfaces are keyed by identifier, and this one has none. Add the one that Foreman shows, and run again. " +
+				"If Foreman shows none, first enter the NIC's device name in Foreman."
 		}
 		if text, ok := constant(identifier.Expr); ok && slices.Contains(seen, text) {
 			return identifier.SrcRange, "Interfaces are keyed by identifier, and two have this one. Give each its own, and run again."
@@ -67,11 +68,13 @@ func (e *editor) interfaces(blocks []*hclsyntax.Block) {
 			e.replace(span{block.TypeRange.Start.Byte, block.OpenBraceRange.Start.Byte}, e.key(block)+" = ")
 			entries = append(entries, e.text(whole))
 		}
-		if e.cut(whole); index == 0 {
+		e.cut(whole)
+		if index == 0 {
 			place = e.edits[len(e.edits)-1].span
 		}
 	}
-	switch closeMap(); {
+	closeMap()
+	switch {
 	case len(maps) == 1:
 		comments, code := "", maps[0]
 		for !strings.HasPrefix(code, "{") {
@@ -174,7 +177,7 @@ func (e *editor) interfaceArguments(block *hclsyntax.Block) {
 	e.writeOnly(arguments["password"])
 	if name := arguments["name"]; is(arguments["primary"], "true") {
 		e.remove(name) // the primary interface has the host's
-	} else if name != nil && varies(arguments["primary"]) {
+	} else if name != nil && isNonConstant(arguments["primary"]) {
 		e.set(name, "name", e.operand(arguments["primary"].Expr)+" == true ? null : "+e.operand(name.Expr))
 	}
 	if devices := arguments["attached_devices"]; devices != nil {
@@ -208,7 +211,11 @@ func keyAt(host *resource, position hcl.Traverser) (key string, known bool) {
 	index, _ := position.(hcl.TraverseIndex)
 	blocks := nested(host.Body, oldInterfaces)
 	var number int
-	if _, why := obstacle(blocks); why != "" || index.Key.Type() != cty.Number || gocty.FromCtyValue(index.Key, &number) != nil || number < 0 || number >= len(blocks) ||
+	if _, why := whyNotConvertible(blocks); why != "" || index.Key.Type() != cty.Number {
+		return "", false
+	}
+	err := gocty.FromCtyValue(index.Key, &number)
+	if err != nil || number < 0 || number >= len(blocks) ||
 		slices.ContainsFunc(blocks[:number+1], func(block *hclsyntax.Block) bool { return block.Type == "dynamic" }) {
 		return "", false
 	}

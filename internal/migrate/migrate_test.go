@@ -108,11 +108,15 @@ func TestRewrittenSamplePlans(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	for name, text := range sample(t, "after") {
 		text = regexp.MustCompile(`url += .*`).ReplaceAllString(text, "url = "+strconv.Quote(l.URL))
-		w.WriteFile(name, strings.NewReplacer("kerberos = {}", "", "configuration_aliases = [foreman.dmz]", "", `username    = "terraform"`, "", `password    = "s3cr3t-api"`, "").Replace(text))
+		for _, unwanted := range []string{"kerberos = {}", "configuration_aliases = [foreman.dmz]", `username    = "terraform"`, `password    = "s3cr3t-api"`} {
+			text = strings.ReplaceAll(text, unwanted, "")
+		}
+		w.WriteFile(name, text)
 	}
 	w.Setenv("FOREMAN_USERNAME", l.Variables().ForemanUsername)
 	w.Setenv("FOREMAN_PASSWORD", l.Variables().ForemanPassword)
-	w.Plan().Expect(`foreman_build_token.storage["b"] will be created`, "foreman_build_token.edge[1] will be created", `"bonda" = {`, `"eno1" = {`, `"bond0.7" = {`, `"ilo" = {`)
+	w.Plan().Expect(`foreman_build_token.storage["b"] will be created`, "foreman_build_token.edge[1] will be created",
+		`"bonda" = {`, `"eno1" = {`, `"bond0.7" = {`, `"ilo" = {`)
 }
 
 func TestSecretsAreHiddenWhereverTheyAreWritten(t *testing.T) {
@@ -142,7 +146,7 @@ resource "foreman_user" "u" { password = "s3cr3t" }
 }
 
 // Each line that must be listed says so in a comment, which follows it through the rewrite.
-const handWork = oldRequirement + `
+const manualSteps = oldRequirement + `
 resource "foreman_host" "vm" {
   name       = "vm"
   enable_bmc = false
@@ -186,7 +190,7 @@ resource "terraform_data" "follows" {
   }
 }
 locals {
-  token  = foreman_host.vm.token                          # listed: foreman_build_token's now
+  token  = foreman_host.vm.token                          # listed: now an attribute of foreman_build_token
   ip     = foreman_host.vm.interfaces_attributes[0].ip    # listed: interfaces["IDENTIFIER"]
   far    = module.far.host.interfaces_attributes[0].ip    # listed: interfaces["IDENTIFIER"]
   whole  = merge(foreman_host.twins, {})                  # listed: write fqdn for name and put id in tostring()
@@ -201,7 +205,7 @@ locals {
 
 func TestWhatCannotBeConvertedIsListedWithItsLine(t *testing.T) {
 	for _, flags := range [][]string{nil, {"-write"}} {
-		dir := folderWith(t, map[string]string{"main.tf": handWork, "made.tf.json": "{\n\"resource\": {\"foreman_host\": {}}}", "near/main.tf": ""})
+		dir := folderWith(t, map[string]string{"main.tf": manualSteps, "made.tf.json": "{\n\"resource\": {\"foreman_host\": {}}}", "near/main.tf": ""})
 		check(t, os.Symlink(folderWith(t, map[string]string{"main.tf": oldRequirement}), filepath.Join(dir, "linked")))
 		printed := run(t, 3, append(flags, dir)...)
 		expect(t, printed, "made.tf.json:2: JSON is not rewritten", "provider = foreman-old")
@@ -220,7 +224,7 @@ func TestWhatCannotBeConvertedIsListedWithItsLine(t *testing.T) {
 	}
 }
 
-func TestSecondRunFinishesAfterWorkByHand(t *testing.T) {
+func TestSecondRunFinishesAfterManualSteps(t *testing.T) {
 	dir := folderWith(t, map[string]string{"main.tf": oldRequirement + `
 resource "foreman_host" "vm" {
   name = "vm"
@@ -238,8 +242,8 @@ resource "foreman_host" "never_built" {
 output "ip" { value = foreman_host.vm.interfaces_attributes[0].ip }
 `})
 	run(t, 3, "-write", dir)
-	mended := strings.ReplaceAll(read(t, dir, "main.tf"), "primary = true", "primary = true\nidentifier = \"ens3\"")
-	check(t, os.WriteFile(filepath.Join(dir, "main.tf"), []byte(mended), 0o600))
+	fixed := strings.ReplaceAll(read(t, dir, "main.tf"), "primary = true", "primary = true\nidentifier = \"ens3\"")
+	check(t, os.WriteFile(filepath.Join(dir, "main.tf"), []byte(fixed), 0o600))
 	run(t, 0, "-write", dir)
 	text := read(t, dir, "main.tf")
 	expect(t, text, "ens3 = {", `foreman_host.vm.interfaces["ens3"].ip`)
@@ -307,7 +311,8 @@ func TestTypesAreListedExactlyIfTheProviderLacksThem(t *testing.T) {
 		"katello_product media model operatingsystem parameter partitiontable provisioningtemplate smartproxy subnet templateinput user usergroup "
 	w := acctest.NewWorkspace(t)
 	w.Write("")
-	schemas := acctest.ParseJSON(t, "schema", []byte(acctest.StartCommand(t, w.Dir, w.Environment(), w.CLI.Path, "providers", "schema", "-json").Wait().Succeeded().Stdout))
+	result := acctest.StartCommand(t, w.Dir, w.Environment(), w.CLI.Path, "providers", "schema", "-json").Wait().Succeeded()
+	schemas := acctest.ParseJSON(t, "schema", []byte(result.Stdout))
 	for mode, old := range map[string]struct{ schemas, types string }{
 		"resource": {"resource_schemas", common + "discovery_rule host override_value webhook webhooktemplate"},
 		"data":     {"data_source_schemas", common + "puppetclass setting smartclassparameter templatekind"},
@@ -315,7 +320,8 @@ func TestTypesAreListedExactlyIfTheProviderLacksThem(t *testing.T) {
 		for _, name := range slices.Sorted(strings.FieldsSeq(old.types)) {
 			var printed strings.Builder
 			migrate.Run([]string{folderWith(t, map[string]string{"main.tf": fmt.Sprintf("%s \"foreman_%s\" \"x\" {}", mode, name)})}, &printed, &printed)
-			if offered := schemas.Get("provider_schemas", acctest.Source, old.schemas).Has("foreman_" + name); offered == strings.Contains(printed.String(), "does not offer") {
+			offered := schemas.Get("provider_schemas", acctest.Source, old.schemas).Has("foreman_" + name)
+			if offered == strings.Contains(printed.String(), "does not offer") {
 				t.Errorf("%s foreman_%s: offered is %t, and the command printed:\n%s", mode, name, offered, printed.String())
 			}
 		}

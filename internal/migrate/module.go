@@ -16,9 +16,9 @@ type module struct {
 	files []*file
 	// visited has the real path of each folder that this run rewrites.
 	visited map[string]bool
-	// provider is the local name that is to mean this provider.
+	// provider is the local name that will refer to this provider.
 	provider string
-	// old is true while that name still means the old one. What is valid for
+	// old is true while that name still refers to the old provider. What is valid for
 	// both providers, but means something else, is changed only then.
 	old bool
 	// declared is true if required_providers has an entry for either.
@@ -37,7 +37,7 @@ type resource struct {
 func (r *resource) kind() string { return r.Labels[0] }
 func (r *resource) isHost() bool { return r.Type == "resource" && r.kind() == "foreman_host" }
 
-func (r *resource) repeats() bool {
+func (r *resource) hasInstances() bool {
 	return r.Body.Attributes["count"] != nil || r.Body.Attributes["for_each"] != nil
 }
 
@@ -48,7 +48,7 @@ func addressOf(block *hclsyntax.Block) string {
 func newModule(files []*file, visited map[string]bool) *module {
 	m := &module{files: files, visited: visited, resources: map[string]*resource{}, variables: map[string]*hclsyntax.Block{}}
 	var blocks hclsyntax.Blocks
-	// An override file only amends a block, so the block itself comes later and wins.
+	// An override file only overrides parts of a block, so the block itself comes later and wins.
 	for _, f := range files {
 		if f.overrides() {
 			blocks = slices.Concat(f.blocks, blocks)
@@ -61,7 +61,7 @@ func newModule(files []*file, visited map[string]bool) *module {
 		switch {
 		case block.Type == "variable" && len(block.Labels) == 1:
 			m.variables[block.Labels[0]] = block
-		case m.moves(block):
+		case m.isMigrated(block):
 			m.resources[addressOf(block)] = m.resourceIn(block)
 		}
 	}
@@ -75,32 +75,32 @@ func (f *file) overrides() bool {
 
 // chooseProvider leaves the old provider alone where it is kept beside this one.
 func (m *module) chooseProvider(blocks hclsyntax.Blocks) {
-	var ours, theirs string
+	var newName, oldName string
 	for _, block := range blocks {
 		for _, entry := range requirements(block) {
 			switch source := sourceOf(entry); {
 			case source == Source:
-				ours = entry.Name
-			case isOldSource(source) && theirs != "foreman":
-				theirs = entry.Name
+				newName = entry.Name
+			case isOldSource(source) && oldName != "foreman":
+				oldName = entry.Name
 			}
 		}
 	}
-	if ours == "" && slices.ContainsFunc(m.files, func(f *file) bool { return f.isJSON() && strings.Contains(f.source, Source) }) {
-		ours = "foreman"
+	if newName == "" && slices.ContainsFunc(m.files, func(f *file) bool { return f.isJSON() && strings.Contains(f.source, Source) }) {
+		newName = "foreman"
 	}
-	m.provider, m.declared = cmp.Or(ours, theirs, "foreman"), ours != "" || theirs != ""
+	m.provider, m.declared = cmp.Or(newName, oldName, "foreman"), newName != "" || oldName != ""
 	// Someone who has changed only the source still has the old provider block.
-	m.old = ours == "" && (theirs != "" || slices.ContainsFunc(blocks, m.moves)) || slices.ContainsFunc(blocks, func(block *hclsyntax.Block) bool {
-		return m.configures(block) && block.Body.Attributes["server_hostname"] != nil
+	m.old = newName == "" && (oldName != "" || slices.ContainsFunc(blocks, m.isMigrated)) || slices.ContainsFunc(blocks, func(block *hclsyntax.Block) bool {
+		return m.isProviderBlock(block) && block.Body.Attributes["server_hostname"] != nil
 	})
 }
 
-func (m *module) configures(block *hclsyntax.Block) bool {
+func (m *module) isProviderBlock(block *hclsyntax.Block) bool {
 	return block.Type == "provider" && slices.Equal(block.Labels, []string{m.provider})
 }
 
-func (m *module) moves(block *hclsyntax.Block) bool {
+func (m *module) isMigrated(block *hclsyntax.Block) bool {
 	if block.Type != "resource" && block.Type != "data" || len(block.Labels) != 2 || !strings.HasPrefix(block.Labels[0], "foreman_") {
 		return false
 	}
@@ -127,7 +127,7 @@ func (m *module) rewrite() {
 		}
 		for _, block := range f.blocks {
 			e := &editor{module: m, file: f, block: block}
-			if needsSource && (m.moves(block) || m.configures(block)) {
+			if needsSource && (m.isMigrated(block) || m.isProviderBlock(block)) {
 				needsSource = false
 				e.note(block.DefRange(), "Put foreman = { source = %q } in this module's required_providers, or in what generates that.", Source)
 			}
@@ -135,11 +135,11 @@ func (m *module) rewrite() {
 			switch {
 			case block.Type == "terraform":
 				e.requiredProviders()
-			case m.configures(block):
+			case m.isProviderBlock(block):
 				e.providerBlock()
 			case block.Type == "module":
 				e.moduleCall()
-			case !m.moves(block):
+			case !m.isMigrated(block):
 			case m.resourceIn(block).isHost():
 				e.host(m.resourceIn(block))
 			default:
@@ -160,15 +160,22 @@ func (e *editor) moduleCall() {
 	path, _ := constant(source.Expr)
 	folder, err := realPath(filepath.Join(filepath.Dir(e.file.path), path))
 	if isLocal := strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../"); !isLocal || err != nil || !e.visited[folder] {
-		e.note(source.SrcRange, "This module's code is hidden or outside the folder, and was not read. If it uses Foreman, migrate it too before the state is moved.")
+		e.note(source.SrcRange, "This module's code is hidden or outside the folder, and was not read. "+
+			"If it uses Foreman, migrate it too before the state is moved.")
 	}
 }
 
-var oldInJSON = regexp.MustCompile(`"(server_hostname|root_password|shortname|` + strings.Join(droppedFromHost, "|") + `)"\s*:|` + oldInterfaces + "|" + oldCombinations)
+var (
+	onlyOldArguments = slices.Concat(oldProviderArguments, droppedFromHost, []string{"root_password", "shortname"})
+	oldInJSON        = regexp.MustCompile(`"(` + strings.Join(onlyOldArguments, "|") + `)"\s*:|` + oldInterfaces + "|" + oldCombinations)
+)
 
 // listJSON stops listing a file once the module has moved, unless it has arguments that only the old provider takes.
 func (m *module) listJSON(f *file) {
 	if before, _, found := strings.Cut(f.source, "foreman"); found && (m.old || !m.declared || oldInJSON.MatchString(f.source)) {
-		f.notes = append(f.notes, note{line: 1 + strings.Count(before, "\n"), text: "JSON is not rewritten. Make the same changes here, or in what generates this file."})
+		f.notes = append(f.notes, note{
+			line: 1 + strings.Count(before, "\n"),
+			text: "JSON is not rewritten. Make the same changes here, or in what generates this file.",
+		})
 	}
 }

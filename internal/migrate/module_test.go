@@ -21,7 +21,9 @@ output "name" { value = foreman_host.a.name }
 		"fork":           {"versions.tf", requiring("registry.example.net/acme/foreman"), `+    foreman = { source = "` + migrate.Source, 0},
 		"source changed": {"versions.tf", requiring(migrate.Source) + `provider "foreman" { server_hostname = "f" }`, `url = "https://f"`, 0},
 		"generated":      {"versions.tf", "", "main.tf:1: Put foreman = { source = ", 3},
-		"JSON":           {"versions.tf.json", `{"terraform": {"required_providers": {"foreman": {"source": "terraform-coop/foreman"}}}}`, "JSON is not rewritten", 3},
+		"JSON": {
+			"versions.tf.json", `{"terraform": {"required_providers": {"foreman": {"source": "terraform-coop/foreman"}}}}`, "JSON is not rewritten", 3,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := folderWith(t, map[string]string{"main.tf": host, module.file: module.text})
@@ -31,9 +33,10 @@ output "name" { value = foreman_host.a.name }
 	}
 }
 
-func TestJSONIsListedUntilItIsMended(t *testing.T) {
-	const mended = `{"terraform": {"required_providers": {"foreman": {"source": "` + migrate.Source + `"}}}, "resource": {"foreman_host": {"a": {"name": "a"}}}}`
-	expect(t, run(t, 0, folderWith(t, map[string]string{"main.tf.json": mended})), "There is nothing to rewrite.")
-	halfway := strings.Replace(mended, `"name"`, `"shortname"`, 1)
+func TestJSONIsListedUntilItIsFixed(t *testing.T) {
+	const fixed = `{"terraform": {"required_providers": {"foreman": {"source": "` + migrate.Source + `"}}},
+		"resource": {"foreman_host": {"a": {"name": "a"}}}}`
+	expect(t, run(t, 0, folderWith(t, map[string]string{"main.tf.json": fixed})), "There is nothing to rewrite.")
+	halfway := strings.Replace(fixed, `"name"`, `"shortname"`, 1)
 	expect(t, run(t, 3, folderWith(t, map[string]string{"main.tf.json": halfway})), "JSON is not rewritten")
 }

@@ -7,6 +7,12 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
+// oldProviderArguments are the arguments of the old provider block that this provider does not have.
+var oldProviderArguments = []string{
+	"server_hostname", "server_protocol", "client_username", "client_password",
+	"client_tls_insecure", "client_auth_negotiate", "provider_loglevel", "provider_logfile",
+}
+
 // requirements returns the entries of a terraform block's required_providers.
 func requirements(block *hclsyntax.Block) (entries []*hclsyntax.Attribute) {
 	if block.Type == "terraform" {
@@ -62,11 +68,13 @@ func (e *editor) providerBlock() {
 		}
 		e.set(hostname, "url", `"`+protocol+"://"+e.inString(hostname.Expr)+`"`)
 		e.remove(arguments["version"])
+	} else if protocol := arguments["server_protocol"]; protocol != nil {
+		e.note(protocol.SrcRange, "Remove server_protocol, and start the provider's url with it. This block has no server_hostname to build the url from.")
 	}
 	e.rename(arguments["client_tls_insecure"], "insecure")
 	e.remove(arguments["provider_loglevel"])
 	e.remove(arguments["provider_logfile"])
-	// The old provider took 0, and any number below it, for none.
+	// The old provider treated 0 and negative numbers as unset.
 	for _, name := range []string{"organization_id", "location_id"} {
 		if given := arguments[name]; given != nil {
 			text, _ := constant(given.Expr)
@@ -81,7 +89,7 @@ func (e *editor) providerBlock() {
 		switch login := arguments[old]; {
 		case is(negotiate, "true"):
 			e.remove(login)
-		case varies(negotiate) && login != nil:
+		case isNonConstant(negotiate) && login != nil:
 			e.set(login, name, e.operand(negotiate.Expr)+" ? null : "+e.operand(login.Expr))
 		default:
 			e.rename(login, name)
@@ -90,7 +98,7 @@ func (e *editor) providerBlock() {
 	switch {
 	case is(negotiate, "true"):
 		e.set(negotiate, "kerberos", "{}")
-	case varies(negotiate):
+	case isNonConstant(negotiate):
 		e.set(negotiate, "kerberos", e.operand(negotiate.Expr)+" ? {} : null")
 	default:
 		e.remove(negotiate)

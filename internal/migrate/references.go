@@ -9,26 +9,26 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// subject is what an expression stands for: one instance of a resource, or all of them.
+// subject is what an expression refers to: one instance of a resource, or all of them.
 type subject struct {
 	*resource
 	many bool
 }
 
-// follower finds the references to resources in a block, through indexes, splats, loops, each and self.
-type follower struct {
+// referenceWalker finds the references to resources in a block, through indexes, splats, loops, each and self.
+type referenceWalker struct {
 	*editor
 	// scopes has the variables that stand for an instance, innermost last.
 	scopes []map[string]subject
 	splats map[*hclsyntax.AnonSymbolExpr]subject
 	each   subject
-	// around has the nodes that hold the present one, innermost last.
+	// around has the nodes that hold the current one, innermost last.
 	around []hclsyntax.Node
 }
 
 func (e *editor) references() {
-	f := &follower{editor: e, scopes: []map[string]subject{{}}, splats: map[*hclsyntax.AnonSymbolExpr]subject{}}
-	if e.moves(e.block) {
+	f := &referenceWalker{editor: e, scopes: []map[string]subject{{}}, splats: map[*hclsyntax.AnonSymbolExpr]subject{}}
+	if e.isMigrated(e.block) {
 		f.scopes[0]["self"] = subject{resource: e.resources[addressOf(e.block)]}
 	}
 	if each := e.block.Body.Attributes["for_each"]; each != nil {
@@ -37,7 +37,7 @@ func (e *editor) references() {
 	_ = hclsyntax.Walk(e.block.Body, f) // it returns only what Enter and Exit do
 }
 
-func (f *follower) Enter(node hclsyntax.Node) hcl.Diagnostics {
+func (f *referenceWalker) Enter(node hclsyntax.Node) hcl.Diagnostics {
 	switch node := node.(type) {
 	case *hclsyntax.ForExpr:
 		scope := maps.Clone(f.scopes[len(f.scopes)-1])
@@ -53,7 +53,7 @@ func (f *follower) Enter(node hclsyntax.Node) hcl.Diagnostics {
 }
 
 // Exit does the editing, so that inner expressions come first.
-func (f *follower) Exit(node hclsyntax.Node) hcl.Diagnostics {
+func (f *referenceWalker) Exit(node hclsyntax.Node) hcl.Diagnostics {
 	f.around = f.around[:len(f.around)-1]
 	if expr, ok := node.(hclsyntax.Expression); ok {
 		f.warnOfDependents(expr)
@@ -69,7 +69,7 @@ func (f *follower) Exit(node hclsyntax.Node) hcl.Diagnostics {
 	return nil
 }
 
-func (f *follower) elementOf(collection hclsyntax.Expression) subject {
+func (f *referenceWalker) elementOf(collection hclsyntax.Expression) subject {
 	if all, rest := f.follow(collection); all.many && len(rest) == 0 {
 		return subject{resource: all.resource}
 	}
@@ -77,7 +77,7 @@ func (f *follower) elementOf(collection hclsyntax.Expression) subject {
 }
 
 // follow returns the resource that an expression starts from, and the steps into its attributes.
-func (f *follower) follow(expr hclsyntax.Expression) (found subject, rest hcl.Traversal) {
+func (f *referenceWalker) follow(expr hclsyntax.Expression) (found subject, rest hcl.Traversal) {
 	switch expr := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
 		found, rest = f.root(expr.Traversal)
@@ -108,16 +108,18 @@ func (f *follower) follow(expr hclsyntax.Expression) (found subject, rest hcl.Tr
 	return found, rest
 }
 
-func (f *follower) root(path hcl.Traversal) (subject, hcl.Traversal) {
+func (f *referenceWalker) root(path hcl.Traversal) (subject, hcl.Traversal) {
 	if bound, isBound := f.scopes[len(f.scopes)-1][path.RootName()]; isBound {
 		return bound, path[1:]
 	}
 	address := path.RootName()
 	for i := 1; i < min(len(path), 3); i++ {
-		if address += "." + nameOf(path[i]); address == "each.value" {
+		address += "." + nameOf(path[i])
+		if address == "each.value" {
 			return f.each, path[2:]
-		} else if r := f.resources[address]; r != nil {
-			return subject{r, r.repeats()}, path[i+1:]
+		}
+		if r := f.resources[address]; r != nil {
+			return subject{r, r.hasInstances()}, path[i+1:]
 		}
 	}
 	return subject{}, nil
@@ -140,12 +142,12 @@ func nameOf(step hcl.Traverser) string {
 
 const (
 	passwordIsWriteOnly = "The password is write-only now. Refer to where it comes from."
-	byIdentifier        = `If this is a host's, write it as interfaces["IDENTIFIER"], or use the host's own ip or mac for the primary interface.`
+	byIdentifier        = `If this is an attribute of a host, write it as interfaces["IDENTIFIER"], or use the host's own ip or mac for the primary interface.`
 )
 
-// goneAttributes says what to do about a reference to an attribute that no longer exists.
-var goneAttributes = map[string]string{
-	"foreman_host.token":                              "The token is foreman_build_token's now, and is set once that has armed the host.",
+// removedAttributes says what to do about a reference to an attribute that no longer exists.
+var removedAttributes = map[string]string{
+	"foreman_host.token":                              "The token is now an attribute of foreman_build_token, set once the host is in build mode.",
 	"foreman_host.domain_name":                        "Take the domain's name from foreman_domain, or from the host's fqdn.",
 	"foreman_host.root_password":                      passwordIsWriteOnly,
 	"foreman_hostgroup.root_password":                 passwordIsWriteOnly,
@@ -157,18 +159,18 @@ var goneAttributes = map[string]string{
 	"foreman_setting.id":                              "A setting has no id. Use its name.",
 }
 
-func (f *follower) reference(expr hclsyntax.Expression, own hcl.Traversal) {
+func (f *referenceWalker) reference(expr hclsyntax.Expression, own hcl.Traversal) {
 	found, rest := f.follow(expr)
 	if len(rest) == 0 {
 		f.untraced(own)
 		return
 	}
 	name, at := nameOf(rest[0]), rest[0].SourceRange()
-	switch advice := goneAttributes[found.kind()+"."+name]; {
+	switch advice := removedAttributes[found.kind()+"."+name]; {
 	case advice != "":
 		f.note(at, "%s", advice)
-	case name == "id" && found.changesShape():
-		f.keepAsText(expr)
+	case name == "id" && found.changesIDType():
+		f.keepAsString(expr)
 	case !found.isHost():
 	case slices.Contains(droppedFromHost, name):
 		f.note(at, "A host has no %s. foreman_build_token has the status of its build.", name)
@@ -177,15 +179,15 @@ func (f *follower) reference(expr hclsyntax.Expression, own hcl.Traversal) {
 	case name == "name" && found.old:
 		f.replace(spanOf(at), ".fqdn") // name was Foreman's full one, and is now as it is written
 	case name == "compute_attributes" && found.old, name == "parameters" && found.old && found.Body.Attributes[name] == nil:
-		f.note(at, "A host's %s will hold only what its configuration declares. Check that this needs no more.", name)
+		f.note(at, "A host's %s will have only what its configuration declares. Check that this reference needs nothing else.", name)
 	case name == oldInterfaces:
 		f.interfaceReference(expr, found.resource, rest)
 	}
 }
 
 // untraced notes what may be a host that came through a local value or a module.
-func (f *follower) untraced(path hcl.Traversal) {
-	isInput := nameOf(path[0]) == "var" || f.moves(f.block)
+func (f *referenceWalker) untraced(path hcl.Traversal) {
+	isInput := nameOf(path[0]) == "var" || f.isMigrated(f.block)
 	for _, step := range path {
 		if attribute, ok := step.(hcl.TraverseAttr); ok && attribute.Name == oldInterfaces && f.old && !isInput {
 			f.note(attribute.SrcRange, byIdentifier)
@@ -193,13 +195,13 @@ func (f *follower) untraced(path hcl.Traversal) {
 	}
 }
 
-func (f *follower) interfaceReference(expr hclsyntax.Expression, host *resource, rest hcl.Traversal) {
+func (f *referenceWalker) interfaceReference(expr hclsyntax.Expression, host *resource, rest hcl.Traversal) {
 	at, blocks := rest[0].SourceRange(), nested(host.Body, oldInterfaces)
 	key, known := "", false
 	if len(rest) > 1 {
 		key, known = keyAt(host, rest[1])
 	}
-	switch _, why := obstacle(blocks); {
+	switch _, why := whyNotConvertible(blocks); {
 	case known:
 		f.replace(spanOf(rest[:2].SourceRange()), ".interfaces["+quoted(key)+"]")
 	case len(blocks) > 0 && why == "" && !startsInSplat(expr):
@@ -227,7 +229,7 @@ func (f *follower) interfaceReference(expr hclsyntax.Expression, host *resource,
 	case "identifier":
 		f.note(at, "The identifier is the interface's key in the map now.")
 	case "attached_devices":
-		f.note(at, "attached_devices is a list now. For the old text, join it with commas.")
+		f.note(at, "attached_devices is a list now. For the old string, join it with commas.")
 	case "password":
 		f.note(at, passwordIsWriteOnly)
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestFilesThatAreNotOursToChangeStopTheWholeWrite(t *testing.T) {
+func TestReadOnlyOrSharedFilesStopTheWholeWrite(t *testing.T) {
 	const outputs = `output "o" { value = [foreman_host.a.name, foreman_host.b.name] }`
 	files := map[string]string{
 		"a/main.tf":         oldRequirement + `resource "foreman_host" "a" { name = "a" }`,
@@ -29,7 +29,7 @@ func TestFilesThatAreNotOursToChangeStopTheWholeWrite(t *testing.T) {
 			t.Errorf("%s is now:\n%s", name, got)
 		}
 	}
-	if drafts, _ := filepath.Glob(filepath.Join(dir, "*/.*")); len(drafts) > 0 {
-		t.Errorf("drafts are left: %q", drafts)
+	if temps, _ := filepath.Glob(filepath.Join(dir, "*/.*")); len(temps) > 0 {
+		t.Errorf("temporary files are left: %q", temps)
 	}
 }

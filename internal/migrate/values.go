@@ -34,8 +34,8 @@ func is(attribute *hclsyntax.Attribute, texts ...string) bool {
 	return ok && slices.Contains(texts, text)
 }
 
-// varies reports whether an attribute is present, and its value cannot be told from the file.
-func varies(attribute *hclsyntax.Attribute) bool {
+// isNonConstant reports whether an attribute is present, and its value cannot be told from the file.
+func isNonConstant(attribute *hclsyntax.Attribute) bool {
 	if attribute == nil {
 		return false
 	}
