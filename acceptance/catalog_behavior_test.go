@@ -128,8 +128,8 @@ resource "foreman_parameter" "it" {
 	l.Admin.Post(fmt.Sprintf("/api/compute_profiles/%s/compute_resources/%s/compute_attributes", profile, hypervisor),
 		`{"compute_attribute": {"vm_attrs": {"cpus": "2"}}}`)
 	l.Admin.Post("/api/ptables", `{"ptable": {"name": "stock", "layout": "x"}}`)
-	imports := importBlock("foreman_hostgroup.it", "new/it") + importBlock("foreman_computeprofile.it", "small") +
-		importBlock("foreman_partitiontable.it", "stock")
+	imports := importInto("foreman_hostgroup.it", "new/it") + importInto("foreman_computeprofile.it", "small") +
+		importInto("foreman_partitiontable.it", "stock")
 	imported := l.Workspace(imports + fmt.Sprintf(`
 resource "foreman_hostgroup" "it" {
   name        = "it"
@@ -342,7 +342,7 @@ func TestAccCatalogMasksPasswordsInForemansURLs(t *testing.T) {
 	const mirror = "http://reader:hunter@two@mirror.test:8080/$arch/a@b"
 	medium := l.Admin.Post("/api/media", hclBody{"medium": hclBody{"name": "it", "path": mirror}})
 	l.Admin.Post("/api/http_proxies", hclBody{"http_proxy": hclBody{"name": "it", "url": "http://reader:hunter@proxy.test"}})
-	w := l.Workspace(importBlock("foreman_media.it", "it") + `data "foreman_httpproxy" "it" { name = "it" }`)
+	w := l.Workspace(importInto("foreman_media.it", "it") + `data "foreman_httpproxy" "it" { name = "it" }`)
 	l.ExpectNoWrites(func() {
 		w.Plan("-generate-config-out=generated.tf").ExpectHidden("hunter")
 		w.Apply().Expect("1 imported, 0 added, 0 changed")

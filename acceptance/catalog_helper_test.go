@@ -37,7 +37,7 @@ func (b hclBody) block(header string) string {
 	return text + "}\n"
 }
 
-func importBlock(address, id string) string {
+func importInto(address, id string) string {
 	return fmt.Sprintf("import {\nto = %s\nid = %q\n}\n", address, id)
 }
 

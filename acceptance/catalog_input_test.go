@@ -127,7 +127,7 @@ resource "foreman_parameter" "it" {
 	host := l.Admin.Post("/api/hosts", hclBody{"host": hclBody{"name": "web", "mac": "02:00:00:00:00:01", "hostgroup_id": l.Seed().HostgroupID}})
 	l.Admin.Post(l.Admin.HostPath("web")+"/parameters", `{"parameter": {"name": "it", "value": "1"}}`)
 	onHost := "host_id = " + host.Get("id").String()
-	w := l.Workspace(importBlock("foreman_parameter.it", "host/"+strings.ToUpper(host.Get("name").String())+"/it") +
+	w := l.Workspace(importInto("foreman_parameter.it", "host/"+strings.ToUpper(host.Get("name").String())+"/it") +
 		fmt.Sprintf(configuration, "libvirt", onHost))
 	w.Apply().Expect("1 imported, 1 added, 0 changed")
 

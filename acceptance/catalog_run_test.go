@@ -293,8 +293,8 @@ func (r *catalogRun) lookUp() {
 func (r *catalogRun) importAll() {
 	var byName, byID string
 	for _, k := range r.kinds {
-		byName += importBlock(k.address(), k.importName)
-		byID += importBlock(k.address(), k.importID())
+		byName += importInto(k.address(), k.importName)
+		byID += importInto(k.address(), k.importID())
 	}
 	w := r.lab.Workspace(byName)
 	r.lab.ExpectNoWrites(func() {
