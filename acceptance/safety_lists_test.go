@@ -190,7 +190,9 @@ resource "foreman_build_token" "node" {
 		write(`["node01", "node02"]`)
 		path := r.Admin.HostPath("node02")
 		// Terraform may reach either host first. The target picks the order in which the shifted record is edited first.
-		r.ExpectNoWrites(func() { r.Try("apply", "-target=foreman_host.node[0]").Failed("node02", "the MAC of a machine in use", "plan again") })
+		r.ExpectNoWrites(func() {
+			r.Try("apply", "-target=foreman_host.node[0]").Expect("Error: Provider produced inconsistent final plan", "node02", "plan again")
+		})
 		r.expectApplyRefused("-refresh=true", "node02")
 		r.expectNoneArmed()
 

@@ -29,6 +29,8 @@ const ProvisionImage ProvisionMethod = "image"
 // Host is a host record. Callers share it, and must not change it: to edit one, Clone it.
 //
 // A write tag marks what CreateHost and UpdateHost send, and how it is cleared: see ChangedFields.
+// A group tag marks what a host group supplies: Foreman "fills" it in while it is blank, or "overwrites" it
+// whenever a request has a hostgroup_id. A plugin tag names the object in which a plugin takes the field.
 type Host struct {
 	ID ID `json:"id"`
 	// Name is read with its domain, and may be written without.
@@ -44,40 +46,40 @@ type Host struct {
 	OwnerID        ID     `json:"owner_id" write:"null"`
 	OwnerType      string `json:"owner_type" write:"null"`
 	ModelID        ID     `json:"model_id" write:"null"`
-	RealmID        ID     `json:"realm_id" write:"null"`
+	RealmID        ID     `json:"realm_id" write:"null" group:"overwrites"`
 
-	ArchitectureID    ID     `json:"architecture_id" write:"null"`
-	OperatingSystemID ID     `json:"operatingsystem_id" write:"null"`
-	MediumID          ID     `json:"medium_id" write:"null"`
-	PartitionTableID  ID     `json:"ptable_id" write:"null"`
+	ArchitectureID    ID     `json:"architecture_id" write:"null" group:"fills"`
+	OperatingSystemID ID     `json:"operatingsystem_id" write:"null" group:"fills"`
+	MediumID          ID     `json:"medium_id" write:"null" group:"fills"`
+	PartitionTableID  ID     `json:"ptable_id" write:"null" group:"fills"`
 	Disk              string `json:"disk" write:"null"`
-	PXELoader         string `json:"pxe_loader" write:"null"`
+	PXELoader         string `json:"pxe_loader" write:"null" group:"fills"`
 	// RootPassword is never read. An empty one restores the host group's.
 	RootPassword *string `json:"-" write:"null,root_pass"`
 
 	// These are the primary interface's.
-	DomainID   ID     `json:"domain_id" write:"null"`
+	DomainID   ID     `json:"domain_id" write:"null" group:"fills"`
 	DomainName string `json:"domain_name"`
-	SubnetID   ID     `json:"subnet_id" write:"null"`
-	Subnet6ID  ID     `json:"subnet6_id" write:"null"`
+	SubnetID   ID     `json:"subnet_id" write:"null" group:"fills"`
+	Subnet6ID  ID     `json:"subnet6_id" write:"null" group:"fills"`
 	MAC        string `json:"mac"`
 	IP         string `json:"ip"`
 	IP6        string `json:"ip6"`
 
 	ProvisionMethod   ProvisionMethod `json:"provision_method" write:"null"`
-	ComputeResourceID ID              `json:"compute_resource_id" write:"null"`
-	ComputeProfileID  ID              `json:"compute_profile_id" write:"null"`
+	ComputeResourceID ID              `json:"compute_resource_id" write:"null" group:"overwrites"`
+	ComputeProfileID  ID              `json:"compute_profile_id" write:"null" group:"overwrites"`
 	ImageID           ID              `json:"image_id" write:"null"`
 	UUID              string          `json:"uuid" write:"null"`
 	Hypervisor        Hypervisor      `json:"compute_resource_provider"`
 	// VM is what a create asks of the hypervisor. To read it, see Client.VM.
 	VM VMAttributes `json:"-" write:"null,compute_attributes"`
 
-	PuppetProxyID   ID        `json:"puppet_proxy_id" write:"null"`
-	PuppetCAProxyID ID        `json:"puppet_ca_proxy_id" write:"null"`
-	EnvironmentID   ID        `json:"environment_id" write:"null"`
-	PuppetClassIDs  MemberIDs `json:"puppetclasses" write:"list,puppetclass_ids"`
-	ConfigGroupIDs  MemberIDs `json:"config_groups" write:"list,config_group_ids"`
+	PuppetProxyID   ID        `json:"puppet_proxy_id" write:"null" group:"overwrites"`
+	PuppetCAProxyID ID        `json:"puppet_ca_proxy_id" write:"null" group:"overwrites"`
+	EnvironmentID   ID        `json:"environment_id" write:"null" group:"overwrites" plugin:"puppet_attributes"`
+	PuppetClassIDs  MemberIDs `json:"puppetclasses" write:"list,puppetclass_ids" plugin:"puppet_attributes"`
+	ConfigGroupIDs  MemberIDs `json:"config_groups" write:"list,config_group_ids" plugin:"puppet_attributes"`
 
 	Build       bool        `json:"build"`
 	BuildStatus BuildStatus `json:"build_status"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -51,11 +52,10 @@ func ChangedFields[Record Host | Interface](from, to Record) HostFields {
 	body := HostFields{}
 	before, after := reflect.ValueOf(from), reflect.ValueOf(to)
 	for field, value := range after.Fields() {
-		empty, key, _ := strings.Cut(field.Tag.Get("write"), ",")
+		empty, key := writeTag(field)
 		if empty == "" || reflect.DeepEqual(before.FieldByIndex(field.Index).Interface(), value.Interface()) {
 			continue
 		}
-		key = cmp.Or(key, field.Tag.Get("json"))
 		switch {
 		case value.IsZero() && empty == "null":
 			body[key] = nil
@@ -68,23 +68,60 @@ func ChangedFields[Record Host | Interface](from, to Record) HostFields {
 	return body
 }
 
+func writeTag(field reflect.StructField) (empty, key string) {
+	empty, key, _ = strings.Cut(field.Tag.Get("write"), ",")
+	return empty, cmp.Or(key, field.Tag.Get("json"))
+}
+
+// FillFromGroup gives each blank field that has a group tag the group's value.
+func (h *Host) FillFromGroup(group *Host) {
+	for field, value := range reflect.ValueOf(h).Elem().Fields() {
+		if field.Tag.Get("group") != "" && value.IsZero() {
+			value.Set(reflect.ValueOf(group).Elem().FieldByIndex(field.Index))
+		}
+	}
+}
+
+// OverwrittenByGroup returns the fields that a request with a hostgroup_id must repeat, or Foreman
+// replaces them with the group's. A plugin's blank field is left out, since the plugin may be missing.
+func (h *Host) OverwrittenByGroup() HostFields {
+	body := HostFields{}
+	for field, value := range reflect.ValueOf(h).Elem().Fields() {
+		switch _, key := writeTag(field); {
+		case field.Tag.Get("group") != "overwrites":
+		case !value.IsZero():
+			body[key] = value.Interface()
+		case field.Tag.Get("plugin") == "":
+			body[key] = nil
+		}
+	}
+	return body
+}
+
 // NewInterfaceFields always has the type: an interface that an update adds without it gets an unusable type.
 func NewInterfaceFields(nic Interface) HostFields {
 	nic.Type = cmp.Or(nic.Type, TypeInterface)
 	return ChangedFields(Interface{Managed: true}, nic)
 }
 
-// hostRequest wraps a body, with the Puppet plugin's keys where it wants them.
+// hostRequest wraps a body, with each plugin's keys in the object that it takes them from.
 func hostRequest(method string, path apiPath, fields HostFields) request {
-	body, puppet := HostFields{}, HostFields{}
-	for key, value := range fields {
-		switch key {
-		case "environment_id", "puppetclass_ids", "config_group_ids":
-			puppet[key] = value
-			body["puppet_attributes"] = puppet
-		default:
-			body[key] = value
+	body := HostFields{}
+	maps.Copy(body, fields)
+	for field := range reflect.TypeFor[Host]().Fields() {
+		_, key := writeTag(field)
+		value, sent := fields[key]
+		wrapper := field.Tag.Get("plugin")
+		if !sent || wrapper == "" {
+			continue
 		}
+		nested, exists := body[wrapper].(HostFields)
+		if !exists {
+			nested = HostFields{}
+			body[wrapper] = nested
+		}
+		nested[key] = value
+		delete(body, key)
 	}
 	return request{method: method, path: path, body: map[string]HostFields{"host": body}}
 }

@@ -20,22 +20,11 @@ func (c *Client) HostDefaults(ctx context.Context, group foreman.ID) (*foreman.H
 		if err != nil {
 			return nil, err
 		}
-		own, inherited := inheritedIDs(&defaults), inheritedIDs(&found.Host)
-		for i := range own {
-			*own[i] = cmp.Or(*own[i], *inherited[i])
-		}
-		defaults.PXELoader = cmp.Or(defaults.PXELoader, found.PXELoader)
+		defaults.FillFromGroup(&found.Host)
 		defaults.Parameters = append(defaults.Parameters, found.Parameters...)
 		group = found.ParentID
 	}
 	return &defaults, nil
-}
-
-func inheritedIDs(h *foreman.Host) []*foreman.ID {
-	return []*foreman.ID{
-		&h.ArchitectureID, &h.OperatingSystemID, &h.MediumID, &h.PartitionTableID, &h.DomainID, &h.SubnetID, &h.Subnet6ID,
-		&h.RealmID, &h.PuppetProxyID, &h.PuppetCAProxyID, &h.EnvironmentID, &h.ComputeResourceID, &h.ComputeProfileID,
-	}
 }
 
 // InheritedParameterNames lists, in order, the parameters that a host's group and operating system declare.

@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,18 +60,7 @@ func (c *Client) hostEdits(ctx context.Context, from, to *foreman.Host) (foreman
 	delete(body, "subnet6_id")
 	if _, sent := body["hostgroup_id"]; sent {
 		// Foreman would overwrite these with the group's, and so detach a VM.
-		for key, id := range map[string]foreman.ID{
-			"compute_resource_id": to.ComputeResourceID, "compute_profile_id": to.ComputeProfileID,
-			"realm_id": to.RealmID, "puppet_proxy_id": to.PuppetProxyID, "puppet_ca_proxy_id": to.PuppetCAProxyID,
-		} {
-			body[key] = nil
-			if id != 0 {
-				body[key] = id
-			}
-		}
-		if to.EnvironmentID != 0 {
-			body["environment_id"] = to.EnvironmentID
-		}
+		maps.Copy(body, to.OverwrittenByGroup())
 	}
 	if _, sent := body["owner_id"]; sent && to.OwnerType != "" {
 		body["owner_type"] = to.OwnerType

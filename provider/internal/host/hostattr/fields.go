@@ -2,7 +2,7 @@
 //
 // To add one, add a member to foreman.Host and a declaration here. The resource, its import, its state upgrade
 // and the foreman_host data source all follow from the declaration and its flags: see field.Flags.
-// A field that is inherited from the host group must also be read by hosts.Client.HostDefaults, which a test checks.
+// The member of a field that is inherited from the host group needs a group tag, which a test checks.
 package hostattr
 
 import (
