@@ -139,11 +139,11 @@ func knownBool(value types.Bool) *bool {
 }
 
 // CheckBMCAccount fails a plan whose BMC has no credentials in the provider block.
-func (s *ProviderData) CheckBMCAccount(settings machine.Settings, diags *diag.Diagnostics) {
+func (p *ProviderData) CheckBMCAccount(settings machine.Settings, diags *diag.Diagnostics) {
 	if settings.Credentials == "" && settings.Address.Host == "" {
 		return
 	}
-	if _, err := s.Installer.Machines.Account(settings.Credentials); err != nil {
+	if _, err := p.Installer.Machines.Account(settings.Credentials); err != nil {
 		attribute := BMCPath
 		if settings.Credentials != "" {
 			attribute = BMCPath.AtName("credentials")

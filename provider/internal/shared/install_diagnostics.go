@@ -27,8 +27,8 @@ var causeAttributes = []struct {
 }
 
 // Report turns what an installer returned into diagnostics.
-func (s *ProviderData) Report(diags *diag.Diagnostics, notes []install.Note, err error) {
-	s.Warn(diags, notes...)
+func (p *ProviderData) Report(diags *diag.Diagnostics, notes []install.Note, err error) {
+	p.Warn(diags, notes...)
 	if err == nil {
 		return
 	}
@@ -51,9 +51,9 @@ func (s *ProviderData) Report(diags *diag.Diagnostics, notes []install.Note, err
 }
 
 // Warn shows each note once in a run, however many resources of a host come upon it.
-func (s *ProviderData) Warn(diags *diag.Diagnostics, notes ...install.Note) {
+func (p *ProviderData) Warn(diags *diag.Diagnostics, notes ...install.Note) {
 	for _, note := range notes {
-		if _, shown := s.warned.LoadOrStore(note, true); !shown {
+		if _, shown := p.warned.LoadOrStore(note, true); !shown {
 			diags.AddWarning(note.Summary, note.Detail)
 		}
 	}

@@ -50,7 +50,7 @@ func (of TimeoutOf) Configured(ctx context.Context, diags *diag.Diagnostics) tim
 }
 
 // PowerLimits lets a time-out that the user has set replace the defaults of each wait.
-func (s *ProviderData) PowerLimits(m ShutdownModel, bmc machine.Settings, timeout time.Duration) power.Limits {
+func (p *ProviderData) PowerLimits(m ShutdownModel, bmc machine.Settings, timeout time.Duration) power.Limits {
 	grace := timeout
 	if Choice[power.Shutdown](m.Shutdown) == power.GracefulThenForce {
 		grace /= 2
@@ -58,7 +58,7 @@ func (s *ProviderData) PowerLimits(m ShutdownModel, bmc machine.Settings, timeou
 	return power.Limits{
 		Change: timeout,
 		Grace:  cmp.Or(Validated(m.GracePeriod, ParseDuration), grace),
-		Retry:  cmp.Or(bmc.Timeout, s.Installer.Machines.Defaults.Timeout),
+		Retry:  cmp.Or(bmc.Timeout, p.Installer.Machines.Defaults.Timeout),
 	}
 }
 

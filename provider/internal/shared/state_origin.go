@@ -41,10 +41,10 @@ func StateOrigin() string {
 }
 
 // WorkspacePrefix is a short word that is the same in each run on one state. The site may be nil.
-func (s *ProviderData) WorkspacePrefix() string {
+func (p *ProviderData) WorkspacePrefix() string {
 	origin := StateOrigin()
-	if s != nil && s.Origin != "" {
-		origin = s.Origin
+	if p != nil && p.Origin != "" {
+		origin = p.Origin
 	}
 	return string(marker.DigestOf(origin))[:12] + "."
 }
