@@ -45,7 +45,8 @@ type link struct {
 
 func (s site) connect() *link {
 	l := &link{site: s}
-	l.Client = hosts.New(foreman.New(foreman.Config{URL: &url.URL{Scheme: "http", Host: "foreman.test"}, Username: "admin", Password: testPassword, Transport: l}))
+	l.Client = hosts.New(foreman.New(foreman.Config{URL: &url.URL{Scheme: "http", Host: "foreman.test"}, Username: "admin", Password: testPassword,
+		Transport: l}))
 	return l
 }
 
