@@ -175,7 +175,10 @@ func (op *operation) prepareBoot(ctx context.Context) error {
 		return err
 	}
 	op.marker.Power, op.marker.Start, op.marker.ISO = power.Off, marker.StartSent, op.Boot == BootISO
-	if err := op.writeMarker(ctx); err != nil {
+	// If an interrupt cut this write short, it could arrive after the one that releases the claim.
+	writing, cancel := withGracePeriod(ctx, finishWithin)
+	defer cancel()
+	if err := op.writeMarker(writing); err != nil {
 		return err
 	}
 	if op.Boot == BootISO {
