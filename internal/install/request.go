@@ -45,6 +45,8 @@ type Request struct {
 	Shutdown power.Shutdown
 	Limits   power.Limits
 	BMC      machine.Settings
+	// Console asks for the serial console to be captured from before the power-on.
+	Console bool
 
 	Rollout Rollout
 	// Timeout bounds the token's own work, not its wait for a turn in a rollout.
