@@ -11,17 +11,26 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
+	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/testlab"
 )
 
 func main() {
-	options := testlab.Options{BMC: testlab.Mixed}
+	startup := &machine.Startup{}
+	options := testlab.Options{BMC: testlab.Mixed, Startup: startup}
 	flag.IntVar(&options.Machines, "machines", 4, "number of machines")
 	flag.Func("bmc", "`kind` of BMC: ipmi, ipmi_sim, redfish, or mixed for ipmi and redfish in turn (default mixed)", options.BMC.Set)
 	flag.DurationVar(&options.InstallTime, "install-time", 5*time.Second, "how long an install takes")
+	flag.DurationVar(&startup.FinishTime, "finish-time", time.Second, "how long an installer runs after it has reported to Foreman")
+	flag.DurationVar(&startup.BootTime, "boot-time", 2*time.Second, "how long an installed system takes to answer on its health port")
+	flag.BoolVar(&startup.InstallerAnswers, "installer-answers", false, "make installers answer on the health port too")
+	flag.Func("check-in", "`kind` of upload that a system sends Foreman once it is up: report or facts (default neither)", options.CheckIn.Set)
+	flag.Func("broken", "`machines` that install but never boot, such as node03,node07", appendNames(&options.Broken))
+	flag.Func("break-reinstall", "`machines` that do not boot after their first reinstall", appendNames(&options.BreakReinstall))
 	flag.BoolVar(&options.RedfishTLS, "tls", false, "serve Redfish over TLS, and add bmc_ca_certificate to the variables")
 	flag.BoolVar(&options.Empty, "empty", false, "start Foreman with no host group, subnet or operating system")
 	flag.BoolVar(&options.VMs, "vms", false, "give Foreman hypervisors, images and Puppet classes too")
@@ -36,12 +45,21 @@ func main() {
 		err = fmt.Errorf("unexpected argument %q; see lab -help", flag.Arg(0))
 	case options.InstallTime < 0:
 		err = errors.New("-install-time cannot be negative")
+	case startup.FinishTime < 0 || startup.BootTime < 0:
+		err = errors.New("-finish-time and -boot-time cannot be negative")
 	default:
 		err = run(options, *dir)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "lab:", err)
 		os.Exit(1)
+	}
+}
+
+func appendNames(names *[]string) func(string) error {
+	return func(list string) error {
+		*names = append(*names, strings.Split(list, ",")...)
+		return nil
 	}
 }
 

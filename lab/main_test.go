@@ -37,12 +37,13 @@ func TestFilesDescribeTheLabAndWhatItsMachinesDo(t *testing.T) {
 	t.Parallel()
 	w := acctest.NewWorkspace(t)
 	w.CopyExample("examples/rack")
-	command, variables := startLab(t, w.Dir, "-machines", "3", "-bmc", "mixed", "-install-time", "10ms")
+	command, variables := startLab(t, w.Dir, "-machines", "3", "-bmc", "mixed", "-install-time", "10ms",
+		"-finish-time", "10ms", "-boot-time", "10ms", "-broken", "node03")
 
 	expectKeys(t, variables, "bmc_password bmc_username foreman_password foreman_url foreman_username hostgroup machines")
 	expectKeys(t, variables.Get("machines"), "node01 node02 node03")
 	for name, prefix := range map[string]string{"node01": "ipmi://127.0.0.1:", "node02": "redfish+http://127.0.0.1:", "node03": "ipmi://127.0.0.1:"} {
-		expectKeys(t, variables.Get("machines", name), "bmc_address mac serial")
+		expectKeys(t, variables.Get("machines", name), "bmc_address health_address health_port mac serial")
 		if address := variables.Get("machines", name, "bmc_address").String(); !strings.HasPrefix(address, prefix) {
 			t.Errorf("the BMC of %s is %s, want %s...", name, address, prefix)
 		}
@@ -52,6 +53,10 @@ func TestFilesDescribeTheLabAndWhatItsMachinesDo(t *testing.T) {
 	}
 
 	w.Apply()
+	command.Until("each machine has booted", func() bool {
+		events := w.ReadFile("events.jsonl")
+		return strings.Count(events, "system_up")+strings.Count(events, "boot_failed") == 3
+	})
 	logged := map[string]string{}
 	for line := range strings.Lines(w.ReadFile("events.jsonl")) {
 		event := acctest.ParseJSON(t, "event", []byte(line))
@@ -61,8 +66,9 @@ func TestFilesDescribeTheLabAndWhatItsMachinesDo(t *testing.T) {
 		}
 		logged[event.Get("machine").String()] += event.Get("event").String() + " "
 	}
-	const install = "power_on boot_network install_started install_finished "
-	if want := map[string]string{"node01": install, "node02": install, "node03": install}; !maps.Equal(logged, want) {
+	const install = "power_on boot_network install_started install_finished boot_disk "
+	want := map[string]string{"node01": install + "system_up ", "node02": install + "system_up ", "node03": install + "boot_failed "}
+	if !maps.Equal(logged, want) {
 		t.Errorf("the machines logged %q, want %q", logged, want)
 	}
 
@@ -111,6 +117,9 @@ func TestBadFlagsAreRefused(t *testing.T) {
 		"-machines -1":          "number of machines",
 		"-install-time -5s":     "-install-time cannot be negative",
 		"-empty -other-hosts 5": "an empty Foreman cannot hold other hosts",
+		"-boot-time -5s":        "-boot-time cannot be negative",
+		"-broken node01,node05": `no machine "node05"`,
+		"-check-in mail":        "a report or facts",
 		"48":                    `unexpected argument "48"`,
 	} {
 		result := acctest.StartCommand(t, t.TempDir(), nil, acctest.LabBinary(t), strings.Fields(flags)...).Wait()

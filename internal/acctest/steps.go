@@ -22,7 +22,7 @@ func (l *Lab) RunSteps(t *testing.T, newProvider func() provider.Provider, steps
 	// The library reads only the environment, and t.Setenv would rule out t.Parallel.
 	stepsEnvironment.Do(func() {
 		for name, value := range map[string]string{
-			"TF_ACC_TERRAFORM_PATH": cli.Path, "CHECKPOINT_DISABLE": "1",
+			"TF_ACC_TERRAFORM_PATH": cli.Path, "CHECKPOINT_DISABLE": "1", GracePeriodVariable: gracePeriod,
 			resource.EnvTfAccProviderHost: "terraform.local", resource.EnvTfAccProviderNamespace: "metal",
 		} {
 			check(t, os.Setenv(name, value)) //nolint:usetesting // see above

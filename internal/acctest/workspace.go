@@ -13,6 +13,11 @@ import (
 	"testing"
 )
 
+// GracePeriodVariable sets the provider's installer_grace_period. A test of that period gives it a longer value than the harness does.
+const GracePeriodVariable = "FOREMAN_INSTALLER_GRACE_PERIOD"
+
+const gracePeriod = "100ms"
+
 // Workspace is a folder of configuration, with its own home directory and CLI
 // settings. Nothing of the user's environment but PATH and TMPDIR reaches it.
 type Workspace struct {
@@ -46,6 +51,7 @@ func NewBareWorkspace(t testing.TB) *Workspace {
 		"PATH": os.Getenv("PATH"), "TMPDIR": os.TempDir(), "HOME": w.Home,
 		"CHECKPOINT_DISABLE": "1", "TF_IN_AUTOMATION": "1", "TF_INPUT": "0",
 		"GOGC": "800", "GOMEMLIMIT": "1GiB", // the processes are short-lived
+		GracePeriodVariable: gracePeriod,
 	}
 	w.failOnDataRaces()
 	return w

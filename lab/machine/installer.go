@@ -63,7 +63,10 @@ func (m *Machine) FinishInstall() { m.with(func() { m.finishInstall(m.install) }
 func (m *Machine) startInstall(token string) {
 	started := &install{token: token}
 	m.install = started
+	m.unbootable = m.breakNextInstall || m.BreakReinstall && m.data && m.erasures == 0
+	m.breakNextInstall = false
 	m.erase()
+	m.setPortOpen(m.Startup != nil && m.Startup.InstallerAnswers)
 	m.Log.add(m.Name, InstallStarted)
 	if m.InstallTime >= 0 {
 		started.timer = time.AfterFunc(m.InstallTime, func() { m.with(func() { m.finishInstall(started) }) })
@@ -97,4 +100,7 @@ func (m *Machine) finishInstall(ending *install) {
 	m.bootEntry = InstalledBootEntry
 	m.Log.add(m.Name, InstallFinished)
 	m.Foreman.call(context.Background(), http.MethodPost, "built", query, "")
+	if m.Startup != nil {
+		m.enter(Finishing, m.Startup.FinishTime)
+	}
 }

@@ -23,6 +23,14 @@ const (
 	InstallFailed   Kind = "install_failed"
 )
 
+// Only a machine with a Startup logs these.
+const (
+	// InstallSpoiled is an installer that lost its power after its report and before its reboot, or that lost its ISO.
+	InstallSpoiled Kind = "install_spoiled"
+	SystemUp       Kind = "system_up"
+	BootFailed     Kind = "boot_failed"
+)
+
 // Event is one line of the log.
 type Event struct {
 	Time    time.Time `json:"time"`

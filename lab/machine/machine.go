@@ -1,5 +1,5 @@
-// Package machine simulates a server: its power, its disk, its one-time boot override
-// and an installer that knows only Foreman's public routes.
+// Package machine simulates a server: its power, its disk, its one-time boot override,
+// an installer that knows only Foreman's public routes, and the system that it installs.
 package machine
 
 import (
@@ -35,6 +35,14 @@ type Config struct {
 	NetworkFirst bool
 	// InstallTime is how long an install takes. Negative means until FinishInstall.
 	InstallTime time.Duration
+	// Startup, if nil, ends the simulation at the installer's report and at a boot from disk.
+	Startup *Startup
+	// Broken keeps every system from coming up.
+	Broken bool
+	// BreakReinstall makes the first install over data leave a system that does not boot.
+	BreakReinstall bool
+	// Service may be nil.
+	Service Service
 	// Foreman is where the installer fetches its template and reports back.
 	Foreman Foreman
 	Log     *Log
@@ -57,6 +65,11 @@ type Machine struct {
 	nextFailure    string
 	install        *install
 	pendingOff     *time.Timer
+
+	phase            Phase
+	phaseTimer       *time.Timer
+	unbootable       bool
+	breakNextInstall bool
 }
 
 // New returns a machine that is off.
@@ -101,16 +114,17 @@ func (m *Machine) Reset() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.on {
-		m.abortInstall()
+		m.interrupt()
 		m.boot()
 	}
 }
 
-// Close stops any running install or pending power-off, and logs nothing.
+// Close stops any running install, system or pending power-off, and logs nothing.
 func (m *Machine) Close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.abortInstall()
+	m.stopSystem()
 	if m.pendingOff != nil {
 		m.pendingOff.Stop()
 	}
@@ -131,8 +145,16 @@ func (m *Machine) LastBoot() (override Override) {
 	return override
 }
 
-// SetMedia puts an image in the virtual drive, or empties it with "".
-func (m *Machine) SetMedia(url string) { m.with(func() { m.media = url }) }
+// SetMedia puts an image in the virtual drive, or empties it with "". That spoils an install which runs from the old image.
+func (m *Machine) SetMedia(url string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	installerRuns := m.install != nil || m.phase == Finishing
+	if m.Startup != nil && installerRuns && m.lastBoot.Device == ISO && m.media != "" && url != m.media {
+		m.spoilInstall()
+	}
+	m.media = url
+}
 
 // Media is the image in the virtual drive.
 func (m *Machine) Media() (url string) {
@@ -170,7 +192,7 @@ func (m *Machine) beginOff() {
 
 func (m *Machine) cutPower() {
 	m.on, m.pendingOff = false, nil
-	m.abortInstall()
+	m.interrupt()
 	m.Log.add(m.Name, PowerOff)
 }
 
@@ -185,12 +207,12 @@ func (m *Machine) boot() {
 	case device == ISO && m.media != "":
 		m.Log.add(m.Name, BootISO)
 	default:
-		m.Log.add(m.Name, BootDisk)
+		m.bootDisk()
 		return
 	}
 	token, armed := m.Foreman.fetchToken(context.Background(), m.MAC)
 	if !armed {
-		m.Log.add(m.Name, BootDisk)
+		m.bootDisk()
 		return
 	}
 	m.startInstall(token)

@@ -41,6 +41,12 @@ type Options struct {
 	InstallTime time.Duration
 	RedfishTLS  bool // with certificates signed by Variables.BMCCACertificate
 
+	// Startup, if set, makes the machines reboot after their installs, come up and answer on their health ports.
+	Startup *machine.Startup
+	CheckIn CheckIn
+	// Broken and BreakReinstall name the machines that get those settings of machine.Config.
+	Broken, BreakReinstall []string
+
 	Empty          bool // Foreman has no host group, and nothing that one needs
 	VMs            bool // Foreman also has hypervisors, images and Puppet classes
 	OtherHosts     int  // hosts that Foreman holds from the start
@@ -90,6 +96,8 @@ type Lab struct {
 type Node struct {
 	*machine.Machine
 	BMC BMC
+
+	service *service
 }
 
 // Start returns once everything is listening.
@@ -115,6 +123,9 @@ func Start(options Options) (*Lab, error) {
 	for number := 1; err == nil && number <= options.Machines; number++ {
 		err = l.startNode(number, foreman, options)
 	}
+	if err == nil {
+		err = l.checkNames(slices.Concat(options.Broken, options.BreakReinstall))
+	}
 	if err != nil {
 		l.Close()
 		return nil, err
@@ -122,20 +133,35 @@ func Start(options Options) (*Lab, error) {
 	return l, nil
 }
 
+func (l *Lab) checkNames(names []string) error {
+	for _, name := range names {
+		if !slices.ContainsFunc(l.Nodes, func(node *Node) bool { return node.Name == name }) {
+			return fmt.Errorf("the lab has no machine %q", name)
+		}
+	}
+	return nil
+}
+
 func (l *Lab) startNode(number int, foreman machine.Foreman, options Options) error {
+	service, err := newService(func(mac string) { l.CheckIn(options.CheckIn, mac) })
+	if err != nil {
+		return fmt.Errorf("reserving a port for machine %d: %w", number, err)
+	}
+	l.closers = append(l.closers, service.close)
 	config := machine.Config{
 		Name:        fmt.Sprintf("node%02d", number),
 		MAC:         fmt.Sprintf("02:1a:b0:00:%02x:%02x", number>>8, number&0xff),
 		Serial:      fmt.Sprintf("LAB%05d", number),
 		UUID:        fmt.Sprintf("1ab0c0de-0a1b-4c2d-8e3f-%012x", number),
-		InstallTime: options.InstallTime, Foreman: foreman, Log: l.Log,
+		InstallTime: options.InstallTime, Startup: options.Startup, Service: service, Foreman: foreman, Log: l.Log,
 	}
+	config.Broken = slices.Contains(options.Broken, config.Name)
+	config.BreakReinstall = slices.Contains(options.BreakReinstall, config.Name)
 	if options.EachMachine != nil {
 		options.EachMachine(&config)
 	}
-	node := &Node{Machine: machine.New(config)}
+	node := &Node{Machine: machine.New(config), service: service}
 	l.closers = append(l.closers, node.Close)
-	var err error
 	node.BMC, err = l.startBMCOnOwnPort(options.BMC.of(number), node.Machine, options)
 	if err != nil {
 		return fmt.Errorf("starting the BMC of %s: %w", node.Name, err)

@@ -18,6 +18,9 @@ type MachineVariables struct {
 	MAC        string `json:"mac"`
 	Serial     string `json:"serial"`
 	BMCAddress string `json:"bmc_address"`
+	// The port is closed unless the machine is up.
+	HealthAddress string `json:"health_address"`
+	HealthPort    int    `json:"health_port"`
 }
 
 // Variables describes the lab with the boards that its machines have now.
@@ -30,7 +33,9 @@ func (l *Lab) Variables() Variables {
 	variables.Machines = map[string]MachineVariables{}
 	for _, node := range l.Nodes {
 		board := node.Board()
-		variables.Machines[node.Name] = MachineVariables{MAC: board.MAC, Serial: board.Serial, BMCAddress: node.BMC.Address()}
+		variables.Machines[node.Name] = MachineVariables{
+			MAC: board.MAC, Serial: board.Serial, BMCAddress: node.BMC.Address(), HealthAddress: HealthAddress, HealthPort: node.HealthPort(),
+		}
 	}
 	return variables
 }
