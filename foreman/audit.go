@@ -13,7 +13,7 @@ import (
 // auditTimeout allows for a search of the audits' text, which no index helps.
 const auditTimeout = 3 * time.Minute
 
-// audit is one row of Foreman's audit log. Only destroy audits are read, whose changes are a record's last values.
+// audit is one row of Foreman's audit log. The changes of a destroy are a record's last values, and those of an update are pairs of old and new.
 type audit struct {
 	ID          ID              `json:"id"`
 	Type        string          `json:"auditable_type"`

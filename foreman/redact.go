@@ -32,17 +32,8 @@ func (e *Error) redact(secrets []string) {
 			secrets = append(secrets, quoted[1:len(quoted)-1])
 		}
 	}
-	// Longest first, so that a secret inside another leaves nothing of the outer one.
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	clean := func(text string) string {
-		for _, secret := range secrets {
-			if len(secret) >= minSecretLen {
-				text = hideInAnyCase(text, secret)
-			}
-		}
-		text = quotedRecord.ReplaceAllString(text, "${1}"+redacted)
-		text = cryptHash.ReplaceAllString(text, redacted)
-		text = urlPassword.ReplaceAllString(text, "${1}"+redacted+"@")
+		text = quotedRecord.ReplaceAllString(hideSecrets(text, secrets), "${1}"+redacted)
 		if len(text) > maxMessageLen {
 			text = strings.ToValidUTF8(text[:maxMessageLen], "") + "…"
 		}
@@ -54,6 +45,18 @@ func (e *Error) redact(secrets []string) {
 			messages[i] = clean(message)
 		}
 	}
+}
+
+// hideSecrets hides the given secrets, password hashes, and the passwords in URLs.
+func hideSecrets(text string, secrets []string) string {
+	// Longest first, so that a secret inside another leaves nothing of the outer one.
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		if len(secret) >= minSecretLen {
+			text = hideInAnyCase(text, secret)
+		}
+	}
+	text = cryptHash.ReplaceAllString(text, redacted)
+	return urlPassword.ReplaceAllString(text, "${1}"+redacted+"@")
 }
 
 // hideInAnyCase allows for Foreman changing the letter case of a value before it quotes it.

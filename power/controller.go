@@ -2,7 +2,10 @@
 // Drivers send single commands; this package confirms what they achieved.
 package power
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // State is what a machine's power is known to be.
 type State string
@@ -107,4 +110,56 @@ type BootEntryReader interface {
 // SerialReader is a Controller that can read the serial number and UUID more cheaply than the whole Identity.
 type SerialReader interface {
 	Serial(ctx context.Context) (Identity, error)
+}
+
+// BootStage is how far a machine has come since it was powered on.
+type BootStage string
+
+// StageUnknown is also the stage of a machine whose BMC does not report one.
+const (
+	StageUnknown  BootStage = ""
+	StageFirmware BootStage = "firmware"      // the firmware is testing and initializing the hardware
+	StageSetup    BootStage = "setup"         // the firmware shows its setup menu
+	StageBooting  BootStage = "boot device"   // the firmware is ready, and has not started a system
+	StageSystem   BootStage = "system booted" // the firmware has handed over to a boot loader, an installer or an installed system
+)
+
+// BootProgress is the last step of a boot that the BMC has seen.
+type BootProgress struct {
+	Stage BootStage
+	// Name is the BMC's own word for the step, or "" if it reports none.
+	Name string
+}
+
+// BootProgressReader is a Controller that can tell how far its machine has booted.
+type BootProgressReader interface {
+	BootProgress(ctx context.Context) (BootProgress, error)
+}
+
+// EventKind is what an entry of the event log means for an install.
+type EventKind string
+
+// EventOther is any entry that says nothing about an install.
+const (
+	EventOther       EventKind = ""
+	EventBootFailed  EventKind = "boot failed"  // the firmware found nothing to boot
+	EventDiskBoot    EventKind = "disk boot"    // the machine booted from its disk
+	EventNetworkBoot EventKind = "network boot" // the machine booted from the network
+	EventFault       EventKind = "fault"        // the hardware or the firmware has a critical fault
+)
+
+// Event is one entry of a BMC's event log. Two reads of one entry are equal.
+type Event struct {
+	ID string
+	// Time is by the BMC's clock, which may be years out. It is zero if the entry has no valid time.
+	Time    time.Time
+	Kind    EventKind
+	Message string
+}
+
+// EventLogReader is a Controller that can read the BMC's event log (SEL).
+type EventLogReader interface {
+	// RecentEvents returns the newest entries, at most limit of them, oldest first.
+	// Its error wraps ErrUnsupported if the BMC has no event log.
+	RecentEvents(ctx context.Context, limit int) ([]Event, error)
 }

@@ -29,6 +29,8 @@ type Installer struct {
 	Machines *machine.Machines
 	// MaxReinstalls, if set, caps the machines in use that the run may erase.
 	MaxReinstalls *int
+	// InstallerGrace is how long an installer may go on working after it has reported to Foreman.
+	InstallerGrace time.Duration
 	// Progress, if set, is told how long waits are going.
 	Progress func(ctx context.Context, message string)
 	// ErrorText, if set, replaces Error for a BMC's error that is shown in a Note, so that it can add the next step.
@@ -40,6 +42,7 @@ type Installer struct {
 	poller     poller
 	starts     starts
 	background background
+	eventMarks eventMarks
 
 	mu      sync.Mutex
 	erasing map[erasure]string

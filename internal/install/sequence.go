@@ -171,6 +171,7 @@ func (op *operation) prepareBoot(ctx context.Context) error {
 	if err := op.machine.TurnOff(ctx, op.Shutdown, op.Limits); err != nil {
 		return err
 	}
+	op.noteEventLog(ctx)
 	if err := errors.Join(op.lock.Check(ctx), op.beforeStart(ctx)); err != nil {
 		return err
 	}

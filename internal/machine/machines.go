@@ -85,6 +85,10 @@ func (m *Machine) Close() error {
 // Open waits for its turn at the BMC, logs in and reads the power state. A
 // refused password is not offered to that BMC again, since BMCs lock accounts.
 func (m *Machines) Open(ctx context.Context, route Route, access Access) (*Machine, error) {
+	return m.open(ctx, route, access, m.noteFailure)
+}
+
+func (m *Machines) open(ctx context.Context, route Route, access Access, noteFailure func(login, error)) (*Machine, error) {
 	key := bmcOf(route.Endpoint.Address)
 	if route.viaForeman() {
 		key = "host " + route.host.ID.String()
@@ -99,7 +103,7 @@ func (m *Machines) Open(ctx context.Context, route Route, access Access) (*Machi
 	err = m.knownFailure(attempt)
 	if err == nil {
 		err = m.connect(ctx, machine, access)
-		m.noteFailure(attempt, err)
+		noteFailure(attempt, err)
 	}
 	if err != nil {
 		unlock()
