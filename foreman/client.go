@@ -109,5 +109,15 @@ func ParseURL(text string) (*url.URL, error) {
 // Timeout is how long the client waits for the reply to one request.
 func (c *Client) Timeout() time.Duration { return c.config.Timeout }
 
+// Secrets are the passwords that the client holds, for a caller that has to keep them out of a text.
+func (c *Client) Secrets() []string {
+	secrets := []string{c.config.Password}
+	if c.config.Proxy != nil {
+		password, _ := c.config.Proxy.User.Password()
+		secrets = append(secrets, password)
+	}
+	return secrets
+}
+
 // BaseAddress is the URL of the Foreman that the client asks. It holds no secret.
 func (c *Client) BaseAddress() string { return c.config.URL.String() }

@@ -64,7 +64,7 @@ func (c *Client) InstallerLog(ctx context.Context, host ID, secrets []string) (I
 		}
 		if changes.BuildErrors != nil {
 			text, trimmed := strings.CutSuffix(changes.BuildErrors[1], trimmedNotice)
-			return InstallerLog{cleanLog(text, slices.Concat(secrets, []string{c.config.Password})), trimmed}, nil
+			return InstallerLog{cleanLog(text, slices.Concat(secrets, c.Secrets())), trimmed}, nil
 		}
 	}
 	return InstallerLog{}, nil
@@ -80,9 +80,14 @@ func cleanLog(text string, secrets []string) string {
 		}
 		return r
 	}, text)
-	text = privateKey.ReplaceAllString(hideSecrets(text, secrets), redacted)
+	return strings.TrimSpace(HideLabelledSecrets(hideSecrets(text, secrets)))
+}
+
+// HideLabelledSecrets hides what an installer's output itself shows to be a secret, such as the value after password=.
+func HideLabelledSecrets(text string) string {
+	text = privateKey.ReplaceAllString(text, redacted)
 	for _, pattern := range labelledSecrets {
 		text = pattern.ReplaceAllString(text, "${1}"+redacted+"${2}")
 	}
-	return strings.TrimSpace(text)
+	return text
 }

@@ -112,6 +112,14 @@ func (a Address) HostPort() string {
 	return net.JoinHostPort(a.Host, strconv.Itoa(int(a.Port)))
 }
 
+// ForIPMI is where the same BMC speaks IPMI: for another protocol, on the same host at IPMI's usual port.
+func (a Address) ForIPMI() Address {
+	if a.Protocol == IPMI {
+		return a
+	}
+	return Address{Protocol: IPMI, Host: a.Host, Port: defaultPorts[IPMI]}
+}
+
 // HasDefaultPort reports whether the port is the protocol's usual one.
 func (a Address) HasDefaultPort() bool { return a.Port == defaultPorts[a.Protocol] }
 

@@ -51,6 +51,8 @@ type Endpoint struct {
 	CipherSuite int // 3 or 17; zero tries 17, then 3
 	Privilege   Privilege
 	Key         Key
+	// OnNoFreeSession, if set, is called when the BMC has no session left for a login, which is then tried again.
+	OnNoFreeSession func()
 
 	// Redfish only.
 	RootCAs     *x509.CertPool // nil means the system's

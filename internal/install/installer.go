@@ -43,6 +43,7 @@ type Installer struct {
 	starts     starts
 	background background
 	eventMarks eventMarks
+	consoles   consoles
 
 	mu      sync.Mutex
 	erasing map[erasure]string

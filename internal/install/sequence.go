@@ -54,6 +54,7 @@ func (op *operation) install(ctx context.Context, d decision) error {
 	case errors.Is(err, errStartedByOther), errors.Is(err, power.ErrNotCarriedOut):
 		return op.abandon(ctx, err)
 	default:
+		op.stopConsole(op.host.ID)
 		// Disarming could cut off an install that is starting.
 		return op.failure(err, "The machine may have started, so the host is still armed. "+armedRisk+
 			" The next apply looks at the machine and starts it only if it is off.")
@@ -172,6 +173,10 @@ func (op *operation) prepareBoot(ctx context.Context) error {
 		return err
 	}
 	op.noteEventLog(ctx)
+	// Only now, so that the old system's screen is not taken for the installer's.
+	if op.Console {
+		op.notes = append(op.notes, op.startConsole(ctx, op.host, op.BMC)...)
+	}
 	if err := errors.Join(op.lock.Check(ctx), op.beforeStart(ctx)); err != nil {
 		return err
 	}
@@ -206,6 +211,7 @@ func (op *operation) start(ctx context.Context) error {
 
 // abandon undoes an install whose machine this run surely did not start.
 func (op *operation) abandon(ctx context.Context, cause error) error {
+	defer op.stopConsole(op.host.ID)
 	if errors.Is(cause, marker.ErrLockLost) {
 		return op.failure(cause, "This run did not start the machine, which may be off. The host may still be armed. "+armedRisk+" Apply again.")
 	}

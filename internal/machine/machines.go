@@ -27,6 +27,8 @@ type Machines struct {
 	Named    map[string]Credentials
 	// Dial replaces the IPMI and Redfish drivers.
 	Dial func(context.Context, power.Endpoint) (power.Controller, error)
+	// DialConsole replaces the IPMI driver's serial console.
+	DialConsole func(context.Context, power.Endpoint) (power.Console, error)
 
 	busy keyed.Locks[string]
 
@@ -35,6 +37,8 @@ type Machines struct {
 	owners   map[string][]owner
 	silent   silentBMCs
 	systems  map[power.Address]string
+	// consoles has, for each BMC whose console is connected, the function that disconnects it.
+	consoles map[string]context.CancelCauseFunc
 }
 
 type login struct {
@@ -120,6 +124,7 @@ func (m *Machines) connect(ctx context.Context, machine *Machine, access Access)
 	case m.Dial != nil:
 		machine.controller, err = m.Dial(ctx, route.Endpoint)
 	case route.Endpoint.Address.Protocol == power.IPMI:
+		route.Endpoint.OnNoFreeSession = func() { m.disconnectConsole(route.Endpoint.Address) }
 		machine.controller, err = ipmi.Open(ctx, route.Endpoint)
 	default:
 		machine.controller, err = redfish.Open(ctx, route.Endpoint)

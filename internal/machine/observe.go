@@ -1,9 +1,12 @@
 package machine
 
 import (
+	"bytes"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"terraform-provider-foreman/internal/marker"
@@ -56,11 +59,16 @@ func (m *Machine) RecentEvents(ctx context.Context, limit int) ([]power.Event, e
 	return reader.RecentEvents(ctx, limit)
 }
 
-// Secrets lists the BMC passwords of the provider block.
+// Secrets are the passwords and keys of all BMC accounts, and the proxy's password.
 func (m *Machines) Secrets() []string {
-	secrets := []string{m.Defaults.Password}
-	for _, account := range m.Named {
-		secrets = append(secrets, account.Password)
+	var secrets []string
+	for _, account := range append(slices.Collect(maps.Values(m.Named)), credentialsOf(m.Defaults)) {
+		key := bytes.TrimRight(account.Key[:], "\x00")
+		secrets = append(secrets, account.Password, string(key), hex.EncodeToString(key))
+	}
+	if m.Defaults.Proxy != nil {
+		password, _ := m.Defaults.Proxy.User.Password()
+		secrets = append(secrets, password)
 	}
 	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }

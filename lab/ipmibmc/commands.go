@@ -38,6 +38,7 @@ func (b *BMC) commands() *handlers.Registry {
 	handlers.RegisterAppHandlers(registry)
 	handlers.RegisterSessionHandlers(registry)
 	handlers.RegisterStorageHandlers(registry)
+	handlers.RegisterPayloadHandlers(registry)
 	for command, answer := range map[types.Command]func([]byte) ([]byte, types.CompletionCode){
 		types.CommandGetChassisStatus:     b.chassisStatus,
 		types.CommandChassisControl:       b.chassisControl,

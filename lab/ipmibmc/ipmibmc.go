@@ -13,7 +13,6 @@ import (
 
 	"github.com/bougou/go-ipmi/pkg/bmc"
 	"github.com/bougou/go-ipmi/pkg/clock"
-	"github.com/bougou/go-ipmi/pkg/hal/mock"
 	"github.com/bougou/go-ipmi/pkg/server"
 	"github.com/bougou/go-ipmi/pkg/types"
 
@@ -85,6 +84,8 @@ type Quirks struct {
 	NoIdentity bool
 	// MaxFRURead refuses longer reads of the inventory.
 	MaxFRURead int
+	// NoConsole has serial-over-LAN turned off.
+	NoConsole bool
 }
 
 // BMC is one running BMC.
@@ -146,9 +147,10 @@ func newState(config Config) (*bmc.BMC, error) {
 	for _, id := range quirks.Suites {
 		suites = append(suites, types.CipherSuiteID(id))
 	}
-	state := bmc.New(bmc.DeviceInfo{DeviceID: 0x20, FirmwareMajor: 1, FirmwareMinor: 0x05, IPMIVersion: 0x02}, GUID(config.Machine), mock.New(),
+	state := bmc.New(bmc.DeviceInfo{DeviceID: 0x20, FirmwareMajor: 1, FirmwareMinor: 0x05, IPMIVersion: 0x02}, GUID(config.Machine), hardwareWithConsole(config.Machine),
 		bmc.WithCipherSuites(suites), bmc.WithKG([]byte(quirks.Key)))
 	state.Sessions = bmc.NewSessionStoreWithOptions(clock.Real, bmc.WithMaxSessions(cmp.Or(quirks.MaxSessions, bmc.MaxSessions)))
+	configureConsole(state, quirks)
 	return state, state.Users.Upsert(userID, func(user *bmc.User) error {
 		access := bmc.UserChannelAccess{Enabled: true, MaxPrivilege: bmc.PrivilegeLevelAdministrator}
 		if quirks.OperatorOnly {

@@ -25,6 +25,7 @@ startlan 1
   guid %x
 endlan
 chassis_control '%s'
+sol "tcp:%s" 115200
 user 2 true "%s" "%s" admin 10
 `
 
@@ -47,7 +48,7 @@ func checkCredentials(config Config) error {
 	return nil
 }
 
-func writeFiles(folder string, port int, config Config) error {
+func writeFiles(folder string, port int, serialAddress string, config Config) error {
 	inventory, err := ipmibmc.Inventory(config.Machine)
 	if err != nil {
 		return err
@@ -56,7 +57,7 @@ func writeFiles(folder string, port int, config Config) error {
 	for _, value := range inventory {
 		fmt.Fprintf(&bytes, " %d", value)
 	}
-	lan := fmt.Appendf(nil, lanTemplate, port, ipmibmc.GUID(config.Machine), hookScript, config.Username, config.Password)
+	lan := fmt.Appendf(nil, lanTemplate, port, ipmibmc.GUID(config.Machine), hookScript, serialAddress, config.Username, config.Password)
 	return errors.Join(
 		os.WriteFile(filepath.Join(folder, lanFile), lan, 0o600),
 		os.WriteFile(filepath.Join(folder, commandFile), fmt.Appendf(nil, commandTemplate, len(inventory), bytes.String()), 0o600),

@@ -31,7 +31,7 @@ type Config struct {
 	Username, Password string
 	// Dir receives a folder of ipmi_sim's files. BMCs may share it.
 	Dir string
-	// Chassis, if set, is switched and booted in place of Machine, which then only names it.
+	// Chassis, if set, is switched and booted in place of Machine, which then only names it and has the serial console.
 	Chassis Chassis
 	// Tap, if set, sees each command that reads or changes the power or the boot device, with a Path such as "set power 1".
 	// ipmi_sim answers the others by itself. It can fail in only one way, so every fault acts as fault.ServerError.
@@ -44,6 +44,7 @@ type BMC struct {
 	process *os.Process
 	exited  chan struct{}
 	folder  string
+	serial  net.Listener
 }
 
 // Available says how to install ipmi_sim if it is absent.
@@ -69,7 +70,11 @@ func Start(config Config) (*BMC, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &BMC{folder: folder}
+	serial, err := serveConsole(&config.Machine.Console)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(folder))
+	}
+	b := &BMC{folder: folder, serial: serial}
 	// Another program can take the port before ipmi_sim does.
 	for range startTries {
 		err = b.launch(config)
@@ -77,7 +82,7 @@ func Start(config Config) (*BMC, error) {
 			return b, nil
 		}
 	}
-	return nil, errors.Join(err, os.RemoveAll(folder))
+	return nil, errors.Join(err, serial.Close(), os.RemoveAll(folder))
 }
 
 // claimedPorts holds the ports of the simulators that are starting. They allow
@@ -104,7 +109,7 @@ func (b *BMC) launch(config Config) (err error) {
 		return err
 	}
 	defer claimedPorts.Delete(b.port)
-	if err := writeFiles(b.folder, b.port, config); err != nil {
+	if err := writeFiles(b.folder, b.port, b.serial.Addr().String(), config); err != nil {
 		return err
 	}
 	hook, err := newHook()
@@ -152,5 +157,6 @@ func (b *BMC) Address() string { return fmt.Sprintf("ipmi://127.0.0.1:%d", b.por
 func (b *BMC) Close() {
 	_ = b.process.Kill() // it may have exited
 	<-b.exited
+	_ = b.serial.Close()
 	_ = os.RemoveAll(b.folder) // the owner of Dir removes what is left
 }

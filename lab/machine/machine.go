@@ -51,6 +51,7 @@ type Config struct {
 // Machine is one simulated server. It starts off, and blank unless Config.Data is set.
 type Machine struct {
 	Config
+	Console Console
 
 	mu             sync.Mutex
 	on             bool
@@ -197,6 +198,7 @@ func (m *Machine) cutPower() {
 }
 
 func (m *Machine) boot() {
+	m.Console.Print(FirmwareScreen)
 	m.lastBoot = m.override
 	if !m.override.Persistent {
 		m.override = Override{}

@@ -50,6 +50,14 @@ type controller struct {
 // Open logs in to the BMC. With power.AnyPrivilege it asks for operator level,
 // and for administrator level only once a command has been refused for lack of it.
 func Open(ctx context.Context, endpoint power.Endpoint) (power.Controller, error) {
+	c, err := open(ctx, endpoint)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func open(ctx context.Context, endpoint power.Endpoint) (*controller, error) {
 	c, err := newController(endpoint)
 	if err != nil {
 		return nil, err

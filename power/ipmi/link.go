@@ -43,6 +43,11 @@ func (l *link) exchange(ctx context.Context, datagram []byte, wait time.Duration
 	if _, err := l.conn.Write(datagram); err != nil {
 		return unreachable(err)
 	}
+	return l.receive(ctx, wait, accept)
+}
+
+// receive waits for a datagram that accept takes, dropping all others.
+func (l *link) receive(ctx context.Context, wait time.Duration, accept func([]byte) bool) error {
 	defer context.AfterFunc(ctx, func() { _ = l.conn.SetReadDeadline(time.Now()) })()
 	for deadline := time.Now().Add(wait); time.Now().Before(deadline); {
 		// In this order, so that the new deadline cannot hide a cancellation.

@@ -67,10 +67,17 @@ func offersIPMI2(capabilities reply) bool {
 }
 
 func (c *controller) login(ctx context.Context) error {
-	rejections := 0
+	rejections, noSlot := 0, 0
 	return retry(ctx, func() (bool, error) {
 		err := c.loginOnce(ctx)
 		switch {
+		case errors.Is(err, errNoSlot):
+			// Some BMCs give this answer for a suite that they lack, so it counts only once each has been tried.
+			noSlot++
+			if noSlot >= len(c.suites) && c.endpoint.OnNoFreeSession != nil {
+				c.endpoint.OnNoFreeSession()
+			}
+			return true, err
 		case errors.Is(err, errProofRejected):
 			rejections++
 			if rejections < triesOnRejectedProof {
@@ -83,7 +90,7 @@ func (c *controller) login(ctx context.Context) error {
 		case errors.Is(err, errNoReply) && c.onlyIPMI15:
 			return false, errOnlyIPMI15
 		default:
-			return errors.Is(err, errNoReply) || errors.Is(err, errNoSlot) || errors.Is(err, errLoginDropped) ||
+			return errors.Is(err, errNoReply) || errors.Is(err, errLoginDropped) ||
 				isTransient(err) || hasCode(err, types.CodeUnspecifiedError), err
 		}
 	})

@@ -29,6 +29,8 @@ type session struct {
 	requests   uint8
 	lastReply  time.Time
 	unanswered bool
+	// unasked, if set, is given the datagrams that arrive during a request and are not IPMI messages.
+	unasked func(datagram []byte)
 }
 
 func (s *session) expired() bool { return s.unanswered || time.Since(s.lastReply) > idleLimit }
@@ -52,6 +54,8 @@ func (s *session) sendWithWait(ctx context.Context, request types.Request, tries
 		message, ok := s.keys.unseal(s.consoleID, datagram)
 		if ok {
 			answer, ok = unpackReply(command, message)
+		} else if s.unasked != nil {
+			s.unasked(datagram)
 		}
 		return ok && answer.number == number
 	}

@@ -51,8 +51,12 @@ func (k keys) integrityCode(datagram []byte) []byte {
 }
 
 func (k keys) seal(sessionID, sequence uint32, message []byte) []byte {
+	return k.sealPayload(types.PayloadTypeIPMI, sessionID, sequence, message)
+}
+
+func (k keys) sealPayload(kind types.PayloadType, sessionID, sequence uint32, message []byte) []byte {
 	payload := must(crypto.EncryptAESPayload(message, k.k2, crypto.RandomBytes(aes.BlockSize)))
-	return k.sign(protocol.BuildRMCPPlusPacket(uint8(types.PayloadTypeIPMI), sealedFlags, sessionID, sequence, payload))
+	return k.sign(protocol.BuildRMCPPlusPacket(uint8(kind), sealedFlags, sessionID, sequence, payload))
 }
 
 func (k keys) sign(datagram []byte) []byte {
@@ -73,22 +77,28 @@ func (k keys) signed(datagram []byte) ([]byte, bool) {
 
 // unseal returns the message in a datagram that was signed with these keys for this session.
 func (k keys) unseal(sessionID uint32, datagram []byte) ([]byte, bool) {
-	datagram, ok := k.signed(datagram)
+	message, _, ok := k.unsealPayload(types.PayloadTypeIPMI, sessionID, datagram)
+	return message, ok
+}
+
+// unsealPayload is unseal for any kind of payload. It also returns the datagram's number in the session.
+func (k keys) unsealPayload(kind types.PayloadType, sessionID uint32, datagram []byte) (message []byte, sequence uint32, ok bool) {
+	datagram, ok = k.signed(datagram)
 	if !ok {
-		return nil, false
+		return nil, 0, false
 	}
-	id, _, kind, flags, payload, ok := protocol.ParseRMCPPlusHeader(datagram)
-	if !ok || id != sessionID || kind != uint8(types.PayloadTypeIPMI) {
-		return nil, false
+	id, sequence, actual, flags, payload, ok := protocol.ParseRMCPPlusHeader(datagram)
+	if !ok || id != sessionID || actual != uint8(kind) {
+		return nil, 0, false
 	}
 	if flags&types.PayloadFlagEncrypted == 0 {
-		return slices.Clone(payload), true
+		return slices.Clone(payload), sequence, true
 	}
 	if len(payload)%aes.BlockSize != 0 { // go-ipmi would panic
-		return nil, false
+		return nil, 0, false
 	}
 	message, err := crypto.DecryptAESPayload(payload, k.k2)
-	return message, err == nil
+	return message, sequence, err == nil
 }
 
 // loginPayload returns the payload of a login message of one kind. It holds at
