@@ -115,12 +115,11 @@ type SerialReader interface {
 // BootStage is how far a machine has come since it was powered on.
 type BootStage string
 
-// StageUnknown is also the stage of a machine whose BMC does not report one.
+// StageUnknown is also the stage of a machine whose BMC reports none, or a step that says little.
 const (
 	StageUnknown  BootStage = ""
 	StageFirmware BootStage = "firmware"      // the firmware is testing and initializing the hardware
 	StageSetup    BootStage = "setup"         // the firmware shows its setup menu
-	StageBooting  BootStage = "boot device"   // the firmware is ready, and has not started a system
 	StageSystem   BootStage = "system booted" // the firmware has handed over to a boot loader, an installer or an installed system
 )
 

@@ -57,7 +57,9 @@ func (in *Installer) explain(ctx context.Context, host *foreman.Host, last *mark
 	}
 	var reading sync.WaitGroup
 	if status == marker.StatusFailed {
-		reading.Go(func() { d.log, d.logErr = in.Foreman.InstallerLog(ctx, host.ID, append(in.Machines.Secrets(), host.Token)) })
+		reading.Go(func() {
+			d.log, d.logErr = in.Foreman.InstallerLog(ctx, host.ID, append(in.Machines.Secrets(), host.Token))
+		})
 	}
 	switch err := in.readMachine(ctx, d, last, bmc); {
 	case err == nil:

@@ -50,7 +50,7 @@ func (d *diagnosis) whyNoReport() string {
 		return "Likely cause: the firmware has not finished starting, so the installer never started. " +
 			"Look at the machine's console for a hardware error, or a prompt such as \"Press F1\"."
 	case boot.Kind == power.EventBootFailed:
-		return "Likely cause: " + d.bootMethod() + " failed, so the installer never started: the firmware found nothing to boot. " + d.bootAdvice()
+		return "Likely cause: " + d.bootMethod() + " failed, so the installer never started: the firmware has logged a boot error. " + d.bootAdvice()
 	case boot.Kind == power.EventDiskBoot:
 		return "Likely cause: " + d.bootMethod() + " failed, and the machine booted from its disk. " + d.bootAdvice() +
 			" If the disk has the new system, the installer finished but could not reach Foreman."
@@ -62,12 +62,9 @@ func (d *diagnosis) whyNoReport() string {
 	case !d.marker.ISO && len(d.macs) > 0 && bootMAC != "" && !slices.Contains(d.macs, bootMAC):
 		return fmt.Sprintf("Likely cause: a wrong MAC. The host boots from %s, but the BMC lists only %s. "+
 			"Correct the provisioning interface, unless it is on a card that the BMC does not list.", bootMAC, strings.Join(d.macs, ", "))
-	case d.progress.Stage == power.StageBooting:
-		return "Likely cause: " + d.bootMethod() + " failed: the firmware is ready, but the BMC has seen no system start. " + d.bootAdvice() +
-			" Some BMCs never report a later stage, so look at the machine's console too."
 	case d.progress.Stage == power.StageSystem:
-		return "Likely cause: the installer has stopped at a question or an error, or is still working. The firmware has started a system, " +
-			"though the BMC does not say which: if the console shows an old one, " + d.bootMethod() + " failed. " + installerAdvice
+		return "Likely cause: the installer has stopped at a question or an error, or is still working. The firmware has handed over, " +
+			"though the BMC does not say to what: if the console shows an old system or a boot error, " + d.bootMethod() + " failed. " + installerAdvice
 	}
 	known := "The machine is on, but nothing shows whether its installer started."
 	if d.power != power.On {
@@ -108,7 +105,7 @@ func (d *diagnosis) whyNotHealthy() string {
 	case d.progress.Stage == power.StageFirmware, d.progress.Stage == power.StageSetup:
 		return "Likely cause: the machine has stopped in its firmware. Look at its console."
 	case boot.Kind == power.EventBootFailed:
-		return "Likely cause: the installed system does not boot: the firmware found nothing to boot. " +
+		return "Likely cause: the installed system does not boot: the firmware has logged a boot error. " +
 			"Check the boot loader, the boot order, and that the boot mode is the one that it was installed in."
 	case d.status == marker.StatusInstalled && (d.host.LastReport.After(d.host.InstalledAt.Time) || d.host.LastFacts.After(d.host.InstalledAt.Time)):
 		return "Likely cause: the service that is checked is not up, or cannot be reached from here. The host has reported to Foreman since its install."

@@ -45,6 +45,7 @@ func (b *BMC) commands() *handlers.Registry {
 		types.CommandGetSystemBootOptions: b.getBootOption,
 		types.CommandSetSystemBootOptions: b.setBootOption,
 		types.CommandGetSystemGUID:        b.systemGUID,
+		types.CommandGetSELEntry:          b.selEntry,
 	} {
 		registry.RegisterFunc(command, func(_ context.Context, _ *handlers.HandlerContext, request []byte) ([]byte, types.CompletionCode, error) {
 			data, code := answer(request)

@@ -86,6 +86,11 @@ type Quirks struct {
 	MaxFRURead int
 	// NoConsole has serial-over-LAN turned off.
 	NoConsole bool
+
+	// NoSEL has no event log.
+	NoSEL bool
+	// SELIDStep is the distance between the ids of the event log's records. Zero means 1.
+	SELIDStep int
 }
 
 // BMC is one running BMC.

@@ -32,6 +32,7 @@ user 2 true "%s" "%s" admin 10
 const commandTemplate = `mc_setbmc 0x20
 mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02
 mc_add_fru_data 0x20 0 %d data%s
+sel_enable 0x20 1000 0x0a
 mc_enable 0x20
 `
 
@@ -60,6 +61,6 @@ func writeFiles(folder string, port int, serialAddress string, config Config) er
 	lan := fmt.Appendf(nil, lanTemplate, port, ipmibmc.GUID(config.Machine), hookScript, serialAddress, config.Username, config.Password)
 	return errors.Join(
 		os.WriteFile(filepath.Join(folder, lanFile), lan, 0o600),
-		os.WriteFile(filepath.Join(folder, commandFile), fmt.Appendf(nil, commandTemplate, len(inventory), bytes.String()), 0o600),
+		os.WriteFile(filepath.Join(folder, commandFile), append(fmt.Appendf(nil, commandTemplate, len(inventory), bytes.String()), selCommands(config.Machine)...), 0o600),
 	)
 }

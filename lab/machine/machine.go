@@ -66,6 +66,7 @@ type Machine struct {
 	nextFailure    string
 	install        *install
 	pendingOff     *time.Timer
+	firmware       firmware
 
 	phase            Phase
 	phaseTimer       *time.Timer
@@ -199,6 +200,10 @@ func (m *Machine) cutPower() {
 
 func (m *Machine) boot() {
 	m.Console.Print(FirmwareScreen)
+	if m.firmware.stopAt != "" {
+		m.firmware.progress = m.firmware.stopAt
+		return
+	}
 	m.lastBoot = m.override
 	if !m.override.Persistent {
 		m.override = Override{}
@@ -217,5 +222,6 @@ func (m *Machine) boot() {
 		m.bootDisk()
 		return
 	}
+	m.firmware.noteInstallerBoot(m.lastBoot.Device)
 	m.startInstall(token)
 }

@@ -90,6 +90,7 @@ func (m *Machine) advance() {
 
 func (m *Machine) bootDisk() {
 	m.Log.add(m.Name, BootDisk)
+	m.firmware.noteDiskBoot(m.data && !m.Broken && !m.unbootable)
 	if m.Startup != nil && m.data {
 		m.enter(Booting, m.Startup.BootTime)
 	}

@@ -81,6 +81,9 @@ func (b builder) system(id string, simulated *machine.Machine) (systemLink, mana
 	if !b.NoNICs {
 		system["EthernetInterfaces"] = b.nics(at, shown.MAC)
 	}
+	if !b.NoEventLog {
+		system["LogServices"] = b.eventLog(at)
+	}
 	if b.OddTypes {
 		system["SKU"], system["Model"], system["Redundancy@odata.count"] = 42, 9000, 1
 		system["VirtualMedia"], system["@Redfish.Settings"] = "none", []object{}

@@ -36,6 +36,11 @@ type Quirks struct {
 	// Boot entries.
 	NoBootOptions bool // has no BootOptions collection (tree)
 
+	// Boot progress and the event log.
+	NoBootProgress   bool // (iLO 5, Lenovo, AMI) (tree)
+	NoEventLog       bool // (tree)
+	NewestEventFirst bool // (Dell) (tree)
+
 	// Boot override.
 	NoBootOverride          bool     // (Cray) (tree)
 	BootTargets             []string // in place of the usual ones (tree)

@@ -115,6 +115,7 @@ func (b *BMC) get(r request) response {
 	}
 	if b.builtIn {
 		b.syncHardware()
+		b.syncFirmware(r)
 	}
 	if b.resources[r.path] == nil {
 		return notFound

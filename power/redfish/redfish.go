@@ -25,11 +25,13 @@ type controller struct {
 }
 
 var (
-	_ power.BootChecker     = (*controller)(nil)
-	_ power.MediaController = (*controller)(nil)
-	_ power.BootEntryReader = (*controller)(nil)
-	_ power.SerialReader    = (*controller)(nil)
-	_ power.Locator         = (*controller)(nil)
+	_ power.BootChecker        = (*controller)(nil)
+	_ power.MediaController    = (*controller)(nil)
+	_ power.BootEntryReader    = (*controller)(nil)
+	_ power.SerialReader       = (*controller)(nil)
+	_ power.BootProgressReader = (*controller)(nil)
+	_ power.EventLogReader     = (*controller)(nil)
+	_ power.Locator            = (*controller)(nil)
 )
 
 // Open returns the controller of one system, which also has every optional

@@ -35,6 +35,8 @@ type driver interface {
 	power.Locator
 	power.BootEntryReader
 	power.SerialReader
+	power.BootProgressReader
+	power.EventLogReader
 }
 
 // rig is a machine, its BMC, and the endpoint that reaches it.

@@ -16,6 +16,8 @@ type system struct {
 	Boot                                    bootFields
 	Settings                                struct{ SettingsObject common.Link } `json:"@Redfish.Settings"`
 	EthernetInterfaces, VirtualMedia        common.Link
+	LogServices                             common.Link
+	BootProgress                            struct{ LastState, OemLastState transport.Field }
 	Links                                   struct{ ManagedBy, Managers common.Links }
 	Actions                                 struct {
 		Reset struct {
@@ -49,6 +51,8 @@ type manager struct {
 	transport.Resource
 	FirmwareVersion transport.Field
 	VirtualMedia    common.Link
+	LogServices     common.Link
+	Links           struct{ ManagerForServers common.Links }
 }
 
 type ethernetInterface struct {

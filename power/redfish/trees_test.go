@@ -71,6 +71,8 @@ func TestTreesOfRealBMCs(t *testing.T) {
 				expect.Equal(t, "MACs", len(identity.MACs), want.macs)
 			}
 
+			expectEventLog(t, d, filepath.Base(folder))
+
 			r.wantState(d, power.Off)
 			lacks(t, cmp.Or(d.CheckBoot(ctx, networkBoot), d.SetNextBoot(ctx, networkBoot)), want.noBoot)
 			expect.NoError(t, d.PowerOn(ctx))
