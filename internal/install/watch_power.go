@@ -29,18 +29,22 @@ var errMachineOff = errors.New("the machine is off")
 // watchPower returns an error that wraps errMachineOff once the machine has stayed off, or nil when ctx ends.
 // It watches only a machine that a build token has started, and holds no BMC login between readings.
 func (in *Installer) watchPower(ctx context.Context, host *foreman.Host, last *marker.Marker, bmc *machine.Settings) error {
-	route, err := in.routeTo(host, bmc)
-	if err == nil && wasStarted(last) {
-		if err := in.untilOff(ctx, route, last); err != nil {
-			return err
-		}
+	if err := in.untilOff(ctx, host, last, bmc); err != nil {
+		return err
 	}
 	<-ctx.Done()
 	return nil
 }
 
-// untilOff also returns nil once the BMC turns out to be of no use.
-func (in *Installer) untilOff(ctx context.Context, route machine.Route, last *marker.Marker) error {
+// untilOff returns nil as soon as there is nothing that it can watch.
+func (in *Installer) untilOff(ctx context.Context, host *foreman.Host, last *marker.Marker, bmc *machine.Settings) error {
+	if !wasStarted(last) {
+		return nil
+	}
+	route, err := in.routeTo(host, bmc)
+	if err != nil {
+		return nil //nolint:nilerr // a wait needs no BMC
+	}
 	interval := min(max(cmp.Or(in.InstallerGrace, time.Minute)/offReadings, minReadingInterval), maxReadingInterval)
 	var offSince time.Time
 	readings := 0
