@@ -12,7 +12,7 @@ import (
 )
 
 // trimmedNotice is what Foreman appends to a log of which it has kept only the first 64 KiB.
-const trimmedNotice = "\n\nOutput trimmed\n"
+const trimmedNotice = "\n\nOutput trimmed"
 
 // secretName matches the name of an option or a variable that holds a secret.
 const secretName = `[\w.-]*(?:password|passwd|passphrase|_pass|_pw|secret|token|(?:activation|api|access|private)[_-]?keys?|otp)`

@@ -58,7 +58,8 @@ func (d *diagnosis) whyNoReport() string {
 		return "Likely cause: " + d.bootMethod() + " failed, and the machine booted from its disk: a system on it reported to Foreman at " +
 			marker.FormatTime(d.host.LastReport.Time) + ". " + d.bootAdvice()
 	case boot.Kind == power.EventNetworkBoot:
-		return "Likely cause: the installer has stopped at a question or an error, or is still working. The machine did boot from the network. " + installerAdvice
+		return "Likely cause: the installer has stopped at a question or an error, or is still working. " +
+			"The machine did boot from the network. " + installerAdvice
 	case !d.marker.ISO && len(d.macs) > 0 && bootMAC != "" && !slices.Contains(d.macs, bootMAC):
 		return fmt.Sprintf("Likely cause: a wrong MAC. The host boots from %s, but the BMC lists only %s. "+
 			"Correct the provisioning interface, unless it is on a card that the BMC does not list.", bootMAC, strings.Join(d.macs, ", "))

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -180,8 +181,9 @@ func TestExplain(t *testing.T) {
 			i.fails("first\n" + strings.Repeat("filler\n", 30) + fakeToken + " bmc-secret 11111111-0000-4000-8000-00000000abcd")
 			i.bmc.silent = true
 		}, []string{"could not be read", "  filler\n  (hidden) (hidden) 11111111-"}, []string{"first", "Likely cause"}},
-		"a log of one line": {func(i *install) { i.fails("first " + strings.Repeat("é", 9000) + " last") }, []string{"  ...éé", "é last"}, []string{"first"}},
-		"a trimmed log":     {func(i *install) { i.fails("cut\n\nOutput trimmed\n") }, []string{"only the first 64 KiB", "  cut"}, nil},
+		"a log of one line": {func(i *install) { i.fails("first " + strings.Repeat("é", 9000) + " last") },
+			[]string{"  ...éé", "é last"}, []string{"first"}},
+		"a trimmed log": {func(i *install) { i.fails("cut\n\nOutput trimmed") }, []string{"only the first 64 KiB", "  cut"}, nil},
 		"no audits": {func(i *install) {
 			i.fails("")
 			i.auditStatus = http.StatusForbidden
@@ -254,7 +256,7 @@ func TestWatchPower(t *testing.T) {
 				start := time.Now()
 				err := i.watchPower(ctx, i.host, i.last, i.settings)
 				took := time.Since(start)
-				if test.failsAfter == 0 && (err != nil || took != time.Hour) || test.failsAfter != 0 && (!errors.Is(err, errMachineOff) || took != test.failsAfter) {
+				if errors.Is(err, errMachineOff) != (test.failsAfter != 0) || took != cmp.Or(test.failsAfter, time.Hour) {
 					t.Errorf("got %v after %s", err, took)
 				}
 				if i.bmc.logins > test.maxLogins || i.bmc.dialErr == nil && i.bmc.closed != i.bmc.logins || i.requests > 0 {

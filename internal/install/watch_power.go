@@ -52,9 +52,9 @@ func (in *Installer) untilOff(ctx context.Context, host *foreman.Host, last *mar
 		// The identity costs more than the state, so it is read only when the answer would end the wait.
 		off, err := in.isOff(ctx, route, last, readings == offReadings-1)
 		switch {
-		case ctx.Err() != nil, errors.Is(err, power.ErrLogin), errors.Is(err, machine.ErrWrongMachine), errors.Is(err, foreman.ErrForbidden):
+		case errors.Is(err, power.ErrLogin), errors.Is(err, machine.ErrWrongMachine), errors.Is(err, foreman.ErrForbidden):
 			return nil
-		case !off:
+		case !off, ctx.Err() != nil:
 			readings = 0
 			continue
 		case readings == 0:

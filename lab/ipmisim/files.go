@@ -59,8 +59,9 @@ func writeFiles(folder string, port int, serialAddress string, config Config) er
 		fmt.Fprintf(&bytes, " %d", value)
 	}
 	lan := fmt.Appendf(nil, lanTemplate, port, ipmibmc.GUID(config.Machine), hookScript, serialAddress, config.Username, config.Password)
+	commands := fmt.Appendf(nil, commandTemplate, len(inventory), bytes.String())
 	return errors.Join(
 		os.WriteFile(filepath.Join(folder, lanFile), lan, 0o600),
-		os.WriteFile(filepath.Join(folder, commandFile), append(fmt.Appendf(nil, commandTemplate, len(inventory), bytes.String()), selCommands(config.Machine)...), 0o600),
+		os.WriteFile(filepath.Join(folder, commandFile), append(commands, selCommands(config.Machine)...), 0o600),
 	)
 }

@@ -7,18 +7,33 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
-const maxBuildErrors = 64 << 10
+const maxBuildErrors = 65535
 
 func init() {
 	built := func(c *call) *reply { return c.reportBack("") }
 	handle("GET /unattended/built", noLogin, built).cost = costUpdateHost
 	handle("POST /unattended/built", noLogin, built).cost = costUpdateHost
 	handle("POST /unattended/failed", noLogin, func(c *call) *reply {
-		return c.reportBack(string(c.raw[:min(len(c.raw), maxBuildErrors)]))
+		return c.reportBack(buildErrors(c.raw))
 	}).cost = costUpdateHost
 	handle("GET /unattended/:kind", noLogin, (*call).serveTemplate)
+}
+
+// buildErrors is what Foreman keeps of an installer's log. It reads the log as bytes, so it replaces each that is not ASCII.
+func buildErrors(body []byte) string {
+	kept := slices.Clone(body[:min(len(body), maxBuildErrors)])
+	for i, b := range kept {
+		if b > unicode.MaxASCII {
+			kept[i] = '_'
+		}
+	}
+	if len(kept) == maxBuildErrors {
+		kept = append(kept, "\n\nOutput trimmed\n"...)
+	}
+	return strings.TrimSpace(string(kept))
 }
 
 func unattendedError(status int, format string, values ...any) *reply {

@@ -116,13 +116,15 @@ func TestRecentEventsThatAreOnlyLinkedAndOdd(t *testing.T) {
 	const log = systemPath + "/LogServices/IML"
 	files := fstest.MapFS{}
 	for path, body := range map[string]string{
-		"/redfish/v1":               `{}`,
-		"/redfish/v1/Systems":       `{"Members": [{"@odata.id": "` + systemPath + `"}]}`,
-		systemPath:                  `{"LogServices": {"@odata.id": "` + systemPath + `/LogServices"}, "Actions": {"#ComputerSystem.Reset": {"target": "/reset"}}}`,
+		"/redfish/v1":         `{}`,
+		"/redfish/v1/Systems": `{"Members": [{"@odata.id": "` + systemPath + `"}]}`,
+		systemPath: `{"LogServices": {"@odata.id": "` + systemPath + `/LogServices"},
+			"Actions": {"#ComputerSystem.Reset": {"target": "/reset"}}}`,
 		systemPath + "/LogServices": `{"Members": [{"@odata.id": "` + log + `"}]}`,
 		log:                         `{"Entries": {"@odata.id": "` + log + `/Entries"}}`,
 		log + "/Entries":            `{"Members": [{"@odata.id": "` + log + `/Entries/10"}, {"@odata.id": "` + log + `/Entries/9"}]}`,
-		log + "/Entries/10":         `{"Id": 10, "Created": "0000-00-00T00:00:00Z", "Severity": "Critical", "EntryCode": "Deassert", "Message": "a\u001bb ` + password + `"}`,
+		log + "/Entries/10": `{"Id": 10, "Created": "0000-00-00T00:00:00Z", "Severity": "Critical",
+			"EntryCode": "Deassert", "Message": "a\u001bb ` + password + `"}`,
 	} {
 		files[path[1:]+"/index.json"] = &fstest.MapFile{Data: []byte(body)}
 	}
