@@ -132,7 +132,7 @@ resource "foreman_host" "node" {
 		t.Error("the owner that is no longer declared was kept")
 	}
 	expectHostKeys(t, "interfaces", l.nics("node02"), "docker0", "eno1")
-	expectHostKeys(t, "parameters", l.parameters("node02"), "terraform_build", "terraform_created")
+	expectHostKeys(t, "parameters", l.parameters("node02"), "terraform_build", "terraform_created", "terraform_inherited")
 
 	l.Admin.UpdateHost("node02", `{"build": true}`)
 	w.Destroy().Expect("will be deleted while it is in build mode")

@@ -57,6 +57,11 @@ type Host struct {
 	// RootPassword is never read. An empty one restores the host group's.
 	RootPassword *string `json:"-" write:"null,root_pass"`
 
+	ArchitectureName    string `json:"architecture_name"`
+	OperatingSystemName string `json:"operatingsystem_name"`
+	MediumName          string `json:"medium_name"`
+	PartitionTableName  string `json:"ptable_name"`
+
 	// These are the primary interface's.
 	DomainID   ID     `json:"domain_id" write:"null" group:"fills"`
 	DomainName string `json:"domain_name"`

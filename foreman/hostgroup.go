@@ -6,6 +6,8 @@ import "context"
 type Hostgroup struct {
 	Host
 	ParentID ID `json:"parent_id"`
+	// InheritedPXELoader is set if PXELoader is an ancestor's, which Foreman shows as if it were the group's own.
+	InheritedPXELoader string `json:"inherited_pxe_loader"`
 }
 
 // Hostgroup reads the group that a host names. One that does not exist is an ErrInvalid on hostgroup_id.

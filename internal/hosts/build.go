@@ -16,11 +16,13 @@ type BuildChange struct {
 
 // SetBuild arms or disarms a host. Two concurrent requests to arm damage a host, so the request
 // is sent again only when it is known not to have happened. An error that leaves this open
-// wraps ErrUnconfirmed.
-func (c *Client) SetBuild(ctx context.Context, id foreman.ID, build bool) (change BuildChange, err error) {
+// wraps ErrUnconfirmed. The fields of content that are not blank are written by the same request.
+func (c *Client) SetBuild(ctx context.Context, id foreman.ID, build bool, content Content) (change BuildChange, err error) {
+	body := content.body()
+	body["build"] = build
 	err = c.write(ctx, checkedWrite{
 		send: func() error {
-			change.Host, change.Recovered = c.updateFields(ctx, id, foreman.HostFields{"build": build})
+			change.Host, change.Recovered = c.updateFields(ctx, id, body)
 			return change.Recovered
 		},
 		tookEffect: func() (done bool, err error) {

@@ -44,7 +44,7 @@ func TestArmIsSentAgainOnlyWhenItIsKnownToHaveFailed(t *testing.T) {
 					}
 					foremantest.Reply(w, status, fmt.Sprintf(`{"id":5,"build":%t}`, armed))
 				}))
-				change, err := client.SetBuild(t.Context(), 5, true)
+				change, err := client.SetBuild(t.Context(), 5, true, Content{})
 				if !errors.Is(err, test.want) || err == nil && !change.Host.Build || (writes == 1) != test.wantOnce {
 					t.Errorf("got %+v and %v after %d writes", change, err, writes)
 				}

@@ -18,7 +18,7 @@ func TestASlowReplyDoesNotReplaceANewerCachedHost(t *testing.T) {
 			return err
 		},
 		"an update": func(ctx context.Context, client *Client) error {
-			_, err := client.SetBuild(ctx, 1, true)
+			_, err := client.SetBuild(ctx, 1, true, Content{})
 			return err
 		},
 		"a parameter write": func(ctx context.Context, client *Client) error {

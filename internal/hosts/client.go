@@ -16,6 +16,8 @@ const (
 	CreationStamp = "terraform_created"
 	// BuildMarker records a host's installs.
 	BuildMarker = "terraform_build"
+	// InheritedParameter names the fields of Content that a host's configuration leaves to its host group.
+	InheritedParameter = "terraform_inherited"
 	// RegistrationStamp records which resource manages a self-registered host, and for which machine.
 	RegistrationStamp = "terraform_registered"
 )

@@ -33,6 +33,8 @@ func (e *HostExistsError) Error() string {
 type NewHost struct {
 	Host       *foreman.Host
 	Parameters []foreman.ParameterInput
+	// Inherited, unless it is empty, is stored as the host's InheritedParameter.
+	Inherited []ContentField
 	// Origin distinguishes this caller from others who might send the same host. It is only stored hashed.
 	Origin string
 	// InUse reports whether a record that an earlier attempt left is in use, and so is not taken over.
@@ -62,6 +64,9 @@ func (c *Client) CreateHost(ctx context.Context, input NewHost) (Creation, error
 	c.ownAttempts.Store(parseStamp(stamp).attempt, true)
 	attempt := createAttempt{stamp, input.InUse}
 	parameters := append(slices.Clone(input.Parameters), foreman.ParameterInput{Name: CreationStamp, Value: stamp})
+	if len(input.Inherited) > 0 {
+		parameters = append(parameters, inheritedParameter(input.Inherited))
+	}
 	body["host_parameters_attributes"] = parameters
 
 	var created Creation

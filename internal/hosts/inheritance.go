@@ -8,14 +8,14 @@ import (
 	"terraform-provider-foreman/foreman"
 )
 
-// maxGroupDepth only guards against a reply that names a group as its own ancestor.
-const maxGroupDepth = 32
+// MaxGroupDepth only guards against a reply that names a group as its own ancestor.
+const MaxGroupDepth = 32
 
 // HostDefaults returns what a host group, with its ancestors, gives a new host:
 // its references and its parameters. Group zero gives nothing.
 func (c *Client) HostDefaults(ctx context.Context, group foreman.ID) (*foreman.Host, error) {
 	var defaults foreman.Host
-	for depth := 0; group != 0 && depth < maxGroupDepth; depth++ {
+	for depth := 0; group != 0 && depth < MaxGroupDepth; depth++ {
 		found, err := c.Hostgroup(ctx, group)
 		if err != nil {
 			return nil, err

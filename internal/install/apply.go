@@ -185,6 +185,7 @@ func (op *operation) result() Build {
 		build.Token = op.host.Token
 	}
 	build.Private = privateStateOf(op.host, op.marker)
+	build.Private.Content = op.plannedContent().withoutExpected()
 	build.Private.Installed = build.Status == marker.StatusInstalled || op.prior != nil && op.prior.BuildID == build.ID && op.prior.Installed
 	return build
 }

@@ -19,6 +19,8 @@ type HostPlans struct {
 	edits   map[foreman.ID]HostEdit
 	created []*plannedHost
 	moves   map[string]move
+	// declarations has what each host's configuration says about its install.
+	declarations map[hostKey]Declaration
 	// erasedVMs has the names of the hosts whose VMs this run has destroyed.
 	erasedVMs []string
 }
@@ -37,19 +39,11 @@ type plannedHost struct {
 
 // Own notes a record that a foreman_host has read or made.
 func (p *HostPlans) Own(host OwnHost) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.own == nil {
-		p.own = map[foreman.ID]OwnHost{}
-	}
-	p.own[host.Record.ID] = host
+	put(&p.mu, &p.own, host.Record.ID, host)
 }
 
 func (p *HostPlans) ownHost(id foreman.ID) (host OwnHost, isOwn bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	host, isOwn = p.own[id]
-	return host, isOwn
+	return lookUp(&p.mu, &p.own, id)
 }
 
 // CheckRecord refuses a host that has the id in a resource's state, but is not the record that the
@@ -73,12 +67,7 @@ func NotOurRecord(key hosts.RecordKey, host *foreman.Host, setting Setting) erro
 }
 
 func (p *HostPlans) noteEdit(edit HostEdit) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.edits == nil {
-		p.edits = map[foreman.ID]HostEdit{}
-	}
-	p.edits[edit.Before.ID] = edit
+	put(&p.mu, &p.edits, edit.Before.ID, edit)
 }
 
 // Applied forgets the planned edit of a host, which Foreman now shows.
@@ -89,10 +78,7 @@ func (p *HostPlans) Applied(id foreman.ID) {
 }
 
 func (p *HostPlans) editOf(id foreman.ID) (edit HostEdit, planned bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	edit, planned = p.edits[id]
-	return edit, planned
+	return lookUp(&p.mu, &p.edits, id)
 }
 
 // asPlanned returns a record with the interfaces that the plan gives it.

@@ -37,6 +37,8 @@ type Installer struct {
 	ErrorText func(error) string
 	// Hosts is what the run's foreman_host resources have read and planned.
 	Hosts HostPlans
+	// Catalog is the same for host groups and operating systems.
+	Catalog CatalogPlans
 
 	turns      keyed.Locks[foreman.ID]
 	poller     poller
@@ -46,7 +48,7 @@ type Installer struct {
 	consoles   consoles
 
 	mu      sync.Mutex
-	erasing map[erasure]string
+	erasing map[hostKey]string
 	// applied has the request behind each build that a token of this run has stored.
 	applied  map[string]appliedBuild
 	rollouts map[string]*rollout
@@ -70,11 +72,7 @@ func (in *Installer) CountErasure(host *foreman.Host, setting Setting) error {
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	// A host that is still to be created has only a name.
-	key := erasure{id: host.ID}
-	if host.ID == 0 {
-		key.name = host.Name
-	}
+	key := keyOfHost(host.ID, host.Name)
 	if _, counted := in.erasing[key]; counted {
 		return nil
 	}
@@ -89,15 +87,23 @@ func (in *Installer) CountErasure(host *foreman.Host, setting Setting) error {
 				"Reinstall fewer hosts in one run, or raise max_reinstalls.", *in.MaxReinstalls, others)}
 	}
 	if in.erasing == nil {
-		in.erasing = map[erasure]string{}
+		in.erasing = map[hostKey]string{}
 	}
 	in.erasing[key] = host.Name
 	return nil
 }
 
-type erasure struct {
+// hostKey has a host's id, or the name of one that is still to be created.
+type hostKey struct {
 	id   foreman.ID
 	name string
+}
+
+func keyOfHost(id foreman.ID, name string) hostKey {
+	if id == 0 {
+		return hostKey{name: name}
+	}
+	return hostKey{id: id}
 }
 
 func (in *Installer) remember(request Request, last marker.Marker) {

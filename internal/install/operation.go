@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,10 @@ type operation struct {
 	sameRecord bool
 	// otherMachine is true if Request.Prior was written for other hardware.
 	otherMachine bool
+
+	// content and system are set by checkContent. system is nil unless it had to be read.
+	content content
+	system  *foreman.OperatingSystem
 
 	opened  bool
 	machine *machine.Machine // nil for a machine with no power control
@@ -236,7 +241,8 @@ func (op *operation) override() power.Boot {
 		boot.Device = power.ISO
 	}
 	// An IPMI override always states a mode, so the host's boot loader has to tell which.
-	if boot.Firmware == power.AnyFirmware && op.machine.Route.Endpoint.Address.Protocol == power.IPMI && strings.Contains(op.host.PXELoader, "UEFI") {
+	loader := cmp.Or(op.content.values.PXELoader, op.host.PXELoader)
+	if boot.Firmware == power.AnyFirmware && op.machine.Route.Endpoint.Address.Protocol == power.IPMI && strings.Contains(loader, "UEFI") {
 		boot.Firmware = power.UEFI
 	}
 	return boot

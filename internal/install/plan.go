@@ -82,15 +82,16 @@ func (op *operation) announce(d decision) {
 	switch {
 	case d.installs() && d.inUse != "":
 		op.note("This apply ERASES and reinstalls host "+name,
-			fmt.Sprintf("The machine is in use (%s), and %s gives consent.", d.inUse, d.consent)+op.whichMachine())
+			fmt.Sprintf("The machine is in use (%s), and %s gives consent.", d.inUse, d.consent)+op.whichMachine()+op.describeContent())
 	case d.installs() && op.prior != nil:
-		op.note("This apply installs host "+name+" again, and overwrites its disks", "Its first install did not succeed."+op.whichMachine())
+		op.note("This apply installs host "+name+" again, and overwrites its disks",
+			"Its first install did not succeed."+op.whichMachine()+op.describeContent())
 	case d.installs() && op.IfInUse == Adopt:
 		op.note("This apply installs host "+name+", and does not adopt it",
-			blank+" The install overwrites its disks: if they hold data, set record_only = true."+op.whichMachine()+
+			blank+" The install overwrites its disks: if they hold data, set record_only = true."+op.whichMachine()+op.describeContent()+
 				"\n\nIf the plan that you reviewed adopted it, Terraform stops here with an \"inconsistent final plan\", and nothing is changed.")
 	case d.installs():
-		op.note("This apply installs host "+name+", and overwrites its disks", blank+op.whichMachine())
+		op.note("This apply installs host "+name+", and overwrites its disks", blank+op.whichMachine()+op.describeContent())
 	case d.action == recordOnly && d.inUse != "":
 		op.note("This apply adopts host "+name+", and installs nothing", "The machine is in use: "+d.inUse+".")
 	case d.action == keepState:
@@ -108,9 +109,10 @@ func (op *operation) whichMachine() string {
 // mayInstall names a machine whose install cannot be checked before the apply.
 func (r Request) mayInstall(name, why string) Note {
 	if r.Prior != nil && r.AllowReinstall || r.Prior == nil && r.IfInUse == Erase {
-		return Note{"This apply may ERASE and reinstall host " + name, why + " The token gives consent to erase the machine, even if it is in use."}
+		return Note{"This apply may ERASE and reinstall host " + name,
+			why + " The token gives consent to erase the machine, even if it is in use." + contentUnknown}
 	}
-	return Note{"This apply may install host " + name, why + " The apply overwrites the machine's disks only if nothing shows that it is in use."}
+	return Note{"This apply may install host " + name, why + " The apply overwrites the machine's disks only if nothing shows that it is in use." + contentUnknown}
 }
 
 // CheckUnknown is Check for a token of which some settings are known only after apply.

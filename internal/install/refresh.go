@@ -28,6 +28,7 @@ func (in *Installer) Refresh(ctx context.Context, prior PriorState) (Build, []No
 		}
 		return build, nil, nil //nolint:nilerr // see above
 	}
+	build.Private.Content = in.refreshContent(ctx, host, prior.Content)
 	last, err := in.Records.Marker(ctx, host)
 	if errors.Is(err, marker.ErrUnreadable) {
 		return build, append(Alerts(host), badMarker(host, err)), nil

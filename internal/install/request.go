@@ -98,6 +98,8 @@ type PrivateState struct {
 	Installed bool `json:"installed,omitempty"`
 	// Planned is the host's install time as of the last refresh, and so as the plan knew it.
 	Planned *time.Time `json:"planned,omitempty"`
+	// Content is nil until a refresh has looked for the host in the configuration.
+	Content *PlannedContent `json:"content,omitempty"`
 }
 
 // Build is a token's state after an apply or a refresh.

@@ -24,6 +24,10 @@ var errStartedByOther = errors.New("someone else has powered the machine on sinc
 // install claims, arms and boots a machine that has passed every check.
 func (op *operation) install(ctx context.Context, d decision) error {
 	op.started = true
+	// The boot files of an interrupted run are for what it was to install.
+	if op.contentChanges() != (hosts.Content{}) {
+		d.action = startBuild
+	}
 	if d.action == startBuild {
 		if err := op.claim(ctx, d); err != nil {
 			return err
@@ -130,12 +134,19 @@ func (op *operation) arm(ctx context.Context) error {
 		op.marker.InUse = true
 		return op.abandon(ctx, errors.New("its record has changed since it was checked"))
 	}
+	if other := op.content.values.MissingFrom(hosts.ContentOf(op.host)); len(other) > 0 {
+		return op.abandon(ctx, fmt.Errorf("Foreman armed it with another %s than it was to be installed with", hosts.JoinFields(other, ", ")))
+	}
 	return nil
 }
 
-// setBuild arms or disarms the host, and keeps Foreman's reply as op.host.
+// setBuild arms the host with its content or disarms it, and keeps Foreman's reply as op.host.
 func (op *operation) setBuild(ctx context.Context, build bool) error {
-	change, err := op.Foreman.SetBuild(ctx, op.host.ID, build)
+	var content hosts.Content
+	if build {
+		content = op.contentChanges()
+	}
+	change, err := op.Foreman.SetBuild(ctx, op.host.ID, build, content)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,9 @@ var (
 )
 
 // Reserved lists the host parameters that belong to the provider.
-var Reserved = []string{hosts.BuildMarker, hosts.CreationStamp, hosts.RegistrationStamp, lockParameter, rebootParameter, formerParameter}
+var Reserved = []string{
+	hosts.BuildMarker, hosts.CreationStamp, hosts.InheritedParameter, hosts.RegistrationStamp, lockParameter, rebootParameter, formerParameter,
+}
 
 // IsReserved reports whether a host parameter belongs to the provider.
 func IsReserved(name string) bool { return slices.Contains(Reserved, name) }

@@ -55,13 +55,13 @@ variable "hostgroup" {
 }
 
 variable "operatingsystem_id" {
-  description = "The operating system to install. A host keeps the one that its group had at first, so set this when a release moves to another."
+  description = "The operating system to install. By default, each install takes the one that the host group has at that time."
   type        = number
   default     = null
 }
 
 variable "medium_id" {
-  description = "The installation medium of that operating system."
+  description = "The installation medium of that operating system. By default, the host group's."
   type        = number
   default     = null
 }

@@ -32,8 +32,10 @@ var hostgroup = record.Declare(record.Kind{
 	Name: "hostgroup", Noun: "host group", Route: "hostgroups", Wrapper: "hostgroup", Taxonomies: true,
 	Description: "A host group: what its hosts are built from. A group inherits from its parent whatever it does not set, " +
 		"and its attributes have only its own values. " +
-		"Renaming it or moving it to another parent keeps its id and its hosts.",
+		"Renaming it or moving it to another parent keeps its id and its hosts. " +
+		"A new operating system, medium, partition table, architecture or PXE loader reaches each host at its next install.",
 	FindBy: []string{"title", "name"},
+	OnRead: noteGroup, OnPlan: planGroupEdit,
 	Fields: []record.Field{
 		record.String("name", "The group's own name, without those of its parents.").Required(),
 		titleInTree(),

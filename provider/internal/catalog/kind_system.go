@@ -24,6 +24,7 @@ func operatingSystemLinks() *record.LinksField {
 
 var architecture = record.Declare(record.Kind{
 	Name: "architecture", Noun: "architecture", Route: "architectures", Wrapper: "architecture",
+	OnPlan:      planSystemEdit,
 	Description: "A processor architecture. A new Foreman already has `x86_64`: look that up with the data source.",
 	Fields: []record.Field{
 		record.String("name", "The architecture's name, such as `aarch64`.").Required().ValidatedBy(shared.ParseName),
@@ -33,6 +34,7 @@ var architecture = record.Declare(record.Kind{
 
 var medium = record.Declare(record.Kind{
 	Name: "media", Noun: "installation medium", Route: "media", Wrapper: "medium", Taxonomies: true,
+	OnPlan:      planSystemEdit,
 	Description: "An installation medium: the mirror that an installer reads. Destroying it removes it from the hosts and host groups that use it.",
 	Fields: []record.Field{
 		record.String("name", "The medium's name.").Required(),
@@ -57,6 +59,7 @@ var model = record.Declare(record.Kind{
 
 var operatingSystem = record.Declare(record.Kind{
 	Name: "operatingsystem", Noun: "operating system", Route: "operatingsystems", Wrapper: "operatingsystem",
+	OnPlan:      planSystemEdit,
 	Description: "One release of an operating system, with what it may be installed from. `foreman_defaulttemplate` picks among its templates.",
 	FindBy:      []string{"title", "name", "major", "minor"},
 	NamedBy:     []string{"name", "major", "minor"},

@@ -31,6 +31,7 @@ func notForSnippets(config record.Values, diags *diag.Diagnostics, attributes ..
 
 var partitionTable = record.Declare(record.Kind{
 	Name: "partitiontable", Noun: "partition table", Route: "ptables", Wrapper: "ptable", Taxonomies: true, Lockable: true,
+	OnPlan:      planSystemEdit,
 	Description: "A partition table: the part of an installer's answer file that lays out the disks.",
 	Fields: []record.Field{
 		record.String("name", "The table's name.").Required(),

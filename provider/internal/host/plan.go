@@ -51,6 +51,9 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 		c.warnOfUpdateInBuildMode(ctx, client)
 		r.planEdit(ctx, c, client)
 	}
+	if client != nil {
+		r.Installer.Hosts.Declare(c.State.ID(hostattr.ID), c.Config.Parsed(hostattr.Name, foreman.ParseHostName), c.declaration())
+	}
 	if client != nil && len(resp.RequiresReplace) == 0 {
 		c.checkPlugins(ctx, client)
 		c.checkGuestProperties(ctx, client)
@@ -70,6 +73,7 @@ func (c *change) planValues() {
 		c.markUnknown(hostattr.Table.With(field.RefilledFromGroup | field.CopiedFromGroup | field.ShownFromGroup)...)
 		c.markUnknown(slices.DeleteFunc(hostattr.Table.With(field.DefaultFromGroup), c.State.Has)...)
 	}
+	c.planSystemParts()
 	c.planInterfaces()
 	c.planVM()
 	c.PlanParameters()

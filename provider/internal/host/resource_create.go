@@ -48,6 +48,10 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 	}
 	c.warnOfSharedAddresses(created.AddressCheck, host)
 	mismatches := c.fillComputed(host)
+	if created.Resumed {
+		// The group may have changed since the record was filled from it.
+		r.Installer.Hosts.Declare(host.ID, host.Name, c.declaration())
+	}
 	if err == nil {
 		common.ReportMismatches(diags, c.summary("create"), mismatches)
 		c.checkCreatedVM(ctx, client, host)
@@ -64,7 +68,7 @@ func (c *change) create(ctx context.Context, client *hosts.Client, provider *sha
 	if err := c.prepareVM(ctx, client, want); err != nil {
 		return hosts.Creation{}, err
 	}
-	input := hosts.NewHost{Host: want, Origin: cmp.Or(provider.Origin, shared.StateOrigin()), InUse: install.IsPutToUse}
+	input := hosts.NewHost{Host: want, Inherited: c.inheritedFields(), Origin: cmp.Or(provider.Origin, shared.StateOrigin()), InUse: install.IsPutToUse}
 	parameters := common.ParametersOf(c.Config)
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		input.Parameters = append(input.Parameters, parameters[name].ParameterInput)

@@ -44,6 +44,7 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 		return
 	}
 	defer r.Installer.Hosts.Applied(before.ID)
+	declaration := c.declaration()
 	after, err := c.update(ctx, client, r.ProviderData, before)
 
 	// What was written must reach the state, even after an interrupt.
@@ -58,6 +59,8 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 	}
 	state := c.stateAfterUpdate(before, after, err)
 	c.Private.Record = new(hosts.KeyOf(after))
+	declaration.Unknown = nil
+	r.Installer.Hosts.Declare(after.ID, after.Name, declaration)
 	if !diags.HasError() && c.planChanges(hostattr.ComputeAttributes) {
 		c.recordVM(ctx, client, after)
 	}
@@ -116,9 +119,13 @@ func (c *change) update(ctx context.Context, client *hosts.Client, provider *sha
 		}
 	}
 	host, addresses, err := client.UpdateHost(ctx, stored, want)
+	if c.clearRejectedParts(want, err) {
+		host, addresses, err = client.UpdateHost(ctx, stored, want)
+	}
 	if err != nil {
 		return nil, &hostSaveError{err}
 	}
+	c.updateInheritedFields(ctx, client, host)
 	c.warnOfSharedAddresses(addresses, host)
 	return host, nil
 }

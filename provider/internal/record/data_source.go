@@ -85,6 +85,9 @@ func (d *recordDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 			state[name] = d.kind.field(name).read(record, given)
 		}
 	}
+	if d.kind.OnRead != nil {
+		d.kind.OnRead(&d.Installer.Catalog, state)
+	}
 	resp.State.Raw = state.object(req.Config.Raw.Type())
 }
 

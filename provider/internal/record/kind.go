@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
@@ -48,6 +49,10 @@ type Kind struct {
 	Validate func(config Values, diags *diag.Diagnostics)
 	// BeforeCreate adds to the body of a create what Foreman cannot work out itself.
 	BeforeCreate func(body foreman.Record)
+	// OnRead tells the installer of a record that a resource or a data source has read.
+	OnRead func(catalog *install.CatalogPlans, current Values)
+	// OnPlan tells the installer of a planned create or update. For a create, prior has only nulls.
+	OnPlan func(catalog *install.CatalogPlans, prior, planned Values) error
 	// Unlink is nil if no link makes Foreman refuse to delete a record.
 	Unlink *Unlink
 }

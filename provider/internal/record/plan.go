@@ -27,6 +27,12 @@ func (r *recordResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	planned, replace := r.kind.plan(c, creating, &resp.Diagnostics)
 	resp.RequiresReplace.Append(replace...)
 	resp.Plan.Raw = planned.object(req.Plan.Raw.Type())
+	if r.kind.OnPlan == nil || !r.IsConfigured() || resp.Plan.Raw.Equal(req.State.Raw) {
+		return
+	}
+	if err := r.kind.OnPlan(&r.Installer.Catalog, c.prior, planned); err != nil {
+		resp.Diagnostics.AddError("Cannot plan "+r.kind.label(planned), shared.Sentence(err.Error()))
+	}
 }
 
 // plan returns the planned values, and the attributes whose change replaces the record. It ignores c.planned.

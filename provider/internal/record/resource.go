@@ -134,6 +134,9 @@ func (r *recordResource) Read(ctx context.Context, req resource.ReadRequest, res
 		r.kind.addError(&resp.Diagnostics, "Cannot read "+r.kind.label(state), err)
 		return
 	}
+	if r.kind.OnRead != nil {
+		r.kind.OnRead(&r.Installer.Catalog, refreshed)
+	}
 	resp.State.Raw = refreshed.object(req.State.Raw.Type())
 	identityKey.Set(ctx, resp.Private, known, &resp.Diagnostics)
 }

@@ -36,6 +36,8 @@ var Table field.Table[foreman.Host]
 
 const groupDefault = " Defaults to the host group's."
 
+const groupAtInstall = " If it is not set, each install takes the host group's current one, and until then this shows what the record has."
+
 // Name and ownership.
 var (
 	ID = Table.Add(field.Number("id", shared.ReadOnly, func(h *host) *foreman.ID { return &h.ID }, "The host's id in Foreman.")).
@@ -94,19 +96,19 @@ var (
 // What an install puts on the machine.
 var (
 	ArchitectureID = Table.Add(field.Number("architecture_id", shared.ComputedResetOnRemove, func(h *host) *foreman.ID { return &h.ArchitectureID },
-		"The architecture."+groupDefault)).
+		"The architecture."+groupAtInstall)).
 		With(field.RefilledFromGroup | field.ReadByInstall | field.SelfContained)
 
 	OperatingSystemID = Table.Add(field.Number("operatingsystem_id", shared.ComputedResetOnRemove, func(h *host) *foreman.ID { return &h.OperatingSystemID },
-		"The operating system of the next install."+groupDefault)).
+		"The operating system of the next install."+groupAtInstall)).
 		With(field.RefilledFromGroup | field.ReadByInstall | field.SelfContained | field.InSearchResults)
 
 	MediumID = Table.Add(field.Number("medium_id", shared.ComputedResetOnRemove, func(h *host) *foreman.ID { return &h.MediumID },
-		"The installation medium."+groupDefault)).
+		"The installation medium."+groupAtInstall)).
 		With(field.RefilledFromGroup | field.ReadByInstall | field.SelfContained | field.UnusedByClone)
 
 	PartitionTableID = Table.Add(field.Number("ptable_id", shared.ComputedResetOnRemove, func(h *host) *foreman.ID { return &h.PartitionTableID },
-		"The partition table."+groupDefault)).
+		"The partition table."+groupAtInstall)).
 		With(field.RefilledFromGroup | field.ReadByInstall | field.SelfContained | field.UnusedByClone)
 
 	Disk = Table.Add(field.String("disk", shared.Optional, func(h *host) *string { return &h.Disk }, parseDiskLayout,
@@ -114,7 +116,7 @@ var (
 		With(field.ReadByInstall | field.SelfContained | field.UnusedByClone)
 
 	PXELoader = Table.Add(field.String("pxe_loader", shared.ComputedResetOnRemove, func(h *host) *string { return &h.PXELoader }, parsePXELoader,
-		"The network boot loader, such as `Grub2 UEFI` or `PXELinux BIOS`."+groupDefault)).
+		"The network boot loader, such as `Grub2 UEFI` or `PXELinux BIOS`."+groupAtInstall)).
 		With(field.RefilledFromGroup | field.ReadByInstall | field.SelfContained)
 
 	RootPassword = Table.Add(field.Password[host]("root_password", "The root password of the next install, in clear or as a `$6$…` hash."+groupDefault)).

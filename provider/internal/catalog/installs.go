@@ -1,0 +1,42 @@
+package catalog
+
+// This file tells the build tokens what the run does to the records that an install is made from.
+
+import (
+	"slices"
+
+	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/internal/install"
+	"terraform-provider-foreman/provider/internal/record"
+)
+
+func groupOf(v record.Values) install.Group {
+	return install.Group{
+		Parent:        v.ID("parent_id"),
+		ParentUnknown: !v["parent_id"].IsKnown(),
+		Content: hosts.Content{
+			ArchitectureID:    v.ID(string(hosts.Architecture)),
+			OperatingSystemID: v.ID(string(hosts.OperatingSystem)),
+			MediumID:          v.ID(string(hosts.Medium)),
+			PartitionTableID:  v.ID(string(hosts.PartitionTable)),
+			PXELoader:         v.Text(string(hosts.PXELoader)),
+		},
+		Unknown: slices.DeleteFunc(slices.Clone(hosts.ContentFields), func(field hosts.ContentField) bool { return v[string(field)].IsKnown() }),
+	}
+}
+
+func noteGroup(catalog *install.CatalogPlans, current record.Values) {
+	catalog.NoteGroup(current.ID("id"), groupOf(current))
+}
+
+func planGroupEdit(catalog *install.CatalogPlans, prior, planned record.Values) error {
+	if !prior.IsSet("id") {
+		return nil
+	}
+	return catalog.PlanGroupEdit(prior.ID("id"), groupOf(prior), groupOf(planned))
+}
+
+func planSystemEdit(catalog *install.CatalogPlans, _, _ record.Values) error {
+	catalog.PlanSystemEdit()
+	return nil
+}
