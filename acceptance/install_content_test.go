@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -240,6 +241,56 @@ func TestAccImportedHostFollowsItsGroupOnlyWhereItHadTheGroupsValue(t *testing.T
 	r.install()
 	r.expectSystem(eleven, "node01")
 	r.expectSystem(r.ten, "node02")
+}
+
+func TestAccInterruptedInstallIsArmedAgainForTheGroupsNewSystem(t *testing.T) {
+	r := startContentRack(t, 1)
+	resume := make(chan struct{})
+	r.Tap.Inject(func(request fault.Request) fault.Fault {
+		if request.Write && request.Server == "node01" {
+			<-resume
+			return fault.Refused
+		}
+		return fault.None
+	})
+	apply := r.Start("apply")
+	apply.Until("a command to the BMC", func() bool {
+		return slices.ContainsFunc(r.Tap.Requests(), func(request fault.Request) bool { return request.Write && request.Server == "node01" })
+	})
+	apply.KillProvider()
+	apply.Wait()
+	r.Tap.Inject(nil)
+	close(resume)
+	r.Admin.Delete(r.Admin.HostPath("node01") + "/parameters/terraform_lock")
+	r.expectArmed(true, "node01")
+
+	r.moveParentTo(r.ten)
+	r.install().Expect(r.upgradeTexts()...)
+	r.expectSystem(r.ten, "node01")
+	r.ExpectOneInstallEach()
+}
+
+func TestAccGroupEditThatAnInstallDoesNotWaitForFailsThePlan(t *testing.T) {
+	r := startContentRack(t, 1)
+	r.manageParent(r.nine.arguments())
+	r.install()
+	r.HostArguments = strings.Replace(r.HostArguments, "[foreman_hostgroup.parent]", "[]", 1)
+	r.manageParent(r.ten.arguments() + "\ndepends_on = [foreman_build_token.node01]")
+	r.setTokens("2", consent)
+	r.PlanFails("Cannot plan host group", "also installs host node01", "does not wait for this edit")
+}
+
+func TestAccHostOfAnotherStateIsReinstalledFromItsRecord(t *testing.T) {
+	r := startContentRack(t, 1)
+	r.install()
+	r.Run("state", "rm", "foreman_host.node01")
+	r.moveParentTo(r.ten)
+	r.Writef("resource \"foreman_build_token\" \"node01\" {\nhost_id = %d\n%s\ntriggers = { release = \"2\" }\n%s\n}",
+		r.Admin.Host("node01").Get("id").Int(), r.bmcOf("node01", r.serial("node01")), consent)
+	r.Apply().Expect("operating system: " + r.nine.title + " medium:")
+	r.awaitInstalls()
+	r.expectSystem(r.nine, "node01")
+	r.ExpectInstalls(map[string]int{"node01": 2})
 }
 
 func TestAccInstallStopsIfTheGroupCannotBeRead(t *testing.T) {
