@@ -112,7 +112,8 @@ func (r Request) mayInstall(name, why string) Note {
 		return Note{"This apply may ERASE and reinstall host " + name,
 			why + " The token gives consent to erase the machine, even if it is in use." + contentUnknown}
 	}
-	return Note{"This apply may install host " + name, why + " The apply overwrites the machine's disks only if nothing shows that it is in use." + contentUnknown}
+	return Note{"This apply may install host " + name,
+		why + " The apply overwrites the machine's disks only if nothing shows that it is in use." + contentUnknown}
 }
 
 // CheckUnknown is Check for a token of which some settings are known only after apply.
