@@ -38,7 +38,16 @@ linters:
           deny:
             - { pkg: terraform-provider-foreman/lab, desc: "the lab is never part of the provider binary" }
             - { pkg: terraform-provider-foreman/internal/acctest, desc: "the test harness is never part of the provider binary" }
-            - { pkg: os/exec, desc: "the provider runs no outside program" }
+        only-configured-commands:
+          files:
+            - "!$test"
+            - "!${config-path}/lab/**"
+            - "!${config-path}/internal/acctest/**"
+            - "!${config-path}/internal/bench/**"
+            - "!${config-path}/internal/command/**"
+            - "${config-path}/**"
+          deny:
+            - { pkg: os/exec, desc: "the provider runs no program but the commands that a configuration names" }
         no-terraform-below-the-provider:
           files:
             - "!$test"

@@ -50,7 +50,7 @@ func (p *foremanProvider) newProviderData(ctx context.Context, config tfsdk.Conf
 		hostClient = hosts.New(client)
 	}
 	return &shared.ProviderData{
-		Foreman: client, Hosts: hostClient, Installer: model.installer(hostClient, p.hooks), Origin: p.hooks.Origin,
+		Foreman: client, Hosts: hostClient, Installer: model.installer(hostClient, p.hooks, diags), Origin: p.hooks.Origin,
 		OrganizationID: model.OrganizationID, LocationID: model.LocationID,
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -20,8 +22,11 @@ import (
 )
 
 const (
-	envBMCUsername = "FOREMAN_BMC_USERNAME"
-	envBMCPassword = "FOREMAN_BMC_PASSWORD"
+	envBMCUsername    = "FOREMAN_BMC_USERNAME"
+	envBMCPassword    = "FOREMAN_BMC_PASSWORD"
+	envInstallerGrace = "FOREMAN_INSTALLER_GRACE_PERIOD"
+
+	defaultInstallerGrace = "1m"
 )
 
 // bmcSettings are the arguments for BMCs and installs.
@@ -29,6 +34,7 @@ type bmcSettings struct {
 	BMC            *bmcDefaults          `tfsdk:"bmc"`
 	BMCCredentials map[string]bmcAccount `tfsdk:"bmc_credentials"`
 	MaxReinstalls  types.Int64           `tfsdk:"max_reinstalls"`
+	InstallerGrace types.String          `tfsdk:"installer_grace_period"`
 }
 
 type bmcAccount struct {
@@ -90,6 +96,12 @@ func bmcAttributes() map[string]schema.Attribute {
 				"redfish_session": redfishSession,
 			}},
 		},
+		"installer_grace_period": schema.StringAttribute{
+			Optional: true, Validators: shared.ParsedBy(shared.ParseDuration),
+			MarkdownDescription: "How long an installer may go on working after it has reported to Foreman. Unless a `healthy` check has shown that the host " +
+				"is up, its power is not cut and its ISO is not ejected until then. " +
+					"Defaults to `" + envInstallerGrace + "`, or `" + defaultInstallerGrace + "`.",
+		},
 		"max_reinstalls": schema.Int64Attribute{
 			Optional: true,
 			MarkdownDescription: "The maximum number of in-use machines that one run may erase, by a reinstall or by replacing a VM. " +
@@ -99,7 +111,11 @@ func bmcAttributes() map[string]schema.Attribute {
 	}
 }
 
-func (m bmcSettings) installer(client *hosts.Client, hooks Hooks) *install.Installer {
+func (m bmcSettings) installer(client *hosts.Client, hooks Hooks, diags *diag.Diagnostics) *install.Installer {
+	grace, err := shared.ParseDuration(cmp.Or(m.InstallerGrace.ValueString(), os.Getenv(envInstallerGrace), defaultInstallerGrace))
+	if err != nil {
+		diags.AddAttributeError(path.Root("installer_grace_period"), "Invalid "+envInstallerGrace, shared.Sentence(err.Error()))
+	}
 	bmc := cmp.Or(m.BMC, &bmcDefaults{})
 	records := marker.NewRecords(client)
 	machines := &machine.Machines{
@@ -126,7 +142,7 @@ func (m bmcSettings) installer(client *hosts.Client, hooks Hooks) *install.Insta
 		}
 	}
 	installer := &install.Installer{
-		Foreman: client, Records: records, Machines: machines, ErrorText: shared.WithBMCAdvice,
+		Foreman: client, Records: records, Machines: machines, InstallerGrace: grace, ErrorText: shared.WithBMCAdvice,
 		Progress: func(ctx context.Context, message string) { tflog.Info(ctx, message) },
 	}
 	if shared.IsSet(m.MaxReinstalls) {

@@ -12,26 +12,28 @@ import (
 )
 
 // Apply brings a host in line with a token, installing it if the decision table
-// says so. It returns once the machine is booted. After an error the state must
-// stay as it was: the marker then tells the next apply how far this one got.
+// says so. It returns once the machine is booted or, if the token has turns, once its turn has
+// ended. After an error with no Build the state must stay as it was: the marker then tells the
+// next apply how far this one got.
 func (in *Installer) Apply(ctx context.Context, request Request) (Build, []Note, error) {
-	if request.Rollout.Group != "" && !request.unchanged() {
-		return in.applyInRollout(ctx, request)
+	host, err := in.Foreman.RecentHost(ctx, request.Host)
+	switch {
+	case errors.Is(err, foreman.ErrNotFound) && request.unchanged():
+		return Build{ID: request.Prior.BuildID, Status: marker.StatusUnknown, Private: request.Prior.PrivateState}, []Note{hostGone(request.Host)}, nil
+	case err != nil:
+		return Build{}, nil, failed(err, "Cannot install host "+request.Host.String(), "Nothing was changed.")
+	case !in.needsTurn(ctx, request, host):
+		return in.apply(ctx, request, host)
+	case request.Rollout.Group == "":
+		return in.applyInTurn(ctx, request, host)
+	default:
+		return in.applyInRollout(ctx, request, host)
 	}
-	return in.apply(ctx, request)
 }
 
-func (in *Installer) apply(ctx context.Context, request Request) (Build, []Note, error) {
+func (in *Installer) apply(ctx context.Context, request Request, host *foreman.Host) (Build, []Note, error) {
 	ctx, cancel := context.WithTimeout(ctx, request.Timeout)
 	defer cancel()
-	host, err := in.Foreman.RecentHost(ctx, request.Host)
-	if errors.Is(err, foreman.ErrNotFound) && request.unchanged() {
-		return Build{ID: request.Prior.BuildID, Status: marker.StatusUnknown, Private: request.Prior.PrivateState}, []Note{hostGone(request.Host)}, nil
-	}
-	if err != nil {
-		return Build{}, nil, failed(err, "Cannot install host "+request.Host.String(), "Nothing was changed.")
-	}
-
 	op, err := in.newOperation(ctx, request, host, nil)
 	defer op.close()
 	switch {
@@ -77,7 +79,7 @@ func (op *operation) withLock(ctx context.Context, step func(*operation, context
 	// A record that this run has made, and that had no marker, needs no second reading:
 	// creating its first marker fails if another run has been quicker.
 	host := op.host
-	if op.marker != nil || !op.Foreman.CreatedHere(host) || op.Rollout.Group != "" || lock.Waited() {
+	if op.marker != nil || !op.Foreman.CreatedHere(host) || op.hasTurns() || lock.Waited() {
 		host, err = op.hostAfterPendingArm(ctx)
 		if err != nil {
 			return err

@@ -29,7 +29,7 @@ func (b *background) start(ctx context.Context, task func(context.Context)) {
 	})
 }
 
-// Close stops watching the installs of rollouts, and waits for the watchers. One that is
+// Close stops watching consoles and the installs of earlier runs, and waits for the watchers. One that is
 // ejecting an ISO finishes that, logs out of the BMC and releases the host's lock first.
 func (in *Installer) Close() {
 	b := &in.background

@@ -13,6 +13,9 @@ func (op *operation) checkInstall(ctx context.Context, d decision) error {
 	if err := op.checkSameHardware(); err != nil {
 		return err
 	}
+	if err := op.checkRolloutHasHealth(d); err != nil {
+		return err
+	}
 	if err := op.checkContent(ctx, d); err != nil {
 		return err
 	}

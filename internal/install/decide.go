@@ -147,6 +147,9 @@ func (op *operation) consent() (consent marker.Consent, how string) {
 	// and that alone was written for the machine that the token had before.
 	case op.Prior != nil:
 		how, given = how+" and allow_reinstall = true", given && op.AllowReinstall
+	// A token whose first turn failed has no state, so its turn stands in for one.
+	case !given && op.isRepair():
+		needed, how, given = marker.ConsentReinstall, "set allow_reinstall = true", op.AllowReinstall
 	}
 	if !given {
 		return marker.NoConsent, how
@@ -154,9 +157,15 @@ func (op *operation) consent() (consent marker.Consent, how string) {
 	return needed, how
 }
 
+// isRepair reports whether new triggers follow an install that erased the machine and whose turn never ended.
+func (op *operation) isRepair() bool {
+	turn := marker.TurnOn(op.host)
+	return turn != nil && turn.Repair || turn.Started(op.host, op.marker)
+}
+
 func (op *operation) reinstalledByAnother() bool {
 	last := op.marker
-	if last == nil || last.Triggers == op.prior.Triggers || last.Triggers == op.Triggers {
+	if last == nil || op.isRepair() || last.Triggers == op.prior.Triggers || last.Triggers == op.Triggers {
 		return false
 	}
 	return last.Phase == marker.Booted || last.Phase == marker.Claimed && last.ReportedBack(op.host)

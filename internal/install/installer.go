@@ -40,7 +40,8 @@ type Installer struct {
 	// Catalog is the same for host groups and operating systems.
 	Catalog CatalogPlans
 
-	turns      keyed.Locks[foreman.ID]
+	reports    reports
+	hostLocks  keyed.Locks[foreman.ID]
 	poller     poller
 	starts     starts
 	background background
@@ -50,8 +51,8 @@ type Installer struct {
 	mu      sync.Mutex
 	erasing map[hostKey]string
 	// applied has the request behind each build that a token of this run has stored.
-	applied  map[string]appliedBuild
-	rollouts map[string]*rollout
+	applied map[string]appliedBuild
+	queues  map[string]*queue
 }
 
 type appliedBuild struct {

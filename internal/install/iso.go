@@ -13,7 +13,11 @@ func (op *operation) ejectEndedISO(ctx context.Context) error {
 	if !op.mustEjectISO() {
 		return nil
 	}
-	if err := op.ejectISO(ctx); err != nil {
+	err := op.awaitInstaller(ctx, op.host)
+	if err == nil {
+		err = op.ejectISO(ctx)
+	}
+	if err != nil {
 		return &Failure{"Cannot eject the ISO of host " + op.host.Name, err, "Its install has ended. The next apply tries again."}
 	}
 	op.marker.ISO = false

@@ -56,6 +56,9 @@ func (op *operation) plan(ctx context.Context) (Plan, error) {
 	if decided && (err == nil || isSilent(err)) {
 		op.announce(d)
 	}
+	if decided && !d.installs() {
+		op.noteTurn()
+	}
 	return op.conclude(decided && !d.installs(), decided, err)
 }
 
@@ -80,6 +83,13 @@ func (op *operation) announce(d decision) {
 	name := op.host.Name
 	const blank = "Nothing shows that the machine is in use."
 	switch {
+	// An apply shows these warnings again, also for a host that a stopped rollout leaves alone.
+	case d.installs() && op.Rollout.Group != "" && d.inUse != "":
+		op.note(fmt.Sprintf("Rollout %q ERASES host %s if it gets its turn", op.Rollout.Group, name),
+			fmt.Sprintf("The machine is in use (%s), and %s gives consent to reinstall it.", d.inUse, d.consent)+op.whichMachine()+op.describeContent())
+	case d.installs() && op.Rollout.Group != "":
+		op.note(fmt.Sprintf("Rollout %q installs host %s, and overwrites its disks, if it gets its turn", op.Rollout.Group, name),
+			blank+op.whichMachine()+op.describeContent())
 	case d.installs() && d.inUse != "":
 		op.note("This apply ERASES and reinstalls host "+name,
 			fmt.Sprintf("The machine is in use (%s), and %s gives consent.", d.inUse, d.consent)+op.whichMachine()+op.describeContent())

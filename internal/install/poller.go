@@ -172,7 +172,8 @@ func (p *poller) lastError() error {
 	return p.lastErr
 }
 
-// isTransient reports whether a wait should outlast an error, as it should a restart of Foreman.
+// isTransient reports whether a wait should outlast an error, as it should a restart of Foreman,
+// or a gateway that answers with a page of its own.
 func isTransient(err error) bool {
-	return errors.Is(err, foreman.ErrUnreachable) || errors.Is(err, foreman.ErrServer)
+	return errors.Is(err, foreman.ErrUnreachable) || errors.Is(err, foreman.ErrServer) || errors.Is(err, foreman.ErrNotForeman)
 }

@@ -86,7 +86,7 @@ func (in *Installer) SetPower(ctx context.Context, request PowerRequest, want po
 		}
 		return nil
 	}
-	return in.command(ctx, request, "power "+string(want), checkHost, func(c *command) error {
+	return in.command(ctx, request, "power "+string(want), checkHost, func(c *powerChange) error {
 		if err := c.open(ctx, want == power.Off); err != nil {
 			return err
 		}
@@ -124,8 +124,8 @@ func OtherIdentity(host *foreman.Host, err error) Note {
 	return Note{"The BMC of host " + host.Name + " is not the one that it had", "No command is sent to it, because " + err.Error()}
 }
 
-// command is a change of power under the host's lock.
-type command struct {
+// powerChange is a change of power under the host's lock.
+type powerChange struct {
 	*Installer
 	PowerRequest
 	Target
@@ -135,9 +135,9 @@ type command struct {
 
 // command takes the host's lock and runs step. It calls checkHost on a fresh reading before and after it takes the lock.
 func (in *Installer) command(
-	ctx context.Context, request PowerRequest, verb string, checkHost func(*foreman.Host) error, step func(*command) error,
+	ctx context.Context, request PowerRequest, verb string, checkHost func(*foreman.Host) error, step func(*powerChange) error,
 ) (notes []Note, err error) {
-	c := &command{Installer: in, PowerRequest: request}
+	c := &powerChange{Installer: in, PowerRequest: request}
 	defer func() { err = failed(err, "Cannot "+verb+" "+request.Subject(c.Target.Host), "") }()
 	c.Target, err = in.locate(ctx, request, in.Foreman.Host)
 	if err != nil {
@@ -174,7 +174,12 @@ func (in *Installer) command(
 }
 
 // open holds every check that comes before a command. With stops true, that may cut the power.
-func (c *command) open(ctx context.Context, stops bool) (err error) {
+func (c *powerChange) open(ctx context.Context, stops bool) (err error) {
+	if stops {
+		if err := c.awaitInstaller(ctx, c.Target.Host); err != nil {
+			return err
+		}
+	}
 	c.machine, err = c.openIdentified(ctx, c.Target.Host, c.Route, c.Marker, machine.ReadWrite)
 	if err != nil {
 		return err
@@ -186,14 +191,14 @@ func (c *command) open(ctx context.Context, stops bool) (err error) {
 	return c.machine.CheckCommand(ctx, stops && state == power.On, c.Hosts.asPlanned)
 }
 
-func (c *command) checkLock(ctx context.Context) error {
+func (c *powerChange) checkLock(ctx context.Context) error {
 	if c.lock == nil {
 		return nil
 	}
 	return c.lock.Check(ctx)
 }
 
-func (c *command) turnOn(ctx context.Context) error {
+func (c *powerChange) turnOn(ctx context.Context) error {
 	if err := c.checkLock(ctx); err != nil {
 		return err
 	}
@@ -201,7 +206,7 @@ func (c *command) turnOn(ctx context.Context) error {
 	return err
 }
 
-func (c *command) turnOff(ctx context.Context) error {
+func (c *powerChange) turnOff(ctx context.Context) error {
 	if err := c.checkLock(ctx); err != nil {
 		return err
 	}

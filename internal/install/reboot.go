@@ -58,16 +58,16 @@ func (in *Installer) Reboot(ctx context.Context, request RebootRequest) (int, []
 		}
 		return nil
 	}
-	notes, err := in.command(ctx, request.PowerRequest, "restart", checkHost, func(c *command) error {
-		r.command = c
+	notes, err := in.command(ctx, request.PowerRequest, "restart", checkHost, func(c *powerChange) error {
+		r.powerChange = c
 		return r.run(ctx)
 	})
 	return r.Number, append(r.notes, notes...), err
 }
 
-// restart is a command that keeps its progress in Foreman.
+// restart is a powerChange that keeps its progress in Foreman.
 type restart struct {
-	*command
+	*powerChange
 	marker.Reboot
 	prior marker.Digest
 	// log is nil if the restart is not recorded.

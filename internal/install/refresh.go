@@ -11,7 +11,7 @@ import (
 )
 
 // Refresh reads what has become of the build that a state holds.
-func (in *Installer) Refresh(ctx context.Context, prior PriorState) (Build, []Note, error) {
+func (in *Installer) Refresh(ctx context.Context, prior PriorState, rollout Rollout) (Build, []Note, error) {
 	build := Build{ID: prior.BuildID, Status: marker.StatusUnknown, Private: prior.PrivateState}
 	host, err := in.Foreman.RecentHost(ctx, prior.Host)
 	if errors.Is(err, foreman.ErrNotFound) {
@@ -57,6 +57,7 @@ func (in *Installer) Refresh(ctx context.Context, prior PriorState) (Build, []No
 	}
 	build.Private.Record = new(hosts.KeyOf(host))
 	build.Private.Installed = prior.Installed || build.Status == marker.StatusInstalled
+	build.Turn = turnStatusOf(host, rollout)
 	build.Private.Planned = &host.InstalledAt.Time
 	return build, Alerts(host), nil
 }

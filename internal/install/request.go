@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/command"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
@@ -48,9 +49,13 @@ type Request struct {
 	// Console asks for the serial console to be captured from before the power-on.
 	Console bool
 
-	Rollout Rollout
-	// Timeout bounds the token's own work, not its wait for a turn in a rollout.
-	Timeout time.Duration
+	Rollout       Rollout
+	Health        Health
+	BeforeInstall command.Command
+	AfterInstall  command.Command
+	// Timeout bounds checking, arming and booting. InstallTimeout bounds each command, and the wait until the host is healthy.
+	Timeout        time.Duration
+	InstallTimeout time.Duration
 
 	// Prior is nil for a token with no state.
 	Prior *PriorState
@@ -111,6 +116,7 @@ type Build struct {
 	ISOMounted bool
 	// Started is true if this apply armed the host.
 	Started bool
+	Turn    TurnStatus
 	Private PrivateState
 }
 

@@ -4,26 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"terraform-provider-foreman/foreman"
-	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/marker"
 )
 
-const progressEvery = 30 * time.Second
-
 // errNeverBuilt means that a wait with no build id found no build to wait for.
 var errNeverBuilt = errors.New("it is not in build mode, and Foreman records no install")
-
-// Outcome is how a wait ended well.
-type Outcome struct {
-	Host   *foreman.Host
-	Status marker.Status
-	Notes  []Note
-}
 
 // wait is one wait for one build.
 type wait struct {
@@ -33,36 +22,13 @@ type wait struct {
 	// marker is the last one seen, which serves if another client deletes it.
 	marker *marker.Marker
 	host   *foreman.Host
-}
-
-// Wait returns once a build has succeeded or was adopted; any other end is an
-// error. An empty buildID stands for whatever build the host has.
-func (in *Installer) Wait(ctx context.Context, id foreman.ID, buildID string) (Outcome, error) {
-	w := &wait{Installer: in, id: id, buildID: buildID}
-	applied, isOwn := in.recall(buildID)
-	if isOwn {
-		w.marker = &applied.marker
-	}
-	status, err := w.untilEnded(ctx)
-	in.poller.finish(id, status)
-	outcome := Outcome{Host: w.host, Status: status}
-	if w.host == nil {
-		return outcome, failed(err, "Cannot wait for host "+id.String(), "")
-	}
-	if err != nil {
-		return outcome, failed(err, "Cannot wait for host "+w.host.Name, "")
-	}
-	if isOwn && status.Ended() && status != marker.StatusSuperseded && w.marker.ISO {
-		outcome.Notes = in.ejectAfterWait(ctx, applied.request)
-	}
-	return outcome, w.errorFor(status)
+	// onPending is called each time that the build is found to be under way.
+	onPending func()
 }
 
 func (w *wait) untilEnded(ctx context.Context) (marker.Status, error) {
 	start := time.Now()
-	var logging sync.Once
-	waiting, done := context.WithCancel(ctx)
-	defer done()
+	wasPending := false
 	// A pending build in what the token last saw is reason enough to wait. An end is read afresh.
 	_, seenBefore := w.recall(w.buildID)
 	read := w.Foreman.Host
@@ -77,20 +43,18 @@ func (w *wait) untilEnded(ctx context.Context) (marker.Status, error) {
 		case err != nil && (w.host == nil || !isTransient(err)):
 			return marker.StatusUnknown, err
 		case err == nil && status != marker.StatusPending && !seenBefore:
+			if wasPending && w.marker.ReportedBack(w.host) {
+				w.reports.sawArrive(w.host)
+			}
 			return status, nil
 		case err != nil || status == marker.StatusPending:
-			logging.Do(func() { go w.logProgress(waiting, w.host.Name, start) })
+			wasPending = true
+			w.onPending()
 			if w.poller.await(ctx, w.Foreman, w.id, w.marker.ClaimedAt) != nil {
 				return w.timedOut(ctx, start)
 			}
 		}
 		read, seenBefore = w.Foreman.Host, false
-	}
-}
-
-func (w *wait) logProgress(ctx context.Context, name string, start time.Time) {
-	for backoff.Sleep(ctx, progressEvery) == nil {
-		w.progress(ctx, "Host %s: still installing after %s", name, time.Since(start).Round(time.Second))
 	}
 }
 
@@ -122,7 +86,7 @@ func (w *wait) readStatus(ctx context.Context, read func(context.Context, forema
 	case host.InstalledAt.IsZero():
 		w.host = host
 		return marker.StatusUnknown, &Failure{"Host " + host.Name + " has not been installed", errNeverBuilt,
-			"Set build_id to the id of its foreman_build_token. For a clone that never reports back, set tcp_port."}
+			"Set build_id to the id of its foreman_build_token. For a clone that never reports back, set healthy."}
 	default:
 		w.marker = &marker.Marker{Phase: marker.Booted}
 	}
@@ -136,7 +100,7 @@ func (w *wait) readStatus(ctx context.Context, read func(context.Context, forema
 // timedOut takes a last look, so that the error tells how things stand now.
 func (w *wait) timedOut(ctx context.Context, start time.Time) (marker.Status, error) {
 	cause := context.Cause(ctx)
-	if errors.Is(cause, context.DeadlineExceeded) {
+	if errors.Is(cause, context.DeadlineExceeded) || errors.Is(cause, errMachineOff) {
 		last, cancel := withGracePeriod(ctx, finishWithin)
 		defer cancel()
 		if status, err := w.readStatus(last, w.Foreman.Host); err == nil && status != marker.StatusPending {
@@ -166,7 +130,7 @@ func (w *wait) errorFor(status marker.Status) error {
 	case marker.StatusFailed:
 		failure = Failure{"The install of host " + name + " failed",
 			errors.New("its installer reported an error to Foreman at " + marker.FormatTime(w.host.InstalledAt.Time)),
-			"Foreman's API does not give the log: it is on the host's page, under the build status. " + howToRetry}
+			howToRetry}
 	case marker.StatusExpired:
 		failure = Failure{"The build token of host " + name + " has expired",
 			errors.New("the install took longer than Foreman's token_duration setting allows"),

@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +15,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -38,7 +40,8 @@ func (f oneInstall) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func newInstaller(server oneInstall) *Installer {
-	return &Installer{Foreman: hosts.New(foreman.New(foreman.Config{URL: &url.URL{Scheme: "http", Host: "foreman.test"}, Transport: server}))}
+	client := hosts.New(foreman.New(foreman.Config{URL: &url.URL{Scheme: "http", Host: "foreman.test"}, Transport: server}))
+	return &Installer{Foreman: client, Machines: &machine.Machines{Foreman: client}}
 }
 
 func TestLongWaitLogsProgressAndOutlastsARestartOfForeman(t *testing.T) {
@@ -53,7 +56,7 @@ func TestLongWaitLogsProgressAndOutlastsARestartOfForeman(t *testing.T) {
 			defer mu.Unlock()
 			logged = append(logged, message)
 		}
-		outcome, err := in.Wait(t.Context(), 1, "")
+		outcome, err := in.Wait(t.Context(), WaitRequest{Host: 1})
 		// The clock is the test's own, so this is arithmetic and not a measurement.
 		if late := time.Since(start) - install; err != nil || outcome.Status != marker.StatusInstalled || late > install/50 {
 			t.Errorf("got %s and %v, %s after the install ended", outcome.Status, err, late)
@@ -61,24 +64,26 @@ func TestLongWaitLogsProgressAndOutlastsARestartOfForeman(t *testing.T) {
 		time.Sleep(time.Minute) // the poller notices that nobody waits
 		mu.Lock()
 		defer mu.Unlock()
-		if len(logged) < int(install/progressEvery) || !slices.Contains(logged, "Host node01: still installing after 10m0s") {
+		if len(logged) < int(install/progressEvery) || !slices.Contains(logged, "Host node01: still not ready after 10m0s") {
 			t.Errorf("logged %q", logged)
 		}
 	})
 }
 
 // synctest fails a test that leaves a goroutine waiting, as the watcher would be for two hours.
-func TestCloseEndsTheWatchersOfARollout(t *testing.T) {
+func TestCloseEndsABackgroundWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		in := newInstaller(oneInstall{ends: start.Add(time.Hour)})
-		settings := Rollout{Group: "rack7", MaxParallel: 1, InstallTimeout: 2 * time.Hour}
-		group := in.rolloutOf(settings)
-		in.watchTurn(t.Context(), group, &foreman.Host{ID: 1, Name: "node01"}, "", settings)
+		ended := make(chan error, 1)
+		in.background.start(t.Context(), func(ctx context.Context) {
+			_, err := in.Wait(ctx, WaitRequest{Host: 1})
+			ended <- err
+		})
 		time.Sleep(time.Minute)
 		in.Close()
-		if group.count(turnInstalling) != 0 || time.Since(start) > 2*time.Minute {
-			t.Errorf("after %s: %s", time.Since(start), group.report(settings.Group))
+		if err := <-ended; !errors.Is(err, context.Canceled) || time.Since(start) > 2*time.Minute {
+			t.Errorf("after %s: %v", time.Since(start), err)
 		}
 		time.Sleep(time.Minute) // the poller notices that nobody waits
 	})

@@ -29,12 +29,15 @@ var _ resource.ResourceWithModifyPlan = (*hostReadyResource)(nil)
 
 type hostReadyModel struct {
 	readyCondition
+	Healthy     types.Object   `tfsdk:"healthy"`
+	BMC         types.Object   `tfsdk:"bmc"`
+	Console     types.Bool     `tfsdk:"console"`
 	Timeouts    timeouts.Value `tfsdk:"timeouts"`
 	Status      types.String   `tfsdk:"status"`
 	InstalledAt types.String   `tfsdk:"installed_at"`
 }
 
-// readyCondition is what is waited for. Any change to it waits again.
+// readyCondition is what is waited for, besides healthy. Any change to either waits again.
 type readyCondition struct {
 	HostID     types.Int64  `tfsdk:"host_id"`
 	BuildID    types.String `tfsdk:"build_id"`
@@ -50,6 +53,9 @@ func (r *hostReadyResource) Metadata(_ context.Context, req resource.MetadataReq
 }
 
 func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	bmc := shared.BMCAttribute()
+	bmc.MarkdownDescription = "The machine's BMC, which is only read: to end the wait if the machine is off, and to explain a failure. " +
+		"Defaults to that of the build's token in the apply that starts the install, and otherwise to the host's BMC interface or VM."
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Waits until a host's install has finished, by asking Foreman. Make whatever needs the installed system depend on it. " +
 			"An install that fails, expires, is cancelled or is superseded ends the wait with an error, and is not started again. " +
@@ -61,10 +67,14 @@ func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest
 				MarkdownDescription: "The `id` of the host's `foreman_build_token`, so that each reinstall is waited for. " +
 					"Leave it out for a VM that is cloned from an image.",
 			},
+			"healthy": healthAttribute("After the install, also wait until the host is up. Without `build_id`, this alone is enough for a clone."),
+			"bmc":     bmc,
+			"console": consoleAttribute(),
 			"tcp_port": schema.Int64Attribute{
 				Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)},
 				MarkdownDescription: "After the install, also wait until this port accepts a connection from where Terraform runs. " +
-					"Without `build_id`, the open port alone is enough, for a clone that never reports back.",
+					"Unlike with `healthy`, the installer's own answer counts. " +
+						"Without `build_id`, the open port alone is enough, for a clone that never reports back.",
 			},
 			"tcp_address": schema.StringAttribute{
 				Optional:            true,
@@ -77,7 +87,7 @@ func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest
 			}),
 			"status": schema.StringAttribute{
 				Computed: true, MarkdownDescription: "How the wait ended: " +
-					"`installed`, `adopted`, or `listening` if only `tcp_port` showed that the host is up.",
+					"`installed`, `adopted`, or `listening` if only `healthy` or `tcp_port` showed that the host is up.",
 			},
 			"installed_at": schema.StringAttribute{Computed: true,
 				MarkdownDescription: "When the install finished, in RFC 3339 form. Null if Foreman records none."},
@@ -89,7 +99,7 @@ func (r *hostReadyResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	var plan, state *hostReadyModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	if plan != nil && state != nil && plan.readyCondition == state.readyCondition {
+	if plan != nil && state != nil && plan.readyCondition == state.readyCondition && plan.Healthy.Equal(state.Healthy) {
 		plan.Status, plan.InstalledAt = state.Status, state.InstalledAt
 		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 	}
@@ -118,8 +128,7 @@ func (r *hostReadyResource) wait(ctx context.Context, plan hostReadyModel, timeo
 		if r.RequireClient(diags) == nil || diags.HasError() {
 			return
 		}
-		probe := install.Probe{Address: shared.Validated(plan.TCPAddress, install.ParseProbeAddress), Port: int(plan.TCPPort.ValueInt64())}
-		outcome, err := r.Installer.WaitUntilUp(waiting, foreman.ID(plan.HostID.ValueInt64()), plan.BuildID.ValueString(), probe)
+		outcome, err := r.Installer.Wait(waiting, plan.request(ctx, diags))
 		r.Report(diags, outcome.Notes, err)
 		if err != nil {
 			return
@@ -130,6 +139,20 @@ func (r *hostReadyResource) wait(ctx context.Context, plan hostReadyModel, timeo
 		}
 	}
 	diags.Append(state.Set(ctx, plan)...)
+}
+
+func (m hostReadyModel) request(ctx context.Context, diags *diag.Diagnostics) install.WaitRequest {
+	request := install.WaitRequest{
+		Host:    foreman.ID(m.HostID.ValueInt64()),
+		BuildID: m.BuildID.ValueString(),
+		Health:  healthOf(ctx, m.Healthy, diags),
+		Probe:   install.Probe{Address: shared.Validated(m.TCPAddress, install.ParseProbeAddress), Port: int(m.TCPPort.ValueInt64())},
+		Console: m.Console.ValueBool(),
+	}
+	if shared.IsSet(m.BMC) {
+		request.BMC = new(shared.BMCSettings(ctx, m.BMC, diags))
+	}
+	return request
 }
 
 // Read asks nothing: a wait that has ended stays ended.

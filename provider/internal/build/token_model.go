@@ -32,9 +32,14 @@ type buildTokenModel struct {
 	ISOURL         types.String   `tfsdk:"iso_url"`
 	BMC            types.Object   `tfsdk:"bmc"`
 	Rollout        types.Object   `tfsdk:"rollout"`
+	Healthy        types.Object   `tfsdk:"healthy"`
+	BeforeInstall  types.List     `tfsdk:"before_install"`
+	AfterInstall   types.List     `tfsdk:"after_install"`
+	Console        types.Bool     `tfsdk:"console"`
 	Timeouts       timeouts.Value `tfsdk:"timeouts"`
 	shared.ShutdownModel
 	buildModel
+	Turn     types.String `tfsdk:"turn"`
 	OnApply  types.String `tfsdk:"on_apply"`
 	Installs types.Bool   `tfsdk:"installs"`
 }
@@ -51,6 +56,22 @@ type buildModel struct {
 type rolloutModel struct {
 	Group       types.String `tfsdk:"group"`
 	MaxParallel types.Int64  `tfsdk:"max_parallel"`
+	Skip        types.List   `tfsdk:"skip"`
+}
+
+func (m buildTokenModel) rollout(ctx context.Context, diags *diag.Diagnostics) install.Rollout {
+	var rollout rolloutModel
+	if shared.IsSet(m.Rollout) {
+		diags.Append(m.Rollout.As(ctx, &rollout, basetypes.ObjectAsOptions{})...)
+	}
+	return install.Rollout{Group: rollout.Group.ValueString(), MaxParallel: int(rollout.MaxParallel.ValueInt64()), Skip: stringsOf(ctx, rollout.Skip, diags)}
+}
+
+func turnValue(status install.TurnStatus) types.String {
+	if status == "" {
+		return types.StringNull()
+	}
+	return types.StringValue(string(status))
 }
 
 func newBuildModel(build install.Build, client *foreman.Client) buildModel {
@@ -74,10 +95,6 @@ func (m buildTokenModel) prior(ctx context.Context, private shared.PrivateState,
 func buildRequest(
 	ctx context.Context, s *shared.ProviderData, m buildTokenModel, prior *install.PriorState, timeout time.Duration, diags *diag.Diagnostics,
 ) install.Request {
-	var rollout rolloutModel
-	if shared.IsSet(m.Rollout) {
-		diags.Append(m.Rollout.As(ctx, &rollout, basetypes.ObjectAsOptions{})...)
-	}
 	bmc := shared.BMCSettings(ctx, m.BMC, diags)
 	return install.Request{
 		Host:           foreman.ID(m.HostID.ValueInt64()),
@@ -91,10 +108,13 @@ func buildRequest(
 		Shutdown:       shared.Choice[power.Shutdown](m.Shutdown),
 		Limits:         s.PowerLimits(m.ShutdownModel, bmc, timeout),
 		BMC:            bmc,
-		Rollout: install.Rollout{
-			Group: rollout.Group.ValueString(), MaxParallel: int(rollout.MaxParallel.ValueInt64()), InstallTimeout: cmp.Or(timeout, defaultInstallTimeout),
-		},
-		Timeout: m.Overall(timeout),
-		Prior:   prior,
+		Console:        m.Console.ValueBool(),
+		Rollout:        m.rollout(ctx, diags),
+		Health:         healthOf(ctx, m.Healthy, diags),
+		BeforeInstall:  stringsOf(ctx, m.BeforeInstall, diags),
+		AfterInstall:   stringsOf(ctx, m.AfterInstall, diags),
+		InstallTimeout: cmp.Or(timeout, defaultInstallTimeout),
+		Timeout:        m.Overall(timeout),
+		Prior:          prior,
 	}
 }

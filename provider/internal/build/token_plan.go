@@ -63,6 +63,8 @@ func (m *buildTokenModel) planComputed(ctx context.Context, state *buildTokenMod
 	unknown := types.StringUnknown()
 	m.buildModel, m.OnApply = buildModel{unknown, unknown, unknown, unknown, types.BoolUnknown()}, unknown
 	m.Installs = types.BoolUnknown()
+	// An unfinished turn in the state makes this an update, which finishes it.
+	m.Turn = types.StringNull()
 	switch {
 	case prior != nil && !shared.AllKnown(ctx, m.Triggers):
 	case prior == nil || shared.TriggersDigest(ctx, m.Triggers, diags) != prior.Triggers:

@@ -13,7 +13,7 @@ import (
 )
 
 // buildTokenResource updates in place: a replacement would also fire on triggers
-// that were merely unknown. No failure stores anything, so none taints it.
+// that were merely unknown. A failed create stores nothing, so nothing taints it.
 type buildTokenResource struct{ shared.Resource }
 
 var (
@@ -61,7 +61,11 @@ func (r *buildTokenResource) apply(
 	build, notes, err := r.Installer.Apply(ctx, request)
 	r.Report(diags, notes, err)
 	if err != nil {
-		return
+		if prior == nil || build.ID == "" {
+			return
+		}
+		// The machine has been erased for the new triggers, so changing them back must ask for an install.
+		plan.Turn = turnValue(build.Turn)
 	}
 	// An update that keeps the build must keep what the plan said of it.
 	if plan.ID.IsUnknown() {
@@ -82,12 +86,13 @@ func (r *buildTokenResource) Read(ctx context.Context, req resource.ReadRequest,
 	if diags.HasError() || !r.IsConfigured() || r.RequireClient(diags) == nil {
 		return
 	}
-	build, notes, err := r.Installer.Refresh(ctx, *state.prior(ctx, req.Private, diags))
+	build, notes, err := r.Installer.Refresh(ctx, *state.prior(ctx, req.Private, diags), state.rollout(ctx, diags))
 	r.Report(diags, notes, err)
 	if diags.HasError() {
 		return
 	}
 	state.Status, state.ISOMounted = types.StringValue(string(build.Status)), types.BoolValue(build.ISOMounted)
+	state.Turn = turnValue(build.Turn)
 	state.OnApply = types.StringValue(nothingOnApply)
 	tokenPrivateKey.Set(ctx, resp.Private, build.Private, diags)
 	diags.Append(resp.State.Set(ctx, state)...)

@@ -9,7 +9,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -25,7 +27,8 @@ import (
 func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Installs a host once for each value of `triggers`: checks its machine, puts it in build mode and boots it. " +
-			"It returns when the machine is on; `foreman_host_ready` waits for the install.\n\n" +
+			"It returns when the machine is on; `foreman_host_ready` waits for the install. " +
+			"With `rollout`, `healthy`, `before_install` or `after_install` it returns only when the host's turn has ended.\n\n" +
 			"A machine that is in use is erased only with consent: `if_in_use` for a new token, `allow_reinstall` for changed triggers. " +
 			"Destroying a token leaves the machine alone, and disarms only a build that was never booted or has expired. " +
 			"The [safety guide](../guides/safety.md) has the rules.\n\n" +
@@ -59,8 +62,9 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 			"grace_period": shared.GracePeriodAttribute(),
 			"bmc":          shared.BMCAttribute(),
 			"rollout": schema.SingleNestedAttribute{
-				Optional:            true,
-				MarkdownDescription: "Installs the hosts of a group a few at a time, and starts no more after one fails.",
+				Optional: true,
+				MarkdownDescription: "Gives the hosts of a group their turns a few at a time. After one fails it starts no more, in this run or a later one. " +
+					"A rollout that reinstalls needs `healthy`.",
 				Attributes: map[string]schema.Attribute{
 					"group": schema.StringAttribute{
 						Required: true, Validators: []validator.String{stringvalidator.LengthBetween(1, 200)},
@@ -68,14 +72,23 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 					},
 					"max_parallel": schema.Int64Attribute{
 						Required: true, Validators: []validator.Int64{int64validator.AtLeast(1)},
-						MarkdownDescription: "How many of the group may install at once. If its tokens differ, the lowest seen so far applies.",
+						MarkdownDescription: "How many of the group may have their turn at once, within Terraform's `-parallelism`. " +
+							"If its tokens differ, the lowest seen so far applies.",
+					},
+					"skip": schema.ListAttribute{
+						Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues()},
+						MarkdownDescription: "The names of hosts whose failure does not stop the group. A change of their `triggers` still reinstalls them.",
 					},
 				},
 			},
+			"healthy":        healthAttribute("When the installed host is up, which ends its turn."),
+			"before_install": commandAttribute("Runs in the host's turn, before anything is changed, such as to drain it. If it fails, nothing is erased."),
+			"after_install":  commandAttribute("Runs once the host is healthy. If it fails or is interrupted, the next apply runs it again."),
+			"console":        consoleAttribute(),
 			"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
 				Create: true, Update: true, Delete: true,
-				CreateDescription: shared.PowerTimeoutDescription + " In a rollout, waiting for a turn does not count, and the install then gets this " +
-					"time again (by default 2 hours).",
+				CreateDescription: shared.PowerTimeoutDescription + " Waiting for a turn does not count. In a turn, each command gets this " +
+					"time again, and so does the wait until the host is healthy (by default 2 hours).",
 				UpdateDescription: "The same, for a change of `triggers`.",
 				DeleteDescription: "How long disarming may take.",
 			}),
@@ -94,6 +107,12 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 				Computed: true,
 				MarkdownDescription: "The build as of the last refresh: `pending`, `installed`, `adopted`, `failed`, `expired`, `cancelled`, " +
 					"`superseded` (by a build that this token did not start) or `unknown` (the host is gone).",
+			},
+			"turn": schema.StringAttribute{
+				Computed: true,
+				MarkdownDescription: "`open` if a run ended during the host's turn, which the next apply finishes, or `failed` if the turn has stopped " +
+					"its rollout. " +
+					"Otherwise null.",
 			},
 			"iso_mounted": schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether the build's ISO is still to be ejected."},
 			"installs": schema.BoolAttribute{
@@ -144,7 +163,14 @@ func (r *buildTokenResource) ValidateConfig(ctx context.Context, req resource.Va
 	if (boot == install.BootNone || boot == install.BootDefault) && shared.IsSet(config.BootMode) {
 		contradiction("boot_mode", `boot_mode is part of a boot override, and boot = "`+string(boot)+`" sets none. Remove one of them.`)
 	}
-	if boot == install.BootNone && shared.IsSet(config.Rollout) {
-		contradiction("rollout", `A rollout waits for each install, and with boot = "none" the provider starts none. Remove one of them.`)
+	if boot != install.BootNone {
+		return
+	}
+	for name, value := range map[string]attr.Value{
+		"rollout": config.Rollout, "healthy": config.Healthy, "before_install": config.BeforeInstall, "after_install": config.AfterInstall,
+	} {
+		if shared.IsSet(value) {
+			contradiction(name, "With "+name+` the token waits for the install, and with boot = "none" the provider starts none. Remove one of them.`)
+		}
 	}
 }

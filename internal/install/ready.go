@@ -1,0 +1,168 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
+	"terraform-provider-foreman/internal/machine"
+	"terraform-provider-foreman/internal/marker"
+)
+
+const progressEvery = 30 * time.Second
+
+// StatusListening ends a wait in which only a port or a health check showed that the host is up.
+const StatusListening marker.Status = "listening"
+
+// WaitRequest says what to wait for.
+type WaitRequest struct {
+	Host foreman.ID
+	// BuildID is empty for whatever build the host has.
+	BuildID string
+	Health  Health
+	// Probe is waited for last. Unlike a health check, it takes the installer's answer too.
+	Probe Probe
+	// BMC is nil for that of the build's token, if this run applied it, or else the host's own.
+	BMC     *machine.Settings
+	Console bool
+}
+
+// Outcome is how a wait ended well.
+type Outcome struct {
+	Host   *foreman.Host
+	Status marker.Status
+	Notes  []Note
+}
+
+// Wait returns once a build has succeeded or was adopted, and the host is healthy. Any other end is an error.
+func (in *Installer) Wait(ctx context.Context, request WaitRequest) (Outcome, error) {
+	if request.BuildID != "" || request.Probe.Port == 0 && !request.Health.asksHost() {
+		return in.waitForBuild(ctx, request)
+	}
+	host, err := in.Foreman.Host(ctx, request.Host)
+	if err != nil {
+		return Outcome{}, failed(err, "Cannot wait for host "+request.Host.String(), "")
+	}
+	if request.Health.asksHost() && host.Build && host.ProvisionMethod != foreman.ProvisionImage {
+		return in.waitForBuild(ctx, request)
+	}
+	return in.waitForAnswer(ctx, request, host)
+}
+
+func (in *Installer) waitForBuild(ctx context.Context, request WaitRequest) (Outcome, error) {
+	applied, isOwn := in.recall(request.BuildID)
+	if isOwn {
+		request.BMC = cmp.Or(request.BMC, &applied.request.BMC)
+	}
+	// The watchers end the wait with errMachineOff.
+	watching, stop := context.WithCancelCause(ctx)
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
+	defer stop(nil)
+	var notes []Note
+	w := &wait{Installer: in, id: request.Host, buildID: request.BuildID}
+	if isOwn {
+		w.marker = &applied.marker
+	}
+	watchMachine := sync.OnceFunc(func() {
+		host, last := w.host, *w.marker
+		if request.Console {
+			notes = in.startConsole(ctx, host, *cmp.Or(request.BMC, &machine.Settings{}))
+		}
+		watchers.Go(func() { in.logProgress(watching, host.Name) })
+		watchers.Go(func() { stop(in.watchPower(watching, host, &last, request.BMC)) })
+	})
+
+	var checks []*check
+	var checking sync.WaitGroup
+	installing, installEnded := context.WithCancel(watching)
+	defer installEnded()
+	w.onPending = sync.OnceFunc(func() {
+		watchMachine()
+		checks = in.checksOf(w.host, request.Health)
+		checking.Go(func() { in.watchInstaller(installing, request.Host, checks) })
+	})
+	status, err := w.untilEnded(watching)
+	installEnded()
+	checking.Wait()
+	in.poller.finish(request.Host, status)
+	if w.host == nil {
+		return Outcome{}, failed(err, "Cannot wait for host "+request.Host.String(), "")
+	}
+	if err == nil {
+		err = w.errorFor(status)
+	}
+
+	if err == nil && request.Health.asksHost() {
+		watchMachine()
+		if checks == nil {
+			checks = in.checksOf(w.host, request.Health)
+		}
+		err = in.awaitHealthy(watching, w.host, request.Health, checks)
+	}
+	stop(nil)
+	if isOwn && status.Ended() && status != marker.StatusSuperseded && w.marker.ISO {
+		notes = append(notes, in.ejectAfterWait(ctx, applied.request)...)
+	}
+	if err == nil {
+		err = in.awaitPort(ctx, w.host, request.Probe)
+	}
+	screen := in.stopConsole(request.Host)
+	err = failed(err, "Cannot wait for host "+w.host.Name, "")
+	if failure, isFailure := errors.AsType[*Failure](err); isFailure && isAboutMachine(ctx, status) {
+		paragraphs := []string{in.explain(ctx, w.host, w.marker, status, request.BMC), screen, failure.Consequence}
+		failure.Consequence = strings.Join(slices.DeleteFunc(paragraphs, func(text string) bool { return text == "" }), "\n\n")
+	}
+	return Outcome{Host: w.host, Status: status, Notes: notes}, err
+}
+
+// isAboutMachine reports whether the machine's state can explain why a wait failed.
+func isAboutMachine(ctx context.Context, status marker.Status) bool {
+	interrupted := errors.Is(context.Cause(ctx), context.Canceled)
+	return !interrupted && status != marker.StatusUnknown && status != marker.StatusSuperseded && status != marker.StatusCancelled
+}
+
+// waitForAnswer is for a host that may never report, such as a clone. Its answer alone decides, unless a build is seen to go wrong first.
+func (in *Installer) waitForAnswer(ctx context.Context, request WaitRequest, host *foreman.Host) (Outcome, error) {
+	probing, stop := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer stop(nil)
+	watcher.Go(func() {
+		_, err := in.waitForBuild(probing, WaitRequest{Host: request.Host, BMC: request.BMC, Console: request.Console})
+		if err != nil && !errors.Is(err, errNeverBuilt) && ctx.Err() == nil {
+			stop(err)
+		}
+	})
+	err := in.awaitHealthy(probing, host, request.Health, in.checksOf(host, request.Health))
+	if err == nil {
+		err = in.awaitPort(probing, host, request.Probe)
+	}
+	if err != nil {
+		if ctx.Err() == nil {
+			err = context.Cause(probing)
+		}
+		return Outcome{}, err
+	}
+	now, err := in.Foreman.Host(ctx, request.Host)
+	if err != nil {
+		return Outcome{}, failed(err, "Cannot wait for host "+host.Name, "")
+	}
+	if now.Build || now.InstalledAt.IsZero() || now.BuildStatus != foreman.StatusBuilt {
+		return Outcome{Host: now, Status: StatusListening, Notes: Alerts(now)}, nil
+	}
+	return Outcome{Host: now, Status: marker.StatusInstalled}, nil
+}
+
+func (in *Installer) logProgress(ctx context.Context, name string) {
+	start := time.Now()
+	for backoff.Sleep(ctx, progressEvery) == nil {
+		in.progress(ctx, "Host %s: still not ready after %s", name, time.Since(start).Round(time.Second))
+	}
+}

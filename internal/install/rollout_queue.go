@@ -1,0 +1,222 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
+	"terraform-provider-foreman/internal/keyed"
+	"terraform-provider-foreman/internal/marker"
+)
+
+const (
+	// ownerWithin is how long hosts wait for the token of an earlier run's turn to be applied. They cannot
+	// wait for ever: it may not be in this apply, or may need one of the places in -parallelism that they hold.
+	ownerWithin = 10 * time.Second
+	// arrivalsWithin is how long the summary waits for more hosts that are left alone.
+	arrivalsWithin = time.Second
+)
+
+// standing is where a host is in a rollout. The values head the lines of the summary.
+type standing string
+
+const (
+	finished   standing = "Finished"
+	hasFailed  standing = "Failed"
+	inTurn     standing = "Still in its turn"
+	unfinished standing = "Unfinished since an earlier run"
+	leftAlone  standing = "Left alone"
+)
+
+type member struct {
+	host     *foreman.Host
+	standing standing
+	// inherited is true for a turn that an earlier run began. No new turn starts until it has ended well.
+	inherited bool
+	// unclaimed is true while no token of this run has taken up an inherited turn.
+	unclaimed bool
+}
+
+// queue gives the hosts of one rollout their turns.
+type queue struct {
+	name    string
+	loading keyed.Locks[struct{}]
+	loaded  bool
+
+	mu          sync.Mutex
+	limit       int
+	members     map[foreman.ID]*member
+	ownersDueAt time.Time
+	lastArrival time.Time
+	summarised  bool
+	changed     chan struct{} // closed, and replaced, when a turn begins or ends
+}
+
+func newQueue(name string) *queue {
+	return &queue{name: name, members: map[foreman.ID]*member{}, changed: make(chan struct{})}
+}
+
+// inherit adds a turn of an earlier run. With watched true, the caller ends it.
+func (q *queue) inherit(host *foreman.Host, watched bool) *member {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	turn := &member{host: host, standing: unfinished, inherited: true, unclaimed: !watched}
+	switch {
+	case watched:
+		turn.standing = inTurn
+	case marker.TurnOn(host).HasFailed(host):
+		turn.standing = hasFailed
+	}
+	q.members[host.ID] = turn
+	q.ownersDueAt = time.Now().Add(ownerWithin)
+	return turn
+}
+
+// started reports whether this run has given a host its turn.
+func (q *queue) started(id foreman.ID) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	turn := q.members[id]
+	return turn != nil && !turn.unclaimed && turn.standing != leftAlone
+}
+
+// enter waits for a host's turn. A host whose turn an earlier run began gets it at once, so a repair is always possible.
+func (q *queue) enter(ctx context.Context, host *foreman.Host, settings Rollout) (*member, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.limit = min(cmp.Or(q.limit, settings.MaxParallel), settings.MaxParallel)
+	q.lastArrival = time.Now()
+	earlier := q.members[host.ID]
+	turn := &member{host: host, standing: leftAlone, inherited: earlier != nil && earlier.inherited}
+	q.members[host.ID] = turn
+	for !turn.inherited {
+		stopper, mustWait := q.obstacle(settings)
+		if stopper != nil {
+			return nil, stopper.stops(host, q.name)
+		}
+		if !mustWait {
+			break
+		}
+		if err := q.awaitChange(ctx); err != nil {
+			return nil, &Failure{"Host " + host.Name + " was left alone", err, "It was still waiting for its turn in the rollout."}
+		}
+	}
+	turn.standing = inTurn
+	q.announceChange()
+	return turn, nil
+}
+
+// obstacle returns the host that has stopped the rollout, or else whether a new turn has to wait.
+func (q *queue) obstacle(settings Rollout) (stopper *member, mustWait bool) {
+	running := 0
+	for _, other := range q.members {
+		if other.standing == inTurn {
+			running++
+		}
+		switch {
+		case settings.skips(other.host):
+		case other.unclaimed && time.Now().Before(q.ownersDueAt), other.inherited && other.standing == inTurn:
+			mustWait = true
+		case other.standing == hasFailed, other.standing == unfinished:
+			return other, false
+		}
+	}
+	return nil, mustWait || running >= q.limit
+}
+
+func (m *member) stops(host *foreman.Host, group string) error {
+	summary := "Host " + host.Name + " was left alone"
+	switch {
+	case !m.unclaimed:
+		return &Refusal{SettingRollout, summary, fmt.Sprintf("Rollout %q has stopped at host %s.", group, m.host.Name)}
+	case m.standing == hasFailed:
+		return &Refusal{SettingRollout, summary, fmt.Sprintf("Host %s failed in an earlier run of rollout %q. %s", m.host.Name, group, howToGoOn(m.host.Name))}
+	default:
+		return &Refusal{SettingRollout, summary, fmt.Sprintf("Host %s has an unfinished turn in rollout %q, which its own token has to finish first. "+
+			"Apply again, with that token included. If it is no longer in the configuration, name the host in rollout.skip.", m.host.Name, group)}
+	}
+}
+
+// awaitChange lets go of q.mu until a turn begins or ends, or for a second.
+func (q *queue) awaitChange(ctx context.Context) error {
+	changed := q.changed
+	q.mu.Unlock()
+	defer q.mu.Lock()
+	select {
+	case <-changed:
+	case <-time.After(time.Second):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+func (q *queue) announceChange() {
+	close(q.changed)
+	q.changed = make(chan struct{})
+}
+
+// leave ends a turn.
+func (q *queue) leave(turn *member, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	turn.standing = finished
+	if err != nil {
+		turn.standing = hasFailed
+	}
+	q.announceChange()
+}
+
+// withSummary adds how the rollout ended to the first of its errors, once the turns that are under way have ended.
+func (q *queue) withSummary(ctx context.Context, err error) error {
+	refusal, isRefusal := errors.AsType[*Refusal](err)
+	failure, isFailure := errors.AsType[*Failure](err)
+	if isRefusal && refusal.Setting == SettingRollout {
+		// A failed host's own error is the better place.
+		_ = backoff.Sleep(ctx, arrivalsWithin/4)
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.summarised {
+		return err
+	}
+	q.summarised = true
+	for ctx.Err() == nil && (len(q.names(inTurn)) > 0 || time.Since(q.lastArrival) < arrivalsWithin) {
+		_ = q.awaitChange(ctx) // an interrupt gets the summary as it stands
+	}
+	switch {
+	case isRefusal:
+		refusal.Detail += "\n\n" + q.summary()
+	case isFailure:
+		failure.Consequence += "\n\n" + q.summary()
+	}
+	return err
+}
+
+func (q *queue) names(wanted standing) (names []string) {
+	for _, m := range q.members {
+		if m.standing == wanted {
+			names = append(names, m.host.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (q *queue) summary() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Rollout %q has stopped.\n\n", q.name)
+	for _, wanted := range []standing{finished, hasFailed, inTurn, unfinished, leftAlone} {
+		names := q.names(wanted)
+		if len(names) > 0 || wanted != inTurn && wanted != unfinished {
+			fmt.Fprintf(&text, "  %s: %s\n", wanted, cmp.Or(strings.Join(names, ", "), "none"))
+		}
+	}
+	return text.String() + "\nA host that is not listed had no turn in this apply."
+}
