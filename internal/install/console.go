@@ -16,8 +16,12 @@ import (
 	"terraform-provider-foreman/power"
 )
 
-// connectWithin is the longest that a power-on waits for the console. The attempt then goes on in the background.
-const connectWithin = 3 * time.Second
+const (
+	// connectWithin is the longest that a power-on waits for the console. The attempt then goes on in the background.
+	connectWithin = 3 * time.Second
+	// lastOutputWithin allows for a BMC that collects characters before it sends them.
+	lastOutputWithin = 300 * time.Millisecond
+)
 
 var errConsoleSlow = errors.New("the BMC has not yet answered over IPMI")
 
@@ -105,6 +109,12 @@ func (c *capture) setStatus(status machine.ConsoleStatus) {
 	c.hasConnected = c.hasConnected || status.Err == nil
 }
 
+func (c *capture) isConnected() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.status.Err == nil
+}
+
 func (in *Installer) consoleWarnings(host *foreman.Host, c *capture) []Note {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -115,8 +125,10 @@ func (in *Installer) consoleWarnings(host *foreman.Host, c *capture) []Note {
 	switch {
 	case errors.Is(c.status.Err, power.ErrConsoleInUse):
 		next = "That viewer was left alone, and the install is not affected. The provider connects once the console is free."
+	case errors.Is(c.status.Err, errConsoleSlow):
+		next = "The install goes on, and the capture starts if the BMC answers. Check that IPMI over LAN is turned on, also for a Redfish address."
 	case !c.status.Final:
-		next = "The install is not affected, and the provider keeps trying. If no console appears, check that IPMI over LAN is turned on."
+		next = "The install is not affected, and the provider keeps trying."
 	}
 	return []Note{{"The console of host " + host.Name + " is not being captured", "Cause: " + in.errorText(c.status.Err) + ". " + next}}
 }
@@ -126,6 +138,9 @@ func (in *Installer) stopConsole(host foreman.ID) string {
 	c := in.consoles.remove(host)
 	if c == nil {
 		return ""
+	}
+	if c.isConnected() {
+		time.Sleep(lastOutputWithin)
 	}
 	c.stop()
 	c.running.Lock()

@@ -99,7 +99,7 @@ func TestASlowConsoleIsWaitedForOnlyBriefly(t *testing.T) {
 		defer in.Close()
 		began := time.Now()
 		notes := in.startConsole(t.Context(), consoleHost, consoleBMC)
-		if took := time.Since(began); took != connectWithin || len(notes) != 1 || !strings.Contains(notes[0].Detail, "keeps trying") {
+		if took := time.Since(began); took != connectWithin || len(notes) != 1 || !strings.Contains(notes[0].Detail, "starts if the BMC answers") {
 			t.Errorf("after %s the warnings are %v", took, notes)
 		}
 		if got := in.stopConsole(consoleHost.ID); !strings.Contains(got, "was not captured: the BMC has not yet answered") {

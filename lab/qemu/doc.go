@@ -1,3 +1,3 @@
-// Package qemu holds one test, in which real firmware boots from the network: a
+// Package qemu holds the tests in which real firmware boots from the network: a
 // QEMU guest behind ipmi_sim, installed by "terraform apply".
 package qemu

@@ -30,6 +30,8 @@ type guest struct {
 	t        *testing.T
 	dir      string
 	firmware power.Firmware // fixed, because ipmi_sim drops the EFI bit
+	// machine gives the BMC the guest's name and serial port.
+	machine *machine.Machine
 
 	mu       sync.Mutex
 	process  *exec.Cmd
@@ -45,7 +47,7 @@ func newGuest(t *testing.T, firmware power.Firmware, foremanPort string) *guest 
 	if _, err := os.Stat(ovmf); err != nil && firmware == power.UEFI {
 		acctest.SkipForMissingTool(t, "UEFI firmware for QEMU is missing: install it (apt-get install ovmf)")
 	}
-	g := &guest{t: t, dir: t.TempDir(), firmware: firmware}
+	g := &guest{t: t, dir: t.TempDir(), firmware: firmware, machine: machine.New(machine.Config{Name: "guest", Serial: "QEMU-1"})}
 	for name, content := range map[string]string{
 		// What a site's DHCP and TFTP servers hand to every machine.
 		"tftp/boot.ipxe": "#!ipxe\nchain http://" + foremanInGuest + "/unattended/iPXE?mac=${mac}\n",
@@ -87,7 +89,8 @@ func (g *guest) arguments() []string {
 	}
 	return append(firmware,
 		"-accel", "tcg", "-m", "128", "-nodefaults", "-display", "none", "-boot", "strict=on",
-		"-serial", "file:"+g.consoleFile(),
+		// Without graphics, the BIOS copies its screen to the serial port.
+		"-machine", "graphics=off", "-chardev", "stdio,id=console,logfile="+g.consoleFile(), "-serial", "chardev:console",
 		"-drive", "if=none,id=disk,format=raw,readonly=on,file="+disk, "-device", "virtio-blk-pci,drive=disk,bootindex=1",
 		"-netdev", "user,id=lan,restrict=on,ipv6=off,tftp=tftp,bootfile=boot.ipxe,guestfwd=tcp:"+foremanInGuest+":80-cmd:bash relay.sh",
 		"-device", nic,
@@ -96,12 +99,12 @@ func (g *guest) arguments() []string {
 
 func (g *guest) consoleFile() string { return fmt.Sprintf("console-%d.log", g.boots) }
 
-// bootedFromDisk reports whether the latest boot has got as far as the disk.
-func (g *guest) bootedFromDisk() bool {
+// hasPrinted reports whether the latest boot has written a text to the serial port.
+func (g *guest) hasPrinted(text string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	console, _ := os.ReadFile(filepath.Join(g.dir, g.consoleFile())) // QEMU has yet to create it
-	return strings.Contains(string(console), diskGreeting)
+	return strings.Contains(string(console), text)
 }
 
 func (g *guest) bootCount() int {
@@ -124,7 +127,7 @@ func (g *guest) PowerOn() {
 	}
 	g.boots++
 	process := exec.Command(program, g.arguments()...)
-	process.Dir, process.Stderr = g.dir, os.Stderr
+	process.Dir, process.Stdout, process.Stderr = g.dir, &g.machine.Console, os.Stderr
 	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := process.Start(); err != nil {
 		g.t.Errorf("starting QEMU: %v", err)

@@ -6,12 +6,12 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/ipmisim"
-	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/testlab"
 	"terraform-provider-foreman/power"
 )
@@ -19,6 +19,7 @@ import (
 const configuration = `
 variable "mac" {}
 variable "bmc_address" {}
+variable "console" { default = false }
 variable "power" { default = "on" }
 
 data "foreman_hostgroup" "lab" { title = var.hostgroup }
@@ -33,6 +34,7 @@ resource "foreman_build_token" "guest" {
   host_id  = foreman_host.guest.id
   bmc      = { address = var.bmc_address }
   triggers = { release = "1" }
+  console  = var.console
 }
 
 resource "foreman_host_ready" "guest" {
@@ -62,16 +64,23 @@ func TestQEMUBootsFromTheNetworkOnceUnderUEFI(t *testing.T) {
 	bootFromTheNetworkOnce(t, power.UEFI)
 }
 
-func bootFromTheNetworkOnce(t *testing.T, firmware power.Firmware) {
+// rig is a guest behind ipmi_sim, and a workspace that installs it.
+type rig struct {
+	lab            *acctest.Lab
+	guest          *guest
+	workspace      *acctest.Workspace
+	callsFromGuest func() []string
+}
+
+func startRig(t *testing.T, firmware power.Firmware, template string) rig {
 	acctest.NeedsStandIn(t)
 	acctest.NeedsIPMISim(t)
 	l := acctest.StartLab(t, testlab.Options{})
-	addInstaller(l)
+	addInstaller(l, template)
 	port, callsFromGuest := openToGuest(t, l)
 	guest := newGuest(t, firmware, port)
 	bmc, err := ipmisim.Start(ipmisim.Config{
-		Machine: machine.New(machine.Config{Name: "guest", Serial: "QEMU-1"}), Chassis: guest,
-		Username: testlab.BMCUsername, Password: testlab.BMCPassword, Dir: t.TempDir(),
+		Machine: guest.machine, Chassis: guest, Username: testlab.BMCUsername, Password: testlab.BMCPassword, Dir: t.TempDir(),
 	})
 	check(t, err)
 	t.Cleanup(bmc.Close)
@@ -79,6 +88,33 @@ func bootFromTheNetworkOnce(t *testing.T, firmware power.Firmware) {
 	w := l.Workspace(configuration)
 	w.Set("mac", guestMAC)
 	w.Set("bmc_address", bmc.Address())
+	return rig{l, guest, w, callsFromGuest}
+}
+
+// askingInstaller stops at a menu, which it draws by moving the cursor, with the build token in its title.
+const askingInstaller = `#!ipxe
+menu <%= foreman_url('built') %>
+item first Install on the first disk
+item second Install on the second disk
+choose disk
+`
+
+func TestQEMUsLastScreenIsInTheError(t *testing.T) {
+	r := startRig(t, power.Legacy, askingInstaller)
+	r.workspace.Set("console", true)
+	apply := r.workspace.Start("apply")
+	apply.Until("the guest shows its menu", func() bool { return r.guest.hasPrinted("second disk") })
+	token := r.lab.Admin.Host("guest").Get("token").String()
+	report := httptest.NewRequest(http.MethodPost, "/unattended/failed?token="+token, strings.NewReader("no answer"))
+	r.lab.Direct.ServeHTTP(httptest.NewRecorder(), report)
+
+	apply.Wait().Failed("The last screen of the serial console", "/unattended/built?token=", "Install on the first disk", "Install on the second disk").
+		ExpectHidden(token[:8], token[len(token)-8:], "Booting from ROM")
+}
+
+func bootFromTheNetworkOnce(t *testing.T, firmware power.Firmware) {
+	r := startRig(t, firmware, installer)
+	w, guest, callsFromGuest := r.workspace, r.guest, r.callsFromGuest
 	w.Apply()
 	want := []string{
 		"/unattended/iPXE?mac=" + url.QueryEscape(guestMAC),
@@ -93,18 +129,18 @@ func bootFromTheNetworkOnce(t *testing.T, firmware power.Firmware) {
 		w.Apply()
 	}
 	// A network boot would have come before the disk.
-	acctest.Eventually(t, "the guest boots from its disk", guest.bootedFromDisk)
+	acctest.Eventually(t, "the guest boots from its disk", func() bool { return guest.hasPrinted(diskGreeting) })
 	if got := callsFromGuest(); !slices.Equal(got, want) || guest.bootCount() != 2 {
 		t.Fatalf("after %d boots the firmware has asked Foreman for %q, want 2 boots and %q", guest.bootCount(), got, want)
 	}
 }
 
-func addInstaller(l *acctest.Lab) {
+func addInstaller(l *acctest.Lab, script string) {
 	type fields = map[string]any
 	system := l.Seed().OperatingSystemID
 	kind := l.Admin.Get("/api/template_kinds?per_page=all").Get("results").By("name")["iPXE"].Get("id").Int()
 	template := l.Admin.Post("/api/provisioning_templates", fields{"provisioning_template": fields{
-		"name": "Guest installer", "template": installer, "template_kind_id": kind, "operatingsystem_ids": []int{system},
+		"name": "Guest installer", "template": script, "template_kind_id": kind, "operatingsystem_ids": []int{system},
 	}})
 	l.Admin.Post(fmt.Sprintf("/api/operatingsystems/%d/os_default_templates", system), fields{"os_default_template": fields{
 		"template_kind_id": kind, "provisioning_template_id": template.Get("id").Int(),
