@@ -27,7 +27,7 @@ func configureConsole(state *bmc.BMC, quirks Quirks) {
 	const parameterEnable = 1
 	state.Sessions.SetOnRemove(state.SOL.DeactivateBySession)
 	if quirks.NoConsole {
-		state.SOL.Config().SetParam(parameterEnable, []byte{0})
+		_ = state.SOL.Config().SetParam(parameterEnable, []byte{0}) // any value is accepted
 	}
 }
 

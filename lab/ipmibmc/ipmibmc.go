@@ -152,8 +152,8 @@ func newState(config Config) (*bmc.BMC, error) {
 	for _, id := range quirks.Suites {
 		suites = append(suites, types.CipherSuiteID(id))
 	}
-	state := bmc.New(bmc.DeviceInfo{DeviceID: 0x20, FirmwareMajor: 1, FirmwareMinor: 0x05, IPMIVersion: 0x02}, GUID(config.Machine), hardwareWithConsole(config.Machine),
-		bmc.WithCipherSuites(suites), bmc.WithKG([]byte(quirks.Key)))
+	state := bmc.New(bmc.DeviceInfo{DeviceID: 0x20, FirmwareMajor: 1, FirmwareMinor: 0x05, IPMIVersion: 0x02}, GUID(config.Machine),
+		hardwareWithConsole(config.Machine), bmc.WithCipherSuites(suites), bmc.WithKG([]byte(quirks.Key)))
 	state.Sessions = bmc.NewSessionStoreWithOptions(clock.Real, bmc.WithMaxSessions(cmp.Or(quirks.MaxSessions, bmc.MaxSessions)))
 	configureConsole(state, quirks)
 	return state, state.Users.Upsert(userID, func(user *bmc.User) error {
