@@ -43,7 +43,7 @@ resource "foreman_build_token" "node" {
   triggers = { release = var.release }
 }
 
-# The image is ejected when the install is seen to end.
+# The image is ejected once the installer has had time to finish.
 resource "foreman_host_ready" "node" {
   for_each = local.machines
   host_id  = foreman_build_token.node[each.key].host_id

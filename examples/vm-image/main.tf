@@ -58,7 +58,7 @@ resource "foreman_host" "vm" {
   depends_on = [foreman_provisioningtemplate.user_data]
 }
 
-# Waits until the guest has called Foreman. Add tcp_port = 22 to wait for SSH too.
+# Waits until the guest has called Foreman. Add healthy = { tcp_port = 22 } to wait for SSH too.
 resource "foreman_host_ready" "vm" {
   host_id = foreman_host.vm.id
 }

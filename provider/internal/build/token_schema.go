@@ -56,7 +56,7 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 			},
 			"iso_url": schema.StringAttribute{
 				Optional: true, Validators: shared.ParsedBy(parseISOURL),
-				MarkdownDescription: "The image for `boot = \"iso\"`, as the BMC can reach it. It is ejected when the install is seen to end.",
+				MarkdownDescription: "The image for `boot = \"iso\"`, as the BMC can reach it. It is ejected once the installer has finished.",
 			},
 			"shutdown":     shared.ShutdownAttribute(power.Force, power.Graceful, power.GracefulThenForce),
 			"grace_period": shared.GracePeriodAttribute(),
