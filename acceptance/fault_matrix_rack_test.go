@@ -62,6 +62,8 @@ type faultRack struct {
 	workspace *acctest.Workspace
 	machines  []*faultMachine
 	installs  int // that each machine is to end with
+	scenario  faultScenario
+	hooks     hooks
 
 	mu       sync.Mutex
 	sent     []faultTarget
@@ -80,7 +82,7 @@ type faultMachine struct {
 	injected bool
 }
 
-func newFaultRack(t *testing.T, reinstall bool, cases []faultCase) *faultRack {
+func newFaultRack(t *testing.T, scenario faultScenario, cases []faultCase) *faultRack {
 	// In a mixed lab, odd machines have IPMI and even ones Redfish.
 	last := map[bool]int{true: -1}
 	dialects, names := map[string]bmcDialect{}, make([]string, len(cases))
@@ -89,9 +91,11 @@ func newFaultRack(t *testing.T, reinstall bool, cases []faultCase) *faultRack {
 		names[index] = fmt.Sprintf("node%02d", last[c.bmc == overIPMI])
 		dialects[names[index]] = c.bmc
 	}
-	r := &faultRack{t: t, installs: 1, counts: map[string]int{}, names: map[string]string{}, released: make(chan struct{})}
+	r := &faultRack{
+		t: t, installs: 1, scenario: scenario, hooks: newHooks(t), counts: map[string]int{}, names: map[string]string{}, released: make(chan struct{}),
+	}
 	r.Lab = acctest.StartLab(t, testlab.Options{
-		Machines: max(last[true], last[false]), InstallTime: testlab.HoldInstalls,
+		Machines: max(last[true], last[false]), InstallTime: testlab.HoldInstalls, Startup: &machine.Startup{}, Events: r.hooks.timeline,
 		EachRedfish: func(bmc *redfishbmc.Config) {
 			bmc.Quirks.SessionsOnly = dialects[bmc.Machine.Name] == overRedfishSessions
 		},
@@ -102,12 +106,21 @@ func newFaultRack(t *testing.T, reinstall bool, cases []faultCase) *faultRack {
 		r.machines = append(r.machines, &faultMachine{faultCase: c, Node: node})
 		nodes = append(nodes, node)
 	}
-	r.workspace = r.Workspace(faultConfig(r.Lab, nodes).String())
-	if reinstall {
+	config := faultConfig(r.Lab, nodes)
+	r.workspace = r.Workspace(config.String())
+	if scenario != firstInstall {
 		r.Tap.Inject(r.finishPolledInstalls)
 		r.workspace.Apply()
 		r.workspace.Set("release", 2)
 		r.installs++
+	}
+	if scenario == rollingUpgrade {
+		for _, node := range nodes {
+			// A group each, or one machine's fault would keep the others from theirs.
+			rollout := fmt.Sprintf("rollout = { group = %q, max_parallel = 1 }", node.Serial)
+			config.Host(node.Name).Token.Declare(consent, "triggers = { release = var.release }", rollout, healthyPort(node), r.hooks.commands())
+		}
+		r.workspace.Write(config.String())
 	}
 	return r
 }
@@ -117,7 +130,9 @@ var (
 	polledHosts   = regexp.MustCompile(`id \^ \(([\d, ]+)\) and build`)
 	variableParts = regexp.MustCompile(`/\d+\b|\?.*`)
 	searchedField = regexp.MustCompile(`search=\W*(\w+)`)
-	markerPhase   = regexp.MustCompile(`"build":\w+|claimed|booted|terraform_lock`)
+	markerPhase   = regexp.MustCompile(`"build":\w+|claimed|booted|terraform_lock|terraform_turn`)
+	// A command may run again if the provider could not record that it had.
+	finishedTurn = regexp.MustCompile(`drain (power_off |system_up )*install_started system_up( uncordon)+$`)
 )
 
 // finishPolledInstalls makes each install last until the provider waits for it.
@@ -328,6 +343,8 @@ func (r *faultRack) problemOf(m *faultMachine) string {
 		return fmt.Sprintf("has started %d installs and finished %d, want %d", started, finished, r.installs)
 	case r.isArmed(m) || !m.IsOn():
 		return "is armed or off in the end"
+	case r.scenario == rollingUpgrade && !finishedTurn.MatchString(r.hooks.turnOf(m.Name)):
+		return "went through " + r.hooks.turnOf(m.Name)
 	case !slices.Contains(addresses, "foreman_power_state."+m.Name):
 		return "is not wholly in the state"
 	}

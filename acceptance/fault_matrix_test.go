@@ -18,19 +18,21 @@ import (
 func TestAccFaultMatrix(t *testing.T) {
 	t.Parallel()
 	acctest.NeedsStandIn(t)
-	for name, reinstall := range map[string]bool{"first install": false, "reinstall": true} {
-		t.Run(name, func(t *testing.T) {
+	for _, scenario := range []faultScenario{firstInstall, reinstall, rollingUpgrade} {
+		t.Run(string(scenario), func(t *testing.T) {
 			t.Parallel()
-			targets := cleanRequests(t, reinstall)
+			targets := cleanRequests(t, scenario)
 			cases := faultCasesFor(targets)
 			total := len(cases)
 			if !acctest.Soaking() {
+				// The plan of a rolling upgrade adds little to that of a reinstall.
+				cases = slices.DeleteFunc(cases, func(c faultCase) bool { return scenario == rollingUpgrade && c.inPlan })
 				cases = sampleFaultCases(cases)
 			}
 			chosen := len(cases)
 			// A fault can keep the run from getting as far as another's request. That one is tried again.
 			for _, size := range []int{32, 16, 4, 1} {
-				cases = runFaultBatches(t, reinstall, cases, size)
+				cases = runFaultBatches(t, scenario, cases, size)
 			}
 			for _, missed := range cases {
 				t.Errorf("the run never sent the request of %s", missed)
@@ -39,6 +41,16 @@ func TestAccFaultMatrix(t *testing.T) {
 		})
 	}
 }
+
+// faultScenario is what the apply that meets the faults is to do.
+type faultScenario string
+
+const (
+	firstInstall faultScenario = "first install"
+	reinstall    faultScenario = "reinstall"
+	// rollingUpgrade is a reinstall in a rollout, with a health check and both commands.
+	rollingUpgrade faultScenario = "rolling upgrade"
+)
 
 // faultTarget is one request of a clean run.
 type faultTarget struct {
@@ -79,12 +91,12 @@ func (c faultCase) batch() string {
 	return fmt.Sprintf("plan=%t,shared=%t,%s", c.inPlan, c.shared, c.ending)
 }
 
-func cleanRequests(t *testing.T, reinstall bool) []faultTarget {
+func cleanRequests(t *testing.T, scenario faultScenario) []faultTarget {
 	var cases []faultCase
 	for _, dialect := range []bmcDialect{overIPMI, overRedfish, overRedfishSessions} {
 		cases = append(cases, faultCase{faultTarget: faultTarget{bmc: dialect}})
 	}
-	rack := newFaultRack(t, reinstall, cases)
+	rack := newFaultRack(t, scenario, cases)
 	rack.Tap.Inject(rack.decide)
 	// One at a time, or Foreman's races would add requests that need not come again.
 	rack.workspace.SavePlan("clean", "-parallelism=1")
@@ -137,7 +149,7 @@ func sampleFaultCases(cases []faultCase) []faultCase {
 }
 
 // runFaultBatches returns the cases whose request was not sent.
-func runFaultBatches(t *testing.T, reinstall bool, cases []faultCase, size int) (missed []faultCase) {
+func runFaultBatches(t *testing.T, scenario faultScenario, cases []faultCase, size int) (missed []faultCase) {
 	kinds := map[string][]faultCase{}
 	for _, c := range cases {
 		kinds[c.batch()] = append(kinds[c.batch()], c)
@@ -152,7 +164,7 @@ func runFaultBatches(t *testing.T, reinstall bool, cases []faultCase, size int) 
 			for batch := range slices.Chunk(cases, size) {
 				t.Run(kind, func(t *testing.T) {
 					t.Parallel()
-					unsent := newFaultRack(t, reinstall, batch).run()
+					unsent := newFaultRack(t, scenario, batch).run()
 					mu.Lock()
 					defer mu.Unlock()
 					missed = append(missed, unsent...)

@@ -1,12 +1,12 @@
 package acceptance
 
 import (
-	"fmt"
-	"slices"
+	"io"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
-	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/testlab"
 )
 
@@ -20,77 +20,91 @@ func (r *rack) installingNow() (names []string) {
 	return names
 }
 
-// mostAtOnce is the largest number of installs that overlapped, from an event on.
-func (r *rack) mostAtOnce(from int) (most int) {
-	now := 0
-	for _, event := range r.Log.Events()[from:] {
-		switch event.Kind {
-		case machine.InstallStarted:
-			now++
-			most = max(most, now)
-		case machine.InstallFinished, machine.InstallFailed:
-			now--
-		}
-	}
-	return most
-}
-
-func TestAccRolloutTakesTurnsStopsAndResumes(t *testing.T) {
-	const hosts = 14
-	r := startRackWithSerials(t, testlab.Options{Machines: hosts, InstallTime: testlab.HoldInstalls})
-	r.setTokens("1")
-	r.install()
-	start := len(r.Log.Events())
-	r.setTokens("2", consent, `rollout = { group = "rack \"7\"", max_parallel = 2 }`)
-
-	apply := r.Start("apply")
-	apply.Until("two installs", func() bool { return r.Installing() == 2 })
-	first := r.installingNow()
-	r.Node(first[0]).FinishInstall()
-	apply.Until("a third install", func() bool { return r.Installing() == 2 })
-	r.Node(first[1]).FailNextInstall("no disk")
-	r.Node(first[1]).FinishInstall()
-	result := apply.Wait()
-	third := r.installingNow()
-	if len(third) != 1 {
-		t.Fatalf("installing after the failure: %v", third)
-	}
-	var untouched string
-	for _, node := range r.Nodes {
-		if !slices.Contains(append(first, third...), node.Name) {
-			untouched += fmt.Sprintf(", %s.lab.example.test", node.Name)
-			r.expectArmed(false, node.Name)
-		}
-	}
-	result.Failed("starts no more installs", "Finished: "+first[0], "Failed: "+first[1], "Still installing: "+third[0], "Left untouched so far: "+untouched[2:])
-
-	// The install that the first run left under way keeps its turn.
-	// With more hosts than Terraform has slots, and no wait starting before the
-	// last token is done, this is also the arrangement that could deadlock.
+// With more hosts than Terraform has slots, and no wait starting before the last token is done, turns could deadlock.
+func TestAccRolloutDrainsOnlyTheHostsInTheirTurn(t *testing.T) {
+	c := startCluster(t, 12)
 	var tokens []string
-	for _, node := range r.Nodes {
+	for _, node := range c.Nodes {
+		node.SetInstallTime(testlab.HoldInstalls)
 		tokens = append(tokens, "foreman_build_token."+node.Name)
 	}
-	for _, node := range r.Nodes {
-		if node.Name != first[1] {
-			r.setWait(node.Name, "depends_on = ["+strings.Join(tokens, ", ")+"]")
-		}
+	for _, host := range c.Hosts {
+		host.Wait.Declare("depends_on = [" + strings.Join(tokens, ", ") + "]")
 	}
-	apply = r.Start("apply")
-	apply.Until("the rollout to resume", func() bool { return r.Installing() >= 2 })
-	for _, node := range r.Nodes {
-		node.SetInstallTime(0)
+	c.upgrade(c.names(), "2", c.rollout(`rack "7"`, 3))
+	c.ExpectNoWrites(func() { c.SavePlan("upgrade") })
+	c.expectTurn("", c.names()...)
+
+	apply := c.Start("apply", "upgrade")
+	apply.Until("three installs", func() bool { return c.Installing() == 3 })
+	first := c.installingNow()
+	c.Node(first[0]).FinishInstall()
+	apply.Until("a fourth install", func() bool { return c.Installing() == 3 })
+	c.expectTurn(wholeTurn, first[0])
+	c.expectTurn(turnToErase, c.installingNow()...)
+	c.releaseMachines()
+	c.show(apply.Wait()).Succeeded().ExpectWarnings(turnWarning)
+
+	c.ExpectNoWrites(func() { c.ExpectEmptyPlan().ExpectNoWarnings() })
+	c.expectTurn(wholeTurn, c.names()...)
+	if most := c.mostOutOfService(c.names()...); most != 3 {
+		t.Errorf("%d hosts were out of service at once, want 3", most)
 	}
-	r.FinishInstalls()
-	apply.Wait().Succeeded()
-	want := map[string]int{}
-	for _, node := range r.Nodes {
-		want[node.Name] = 2
+}
+
+func TestAccRolloutThatReinstallsNeedsAHealthCheck(t *testing.T) {
+	c := startCluster(t, 2)
+	c.setTokens("1", c.rollout("a", 1))
+	c.applyUndisturbed()
+
+	c.setToken("node01", "2", consent, c.rollout("a", 1))
+	c.ExpectNoWrites(func() { c.Diagnostics("apply").ExpectErrorCount(1).ExpectError("node01", "healthy", "rollout") })
+
+	// Terraform drops a misspelt key, and the provider sees a check with nothing in it.
+	c.setToken("node01", "2", consent, c.rollout("a", 1), "healthy = { tcp_prot = 22 }")
+	c.setWait("node02", `healthy = { url = "`+c.Node("node02").HealthURL()+`" }`)
+	c.ExpectNoWrites(func() {
+		c.Diagnostics("apply").ExpectErrorCount(2).ExpectError("tcp_prot", "tcp_port").ExpectError("{ url =", "http_url")
+	})
+	c.expectErasures(0, 0)
+}
+
+func TestAccRolloutOutlastsAGatewayThatAnswersWithAPage(t *testing.T) {
+	var status, pages atomic.Int64
+	gateway := func(foreman http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if status.Load() == 0 {
+				foreman.ServeHTTP(w, request)
+				return
+			}
+			w.Header().Set("Content-Type", "text/html")
+			w.WriteHeader(int(status.Load()))
+			_, _ = io.WriteString(w, "<html><body>Back soon</body></html>")
+			pages.Add(1)
+		})
 	}
-	r.ExpectInstalls(want)
-	if most := r.mostAtOnce(start); most != 2 {
-		t.Errorf("%d machines installed at once", most)
+	c := startClusterWith(t, testlab.Options{Machines: 3, WrapForeman: gateway})
+	for _, node := range c.Nodes {
+		node.SetInstallTime(testlab.HoldInstalls)
 	}
+	c.upgrade([]string{"node01", "node02"}, "2", c.rollout("a", 1))
+	c.setToken("node03", "2", consent)
+	c.setWait("node03")
+	apply := c.Start("apply")
+	apply.UntilPrinted("foreman_host_ready.node03: Creating")
+	apply.Until("a turn and a wait", func() bool { return c.Installing() == 2 })
+	c.awaitPolling(apply)
+
+	for _, code := range []int64{http.StatusOK, http.StatusNotFound} {
+		status.Store(code)
+		want := pages.Load() + 2
+		apply.Until("the gateway has answered twice", func() bool { return pages.Load() >= want })
+	}
+	status.Store(0)
+	c.releaseMachines()
+	c.show(apply.Wait()).Succeeded()
+	c.expectTurn(wholeTurn, "node01", "node02")
+	c.expectErasures(1, 1, 1)
 }
 
 func TestAccMaxReinstallsCountsAtPlanAndAtApply(t *testing.T) {

@@ -38,25 +38,30 @@ type Diagnostics struct {
 // Diagnostics runs validate, plan, apply or destroy with -json. Unlike the text output, this merges no warnings that look alike.
 func (w *Workspace) Diagnostics(command string, args ...string) Diagnostics {
 	w.t.Helper()
-	result := w.Try(append([]string{command, "-json"}, args...)...)
-	found := Diagnostics{t: w.t}
-	stream := json.NewDecoder(strings.NewReader(result.Stdout))
+	return w.Try(append([]string{command, "-json"}, args...)...).Diagnostics()
+}
+
+// Diagnostics reads the output of a command that ran with -json.
+func (r Result) Diagnostics() Diagnostics {
+	r.t.Helper()
+	found := Diagnostics{t: r.t}
+	stream := json.NewDecoder(strings.NewReader(r.Stdout))
 	for stream.More() {
 		var message struct {
 			Diagnostic  *Diagnostic
 			Diagnostics []Diagnostic
 		}
 		if err := stream.Decode(&message); err != nil {
-			w.t.Fatalf("%v:\n%s", err, result)
+			r.t.Fatalf("%v:\n%s", err, r)
 		}
 		found.All = append(found.All, message.Diagnostics...)
 		if message.Diagnostic != nil {
 			found.All = append(found.All, *message.Diagnostic)
 		}
 	}
-	result.ExpectNoCrash()
+	r.ExpectNoCrash()
 	if len(found.matching(tfjson.DiagnosticSeverityError, nil)) == 0 {
-		result.Succeeded()
+		r.Succeeded()
 	}
 	found.All = slices.DeleteFunc(found.All, func(d Diagnostic) bool { return d.Summary == "Provider development overrides are in effect" })
 	return found
