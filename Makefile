@@ -49,7 +49,7 @@ ROWS := .
 bench: build ## Measure speed and load against the targets, and print the table
 	$(GO_TEST) -timeout=4h -run='^$$' -bench='Targets/($(ROWS))' -benchtime=1x $(TESTFLAGS) ./internal/bench
 
-demo: build ## Install a simulated rack, then reinstall one of its machines
+demo: build ## Install a simulated rack, reinstall one machine, then run a rolling upgrade that meets a bad one
 	@scripts/demo
 
 docs: provider ## Generate docs/ from the schema, templates/ and examples/
