@@ -98,9 +98,10 @@ func bmcAttributes() map[string]schema.Attribute {
 		},
 		"installer_grace_period": schema.StringAttribute{
 			Optional: true, Validators: shared.ParsedBy(shared.ParseDuration),
-			MarkdownDescription: "How long an installer may go on working after it has reported to Foreman. Unless a `healthy` check has shown that the host " +
+			MarkdownDescription: "How long an installer may go on working after its report, and about how long a machine may be off before its wait fails. " +
+				"Unless a `healthy` check has shown that the host " +
 				"is up, its power is not cut and its ISO is not ejected until then. " +
-					"Defaults to `" + envInstallerGrace + "`, or `" + defaultInstallerGrace + "`.",
+				"Defaults to `" + envInstallerGrace + "`, or `" + defaultInstallerGrace + "`.",
 		},
 		"max_reinstalls": schema.Int64Attribute{
 			Optional: true,

@@ -67,6 +67,10 @@ func (in *Installer) awaitHealthy(ctx context.Context, host *foreman.Host, healt
 			lastErr = err
 		}
 		if cause := pace.Wait(ctx); cause != nil {
+			// More time seldom helps a system that does not boot, so this is not reported as a time-out.
+			if errors.Is(cause, context.DeadlineExceeded) {
+				cause = errors.New("the limit in timeouts")
+			}
 			return &Failure{"Host " + host.Name + " is not healthy",
 				fmt.Errorf("the wait for it ended after %s (%w). The last check, of %s", time.Since(start).Round(time.Second), cause, lastErr.Error()),
 				"Look at the machine's console: the installed system may not have booted. Check too that it can be reached from where Terraform runs."}

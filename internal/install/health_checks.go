@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"terraform-provider-foreman/foreman"
@@ -109,10 +108,9 @@ func (in *Installer) checkForemanReport(ctx context.Context, id foreman.ID) erro
 
 // run tells a command which host it is for. With inUse false, the machine has no system to drain.
 func (in *Installer) run(ctx context.Context, program command.Command, host *foreman.Host, inUse bool) error {
-	shortName, _, _ := strings.Cut(host.Name, ".")
 	variables := []string{
 		"FOREMAN_HOST_NAME=" + host.Name,
-		"FOREMAN_HOST_SHORTNAME=" + shortName,
+		"FOREMAN_HOST_SHORTNAME=" + shortName(host),
 		"FOREMAN_HOST_ID=" + host.ID.String(),
 		"FOREMAN_HOST_IP=" + host.IP,
 		"FOREMAN_HOST_IP6=" + host.IP6,

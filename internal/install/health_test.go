@@ -20,9 +20,9 @@ func TestOnlyTheInstalledSystemsAnswerCounts(t *testing.T) {
 		// watchFrom is when the wait starts.
 		watchFrom, healthyAt time.Duration
 	}{
-		"a silent installer":                 {answers: []span{{report + 30*time.Second, time.Hour}}, healthyAt: report + 30*time.Second},
-		"a reboot quicker than the poll":     {answers: []span{{report + time.Second, time.Hour}}, healthyAt: report + time.Second},
-		"an installer that answers":          {answers: []span{{time.Minute, report + 20*time.Second}, {report + 50*time.Second, time.Hour}},
+		"a silent installer":             {answers: []span{{report + 30*time.Second, time.Hour}}, healthyAt: report + 30*time.Second},
+		"a reboot quicker than the poll": {answers: []span{{report + time.Second, time.Hour}}, healthyAt: report + time.Second},
+		"an installer that answers": {answers: []span{{time.Minute, report + 20*time.Second}, {report + 50*time.Second, time.Hour}},
 			healthyAt: report + 50*time.Second},
 		"an answer that never stops":         {answers: []span{{time.Minute, time.Hour}}, healthyAt: report + 2*grace},
 		"a wait that starts after a report":  {answers: []span{{0, time.Hour}}, watchFrom: report + grace, healthyAt: report + 2*grace},

@@ -26,7 +26,7 @@ type WaitRequest struct {
 	// BuildID is empty for whatever build the host has.
 	BuildID string
 	Health  Health
-	// Probe is waited for last. Unlike a health check, it takes the installer's answer too.
+	// Probe is the wait's own tcp_port. It is a health check, except that any answer does once the time is up.
 	Probe Probe
 	// BMC is nil for that of the build's token, if this run applied it, or else the host's own.
 	BMC     *machine.Settings
@@ -56,6 +56,10 @@ func (in *Installer) Wait(ctx context.Context, request WaitRequest) (Outcome, er
 }
 
 func (in *Installer) waitForBuild(ctx context.Context, request WaitRequest) (Outcome, error) {
+	portIsCheck := request.Probe.Port != 0 && !request.Health.asksHost()
+	if portIsCheck {
+		request.Health.TCP = request.Probe
+	}
 	applied, isOwn := in.recall(request.BuildID)
 	if isOwn {
 		request.BMC = cmp.Or(request.BMC, &applied.request.BMC)
@@ -105,12 +109,15 @@ func (in *Installer) waitForBuild(ctx context.Context, request WaitRequest) (Out
 			checks = in.checksOf(w.host, request.Health)
 		}
 		err = in.awaitHealthy(watching, w.host, request.Health, checks)
+		if err != nil && portIsCheck && errors.Is(ctx.Err(), context.DeadlineExceeded) && checks[0].try(context.WithoutCancel(ctx)) == nil {
+			err = nil
+		}
 	}
 	stop(nil)
 	if isOwn && status.Ended() && status != marker.StatusSuperseded && w.marker.ISO {
 		notes = append(notes, in.ejectAfterWait(ctx, applied.request)...)
 	}
-	if err == nil {
+	if err == nil && !portIsCheck {
 		err = in.awaitPort(ctx, w.host, request.Probe)
 	}
 	screen := in.stopConsole(request.Host)

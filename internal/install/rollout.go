@@ -27,10 +27,9 @@ func (r Rollout) digest() marker.Digest {
 }
 
 func (r Rollout) skips(host *foreman.Host) bool {
-	shortName, _, _ := strings.Cut(host.Name, ".")
 	return slices.ContainsFunc(r.Skip, func(name string) bool {
 		name = strings.TrimSuffix(strings.TrimSpace(name), ".")
-		return strings.EqualFold(name, host.Name) || strings.EqualFold(name, shortName)
+		return strings.EqualFold(name, host.Name) || strings.EqualFold(name, shortName(host))
 	})
 }
 
@@ -48,7 +47,7 @@ func (in *Installer) queueOf(group string) *queue {
 
 func (in *Installer) applyInRollout(ctx context.Context, request Request, host *foreman.Host) (Build, []Note, error) {
 	group := in.queueOf(request.Rollout.Group)
-	if err := in.loadEarlierTurns(ctx, group, request); err != nil {
+	if err := in.loadEarlierTurns(ctx, group, request, host); err != nil {
 		return Build{}, nil, failed(err, "Cannot install host "+host.Name, "Nothing was changed.")
 	}
 	in.progress(ctx, "Host %s: waiting for its turn in rollout %q", host.Name, request.Rollout.Group)
@@ -65,7 +64,7 @@ func (in *Installer) applyInRollout(ctx context.Context, request Request, host *
 }
 
 // loadEarlierTurns finds, once in a run, what earlier runs have left unfinished in a group.
-func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, request Request) error {
+func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, request Request, own *foreman.Host) error {
 	unlock, err := group.loading.Lock(ctx, struct{}{})
 	if err != nil {
 		return err
@@ -83,7 +82,14 @@ func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, request
 		return err
 	}
 	for _, host := range unfinished {
-		group.inherit(host, false)
+		finishing, canFinish := request.toFinish(own, host)
+		turn := group.inherit(host, canFinish)
+		if canFinish {
+			in.background.start(ctx, func(ctx context.Context) {
+				_, err := in.finishTurn(ctx, finishing)
+				group.leave(turn, err)
+			})
+		}
 	}
 	// Release 0.1.0 wrote no turn, and the token of such an install has nothing left to apply.
 	for _, host := range armed {

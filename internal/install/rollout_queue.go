@@ -24,15 +24,18 @@ const (
 	arrivalsWithin = time.Second
 )
 
+const ownerComesLater = "If this apply sees to that host, Terraform has reached it too late for this one: apply again."
+
 // standing is where a host is in a rollout. The values head the lines of the summary.
 type standing string
 
 const (
-	finished   standing = "Finished"
-	hasFailed  standing = "Failed"
-	inTurn     standing = "Still in its turn"
-	unfinished standing = "Unfinished since an earlier run"
-	leftAlone  standing = "Left alone"
+	finished      standing = "Finished"
+	hasFailed     standing = "Failed"
+	inTurn        standing = "Still in its turn"
+	failedEarlier standing = "Failed in an earlier run"
+	unfinished    standing = "Unfinished since an earlier run"
+	leftAlone     standing = "Left alone"
 )
 
 type member struct {
@@ -55,8 +58,10 @@ type queue struct {
 	members     map[foreman.ID]*member
 	ownersDueAt time.Time
 	lastArrival time.Time
-	summarised  bool
-	changed     chan struct{} // closed, and replaced, when a turn begins or ends
+	// stoppedAt is the host that the rollout has stopped at. It stays so for the run, which keeps the summary true.
+	stoppedAt  *member
+	summarised bool
+	changed    chan struct{} // closed, and replaced, when a turn begins or ends
 }
 
 func newQueue(name string) *queue {
@@ -72,7 +77,7 @@ func (q *queue) inherit(host *foreman.Host, watched bool) *member {
 	case watched:
 		turn.standing = inTurn
 	case marker.TurnOn(host).HasFailed(host):
-		turn.standing = hasFailed
+		turn.standing = failedEarlier
 	}
 	q.members[host.ID] = turn
 	q.ownersDueAt = time.Now().Add(ownerWithin)
@@ -99,6 +104,7 @@ func (q *queue) enter(ctx context.Context, host *foreman.Host, settings Rollout)
 	for !turn.inherited {
 		stopper, mustWait := q.obstacle(settings)
 		if stopper != nil {
+			q.stoppedAt = stopper
 			return nil, stopper.stops(host, q.name)
 		}
 		if !mustWait {
@@ -115,6 +121,9 @@ func (q *queue) enter(ctx context.Context, host *foreman.Host, settings Rollout)
 
 // obstacle returns the host that has stopped the rollout, or else whether a new turn has to wait.
 func (q *queue) obstacle(settings Rollout) (stopper *member, mustWait bool) {
+	if q.stoppedAt != nil {
+		return q.stoppedAt, false
+	}
 	running := 0
 	for _, other := range q.members {
 		if other.standing == inTurn {
@@ -124,7 +133,7 @@ func (q *queue) obstacle(settings Rollout) (stopper *member, mustWait bool) {
 		case settings.skips(other.host):
 		case other.unclaimed && time.Now().Before(q.ownersDueAt), other.inherited && other.standing == inTurn:
 			mustWait = true
-		case other.standing == hasFailed, other.standing == unfinished:
+		case other.standing == hasFailed, other.standing == failedEarlier, other.standing == unfinished:
 			return other, false
 		}
 	}
@@ -136,11 +145,12 @@ func (m *member) stops(host *foreman.Host, group string) error {
 	switch {
 	case !m.unclaimed:
 		return &Refusal{SettingRollout, summary, fmt.Sprintf("Rollout %q has stopped at host %s.", group, m.host.Name)}
-	case m.standing == hasFailed:
-		return &Refusal{SettingRollout, summary, fmt.Sprintf("Host %s failed in an earlier run of rollout %q. %s", m.host.Name, group, howToGoOn(m.host.Name))}
+	case m.standing == failedEarlier:
+		return &Refusal{SettingRollout, summary, fmt.Sprintf("Host %s failed in an earlier run of rollout %q. %s %s",
+			m.host.Name, group, howToGoOn(m.host.Name), ownerComesLater)}
 	default:
-		return &Refusal{SettingRollout, summary, fmt.Sprintf("Host %s has an unfinished turn in rollout %q, which its own token has to finish first. "+
-			"Apply again, with that token included. If it is no longer in the configuration, name the host in rollout.skip.", m.host.Name, group)}
+		return &Refusal{SettingRollout, summary, fmt.Sprintf("Host %s has an unfinished turn in rollout %q, which only its own token can finish. "+
+			"If that is no longer in the configuration, name the host in rollout.skip. %s", m.host.Name, group, ownerComesLater)}
 	}
 }
 
@@ -212,11 +222,11 @@ func (q *queue) names(wanted standing) (names []string) {
 func (q *queue) summary() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Rollout %q has stopped.\n\n", q.name)
-	for _, wanted := range []standing{finished, hasFailed, inTurn, unfinished, leftAlone} {
+	for _, wanted := range []standing{finished, hasFailed, failedEarlier, inTurn, unfinished, leftAlone} {
 		names := q.names(wanted)
-		if len(names) > 0 || wanted != inTurn && wanted != unfinished {
+		if len(names) > 0 || wanted == finished || wanted == hasFailed || wanted == leftAlone {
 			fmt.Fprintf(&text, "  %s: %s\n", wanted, cmp.Or(strings.Join(names, ", "), "none"))
 		}
 	}
-	return text.String() + "\nA host that is not listed had no turn in this apply."
+	return text.String() + "\nA host that is not listed started no turn in this apply."
 }

@@ -110,6 +110,7 @@ func (op *operation) openTurn(ctx context.Context) error {
 	}
 	turn.Repair = op.isRepair()
 	turn.Group, turn.Triggers = op.Rollout.digest(), op.Triggers
+	turn.Ending, turn.TCPAddress, turn.TCPPort = op.ending().digest(), op.Health.TCP.Address, op.Health.TCP.Port
 	if err := turn.Write(checking, op.Foreman, op.host.ID); err != nil {
 		return err
 	}

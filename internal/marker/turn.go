@@ -20,6 +20,10 @@ type Turn struct {
 	// Group is the digest of the rollout's name, which is safe to search for. It is empty outside a rollout.
 	Group    Digest `json:"group,omitempty"`
 	Triggers Digest `json:"triggers"`
+	// Ending is the digest of the settings that finish the turn. With it and the health check's port, another host's token can do that.
+	Ending     Digest `json:"ending,omitempty"`
+	TCPAddress string `json:"tcp_address,omitempty"`
+	TCPPort    int    `json:"tcp_port,omitempty"`
 	// Repair is true if an earlier install of this turn has already erased the machine.
 	Repair bool `json:"repair,omitempty"`
 	// Prepared is true once before_install has succeeded.

@@ -73,7 +73,7 @@ func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest
 			"tcp_port": schema.Int64Attribute{
 				Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)},
 				MarkdownDescription: "After the install, also wait until this port accepts a connection from where Terraform runs. " +
-					"Unlike with `healthy`, the installer's own answer counts. " +
+					"As in `healthy`, the installer's answer does not count, unless the time runs out. " +
 						"Without `build_id`, the open port alone is enough, for a clone that never reports back.",
 			},
 			"tcp_address": schema.StringAttribute{
