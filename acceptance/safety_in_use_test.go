@@ -329,3 +329,35 @@ func TestAccAdoptedRowThatIsDroppedIsStillInUse(t *testing.T) {
 	r.write()
 	r.expectApplyRefused("-refresh=true", "node01", "in use")
 }
+
+// An adopted machine has no install time, so after a swap of its board only the audits of its deleted parameters show use.
+func TestAccSwappedBoardStaysInUseAfterItsParametersAreDeleted(t *testing.T) {
+	t.Parallel()
+	for name, deletedAfterEdit := range map[string]bool{"before the MAC is edited": false, "after the MAC is edited": true} {
+		t.Run(name, func(t *testing.T) {
+			r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.IPMI})
+			node, row := r.Nodes[0], r.Hosts[0]
+			r.startWithData()
+			row.Token.Declare(`if_in_use = "adopt"`)
+			r.install()
+			r.powerOffAll()
+			r.Run("state", "rm", "foreman_build_token.node01")
+
+			board := newBoard()
+			row.Arguments = fmt.Sprintf("moved_macs = [%q]", row.MAC)
+			row.MAC = board.MAC
+			node.SwapBoard(board.MAC, board.Serial, board.UUID)
+			row.Token.Declare()
+			r.write()
+			if deletedAfterEdit {
+				r.applyUndisturbed("-target=foreman_host.node01")
+			}
+			r.Admin.UpdateHost("node01", `{"host_parameters_attributes": []}`)
+			r.expectRefused("node01", "in use", "if_in_use")
+
+			r.applyUndisturbed("-target=foreman_host.node01")
+			r.expectRefused("node01", "in use", "if_in_use")
+			r.expectErasures(0)
+		})
+	}
+}

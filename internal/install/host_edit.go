@@ -150,10 +150,31 @@ func (in *Installer) BeforeHostEdit(ctx context.Context, edit HostEdit) error {
 	if len(leaving) == 0 || edit.Before.IsVM() {
 		return nil
 	}
-	if err := in.AwaitOtherRuns(ctx, edit.Before); err != nil || marker.Use(edit.Before) == "" {
+	if err := in.AwaitOtherRuns(ctx, edit.Before); err != nil {
 		return err
 	}
-	return marker.KeepMACs(ctx, in.Foreman, edit.Before, leaving, edit.Moved)
+	use, err := in.useBeforeEdit(ctx, edit)
+	// An account that may not read the audits installs nothing without consent, so it may still correct a MAC.
+	if errors.Is(err, foreman.ErrForbidden) {
+		return nil
+	}
+	if err != nil || use == "" {
+		return err
+	}
+	return marker.KeepMACs(ctx, in.Foreman, edit.Before, leaving, edit.Moved, marker.MACsOf(edit.After))
+}
+
+// useBeforeEdit returns the sign of use of a record that loses a MAC. If its marker has been deleted,
+// only the audits have that sign, and only under the old MACs.
+func (in *Installer) useBeforeEdit(ctx context.Context, edit HostEdit) (string, error) {
+	if edit.Before.IsVM() || len(without(edit.Before, edit.After)) == 0 {
+		return "", nil
+	}
+	use := marker.Use(edit.Before)
+	if last, _ := marker.On(edit.Before); use != "" || last != nil {
+		return use, nil
+	}
+	return in.Records.UseInOwnHistory(ctx, edit.Before)
 }
 
 // BeforeHostDeletion waits for any other run that is acting on a host, and keeps what Foreman knows of its machine.

@@ -117,6 +117,9 @@ func (op *operation) useInOtherRecords(ctx context.Context) (string, error) {
 		factsErr = needsPermission("view_facts", err)
 	}
 	use, err := op.Records.UseInHistory(ctx, machine)
+	if edit, planned := op.Hosts.editOf(op.host.ID); planned && use == "" && err == nil {
+		use, err = op.useBeforeEdit(ctx, edit)
+	}
 	if use != "" {
 		return use, nil
 	}

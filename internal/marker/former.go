@@ -18,6 +18,8 @@ type former struct {
 	MACs []string `json:"macs"`
 	// Moved are those of them that the host's moved_macs listed.
 	Moved []string `json:"moved,omitempty"`
+	// Next are the MACs that the last such edit gave the record. If this parameter is deleted, its audit is found by them.
+	Next []string `json:"next,omitempty"`
 }
 
 func formerOn(host *foreman.Host) (value former) {
@@ -29,9 +31,11 @@ func formerOn(host *foreman.Host) (value former) {
 // WasMoved reports whether the host's configuration said that a MAC left with its hardware.
 func WasMoved(host *foreman.Host, mac string) bool { return slices.Contains(formerOn(host).Moved, mac) }
 
-// KeepMACs notes that MACs are about to leave a record that shows use. Moved is the host's moved_macs.
-func KeepMACs(ctx context.Context, client *hosts.Client, host *foreman.Host, leaving, moved []string) error {
+// KeepMACs notes that MACs are about to leave a record that shows use. Moved is the host's moved_macs,
+// and next has the record's MACs after the edit.
+func KeepMACs(ctx context.Context, client *hosts.Client, host *foreman.Host, leaving, moved, next []string) error {
 	value := formerOn(host)
+	value.Next = next
 	for _, mac := range leaving {
 		if !slices.Contains(value.MACs, mac) {
 			value.MACs = append(value.MACs, mac)
@@ -61,5 +65,5 @@ func KeepUse(ctx context.Context, client *hosts.Client, host *foreman.Host) erro
 	if !used {
 		return nil
 	}
-	return KeepMACs(ctx, client, host, MACsOf(host), nil)
+	return KeepMACs(ctx, client, host, MACsOf(host), nil, nil)
 }

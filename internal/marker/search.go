@@ -146,13 +146,25 @@ func (r *Records) UseByOthers(ctx context.Context, machine Machine, own foreman.
 // UseInHistory is Use for the deleted records that named a machine. Its error wraps
 // foreman.ErrForbidden if the account may not read the audits.
 func (r *Records) UseInHistory(ctx context.Context, machine Machine) (string, error) {
+	return r.useInAudits(ctx, machine, func(foreman.ID) bool { return true })
+}
+
+// UseInOwnHistory is UseInHistory for what has been deleted from one record, such as its marker.
+func (r *Records) UseInOwnHistory(ctx context.Context, host *foreman.Host) (string, error) {
+	return r.useInAudits(ctx, MachineOf(host), func(id foreman.ID) bool { return id == host.ID })
+}
+
+func (r *Records) useInAudits(ctx context.Context, machine Machine, counts func(foreman.ID) bool) (string, error) {
 	found, err := r.deleted.find(ctx, machine.searchTexts())
 	if err != nil {
 		return "", fmt.Errorf("searching Foreman's audits for deleted records of its machine: %w", err)
 	}
 	for _, remains := range found {
 		host := remains.Host
-		if !machine.IsIn(host) {
+		named := machine.IsIn(host)
+		// The edit that was to give a record these MACs may have failed, so the rest of the record must agree.
+		mayBeNamed := !remains.Deleted && machine.SharesMAC(formerOn(host).Next)
+		if !counts(host.ID) || !named && !mayBeNamed {
 			continue
 		}
 		if remains.Deleted {
@@ -171,7 +183,7 @@ func (r *Records) UseInHistory(ctx context.Context, machine Machine) (string, er
 			whole.Parameters = slices.Concat(rest.Parameters, host.Parameters)
 			host = whole
 		}
-		if use := Use(host); use != "" {
+		if use := Use(host); use != "" && (named || machine.IsIn(host)) {
 			return fmt.Sprintf("host %s (id %d) was a record of it, and %s", host.Name, host.ID, use), nil
 		}
 	}

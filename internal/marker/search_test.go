@@ -42,7 +42,7 @@ func TestUseOutlivesTheRecord(t *testing.T) {
 			s.mark(id, Marker{Phase: Adopted, InUse: true, Machine: Machine{Identity: Identity{Serial: serial + "4"}}})
 		}, bySerial, false},
 		"its MAC edited away": {func(s site, id foreman.ID, path string) {
-			if err := KeepMACs(s.t.Context(), s.connect().Client, s.read(id), byMAC.MACs, nil); err != nil {
+			if err := KeepMACs(s.t.Context(), s.connect().Client, s.read(id), byMAC.MACs, nil, []string{macOf(9)}); err != nil {
 				s.t.Fatal(err)
 			}
 			s.send(http.MethodPut, path, `{"host": {"mac": %q}}`, macOf(9))
@@ -72,6 +72,20 @@ func TestUseOutlivesTheRecord(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestOwnHistoryLeavesOutOtherRecordsOfAMistypedMAC(t *testing.T) {
+	s := newSite(t)
+	used := s.addHost(1)
+	s.mark(used, Marker{Phase: Adopted, InUse: true, Machine: Machine{MACs: []string{macOf(1)}}})
+	s.send(http.MethodDelete, "/api/hosts/"+used.String()+"/parameters/terraform_build", "")
+	if use, err := NewRecords(s.connect().Client).UseInOwnHistory(t.Context(), s.read(used)); use == "" || err != nil {
+		t.Errorf("the record that lost its marker gave %q, %v", use, err)
+	}
+	s.send(http.MethodDelete, "/api/hosts/"+used.String(), "")
+	if use, err := NewRecords(s.connect().Client).UseInOwnHistory(t.Context(), s.read(s.addHost(1))); use != "" || err != nil {
+		t.Errorf("another record with the MAC gave %q, %v", use, err)
 	}
 }
 
