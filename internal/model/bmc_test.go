@@ -129,6 +129,9 @@ func (op *operation) notePower(n *node, known bool) power.State {
 	if known {
 		op.p.read[n], op.lastPower = true, map[bool]power.State{true: power.On, false: power.Off}[n.on]
 	}
+	if op.lastPower == power.Off && op.applies(rebootType) && op.record != nil && op.means(n) {
+		op.record.seenOffFor = op.row.kernel
+	}
 	return op.lastPower
 }
 

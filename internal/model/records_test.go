@@ -52,6 +52,8 @@ type record struct {
 	names *node
 	// restarted is the triggers of the last reboot that was carried out.
 	restarted int
+	// seenOffFor is the triggers of the last reboot that saw the machine off. Whoever starts it then completes that restart.
+	seenOffFor int
 	// reports holds whether Foreman takes each install that reported back for a success.
 	reports []bool
 }

@@ -118,7 +118,8 @@ func (w *world) judgePower(op *operation) {
 	switch {
 	case op.kind == rebootType:
 		wanted := op.prior != nil && op.priorTrigger("kernel") != now.kernel && op.record.restarted != now.kernel
-		w.require(!wanted || op.started != nil || n != nil && !op.means(n), "rule 6: a restart is reported, and did not happen", "%s", op)
+		startedByOthers := n != nil && n.on && op.record.seenOffFor == now.kernel
+		w.require(!wanted || op.started != nil || startedByOthers || n != nil && !op.means(n), "rule 6: a restart is reported, and did not happen", "%s", op)
 	case !changed:
 	case n == nil:
 		w.require(false, "rule 6: a power state is reported for a machine that cannot be reached", "%s", op)
