@@ -361,3 +361,33 @@ func TestAccSwappedBoardStaysInUseAfterItsParametersAreDeleted(t *testing.T) {
 		})
 	}
 }
+
+func TestAccArmedHostDoesNotGetTheMACOfARunningMachine(t *testing.T) {
+	t.Parallel()
+	for name, stated := range map[string]bool{"a board that moved_macs lists": true, "a MAC that was mistyped": false} {
+		t.Run(name, func(t *testing.T) {
+			r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.IPMI})
+			row, rightMAC := r.Hosts[0], r.Hosts[0].MAC
+			row.MAC = newBoard().MAC
+			row.Token.Declare(`boot = "none"`)
+			r.write()
+			r.Apply()
+			r.startWithData()
+
+			if stated {
+				row.Arguments = fmt.Sprintf("moved_macs = [%q]", row.MAC)
+			}
+			row.MAC = rightMAC
+			r.write()
+			r.expectRefused("node01", "is armed", rightMAC, "Cancel build")
+
+			// With no statement, a machine that is off shows no use.
+			r.powerOffAll()
+			if stated {
+				r.expectRefused("node01", "is armed", rightMAC)
+			} else {
+				r.applyUndisturbed()
+			}
+		})
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/marker"
+	"terraform-provider-foreman/power"
 )
 
 // HostEdit is a change of a host's name or interfaces.
@@ -86,11 +87,50 @@ func (e HostEdit) checkArmed() error {
 		return nil
 	}
 	last, _ := marker.On(host) // an unreadable one counts as use
-	if !slices.Contains(e.Moved, mac) && (last.HoldsArmed(host) || marker.Use(host) == "") {
+	changesHardware := slices.Contains(e.Moved, mac) || slices.Contains(e.Moved, marker.MachineOf(host).BootMAC())
+	if !changesHardware && (last.HoldsArmed(host) || marker.Use(host) == "") {
 		return nil
 	}
-	return &Refusal{SettingInterfaces, "Host " + host.Name + " is armed, so its MAC is not changed", fmt.Sprintf(
-		"The machine that has %s may be in use, and its next boot from the network would erase it. Nothing was changed.\n\nFirst %s.", mac, howToStop)}
+	return refuseArmedEdit(host, mac, SettingInterfaces, "may be in use")
+}
+
+// checkArmedEdit is a token's part of checkArmed. It asks the BMC, of which the host knows nothing.
+func (op *operation) checkArmedEdit(ctx context.Context) error {
+	edit, planned := op.Hosts.editOf(op.host.ID)
+	mac := marker.MachineOf(op.host).BootMAC()
+	if !planned || !op.host.Build || op.host.IsVM() || mac == marker.MachineOf(edit.Before).BootMAC() {
+		return nil
+	}
+	state, err := op.powerState(ctx)
+	if isSilent(err) {
+		// The apply edits the host before it comes to the token, so it cannot check again.
+		return refuseArmedEdit(op.host, mac, SettingBMC, "may be in use (its BMC did not answer)")
+	}
+	if err != nil || op.machine == nil {
+		return err
+	}
+	// A machine that this build started is on because of that, and has not been installed if its MAC was wrong.
+	last := op.lastBuild()
+	started := last.HoldsArmed(op.host) && (last.Phase == marker.Booted || last.Start == marker.StartSent)
+	if started && !last.Contradicts(op.machine.Identity) {
+		return nil
+	}
+	use := poweredOn
+	if state != power.On {
+		use, err = op.installedSystem(ctx)
+	}
+	if err != nil {
+		use = "its boot entries could not be read"
+	}
+	if use == "" {
+		return nil
+	}
+	return refuseArmedEdit(op.host, mac, SettingBMC, "may be in use ("+use+")")
+}
+
+func refuseArmedEdit(host *foreman.Host, mac string, setting Setting, state string) error {
+	return &Refusal{setting, "Host " + host.Name + " is armed, so its MAC is not changed", fmt.Sprintf(
+		"The machine that has %s %s, and its next boot from the network would erase it. Nothing was changed.\n\nFirst %s.", mac, state, howToStop)}
 }
 
 // checkArrivingMACs refuses to give a host the MAC of a machine that is in use as another.

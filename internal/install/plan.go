@@ -45,6 +45,9 @@ func (in *Installer) Check(ctx context.Context, request Request) (Plan, error) {
 // plan decides, and runs the checks that come before the first write.
 func (op *operation) plan(ctx context.Context) (Plan, error) {
 	d, err := op.decide(ctx)
+	if err == nil && !d.installs() {
+		err = op.checkArmedEdit(ctx)
+	}
 	decided := err == nil
 	switch {
 	case err != nil:
