@@ -143,7 +143,7 @@ func (m bmcSettings) installer(client *hosts.Client, hooks Hooks, diags *diag.Di
 		}
 	}
 	installer := &install.Installer{
-		Foreman: client, Records: records, Machines: machines, InstallerGrace: grace, ErrorText: shared.WithBMCAdvice,
+		Foreman: client, Records: records, Machines: machines, InstallerGrace: grace, ErrorText: shared.WithBMCAdvice, RunCommand: hooks.RunCommand,
 		Progress: func(ctx context.Context, message string) { tflog.Info(ctx, message) },
 	}
 	if shared.IsSet(m.MaxReinstalls) {

@@ -36,6 +36,8 @@ type Hooks struct {
 	Transport http.RoundTripper
 	// Dial replaces the IPMI and Redfish drivers.
 	Dial func(context.Context, power.Endpoint) (power.Controller, error)
+	// RunCommand replaces the programs that a configuration names. Each variable is NAME=value.
+	RunCommand func(ctx context.Context, arguments, variables []string) error
 	// Origin replaces the working directory and the CLI workspace, which tell one state from another.
 	Origin string
 }

@@ -117,5 +117,8 @@ func (in *Installer) run(ctx context.Context, program command.Command, host *for
 		"FOREMAN_HOST_MAC=" + host.MAC,
 		"FOREMAN_HOST_IN_USE=" + strconv.FormatBool(inUse),
 	}
+	if in.RunCommand != nil {
+		return in.RunCommand(ctx, program, variables)
+	}
 	return program.Run(ctx, variables, slices.Concat(in.Machines.Secrets(), in.Foreman.Secrets()))
 }

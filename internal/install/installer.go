@@ -35,6 +35,8 @@ type Installer struct {
 	Progress func(ctx context.Context, message string)
 	// ErrorText, if set, replaces Error for a BMC's error that is shown in a Note, so that it can add the next step.
 	ErrorText func(error) string
+	// RunCommand, if set, is called in place of starting a program.
+	RunCommand func(ctx context.Context, arguments, variables []string) error
 	// Hosts is what the run's foreman_host resources have read and planned.
 	Hosts HostPlans
 	// Catalog is the same for host groups and operating systems.
