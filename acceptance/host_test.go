@@ -218,7 +218,7 @@ output "host" { value = foreman_host.node }`, version, suffix, more)
 	expectSent(1, "root-secret-a", "bmc-secret-a", "key-secret-a", "root-secret-b", "bmc-secret-b", "key-secret-b")
 	expectSent(0, "*****")
 	stored := l.parameters("node01")
-	expectHostKeys(t, "parameters", stored, "key", "new", "terraform_created")
+	expectHostKeys(t, "parameters", stored, "key", "new", "terraform_created", "terraform_inherited")
 	stored["key"].Get("value").Expect("key-secret-b")
 	stored["key"].Get("hidden_value?").Expect(true)
 	if strings.Contains(w.RawState(), "-secret") {
