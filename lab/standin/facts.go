@@ -66,6 +66,9 @@ func (c *call) importFacts() *reply {
 		return created(c.hostRow(change.host))
 	}
 	change.facts = flattenFacts(object{}, "", facts)
+	if gathered := asTime(facts["_timestamp"]); gathered != nil {
+		change.set("last_compile", gathered)
+	}
 	c.importSystem(change, facts)
 	for name := range strings.SplitSeq(asText(facts["interfaces"]), ",") {
 		change.importInterface(name, asText(facts["macaddress_"+name]), facts["ipaddress_"+name])

@@ -72,7 +72,7 @@ func TestSystemChecksInOnceItIsUp(t *testing.T) {
 		node.Advance()
 		host := l.Admin.Host("node01")
 		host.Get("operatingsystem_id").Expect(system)
-		hasFacts := len(l.Admin.Get(l.Admin.HostPath("node01")+"/facts").Get("results").Map()) > 0
+		hasFacts := !host.Get("last_compile").IsNull()
 		if hasReport := !host.Get("last_report").IsNull(); hasReport != (kind == testlab.Report) || hasFacts != (kind == testlab.Facts) {
 			t.Errorf("after sending %s, Foreman has a report: %t, and facts: %t", kind, hasReport, hasFacts)
 		}
