@@ -24,6 +24,15 @@ const (
 // Command is a program and its arguments. No shell reads them.
 type Command []string
 
+// Find returns an error if the program does not exist or cannot be executed. An empty command passes.
+func (c Command) Find() error {
+	if len(c) == 0 {
+		return nil
+	}
+	_, err := exec.LookPath(c[0])
+	return err
+}
+
 // Run returns nil if the command exits with status 0. The command gets the provider's environment
 // without its credentials, plus variables, each as NAME=value. No error quotes one of the secrets.
 func (c Command) Run(ctx context.Context, variables, secrets []string) error {

@@ -86,6 +86,8 @@ type PriorState struct {
 	Host     foreman.ID
 	Triggers marker.Digest
 	BuildID  string
+	// Group is that of the token's rollout.
+	Group string
 	PrivateState
 }
 

@@ -47,8 +47,10 @@ func (in *Installer) queueOf(group string) *queue {
 
 func (in *Installer) applyInRollout(ctx context.Context, request Request, host *foreman.Host) (Build, []Note, error) {
 	group := in.queueOf(request.Rollout.Group)
-	if err := in.loadEarlierTurns(ctx, group, request, host); err != nil {
-		return Build{}, nil, failed(err, "Cannot install host "+host.Name, "Nothing was changed.")
+	for _, name := range request.groupNames(host) {
+		if err := in.loadEarlierTurns(ctx, group, name, request, host); err != nil {
+			return Build{}, nil, failed(err, "Cannot install host "+host.Name, "Nothing was changed.")
+		}
 	}
 	in.progress(ctx, "Host %s: waiting for its turn in rollout %q", host.Name, request.Rollout.Group)
 	turn, err := group.enter(ctx, host, request.Rollout)
@@ -63,17 +65,29 @@ func (in *Installer) applyInRollout(ctx context.Context, request Request, host *
 	return build, notes, err
 }
 
-// loadEarlierTurns finds, once in a run, what earlier runs have left unfinished in a group.
-func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, request Request, own *foreman.Host) error {
+// groupNames has the names that a host's group has and had, so that renaming it does not forget a failure.
+func (r Request) groupNames(host *foreman.Host) []string {
+	names := []string{r.Rollout.Group}
+	if r.Prior != nil {
+		names = append(names, r.Prior.Group)
+	}
+	if last, _ := marker.On(host); last != nil {
+		names = append(names, last.Group)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// loadEarlierTurns finds, once in a run, what earlier runs have left unfinished under one name of a group.
+func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, name string, request Request, own *foreman.Host) error {
 	unlock, err := group.loading.Lock(ctx, struct{}{})
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if group.loaded {
+	if group.loaded[name] {
 		return nil
 	}
-	unfinished, err := in.Records.InTurn(ctx, group.name)
+	unfinished, err := in.Records.InTurn(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -82,6 +96,10 @@ func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, request
 		return err
 	}
 	for _, host := range unfinished {
+		// A former name may still be that of another group, whose turns are its own affair.
+		if group.has(host.ID) || name != group.name && !marker.TurnOn(host).HasFailed(host) {
+			continue
+		}
 		finishing, canFinish := request.toFinish(own, host)
 		turn := group.inherit(host, canFinish)
 		if canFinish {
@@ -94,7 +112,7 @@ func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, request
 	// Release 0.1.0 wrote no turn, and the token of such an install has nothing left to apply.
 	for _, host := range armed {
 		last, _ := marker.On(host)
-		if last == nil || last.Group != group.name || last.Phase != marker.Booted || marker.TurnOn(host) != nil {
+		if last == nil || last.Group != group.name || last.Phase != marker.Booted || marker.TurnOn(host) != nil || group.has(host.ID) {
 			continue
 		}
 		turn := group.inherit(host, true)
@@ -105,7 +123,7 @@ func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, request
 			group.leave(turn, err)
 		})
 	}
-	group.loaded = true
+	group.loaded[name] = true
 	return nil
 }
 

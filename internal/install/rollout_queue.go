@@ -51,7 +51,7 @@ type member struct {
 type queue struct {
 	name    string
 	loading keyed.Locks[struct{}]
-	loaded  bool
+	loaded  map[string]bool
 
 	mu          sync.Mutex
 	limit       int
@@ -65,7 +65,7 @@ type queue struct {
 }
 
 func newQueue(name string) *queue {
-	return &queue{name: name, members: map[foreman.ID]*member{}, changed: make(chan struct{})}
+	return &queue{name: name, loaded: map[string]bool{}, members: map[foreman.ID]*member{}, changed: make(chan struct{})}
 }
 
 // inherit adds a turn of an earlier run. With watched true, the caller ends it.
@@ -82,6 +82,12 @@ func (q *queue) inherit(host *foreman.Host, watched bool) *member {
 	q.members[host.ID] = turn
 	q.ownersDueAt = time.Now().Add(ownerWithin)
 	return turn
+}
+
+func (q *queue) has(id foreman.ID) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.members[id] != nil
 }
 
 // started reports whether this run has given a host its turn.
@@ -224,9 +230,9 @@ func (q *queue) summary() string {
 	fmt.Fprintf(&text, "Rollout %q has stopped.\n\n", q.name)
 	for _, wanted := range []standing{finished, hasFailed, failedEarlier, inTurn, unfinished, leftAlone} {
 		names := q.names(wanted)
-		if len(names) > 0 || wanted == finished || wanted == hasFailed || wanted == leftAlone {
+		if len(names) > 0 || wanted == finished {
 			fmt.Fprintf(&text, "  %s: %s\n", wanted, cmp.Or(strings.Join(names, ", "), "none"))
 		}
 	}
-	return text.String() + "\nA host that is not listed started no turn in this apply."
+	return text.String() + "\nAny other host that was waiting for a turn is left alone too."
 }

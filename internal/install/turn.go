@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/command"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -49,6 +50,11 @@ func (r Request) hasTurns() bool {
 	return r.Rollout.Group != "" || r.Health.IsSet() || len(r.BeforeInstall) > 0 || len(r.AfterInstall) > 0
 }
 
+// isStoppedBy reports whether a host's failure stands. A token that has left the rollout may check the host again.
+func (r Request) isStoppedBy(host *foreman.Host) bool {
+	return marker.TurnOn(host).HasFailed(host) && (r.Rollout.Group != "" || !r.Health.asksHost())
+}
+
 // applyInTurn returns a Build together with an error if the token's own work was done.
 func (in *Installer) applyInTurn(ctx context.Context, request Request, host *foreman.Host) (Build, []Note, error) {
 	notes, err := in.underLock(ctx, request, host, func(op *operation) error {
@@ -70,6 +76,10 @@ func (in *Installer) applyInTurn(ctx context.Context, request Request, host *for
 			build.Status, build.ISOMounted = last.Status(host), last.ISO
 			build.Private.Installed = build.Private.Installed || build.Status == marker.StatusInstalled
 		}
+	}
+	// An interrupt or an outage can end the wait before it has read the host.
+	if failure, ok := errors.AsType[*Failure](err); ok && build.Status == marker.StatusPending && !strings.Contains(failure.Consequence, stillArmed) {
+		failure.Consequence = strings.TrimSpace(stillArmed + " " + armedRisk + " " + failure.Consequence)
 	}
 	return build, append(notes, more...), err
 }
@@ -99,6 +109,11 @@ func (op *operation) openTurn(ctx context.Context) error {
 	}
 	if err := op.checkInstall(checking, d); err != nil {
 		return err
+	}
+	for _, program := range []command.Command{op.BeforeInstall, op.Health.Command, op.AfterInstall} {
+		if err := program.Find(); err != nil {
+			return &Failure{"A command for host " + op.host.Name + " cannot be run", err, "Nothing was changed. Correct its path, or make it executable."}
+		}
 	}
 	// A BMC has few logins, and a drain can be long.
 	op.close()
@@ -147,8 +162,9 @@ func (in *Installer) finishTurn(ctx context.Context, request Request) ([]Note, e
 	switch {
 	case turn == nil:
 		return nil, nil
-	case turn.HasFailed(host) && request.Rollout.Group != "":
-		return nil, &Failure{"Host " + host.Name + " failed in an earlier run of its rollout", errors.New(turn.Failure.Reason), howToGoOn(host.Name)}
+	case request.isStoppedBy(host):
+		return nil, &Failure{"Host " + host.Name + " failed in an earlier run of its rollout", errors.New(turn.Failure.Reason),
+			"It has not been checked again, and record_only does not clear a failure. " + howToGoOn(host.Name)}
 	}
 
 	var notes []Note
@@ -171,6 +187,7 @@ func (in *Installer) finishTurn(ctx context.Context, request Request) ([]Note, e
 }
 
 // closeTurn runs after_install for the build that was waited for, which may be nil.
+// It does so for an install that was called off too, since even a drain that failed leaves a node cordoned.
 func (op *operation) closeTurn(ctx context.Context, waitedFor *marker.Marker) error {
 	turn := marker.TurnOn(op.host)
 	if turn == nil {
@@ -179,7 +196,7 @@ func (op *operation) closeTurn(ctx context.Context, waitedFor *marker.Marker) er
 	if op.marker != nil && (waitedFor == nil || op.marker.BuildID != waitedFor.BuildID) {
 		return errors.New("another run has started a new build of it")
 	}
-	if len(op.AfterInstall) > 0 && (turn.Prepared || turn.Started(op.host, op.marker)) {
+	if len(op.AfterInstall) > 0 {
 		op.progress(ctx, "Host %s: running after_install", op.host.Name)
 		running, cancel := context.WithTimeout(ctx, op.InstallTimeout)
 		defer cancel()
@@ -205,6 +222,7 @@ func (in *Installer) failTurn(ctx context.Context, request Request, host *forema
 		if turn == nil || op.marker == nil {
 			return nil
 		}
+		turn.Repair = op.isRepair()
 		// Only the summary is stored, since a command's output or a screen can hold secrets.
 		turn.Failure = &marker.TurnFailure{Reason: failure.Summary, BuildID: op.marker.BuildID, InstalledAt: op.host.InstalledAt.Time}
 		return turn.Write(ctx, op.Foreman, op.host.ID)
@@ -217,18 +235,20 @@ func (in *Installer) failTurn(ctx context.Context, request Request, host *forema
 
 func howToGoOn(name string) string {
 	return "Its rollout starts no other host until this one has been installed again. To do that, change its triggers, with allow_reinstall = true. " +
-		`To go on without it, set rollout.skip = ["` + name + `"] on the group's tokens.`
+		`To go on without it, add "` + name + `" to rollout.skip on the group's tokens. ` +
+		"If it has come up since, take rollout off its token for one apply, and keep healthy."
 }
 
 // noteTurn tells a plan that installs nothing what the apply does about an unfinished turn.
 func (op *operation) noteTurn() {
-	switch name := op.host.Name; turnStatusOf(op.host, op.Rollout) {
-	case TurnFailed:
-		if op.Rollout.Group != "" {
-			op.note("Rollout \""+op.Rollout.Group+"\" has stopped at host "+name, marker.TurnOn(op.host).Failure.Reason+". "+howToGoOn(name))
-		}
-	case TurnOpen:
+	switch name, turn := op.host.Name, marker.TurnOn(op.host); {
+	case turn == nil:
+	case op.Rollout.skips(op.host):
+		op.note("Host "+name+" is skipped, and its turn is unfinished", "Its rollout goes on without it. after_install has not run for it.")
+	case op.isStoppedBy(op.host):
+		op.note("The rollout of host "+name+" has stopped, so this apply will fail", turn.Failure.Reason+". "+howToGoOn(name))
+	default:
 		op.note("Host "+name+" has a turn that an earlier run did not finish",
-			"The apply waits until the host is healthy, and runs after_install. It does not install the host again.")
+			"The apply does not install the host. It runs after_install, once the host is healthy if the turn got as far as an install.")
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"terraform-provider-foreman/internal/marker"
 )
 
+const stillArmed = "The host is still armed."
+
 // errNeverBuilt means that a wait with no build id found no build to wait for.
 var errNeverBuilt = errors.New("it is not in build mode, and Foreman records no install")
 
@@ -117,7 +119,7 @@ func (w *wait) timedOut(ctx context.Context, start time.Time) (marker.Status, er
 	return marker.StatusPending, &Failure{
 		"The install of host " + w.host.Name + " has not finished",
 		fmt.Errorf("the wait ended after %s (%w). When last seen, %s", time.Since(start).Round(time.Second), cause, seen),
-		"The host is still armed. " + armedRisk + " Look at the machine's console. Applying again waits again, and does not restart the install.",
+		stillArmed + " " + armedRisk + " Look at the machine's console. Applying again waits again, and does not restart the install.",
 	}
 }
 

@@ -74,7 +74,7 @@ func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest
 				Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)},
 				MarkdownDescription: "After the install, also wait until this port accepts a connection from where Terraform runs. " +
 					"As in `healthy`, the installer's answer does not count, unless the time runs out. " +
-						"Without `build_id`, the open port alone is enough, for a clone that never reports back.",
+					"Without `build_id`, the open port alone is enough, for a clone that never reports back.",
 			},
 			"tcp_address": schema.StringAttribute{
 				Optional:            true,

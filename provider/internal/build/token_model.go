@@ -88,7 +88,7 @@ func newBuildModel(build install.Build, client *foreman.Client) buildModel {
 func (m buildTokenModel) prior(ctx context.Context, private shared.PrivateState, diags *diag.Diagnostics) *install.PriorState {
 	return &install.PriorState{
 		Host: foreman.ID(m.HostID.ValueInt64()), Triggers: shared.TriggersDigest(ctx, m.Triggers, diags),
-		BuildID: m.ID.ValueString(), PrivateState: tokenPrivateKey.Get(ctx, private, diags),
+		BuildID: m.ID.ValueString(), Group: m.rollout(ctx, diags).Group, PrivateState: tokenPrivateKey.Get(ctx, private, diags),
 	}
 }
 
