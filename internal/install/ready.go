@@ -23,6 +23,8 @@ const StatusListening marker.Status = "listening"
 // WaitRequest says what to wait for.
 type WaitRequest struct {
 	Host foreman.ID
+	// Name, if it is known, is for an error that comes before the host has been read.
+	Name string
 	// BuildID is empty for whatever build the host has.
 	BuildID string
 	Health  Health
@@ -97,7 +99,7 @@ func (in *Installer) waitForBuild(ctx context.Context, request WaitRequest) (Out
 	checking.Wait()
 	in.poller.finish(request.Host, status)
 	if w.host == nil {
-		return Outcome{}, failed(err, "Cannot wait for host "+request.Host.String(), "")
+		return Outcome{}, failed(err, "Cannot wait for host "+cmp.Or(request.Name, request.Host.String()), "")
 	}
 	if err == nil {
 		err = w.errorFor(status)

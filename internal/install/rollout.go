@@ -104,7 +104,7 @@ func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, name st
 		turn := group.inherit(host, canFinish)
 		if canFinish {
 			in.background.start(ctx, func(ctx context.Context) {
-				_, err := in.finishTurn(ctx, finishing)
+				_, err := in.finishTurn(ctx, finishing, host.Name)
 				group.leave(turn, err)
 			})
 		}

@@ -69,7 +69,7 @@ func (in *Installer) applyInTurn(ctx context.Context, request Request, host *for
 	if err != nil {
 		return Build{}, notes, err
 	}
-	more, err = in.finishTurn(ctx, request)
+	more, err = in.finishTurn(ctx, request, host.Name)
 	if host, readErr := in.Foreman.RecentHost(ctx, request.Host); readErr == nil {
 		build.Turn = turnStatusOf(host, request.Rollout)
 		if last, _ := marker.On(host); last != nil && last.BuildID == build.ID {
@@ -152,10 +152,10 @@ func (op *operation) openTurn(ctx context.Context) error {
 }
 
 // finishTurn waits until the host is healthy, and runs after_install. It holds no lock while it waits.
-func (in *Installer) finishTurn(ctx context.Context, request Request) ([]Note, error) {
+func (in *Installer) finishTurn(ctx context.Context, request Request, name string) ([]Note, error) {
 	host, err := in.Foreman.RecentHost(ctx, request.Host)
 	if err != nil {
-		return nil, failed(err, "Cannot finish the turn of host "+request.Host.String(), "The next apply continues it.")
+		return nil, failed(err, "Cannot finish the turn of host "+name, "The next apply continues it.")
 	}
 	turn := marker.TurnOn(host)
 	last, _ := marker.On(host)
@@ -173,7 +173,9 @@ func (in *Installer) finishTurn(ctx context.Context, request Request) ([]Note, e
 	switch {
 	case turn.Started(host, last) && request.hasTurns():
 		var outcome Outcome
-		outcome, err = in.Wait(waiting, WaitRequest{Host: host.ID, BuildID: last.BuildID, Health: request.Health, BMC: &request.BMC, Console: request.Console})
+		outcome, err = in.Wait(waiting, WaitRequest{
+			Host: host.ID, Name: host.Name, BuildID: last.BuildID, Health: request.Health, BMC: &request.BMC, Console: request.Console,
+		})
 		notes = outcome.Notes
 	// The install was called off, and what before_install did is still to be undone.
 	case turn.Prepared || turn.Repair || turn.Failure != nil:
