@@ -25,6 +25,7 @@ func (in *Installer) Apply(ctx context.Context, request Request) (Build, []Note,
 	case !in.needsTurn(ctx, request, host):
 		return in.apply(ctx, request, host)
 	case request.Rollout.Group == "":
+		request.upAgain = in.isUpAgain(ctx, request, host)
 		return in.applyInTurn(ctx, request, host)
 	default:
 		return in.applyInRollout(ctx, request, host)

@@ -63,6 +63,9 @@ type Request struct {
 	Edited bool
 	// NoInstall is true if the plan said that nothing would be installed.
 	NoInstall bool
+
+	// upAgain is true if an unfinished turn has installed the machine, and it is healthy. It may be back in service.
+	upAgain bool
 }
 
 func (r Request) consents(needed marker.Consent) bool {

@@ -52,8 +52,17 @@ func (in *Installer) applyInRollout(ctx context.Context, request Request, host *
 			return Build{}, nil, failed(err, "Cannot install host "+host.Name, "Nothing was changed.")
 		}
 	}
+	if in.mayStartInstall(ctx, request, host) && group.takeOver(host.ID) {
+		now, err := in.Foreman.Host(ctx, host.ID)
+		if err != nil {
+			group.abandon(host.ID)
+			return Build{}, nil, failed(err, "Cannot install host "+host.Name, "Nothing was changed.")
+		}
+		host = now
+	}
+	request.upAgain = in.isUpAgain(ctx, request, host)
 	in.progress(ctx, "Host %s: waiting for its turn in rollout %q", host.Name, request.Rollout.Group)
-	turn, err := group.enter(ctx, host, request.Rollout)
+	turn, err := group.enter(ctx, host, request.Rollout, in.mayTakeDown(ctx, request, host))
 	if err != nil {
 		return Build{}, nil, group.withSummary(ctx, err)
 	}
@@ -103,9 +112,9 @@ func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, name st
 		finishing, canFinish := request.toFinish(own, host)
 		turn := group.inherit(host, canFinish)
 		if canFinish {
-			in.background.start(ctx, func(ctx context.Context) {
+			in.watchTurn(ctx, group, turn, func(ctx context.Context) error {
 				_, err := in.finishTurn(ctx, finishing, host.Name)
-				group.leave(turn, err)
+				return err
 			})
 		}
 	}

@@ -45,6 +45,8 @@ type member struct {
 	inherited bool
 	// unclaimed is true while no token of this run has taken up an inherited turn.
 	unclaimed bool
+	// stopWatching, if set, ends the goroutine that finishes an inherited turn, and waits for it.
+	stopWatching func()
 }
 
 // queue gives the hosts of one rollout their turns.
@@ -98,8 +100,9 @@ func (q *queue) started(id foreman.ID) bool {
 	return turn != nil && !turn.unclaimed && turn.standing != leftAlone
 }
 
-// enter waits for a host's turn. A host whose turn an earlier run began gets it at once, so a repair is always possible.
-func (q *queue) enter(ctx context.Context, host *foreman.Host, settings Rollout) (*member, error) {
+// enter waits for a host's turn. A host whose turn an earlier run began goes first. It goes at once, so that
+// a repair is always possible, unless takesDown says that a machine which still works may be erased.
+func (q *queue) enter(ctx context.Context, host *foreman.Host, settings Rollout, takesDown bool) (*member, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.limit = min(cmp.Or(q.limit, settings.MaxParallel), settings.MaxParallel)
@@ -107,8 +110,8 @@ func (q *queue) enter(ctx context.Context, host *foreman.Host, settings Rollout)
 	earlier := q.members[host.ID]
 	turn := &member{host: host, standing: leftAlone, inherited: earlier != nil && earlier.inherited}
 	q.members[host.ID] = turn
-	for !turn.inherited {
-		stopper, mustWait := q.obstacle(settings)
+	for !turn.inherited || takesDown {
+		stopper, mustWait := q.obstacle(settings, turn.inherited)
 		if stopper != nil {
 			q.stoppedAt = stopper
 			return nil, stopper.stops(host, q.name)
@@ -126,8 +129,9 @@ func (q *queue) enter(ctx context.Context, host *foreman.Host, settings Rollout)
 }
 
 // obstacle returns the host that has stopped the rollout, or else whether a new turn has to wait.
-func (q *queue) obstacle(settings Rollout) (stopper *member, mustWait bool) {
-	if q.stoppedAt != nil {
+func (q *queue) obstacle(settings Rollout, inherited bool) (stopper *member, mustWait bool) {
+	// The rollout may have stopped only because the token of this very turn had not come yet.
+	if q.stoppedAt != nil && !inherited {
 		return q.stoppedAt, false
 	}
 	running := 0
@@ -137,6 +141,10 @@ func (q *queue) obstacle(settings Rollout) (stopper *member, mustWait bool) {
 		}
 		switch {
 		case settings.skips(other.host):
+		// Two turns that have erased nothing must not wait for each other.
+		case inherited && other.standing == unfinished && !hasErased(other.host):
+		case !inherited && other.inherited && other.standing == leftAlone:
+			mustWait = true
 		case other.unclaimed && time.Now().Before(q.ownersDueAt), other.inherited && other.standing == inTurn:
 			mustWait = true
 		case other.standing == hasFailed, other.standing == failedEarlier, other.standing == unfinished:

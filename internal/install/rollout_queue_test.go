@@ -23,7 +23,7 @@ func roll(t *testing.T, q *queue, settings Rollout, bad foreman.ID, ids ...forem
 	var tokens sync.WaitGroup
 	for _, id := range ids {
 		tokens.Go(func() {
-			turn, err := q.enter(t.Context(), node(id), settings)
+			turn, err := q.enter(t.Context(), node(id), settings, false)
 			if err == nil {
 				mu.Lock()
 				started = append(started, id)
@@ -81,4 +81,34 @@ func TestAnEarlierRunsTurnComesFirst(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestInheritedTurnErasesAWorkingMachineOnlyIfTheRolloutHasNotStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		settings := Rollout{Group: "rack", MaxParallel: 2}
+		q := newQueue(settings.Group)
+		q.inherit(node(1), false).standing = failedEarlier
+		q.inherit(node(2), false)
+		if _, err := q.enter(t.Context(), node(2), settings, true); err == nil {
+			t.Error("a machine that works got its turn after another had failed")
+		}
+		if _, err := q.enter(t.Context(), node(1), settings, false); err != nil {
+			t.Errorf("the repair was refused: %v", err)
+		}
+	})
+}
+
+func TestInheritedTurnGoesOnAfterOthersHaveStoppedForIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		settings := Rollout{Group: "rack", MaxParallel: 1}
+		q := newQueue(settings.Group)
+		q.inherit(node(1), false)
+		q.inherit(node(2), false)
+		if _, err := q.enter(t.Context(), node(3), settings, true); err == nil {
+			t.Error("a new turn began before the earlier ones had ended")
+		}
+		if _, err := q.enter(t.Context(), node(1), settings, true); err != nil {
+			t.Errorf("the earlier turn was refused: %v", err)
+		}
+	})
 }

@@ -42,8 +42,7 @@ func (in *Installer) needsTurn(ctx context.Context, request Request, host *forem
 	if turnStatusOf(host, request.Rollout) != "" {
 		return true
 	}
-	mayInstall := !op.markerHoldsTriggers() && !op.stateHoldsTriggers() && !op.RecordOnly && !op.NoInstall
-	return mayInstall && (request.hasTurns() || marker.TurnOn(host) != nil)
+	return op.mayStartInstall() && (request.hasTurns() || marker.TurnOn(host) != nil)
 }
 
 func (r Request) hasTurns() bool {
@@ -111,7 +110,7 @@ func (op *operation) openTurn(ctx context.Context) error {
 		return err
 	}
 	for _, program := range []command.Command{op.BeforeInstall, op.Health.Command, op.AfterInstall} {
-		if err := program.Find(); err != nil {
+		if err := program.Find(); err != nil && op.RunCommand == nil {
 			return &Failure{"A command for host " + op.host.Name + " cannot be run", err, "Nothing was changed. Correct its path, or make it executable."}
 		}
 	}
@@ -124,6 +123,7 @@ func (op *operation) openTurn(ctx context.Context) error {
 		turn = &marker.Turn{}
 	}
 	turn.Repair = op.isRepair()
+	turn.Prepared = turn.Prepared && !op.upAgain
 	turn.Group, turn.Triggers = op.Rollout.digest(), op.Triggers
 	turn.Ending, turn.TCPAddress, turn.TCPPort = op.ending().digest(), op.Health.TCP.Address, op.Health.TCP.Port
 	if err := turn.Write(checking, op.Foreman, op.host.ID); err != nil {
