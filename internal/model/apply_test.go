@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 )
@@ -26,7 +27,12 @@ func (p *process) apply(made *plan) bool {
 			failed = append(failed, task)
 		}
 	}
-	for tasks = p.inSomeOrder(tasks, p.precedes); len(tasks) > 0; tasks = tasks[1:] {
+	tasks = p.inSomeOrder(tasks, p.precedes)
+	if p.w.isCluster() {
+		p.inParallel(tasks, run)
+		return len(failed) == 0
+	}
+	for ; len(tasks) > 0; tasks = tasks[1:] {
 		if len(tasks) > 1 && p.mayOverlap(tasks[0], tasks[1]) {
 			p.overlap(func() { run(tasks[0]) }, func() { run(tasks[1]) })
 			tasks = tasks[1:]
@@ -35,6 +41,31 @@ func (p *process) apply(made *plan) bool {
 		}
 	}
 	return len(failed) == 0
+}
+
+// inParallel starts each task once those before it in the graph have ended, and -parallelism has room for it.
+func (p *process) inParallel(tasks []change, run func(change)) {
+	var running []change
+	ended := make(chan change)
+	for len(tasks)+len(running) > 0 {
+		index := slices.IndexFunc(tasks, func(later change) bool {
+			return !slices.ContainsFunc(slices.Concat(running, tasks), func(earlier change) bool { return p.precedes(earlier, later) })
+		})
+		if index < 0 || len(running) == p.w.parallelism {
+			var done change
+			p.w.unlocked(func() { done = <-ended })
+			running = slices.DeleteFunc(running, func(c change) bool { return c.address == done.address })
+			continue
+		}
+		task := tasks[index]
+		tasks = slices.Delete(tasks, index, index+1)
+		running = append(running, task)
+		go func() {
+			p.w.locked(func() { run(task) })
+			ended <- task
+		}()
+		p.w.sleep(time.Millisecond)
+	}
 }
 
 // precedes is an edge of the apply's graph.

@@ -76,6 +76,9 @@ type config struct {
 	foreman *server
 	byCount bool
 	rows    []row
+	// maxParallel puts every token in one rollout, unless it is zero. Skip is the name in rollout.skip.
+	maxParallel int
+	skip        string
 }
 
 func (c config) clone() config {
@@ -126,10 +129,14 @@ func (c config) arguments(r row, kind string, host, token object) object {
 	case hostType:
 		return c.hostArguments(r)
 	case tokenType:
-		return withoutZeros(object{
+		arguments := withoutZeros(object{
 			"host_id": host["id"], "bmc": r.bmc(), "triggers": object{"release": strconv.Itoa(r.release)}, "boot": r.boot, "shutdown": r.shutdown,
 			"allow_reinstall": r.allowReinstall, "if_in_use": r.ifInUse, "record_only": r.recordOnly,
 		})
+		if c.maxParallel > 0 {
+			c.addRollout(arguments)
+		}
+		return arguments
 	case readyType:
 		return object{"host_id": host["id"], "build_id": token["id"], "timeouts": object{"create": "20s", "update": "20s"}}
 	case rebootType:

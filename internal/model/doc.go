@@ -9,5 +9,9 @@
 //
 //	go test ./internal/model -model.from=N -model.steps=20000 -model.survey
 //
+// One history in seven is of a cluster: a rollout with a health check and commands, applied in parallel. Those are
+// judged by rules_rollout_test.go as well, and -model.clusters plays only them. The provider's goroutines decide which
+// host gets the next turn, so such a history is played several times before it counts as passed in a replay.
+//
 // What no reading of Foreman or a BMC could show is listed in evidence_test.go.
 package model

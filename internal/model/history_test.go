@@ -80,6 +80,9 @@ var openings = [][]string{
 const gap, troubledApply, slowApply = "gap", "apply with trouble", "apply with slow installs"
 
 func drawHistory(seed uint64) history {
+	if isClusterSeed(seed) {
+		return drawClusterHistory(seed)
+	}
 	r := rand.New(rand.NewPCG(seed, 2))
 	h := history{seed: seed}
 	add := func(m move) { h.steps = append(h.steps, step{move: m, seed: r.Uint64()}) }
@@ -129,7 +132,11 @@ func (h history) play(t *testing.T, how settings) (w *world) {
 		w = &world{settings: how, seen: map[milestone]int{}}
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.populate(rand.New(rand.NewPCG(h.seed, 3)))
+		if r := rand.New(rand.NewPCG(h.seed, 3)); isClusterSeed(h.seed) {
+			w.populateCluster(r)
+		} else {
+			w.populate(r)
+		}
 		for _, next := range h.steps {
 			if w.violation == nil && next.do(&turn{w, rand.New(rand.NewPCG(next.seed, 4)), next.calm}) {
 				w.seen[steps]++
@@ -143,11 +150,21 @@ func (h history) play(t *testing.T, how settings) (w *world) {
 	return w
 }
 
+// replay plays a history until it fails. In a cluster that can take several tries, since the
+// provider's own goroutines decide which of the hosts that wait gets the next turn.
+func (h history) replay(t *testing.T, how settings, tries int) *world {
+	w := h.play(t, how)
+	for try := 1; try < tries && w.violation == nil && isClusterSeed(h.seed); try++ {
+		w = h.play(t, how)
+	}
+	return w
+}
+
 // shrink drops every step and every fault that a violation does not need.
 func (h history) shrink(t *testing.T, kind string) history {
 	onlyThis := settings{excused: func(other string) bool { return other != kind }}
 	try := func(steps []step) bool {
-		fails := history{h.seed, steps}.play(t, onlyThis).violation != nil
+		fails := history{h.seed, steps}.replay(t, onlyThis, 2).violation != nil
 		if fails {
 			h.steps = steps
 		}
@@ -162,7 +179,7 @@ func (h history) shrink(t *testing.T, kind string) history {
 		}
 	}
 	for index, s := range h.steps {
-		if slices.ContainsFunc(runs, func(m move) bool { return m.name == s.name }) {
+		if slices.ContainsFunc(slices.Concat(runs, clusterRuns), func(m move) bool { return m.name == s.name }) {
 			calmer := slices.Clone(h.steps)
 			calmer[index].calm = true
 			try(calmer)

@@ -21,10 +21,13 @@ var (
 	surveyFlag   = flag.Bool("model.survey", false, "go on after a failure, and shrink the first history of each kind")
 	onlyFlag     = flag.String("model.only", "", "judge only the kinds of failure that match this regular expression")
 	exceptFlag   = flag.String("model.except", "", "pass over the kinds of failure that match this regular expression")
+	clustersFlag = flag.Bool("model.clusters", false, "play only the histories of rollouts")
 	requestsFlag = flag.Bool("model.requests", false, "print each request, and each message in full")
 )
 
 const sampleSteps, soakSteps = 1_800, 100_000
+
+const replayTries = 20
 
 // milestone is something that histories must reach for the test to mean anything.
 type milestone string
@@ -48,11 +51,18 @@ const (
 	races                milestone = "two runs at once"
 	overlaps             milestone = "overlapping renames"
 	appliesDuringLateArm milestone = "applies during a late arm"
+
+	parallelTurns   milestone = "turns at once"
+	failedTurns     milestone = "failed turns"
+	failedDrains    milestone = "failed drains"
+	resumedTurns    milestone = "turns that a later run ends"
+	repairs         milestone = "repairs"
+	skippedFailures milestone = "turns after a skipped failure"
 )
 
 var (
-	sampleMilestones = []milestone{refusedPlans, savedPlans, installs, erasuresWithConsent, adoptions, kills, races}
-	soakMilestones   = []milestone{imports, resumedInstalls, failedBoots, restarts, overlaps, appliesDuringLateArm}
+	sampleMilestones = []milestone{refusedPlans, savedPlans, installs, erasuresWithConsent, adoptions, kills, races, failedTurns, resumedTurns}
+	soakMilestones   = []milestone{imports, resumedInstalls, failedBoots, restarts, overlaps, appliesDuringLateArm, parallelTurns, failedDrains, repairs, skippedFailures}
 )
 
 func TestModel(t *testing.T) {
@@ -67,7 +77,7 @@ func TestModel(t *testing.T) {
 		chooseComputers(t, files, *seedFlag)
 		h := drawHistory(*seedFlag)
 		how.traced, how.showRequests = true, *requestsFlag
-		if w := h.play(t, how); w.violation != nil {
+		if w := h.replay(t, how, replayTries); w.violation != nil {
 			report(t, h, w)
 		} else {
 			t.Log("\n" + strings.Join(w.trace, "\n"))
@@ -139,6 +149,9 @@ func (s *search) take() (seed uint64, more bool) {
 	if s.seen[steps] >= s.wanted || len(s.failed) > 0 && !*surveyFlag {
 		return 0, false
 	}
+	for *clustersFlag && !isClusterSeed(s.next) {
+		s.next += 2
+	}
 	s.next += 2
 	s.seen[histories]++
 	return s.next - 2, true
@@ -160,7 +173,8 @@ func (s *search) note(seed uint64, w *world) bool {
 
 func report(t *testing.T, h history, failed *world) {
 	kind := failed.violation.kind
-	shrunk := h.shrink(t, kind).play(t, settings{excused: func(other string) bool { return other != kind }, traced: true, showRequests: *requestsFlag})
+	how := settings{excused: func(other string) bool { return other != kind }, traced: true, showRequests: *requestsFlag}
+	shrunk := h.shrink(t, kind).replay(t, how, replayTries)
 	t.Errorf("seed %d fails after %d steps: %s: %s\nShrunk to %d steps:\n%s\n",
 		h.seed, failed.seen[steps], kind, failed.violation.detail, shrunk.seen[steps], strings.Join(shrunk.trace, "\n"))
 }

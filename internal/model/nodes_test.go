@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -24,6 +25,9 @@ type node struct {
 	// A VM has the record for which Foreman made it, unless it was made elsewhere.
 	isVM, destroyed bool
 	madeFor         *record
+
+	// member is nil outside a cluster.
+	member *member
 
 	on bool
 	// install is the one under way.
@@ -130,6 +134,7 @@ func (w *world) observe(op *operation) {
 			n.hasData, n.evidence = n.HasData(), nil
 			n.data++
 		}
+		w.observeSystem(n)
 	}
 }
 
@@ -148,6 +153,11 @@ func (w *world) noteInstall(n *node) {
 	if n.hasData {
 		w.judgeErasure(n, install)
 	}
+	if m := n.member; m != nil {
+		w.judgeTurn(n, install)
+		how = cmp.Or(m.nextFate, how)
+		m.nextFate = ""
+	}
 	if how != hangs {
 		w.after(5*time.Second, func() {
 			if n.install == install {
@@ -164,6 +174,8 @@ const (
 	finishes fate = "finish"
 	fails    fate = "fail"
 	hangs    fate = "go on"
+	// doesNotBoot reports success. Only a member's system can be seen not to come up.
+	doesNotBoot fate = "not boot"
 )
 
 func (w *world) endInstall(n *node, how fate) {
@@ -174,6 +186,10 @@ func (w *world) endInstall(n *node, how fate) {
 	if how == fails {
 		n.FailNextInstall("no disk")
 	}
+	if n.member != nil {
+		n.SetBroken(how == doesNotBoot)
+		n.member.noteEnd(how)
+	}
 	r := install.record
 	wasArmed := r.armed
 	n.FinishInstall()
@@ -182,9 +198,9 @@ func (w *world) endInstall(n *node, how fate) {
 	reported := wasArmed && !r.armed && !r.deleted
 	w.log(1, "    the install of %s ends: %s, %s", n.Name, how, map[bool]string{true: "reported", false: "not reported"}[reported])
 	if reported {
-		r.reports = append(r.reports, how == finishes)
+		r.reports = append(r.reports, how != fails)
 		if install.wish != nil {
-			install.wish.certain, install.wish.installed = true, how == finishes
+			install.wish.certain, install.wish.installed = true, how != fails
 		}
 	}
 	switch {

@@ -8,7 +8,7 @@ import (
 )
 
 // A process applies one resource at a time, so that a history can be replayed.
-// The exception is the delete and the create of a rename, which Terraform runs at once.
+// The exception is the delete and the create of a rename, which Terraform runs at once. A cluster has inParallel instead.
 
 // overlapping is a resource that starts in the middle of another.
 type overlapping struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -32,6 +33,7 @@ type process struct {
 	overlapping *overlapping
 
 	troubles
+	startedAt time.Time
 	// ended is closed when the process has finished or is killed.
 	ended chan struct{}
 	dead  bool
@@ -45,10 +47,14 @@ type process struct {
 func (w *world) startProcess(ws *workspace, c config, origin string, seed uint64, t trouble) *process {
 	p := &process{
 		w: w, workspace: ws, config: c, random: rand.New(rand.NewPCG(seed, 1)), troubles: troubles{trouble: t}, ended: make(chan struct{}),
-		barrier: w.barrier, identified: map[*node]bool{}, read: map[*node]bool{},
+		barrier: w.barrier, identified: map[*node]bool{}, read: map[*node]bool{}, startedAt: time.Now(),
 	}
 	p.ctx, p.interrupt = context.WithCancel(context.Background())
-	p.server = providerserver.NewProtocol6(provider.NewWithHooks("model", provider.Hooks{Transport: p, Dial: p.dial, Origin: origin})())()
+	hooks := provider.Hooks{Transport: p, Dial: p.dial, RunCommand: p.runCommand, Origin: origin}
+	p.server = providerserver.NewProtocol6(provider.NewWithHooks("model", hooks)())()
+	if t.after > 0 {
+		w.after(t.after, p.stopOnTime)
+	}
 	op := p.newOperation(configuring, change{}, nil)
 	reply, _ := call(op, p.server.ConfigureProvider, &tfprotov6.ConfigureProviderRequest{Config: schemas()[providerBlock].encode(object{
 		"url": c.foreman.url, "username": adminName, "password": adminPassword, "bmc": object{"username": "operator", "password": "secret"},
@@ -107,6 +113,7 @@ type operation struct {
 	// doubtful holds the writes that failed, though they were or may still be carried out.
 	doubtful    []fault.Request
 	failedWrite bool
+	firstWrite  time.Time
 	lastPower   power.State
 	// foundOn is true if the row's machine was on at a request before this operation started it.
 	foundOn bool

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"terraform-provider-foreman/lab/fault"
 	"terraform-provider-foreman/power"
@@ -18,6 +19,9 @@ func (w *world) judgeRequest(op *operation, request fault.Request) {
 	}
 	if !request.Write {
 		return
+	}
+	if op.firstWrite.IsZero() {
+		op.firstWrite = time.Now()
 	}
 	if op.phase != applying {
 		w.require(false, "rule 2: a plan, a refresh or an import writes", "%s: %s %s", op, request.Method, request.Path)
@@ -123,6 +127,9 @@ func (w *world) judgeCommand(op *operation, request fault.Request, command strin
 			break
 		}
 		w.require(r.armed || r.deleted, "rule 5: a machine is started while its host is not armed", "%s", op)
+		if n.member != nil {
+			n.member.startedBy = op
+		}
 		if build := r.arming; build != nil && r.wish != nil {
 			// A claim is carried on whoever armed the host.
 			build.wish, build.mayHaveStarted, build.booted = r.wish, true, true
@@ -171,7 +178,7 @@ func (w *world) noteParameter(op *operation, r *record, body string) {
 	now := op.row
 	isNew := op.prior == nil || op.priorTrigger("release") != now.release
 	if earlier := r.wish; earlier == nil || earlier.release != now.release {
-		if earlier != nil && earlier.installed && op.prior != nil && op.prior.record == r && isNew && !now.recordOnly {
+		if earlier != nil && earlier.installed && op.prior != nil && op.prior.record == r && isNew && !now.recordOnly && !r.isInTurn() {
 			w.require(op.priorTrigger("release") == earlier.release, "rule 3: an old state undoes a later install", "%s", op)
 		}
 		r.wish = &wish{release: now.release, reportsBefore: len(r.reports)}

@@ -56,6 +56,10 @@ func (t *turn) drawRun() run {
 	r := t.random
 	drawn := run{seed: r.Uint64(), fate: pick(r, finishes, finishes, finishes, finishes, finishes, finishes, hangs, fails), keepsEdits: chance(r, 15)}
 	drawn.noRefresh, drawn.remoteState = chance(r, 8), chance(r, 30)
+	if t.isCluster() {
+		// Each member has a fate of its own.
+		drawn.fate = finishes
+	}
 	switch next, odds := drawTrouble(r), r.IntN(100); {
 	case t.calm:
 		drawn.noRefresh = false
@@ -159,8 +163,12 @@ func (w *world) startApply(made *plan, origin string, r run) (finish func() bool
 }
 
 func (w *world) terraform(ws *workspace, r run) bool {
+	open := w.openTurns(ws.config)
 	made := w.plan(ws, r)
 	succeeded := made != nil && w.startApply(made, ws.name, r)()
+	if made != nil && r.trouble == (trouble{}) && !r.noRefresh {
+		w.judgeRollout(made, open, succeeded)
+	}
 	w.settle(ws, r)
 	return succeeded
 }

@@ -53,9 +53,14 @@ type trouble struct {
 	then  mishap
 	// lasts gives the fault to later requests to the same server too.
 	lasts time.Duration
+	// after, if set, is the time from the start of the process to the mishap, which then needs no request.
+	after time.Duration
 }
 
 func (t trouble) String() string {
+	if t.after > 0 {
+		return fmt.Sprintf("after %s: %s", t.after, t.then)
+	}
 	what := slices.DeleteFunc([]string{string(t.fault), string(t.then)}, func(part string) bool { return part == "" })
 	text := fmt.Sprintf("at number %d of the %s: %s", t.at+1, t.among, strings.Join(what, ", and "))
 	if t.lasts > 0 {
@@ -102,8 +107,19 @@ func (p *process) send(op *operation, request fault.Request) (chosen fault.Fault
 			op.doubtful = append(op.doubtful, request)
 		}
 	}
+	p.suffer(then)
+	return chosen
+}
 
-	switch then {
+func (p *process) stopOnTime() {
+	if !p.dead {
+		p.w.log(1, "    %s", strings.ToUpper(string(p.trouble.then)))
+		p.suffer(p.trouble.then)
+	}
+}
+
+func (p *process) suffer(what mishap) {
+	switch what {
 	case kill:
 		p.w.seen[kills]++
 		p.w.lastKill = time.Now()
@@ -115,7 +131,6 @@ func (p *process) send(op *operation, request fault.Request) (chosen fault.Fault
 			p.w.endInstall(n, finishes)
 		}
 	}
-	return chosen
 }
 
 // lateRequest is one that a server has taken, and is yet to carry out.
@@ -156,11 +171,13 @@ func (w *world) armInFlight(r *record) bool {
 // recentKill reports whether a dead run's lock may still stand.
 func (w *world) recentKill() bool { return time.Since(w.lastKill) < 2*time.Minute }
 
-// travel is the time before a request arrives. It decides the order of the requests of two runs.
+// travel is the time before a request arrives. It decides the order of the requests of two runs, or of two resources.
 func (p *process) travel(op *operation) {
 	p.giveWay(op)
 	if p.w.racing {
 		longest := pick(p.random, 20*time.Millisecond, 20*time.Millisecond, 20*time.Millisecond, 200*time.Millisecond, 2*time.Second)
 		p.w.sleep(time.Duration(p.random.Int64N(int64(longest))))
+	} else if p.w.isCluster() {
+		p.w.sleep(time.Duration(p.random.Int64N(int64(20 * time.Millisecond))))
 	}
 }

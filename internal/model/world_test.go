@@ -28,6 +28,9 @@ type world struct {
 	// selfTest is the time from a server's power-on to its boot.
 	selfTest       time.Duration
 	boards, timers int
+	// parallelism is the CLI's. It is zero outside a cluster, where one resource is applied at a time.
+	parallelism int
+	releases    int
 
 	// fate is how the installs end that start now.
 	fate     fate
