@@ -62,7 +62,9 @@ func (t *turn) recoverHost(r *row) bool {
 		return false
 	}
 	own := host.record
-	shared := ws.config.foreman.recordWhere(func(other *record) bool { return other != own && (other.mac == n.MAC || other.names == n) }) != nil
+	shared := ws.config.foreman.recordWhere(func(other *record) bool {
+		return other != own && (other.mac == n.MAC || other.names == n || other.adoptedSerial == n.Serial)
+	}) != nil
 	if shared || own != ws.config.foreman.recordOf(n) || len(own.macs) > 1 || own.shortName() != r.name {
 		return false
 	}

@@ -229,7 +229,7 @@ func (t *turn) deleteMarker(r *record) bool {
 		return false
 	}
 	if name != rebootMarker {
-		r.wish, r.names = nil, nil
+		r.wish, r.names, r.adoptedSerial = nil, nil, ""
 	}
 	if name != buildMarker {
 		r.restarted = 0

@@ -50,6 +50,8 @@ type record struct {
 	// wish is what the build marker was last written for, and names is the machine that it surely identifies.
 	wish  *wish
 	names *node
+	// adoptedSerial is the declared serial number under which its marker adopted a machine, whatever MAC the record has.
+	adoptedSerial string
 	// restarted is the triggers of the last reboot that was carried out.
 	restarted int
 	// seenOffFor is the triggers of the last reboot that saw the machine off. Whoever starts it then completes that restart.

@@ -89,7 +89,9 @@ func (w *world) judgeTokenSuccess(op *operation, r *record) {
 	if op.mayHaveStarted || adopted {
 		wish.certain, wish.adopted = true, adopted
 	}
+	r.adoptedSerial = ""
 	if adopted {
+		r.adoptedSerial = now.serial
 		w.seen[adoptions]++
 		r.wasAdopted = true
 	}
