@@ -14,8 +14,10 @@ import (
 // isClusterSeed picks pairs of seeds, so that clusters meet both kinds of lock.
 func isClusterSeed(seed uint64) bool { return seed/2%7 == 3 }
 
+var spoiledInstall = move{"spoil the next install", 12, onNode((*turn).spoilNextInstall)}
+
 var clusterChanges = []move{
-	{"spoil the next install", 12, onNode((*turn).spoilNextInstall)},
+	spoiledInstall,
 	{"break a command", 8, onNode((*turn).breakCommand)},
 	{"mend the commands", 8, (*turn).mendCommands},
 	{"release one", 6, onRow((*turn).releaseOne)},
@@ -47,6 +49,9 @@ func drawClusterHistory(seed uint64) history {
 	for round := range 4 {
 		if round == 0 || chance(r, 40) {
 			add(move{"release all", 0, (*turn).releaseAll})
+		}
+		if round == 0 && chance(r, 40) {
+			add(spoiledInstall)
 		}
 		for range r.IntN(4) {
 			add(drawMove(r, clusterChanges))

@@ -61,8 +61,10 @@ const (
 )
 
 var (
-	sampleMilestones = []milestone{refusedPlans, savedPlans, installs, erasuresWithConsent, adoptions, kills, races, failedTurns, resumedTurns}
-	soakMilestones   = []milestone{imports, resumedInstalls, failedBoots, restarts, overlaps, appliesDuringLateArm, parallelTurns, failedDrains, repairs, skippedFailures}
+	sampleMilestones = []milestone{refusedPlans, savedPlans, installs, erasuresWithConsent, adoptions, kills, races, resumedTurns}
+	soakMilestones   = []milestone{
+		imports, resumedInstalls, failedBoots, restarts, overlaps, appliesDuringLateArm, parallelTurns, failedTurns, failedDrains, repairs, skippedFailures,
+	}
 )
 
 func TestModel(t *testing.T) {
