@@ -32,7 +32,7 @@ RACE_PACKAGES = $(filter-out $(PROVIDER) $(addprefix $(PROVIDER)/,$(NO_RACE)),$(
 # TestModel is too slow under the detector.
 RACE_SKIP := ^TestAcc|^TestModel$$
 # It also runs these acceptance tests, in which the provider works on many hosts at once.
-RACE_ACCEPTANCE := RackOnMixedBMCs|Rollout(Resumes|Drains|Skips)|MaxReinstalls|ParallelCreates|ReleasedStateCanBeEdited
+RACE_ACCEPTANCE := RackOnMixedBMCs|RolloutResumes|RolloutDrains|RolloutSkips|MaxReinstalls|ParallelCreates|ReleasedStateCanBeEdited
 
 race: export CGO_ENABLED := 1
 race: TEST_BIN := bin/race
