@@ -145,8 +145,11 @@ func (op *operation) checkOtherRuns(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	group := op.queueOf(op.Rollout.Group)
 	for _, other := range unfinished {
-		if !op.queueOf(op.Rollout.Group).started(other.ID) && !op.Rollout.skips(other) {
+		// skip covers a turn that this run found at its start, not one that has begun since.
+		isSkipped := op.Rollout.skips(other) && group.isInherited(other.ID)
+		if !group.started(other.ID) && !isSkipped {
 			return &Failure{"Host " + op.host.Name + " was left alone", fmt.Errorf("%w, on host %s", errOtherRun, other.Name),
 				"Let that run finish, then plan again."}
 		}

@@ -92,6 +92,12 @@ func (q *queue) has(id foreman.ID) bool {
 	return q.members[id] != nil
 }
 
+func (q *queue) isInherited(id foreman.ID) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.members[id] != nil && q.members[id].inherited
+}
+
 // started reports whether this run has given a host its turn.
 func (q *queue) started(id foreman.ID) bool {
 	q.mu.Lock()
