@@ -55,6 +55,8 @@ demo: build ## Install a simulated rack, reinstall one machine, then run a rolli
 docs: provider ## Generate docs/ from the schema, templates/ and examples/
 	scripts/docs
 
+# The linter's cache holds absolute paths. Shared between checkouts, it reports one checkout's files in another.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint: ## Check the Go code, and the layout of the HCL
 	linter=$$(scripts/tool golangci-lint) && "$$linter" run ./...
 	cli=$$(scripts/tool cli) && "$$cli" fmt -check -diff -recursive examples && "$$cli" fmt -check -diff -recursive modules
