@@ -19,6 +19,7 @@ import (
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/provider/internal/build"
 	"terraform-provider-foreman/provider/internal/catalog"
+	"terraform-provider-foreman/provider/internal/hardware"
 	"terraform-provider-foreman/provider/internal/host"
 	"terraform-provider-foreman/provider/internal/machine"
 	"terraform-provider-foreman/provider/internal/registration"
@@ -78,7 +79,7 @@ func (p *foremanProvider) Resources(context.Context) []func() resource.Resource 
 func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return append(catalog.DataSources(),
 		host.NewDataSource, host.NewSearchDataSource,
-		machine.NewBMCDataSource,
+		machine.NewBMCDataSource, hardware.NewInventoryDataSource,
 	)
 }
 

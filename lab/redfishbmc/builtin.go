@@ -33,6 +33,7 @@ func builtInTree(machines []*machine.Machine, quirks Quirks) (tree, error) {
 		"RedfishVersion": "1.15.0",
 		"Systems":        b.collection(systemsPath, systems...),
 		"Managers":       b.collection(managersPath, managers...),
+		"UpdateService":  b.updateService(),
 		"Links":          object{"Sessions": b.collection(rootPath + "/SessionService/Sessions")},
 	})
 	return deepCopy(b.resources)
@@ -66,6 +67,7 @@ func (b builder) system(id string, simulated *machine.Machine) (systemLink, mana
 		"SerialNumber": shown.Serial, "UUID": shown.UUID,
 		"Actions": object{resetAction: b.reset(at)},
 	}
+	b.addParts(at, system)
 	if !b.NoBootOverride {
 		boot := b.boot()
 		if options := b.bootOptions(at, shown); options != nil {
