@@ -15,7 +15,7 @@ GO_TEST = cli=$$(scripts/tool cli) && TF_ACC_TERRAFORM_PATH=$$cli FOREMAN_TEST_B
 	go test -count=1 -vet=off -parallel=6
 TEST_BIN := bin
 
-.PHONY: build provider test race soak bench demo docs lint install dist clean help
+.PHONY: build provider test test-boot race soak bench demo docs lint install dist clean help
 
 build: provider ## Build bin/terraform-provider-foreman and bin/lab
 	go build -ldflags '-s -w' -o bin/lab ./lab
@@ -25,6 +25,9 @@ provider:
 
 test: build ## Run every test, those through the real CLI included
 	$(GO_TEST) -timeout=20m $(TESTFLAGS) $(PACKAGES)
+
+test-boot: provider ## Boot Linux on a QEMU guest through the real CLI. It needs Debian on amd64
+	guest=$$(scripts/guest) && export FOREMAN_TEST_GUEST=$$guest && $(GO_TEST) -timeout=20m -run='^TestLinux' $(TESTFLAGS) ./lab/qemu
 
 # The race detector runs the unit tests of every package but these, which have no concurrency or mostly drive other programs.
 NO_RACE := lab acceptance internal/bench internal/doccheck internal/migrate lab/ipmisim lab/qemu
@@ -74,4 +77,4 @@ clean: ## Remove what was built or downloaded
 	rm -rf bin dist .tools
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile

@@ -2,9 +2,11 @@ package qemu
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,9 +18,10 @@ import (
 )
 
 const (
-	program  = "qemu-system-x86_64"
-	ovmf     = "/usr/share/ovmf/OVMF.fd"
-	guestMAC = "52:54:00:12:34:56"
+	program     = "qemu-system-x86_64"
+	ovmf        = "/usr/share/ovmf/OVMF.fd"
+	guestMAC    = "52:54:00:12:34:56"
+	guestSerial = "QEMU-1"
 	// foremanInGuest exists only inside QEMU's closed network, which passes it on to loopback.
 	foremanInGuest = "10.0.2.100"
 	// diskGreeting is what the guest's disk writes to the console when it is booted.
@@ -32,6 +35,8 @@ type guest struct {
 	firmware power.Firmware // fixed, because ipmi_sim drops the EFI bit
 	// machine gives the BMC the guest's name and serial port.
 	machine *machine.Machine
+	// disks are QEMU's arguments for the guest's drives. A test may replace them before the first boot.
+	disks []string
 
 	mu       sync.Mutex
 	process  *exec.Cmd
@@ -47,7 +52,11 @@ func newGuest(t *testing.T, firmware power.Firmware, foremanPort string) *guest 
 	if _, err := os.Stat(ovmf); err != nil && firmware == power.UEFI {
 		acctest.SkipForMissingTool(t, "UEFI firmware for QEMU is missing: install it (apt-get install ovmf)")
 	}
-	g := &guest{t: t, dir: t.TempDir(), firmware: firmware, machine: machine.New(machine.Config{Name: "guest", Serial: "QEMU-1"})}
+	g := &guest{t: t, dir: t.TempDir(), firmware: firmware, machine: machine.New(machine.Config{Name: "guest", Serial: guestSerial})}
+	g.disks = []string{"-drive", "if=none,id=disk,format=raw,readonly=on,file=disk.img", "-device", "virtio-blk-pci,drive=disk,bootindex=1"}
+	if firmware == power.UEFI {
+		g.disks[1] = "if=none,id=disk,format=raw,readonly=on,file=fat:esp"
+	}
 	for name, content := range map[string]string{
 		// What a site's DHCP and TFTP servers hand to every machine.
 		"tftp/boot.ipxe": "#!ipxe\nchain http://" + foremanInGuest + "/unattended/iPXE?mac=${mac}\n",
@@ -60,7 +69,12 @@ func newGuest(t *testing.T, firmware power.Firmware, foremanPort string) *guest 
 		check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		check(t, os.WriteFile(path, []byte(content), 0o600))
 	}
-	t.Cleanup(g.PowerOff)
+	t.Cleanup(func() {
+		g.PowerOff()
+		if t.Failed() {
+			t.Logf("the guest's console, in boot %d:\n%s", g.bootCount(), g.console())
+		}
+	})
 	return g
 }
 
@@ -78,20 +92,21 @@ func bootSector() string {
 }
 
 func (g *guest) arguments() []string {
-	disk, firmware := "disk.img", []string{}
+	arguments := slices.Clone(g.disks)
 	if g.firmware == power.UEFI {
-		disk, firmware = "fat:esp", []string{"-bios", ovmf}
+		arguments = append(arguments, "-bios", ovmf)
 	}
 	// With strict=on, the firmware boots only the devices that have an index.
 	nic := "virtio-net-pci,netdev=lan,mac=" + guestMAC
 	if g.override.Device == machine.Network {
 		nic += ",bootindex=0"
 	}
-	return append(firmware,
-		"-accel", "tcg", "-m", "128", "-nodefaults", "-display", "none", "-boot", "strict=on",
+	return append(arguments,
+		"-accel", "tcg", "-m", "256", "-nodefaults", "-display", "none", "-boot", "strict=on", "-smbios", "type=1,serial="+guestSerial,
+		// A restart ends QEMU too, so that the next boot has no one-time device. The monitor tells it from a power-off.
+		"-no-reboot", "-chardev", "socket,id=monitor,fd=3", "-mon", "monitor,mode=control",
 		// Without graphics, the BIOS copies its screen to the serial port.
 		"-machine", "graphics=off", "-chardev", "stdio,id=console,logfile="+g.consoleFile(), "-serial", "chardev:console",
-		"-drive", "if=none,id=disk,format=raw,readonly=on,file="+disk, "-device", "virtio-blk-pci,drive=disk,bootindex=1",
 		"-netdev", "user,id=lan,restrict=on,ipv6=off,tftp=tftp,bootfile=boot.ipxe,guestfwd=tcp:"+foremanInGuest+":80-cmd:bash relay.sh",
 		"-device", nic,
 	)
@@ -100,11 +115,13 @@ func (g *guest) arguments() []string {
 func (g *guest) consoleFile() string { return fmt.Sprintf("console-%d.log", g.boots) }
 
 // hasPrinted reports whether the latest boot has written a text to the serial port.
-func (g *guest) hasPrinted(text string) bool {
+func (g *guest) hasPrinted(text string) bool { return strings.Contains(g.console(), text) }
+
+func (g *guest) console() string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	console, _ := os.ReadFile(filepath.Join(g.dir, g.consoleFile())) // QEMU has yet to create it
-	return strings.Contains(string(console), text)
+	return string(console)
 }
 
 func (g *guest) bootCount() int {
@@ -122,31 +139,65 @@ func (g *guest) IsOn() bool {
 func (g *guest) PowerOn() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.process != nil {
+	if g.process == nil {
+		g.boot()
+	}
+}
+
+func (g *guest) boot() {
+	g.boots++
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	if err != nil {
+		g.t.Errorf("making QEMU's monitor: %v", err)
 		return
 	}
-	g.boots++
+	monitor, childEnd := os.NewFile(uintptr(ends[0]), "monitor"), os.NewFile(uintptr(ends[1]), "monitor")
+	defer func() { _ = childEnd.Close() }()
 	process := exec.Command(program, g.arguments()...)
-	process.Dir, process.Stdout, process.Stderr = g.dir, &g.machine.Console, os.Stderr
+	process.Dir, process.Stdout, process.Stderr, process.ExtraFiles = g.dir, &g.machine.Console, os.Stderr, []*os.File{childEnd}
 	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := process.Start(); err != nil {
 		g.t.Errorf("starting QEMU: %v", err)
+		_ = monitor.Close()
 		return
 	}
 	g.process, g.override = process, machine.Override{}
+	go g.follow(process, monitor)
+}
+
+// follow carries out a restart or a power-off that the guest itself asks for.
+func (g *guest) follow(process *exec.Cmd, monitor *os.File) {
+	// Either fails only if QEMU has been killed.
+	_, _ = monitor.WriteString(`{"execute": "qmp_capabilities"}`)
+	events, _ := io.ReadAll(monitor)
+	_ = monitor.Close()
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.process != process {
+		return
+	}
+	g.stop()
+	if strings.Contains(string(events), `"guest-reset"`) {
+		g.boot()
+	}
 }
 
 func (g *guest) PowerOff() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.stop()
+}
+
+func (g *guest) stop() {
 	if g.process != nil {
-		_ = g.process.Process.Kill() // it may have failed by itself
+		_ = g.process.Process.Kill() // it may have ended by itself
 		_ = g.process.Wait()
 		g.process = nil
 	}
 }
 
-// Shutdown does nothing, since the guest has no operating system to hear it.
+// Shutdown does nothing, since nothing in the guest listens for the power button.
 func (g *guest) Shutdown() {}
 
 func (g *guest) Reset() {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -76,7 +77,8 @@ func startRig(t *testing.T, firmware power.Firmware, template string) rig {
 	acctest.NeedsStandIn(t)
 	acctest.NeedsIPMISim(t)
 	l := acctest.StartLab(t, testlab.Options{})
-	addInstaller(l, template)
+	addTemplate(l, "iPXE", template)
+	l.Admin.Put("/api/settings/unattended_url", fields{"setting": fields{"value": "http://" + foremanInGuest}})
 	port, callsFromGuest := openToGuest(t, l)
 	guest := newGuest(t, firmware, port)
 	bmc, err := ipmisim.Start(ipmisim.Config{
@@ -135,31 +137,38 @@ func bootFromTheNetworkOnce(t *testing.T, firmware power.Firmware) {
 	}
 }
 
-func addInstaller(l *acctest.Lab, script string) {
-	type fields = map[string]any
+type fields = map[string]any
+
+// addTemplate gives the lab's operating system a default template of a kind that it has none of.
+func addTemplate(l *acctest.Lab, kindName, script string) {
 	system := l.Seed().OperatingSystemID
-	kind := l.Admin.Get("/api/template_kinds?per_page=all").Get("results").By("name")["iPXE"].Get("id").Int()
+	kind := l.Admin.Get("/api/template_kinds?per_page=all").Get("results").By("name")[kindName].Get("id").Int()
 	template := l.Admin.Post("/api/provisioning_templates", fields{"provisioning_template": fields{
-		"name": "Guest installer", "template": script, "template_kind_id": kind, "operatingsystem_ids": []int{system},
+		"name": "Guest " + kindName, "template": script, "template_kind_id": kind, "operatingsystem_ids": []int{system},
 	}})
 	l.Admin.Post(fmt.Sprintf("/api/operatingsystems/%d/os_default_templates", system), fields{"os_default_template": fields{
 		"template_kind_id": kind, "provisioning_template_id": template.Get("id").Int(),
 	}})
-	l.Admin.Put("/api/settings/unattended_url", fields{"setting": fields{"value": "http://" + foremanInGuest}})
 }
 
 // openToGuest gives Foreman a port that only the guest uses, and records what arrives there.
+// The port also serves the guest's Linux, as a mirror would.
 func openToGuest(t *testing.T, l *acctest.Lab) (port string, calls func() []string) {
 	var (
 		mu   sync.Mutex
 		seen []string
 	)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	routes := http.NewServeMux()
+	if medium := os.Getenv(mediumVariable); medium != "" {
+		routes.Handle("/medium/", http.StripPrefix("/medium", http.FileServer(http.Dir(medium))))
+	}
+	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		seen = append(seen, r.URL.RequestURI())
 		mu.Unlock()
 		l.Direct.ServeHTTP(w, r)
-	}))
+	})
+	server := httptest.NewServer(routes)
 	t.Cleanup(server.Close)
 	address, err := url.Parse(server.URL)
 	check(t, err)
