@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
@@ -36,6 +37,13 @@ func TestAccMachineBehindForemansBMCProxy(t *testing.T) {
 	r.expectArmed(false, "node01")
 
 	r.Foreman().FailProxy(standin.BMC, false)
+	useProvider := func(old, name string) {
+		r.Host("node01").Arguments = strings.Replace(r.Host("node01").Arguments, old, name, 1)
+	}
+	useProvider("IPMI", "SSH")
+	r.write()
+	r.PlanFails(`bmc_provider = "SSH"`, "Nothing was changed")
+	useProvider("SSH", "Redfish")
 	r.install()
 	r.ExpectInstalls(map[string]int{"node01": 2})
 	r.setPower("node01", "off", viaForeman)

@@ -14,10 +14,16 @@ type Hypervisor string
 
 // The hypervisors that need special handling. Compare them with Is.
 const (
+	Azure     Hypervisor = "azurerm"
 	EC2       Hypervisor = "ec2"
+	Google    Hypervisor = "gce"
+	KubeVirt  Hypervisor = "kubevirt"
 	Libvirt   Hypervisor = "libvirt"
 	OpenStack Hypervisor = "openstack"
+	OVirt     Hypervisor = "ovirt"
+	Proxmox   Hypervisor = "proxmox"
 	VMware    Hypervisor = "vmware"
+	Xen       Hypervisor = "xenserver"
 )
 
 // Is compares without regard to letter case, which differs between Foreman's replies.

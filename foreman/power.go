@@ -6,15 +6,17 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // PowerAction is a command of Foreman's power API. What each does differs
 // between a VM and a BMC.
 type PowerAction string
 
-// For a VM, PowerStop is a graceful request; for a BMC it cuts the power, and
-// PowerSoft is the graceful one.
+// For a BMC, PowerStop cuts the power and PowerSoft is a graceful request. For a VM, see Hypervisor.Power.
 const (
 	PowerStart PowerAction = "on"
 	PowerStop  PowerAction = "off"
@@ -50,7 +52,21 @@ func (c *Client) ConfirmedOff(ctx context.Context, id ID) (bool, error) {
 	return string(state) == `"off"`, err
 }
 
-// SendPower sends one power command and does not wait for its effect.
+// stateInTransition matches the hypervisors' words for a VM that is starting or stopping, such as "powering_down".
+var stateInTransition = regexp.MustCompile(`(?i)ing($|[-_ ])`)
+
+// VMConfirmedOff is ConfirmedOff for a VM, which Running also gives as off while it starts or stops.
+func (c *Client) VMConfirmedOff(ctx context.Context, id ID) (bool, error) {
+	raw, err := c.putPower(ctx, id, "status")
+	var state string
+	if err == nil && json.Unmarshal(raw, &state) != nil {
+		err = fmt.Errorf("%w: its hypervisor gives no power state", ErrServer)
+	}
+	return err == nil && !slices.Contains([]string{"on", "up", "active", "unknown"}, strings.ToLower(state)) && !stateInTransition.MatchString(state), err
+}
+
+// SendPower sends one power command and does not wait for its effect. The reply says nothing:
+// for a BMC proxy that uses Redfish, it is false after a command that worked.
 func (c *Client) SendPower(ctx context.Context, id ID, action PowerAction) error {
 	_, err := c.putPower(ctx, id, action)
 	return err
@@ -67,12 +83,22 @@ func (c *Client) putPower(ctx context.Context, id ID, action PowerAction) (json.
 // way to read it back.
 func (c *Client) BootFromNetwork(ctx context.Context, id ID) error {
 	reply, err := call[struct {
-		Boot struct {
-			Result bool `json:"result"`
-		} `json:"boot"`
+		Boot json.RawMessage `json:"boot"`
 	}](ctx, c, request{method: http.MethodPut, path: route("hosts", id.String(), "boot"), body: map[string]string{"device": "pxe"}})
-	if err == nil && !reply.Boot.Result {
+	if err == nil && bootFailed(reply.Boot) {
 		return fmt.Errorf("%w: its BMC proxy could not set a network boot", ErrIgnored)
 	}
 	return err
+}
+
+// bootFailed reads the proxy's reply, which Foreman passes on. The result of a
+// success is true from ipmitool, null from FreeIPMI and an object from Redfish.
+func bootFailed(reply json.RawMessage) bool {
+	var relayed struct {
+		Result json.RawMessage `json:"result"`
+	}
+	if json.Unmarshal(reply, &relayed) != nil {
+		return string(reply) != "true"
+	}
+	return relayed.Result == nil || string(relayed.Result) == "false"
 }

@@ -128,7 +128,8 @@ func (op *operation) access() machine.Access {
 // hasNoControl reports whether a route failed only because the token says nothing about a BMC.
 func (op *operation) hasNoControl(err error) bool {
 	required := op.BMC.RequireIdentity != nil && *op.BMC.RequireIdentity
-	return !required && (errors.Is(err, machine.ErrNoRoute) || errors.Is(err, machine.ErrNoCredentials) && op.BMC.Address == power.Address{})
+	noRoute := errors.Is(err, machine.ErrNoRoute) || errors.Is(err, machine.ErrSSHProvider)
+	return !required && (noRoute || errors.Is(err, machine.ErrNoCredentials) && op.BMC.Address == power.Address{})
 }
 
 // open reaches the machine, and checks that nothing shows it to be another one.
@@ -138,7 +139,7 @@ func (op *operation) open(ctx context.Context) error {
 	}
 	route, err := op.Machines.Route(op.host, op.BMC)
 	switch {
-	case op.hasNoControl(err) && op.Boot == BootNone, op.host.ID == 0 && route.Endpoint.Address.Host == "":
+	case op.hasNoControl(err) && op.Boot == BootNone, op.host.ID == 0 && route.Endpoint.Address.Host == "" && !errors.Is(err, machine.ErrSSHProvider):
 		// Foreman's power API needs the record too.
 		op.opened = true
 		return nil
@@ -219,10 +220,32 @@ func (op *operation) checkMachine(ctx context.Context) error {
 	if !confirmed && op.BMC.RequireIdentity == nil && op.Boot != BootNone {
 		op.noteUnconfirmed()
 	}
-	if op.Boot == BootNone || op.Boot == BootDefault {
+	if op.Boot == BootNone {
 		return nil
 	}
+	if err := op.machine.CheckShutdown(ctx, op.Shutdown); err != nil || op.Boot == BootDefault {
+		return err
+	}
 	return op.machine.CheckBoot(ctx, op.override())
+}
+
+// checkBootOrder keeps a reinstall from leaving a VM armed, and running its old system.
+func (op *operation) checkBootOrder(ctx context.Context, d decision) error {
+	if op.machine == nil || d.inUse == "" || op.Boot != BootNetwork {
+		return nil
+	}
+	doubtful, err := op.machine.CheckBootOrder(ctx, op.hasUEFILoader())
+	if doubtful {
+		op.note("The VM of host "+op.host.Name+" may boot its disk, and not the installer",
+			"An installed system puts itself first in UEFI firmware, and the hypervisor shows no boot order that overrules that. "+
+				"Put the network first in the VM's boot order on the hypervisor, or with efibootmgr in the guest. "+
+				"For later installs from Foreman's own templates, set the host parameter efi_bootentry to \"previous\".")
+	}
+	return err
+}
+
+func (op *operation) hasUEFILoader() bool {
+	return strings.Contains(cmp.Or(op.content.values.PXELoader, op.host.PXELoader), "UEFI")
 }
 
 func (op *operation) noteUnconfirmed() {
@@ -241,8 +264,7 @@ func (op *operation) override() power.Boot {
 		boot.Device = power.ISO
 	}
 	// An IPMI override always states a mode, so the host's boot loader has to tell which.
-	loader := cmp.Or(op.content.values.PXELoader, op.host.PXELoader)
-	if boot.Firmware == power.AnyFirmware && op.machine.Route.Endpoint.Address.Protocol == power.IPMI && strings.Contains(loader, "UEFI") {
+	if boot.Firmware == power.AnyFirmware && op.machine.Route.Endpoint.Address.Protocol == power.IPMI && op.hasUEFILoader() {
 		boot.Firmware = power.UEFI
 	}
 	return boot

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -188,7 +189,10 @@ func (c *powerChange) open(ctx context.Context, stops bool) (err error) {
 	if err != nil {
 		return err
 	}
-	return c.machine.CheckCommand(ctx, stops && state == power.On, c.Hosts.asPlanned)
+	if err := c.machine.CheckCommand(ctx, stops && state == power.On, c.Hosts.asPlanned); err != nil || !stops {
+		return err
+	}
+	return c.machine.CheckShutdown(ctx, c.Shutdown)
 }
 
 func (c *powerChange) checkLock(ctx context.Context) error {
@@ -256,18 +260,18 @@ func (in *Installer) CheckPowerOff(ctx context.Context, request PowerRequest) ([
 	case opened.Power != power.On && errors.Is(err, machine.ErrOtherIdentity):
 		return []Note{OtherIdentity(target.Host, err)}, nil
 	case opened.Power == power.On && err == nil:
-		err = opened.CheckCommand(ctx, true, in.Hosts.asPlanned)
+		err = cmp.Or(opened.CheckCommand(ctx, true, in.Hosts.asPlanned), opened.CheckShutdown(ctx, request.Shutdown))
 	}
 	return in.asPlanResult(request, target, err)
 }
 
-// asPlanResult stops a plan only for the wrong machine. Whatever else fails is left to the apply.
+// asPlanResult stops a plan only for the wrong machine, or a command that it lacks. Whatever else fails is left to the apply.
 func (in *Installer) asPlanResult(request PowerRequest, target Target, err error) ([]Note, error) {
 	subject := request.Subject(target.Host)
 	switch {
 	case err == nil, errors.Is(err, foreman.ErrNotFound), errors.Is(err, machine.ErrNoRoute):
 		return nil, nil
-	case errors.Is(err, machine.ErrWrongMachine):
+	case errors.Is(err, machine.ErrWrongMachine), errors.Is(err, machine.ErrVMShutdown):
 		return nil, failed(err, "Cannot control the power of "+subject, "Nothing was changed.")
 	default:
 		return []Note{{"The BMC of " + subject + " could not be checked", in.errorText(err) + ". It is checked again before any command."}}, nil

@@ -120,7 +120,11 @@ func (m *Machines) open(ctx context.Context, route Route, access Access, noteFai
 func (m *Machines) connect(ctx context.Context, machine *Machine, access Access) (err error) {
 	switch route := machine.Route; {
 	case route.viaForeman():
-		machine.controller = &throughForeman{client: m.Foreman, host: route.host.ID, vm: route.VM, access: access}
+		through := &throughForeman{client: m.Foreman, host: route.host.ID, vm: route.VM, access: access}
+		if route.VM {
+			through.hypervisor = route.host.Hypervisor
+		}
+		machine.controller = through
 	case m.Dial != nil:
 		machine.controller, err = m.Dial(ctx, route.Endpoint)
 	case route.Endpoint.Address.Protocol == power.IPMI:

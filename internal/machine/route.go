@@ -21,6 +21,9 @@ var (
 	ErrNoRoute = errors.New("there is no way to control its power")
 	// ErrNoCredentials means that the provider lacks the BMC credentials that are needed.
 	ErrNoCredentials = errors.New("there are no BMC credentials for it")
+	// ErrSSHProvider means that the host's BMC interface has Foreman's SSH provider, which only runs commands in the installed system.
+	ErrSSHProvider = errors.New(`the host's BMC interface has bmc_provider = "SSH", which cannot start a machine or set its boot device, ` +
+		`and reports one that it cannot log in to as off. Use IPMI or Redfish there or in bmc.address. A build token can also have boot = "none"`)
 )
 
 // Credentials are one BMC account.
@@ -97,6 +100,8 @@ func (m *Machines) Route(host *foreman.Host, settings Settings) (Route, error) {
 		return Route{}, fmt.Errorf("%w: bmc.address is not set, and the host has neither a BMC interface nor a VM on a compute resource", ErrNoRoute)
 	case route.viaForeman() && host == nil:
 		return Route{}, fmt.Errorf("%w: foreman:// needs host_id", ErrNoRoute)
+	case route.viaForeman() && !host.IsVM() && usesSSH(host):
+		return Route{}, ErrSSHProvider
 	case route.viaForeman():
 		route.VM = host.IsVM()
 		return route, nil
@@ -147,6 +152,10 @@ func recordedAddress(host *foreman.Host) (power.Address, error) {
 	nic := bmcs[0]
 	protocol := power.Protocol(strings.ToLower(nic.Provider))
 	switch {
+	case usesSSH(host) && host.IsVM():
+		return power.Address{Protocol: ViaForeman}, nil
+	case usesSSH(host):
+		return power.Address{}, ErrSSHProvider
 	case protocol != power.IPMI && protocol != power.Redfish:
 		return power.Address{}, fmt.Errorf(`the host's BMC interface uses %s, which only Foreman speaks: set bmc.address = "foreman://"`, nic.Provider)
 	case nic.IP != "":
@@ -156,4 +165,10 @@ func recordedAddress(host *foreman.Host) (power.Address, error) {
 	default:
 		return power.Address{}, errors.New("the host's BMC interface has no IP address: give it one, or set bmc.address")
 	}
+}
+
+// usesSSH looks at the first BMC interface, as Foreman does.
+func usesSSH(host *foreman.Host) bool {
+	nic := host.FindInterface(func(nic foreman.Interface) bool { return nic.Type == foreman.TypeBMC })
+	return nic != nil && strings.EqualFold(nic.Provider, "SSH")
 }

@@ -24,6 +24,7 @@ func TestRouteIsChosenInOrder(t *testing.T) {
 		return &foreman.Host{ComputeResourceID: 1, UUID: "vm", Interfaces: nics}
 	}
 	ipmi := foreman.Interface{Type: foreman.TypeBMC, Provider: "IPMI", IP: "192.0.2.7"}
+	ssh := foreman.Interface{Type: foreman.TypeBMC, Provider: "SSH", IP: "192.0.2.7"}
 	tests := []struct {
 		host     *foreman.Host
 		settings Settings
@@ -37,7 +38,11 @@ func TestRouteIsChosenInOrder(t *testing.T) {
 		{&foreman.Host{}, Settings{}, "no way to control its power"},
 		{vm(ipmi, ipmi), Settings{}, "several BMC interfaces"},
 		{vm(foreman.Interface{Type: foreman.TypeBMC, Provider: "IPMI"}), Settings{}, "has no IP address"},
-		{vm(foreman.Interface{Type: foreman.TypeBMC, Provider: "SSH", IP: "192.0.2.7"}), Settings{}, "only Foreman speaks"},
+		{vm(foreman.Interface{Type: foreman.TypeBMC, Provider: "AMT", IP: "192.0.2.7"}), Settings{}, "only Foreman speaks"},
+		{vm(ssh), Settings{}, "Foreman's power API"},
+		{&foreman.Host{Interfaces: []foreman.Interface{ssh}}, Settings{}, "cannot start a machine"},
+		{&foreman.Host{Interfaces: []foreman.Interface{ssh}}, Settings{Address: address(t, "foreman://")}, "cannot start a machine"},
+		{&foreman.Host{Interfaces: []foreman.Interface{ssh}}, Settings{Address: address(t, "ipmi://bmc7")}, "BMC ipmi://bmc7"},
 		{vm(ipmi), Settings{Credentials: "dell"}, `no set named "dell"`},
 	}
 	for _, test := range tests {

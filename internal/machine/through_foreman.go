@@ -13,8 +13,10 @@ import (
 type throughForeman struct {
 	client *hosts.Client
 	host   foreman.ID
-	vm     bool
-	access Access
+	// hypervisor is set if vm is.
+	hypervisor foreman.Hypervisor
+	vm         bool
+	access     Access
 }
 
 func (f *throughForeman) State(ctx context.Context) (power.State, error) {
@@ -24,11 +26,15 @@ func (f *throughForeman) State(ctx context.Context) (power.State, error) {
 		return power.Unknown, markBusy(err)
 	case running:
 		return power.On, nil
-	case f.vm || f.access == ReadOnly:
+	case f.access == ReadOnly, f.hypervisor.Is(foreman.Libvirt), f.hypervisor.Is(foreman.VMware):
 		return power.Off, nil
 	}
-	// A failing BMC proxy reads as off, which must not lead to a command.
-	off, err := f.client.ConfirmedOff(ctx, f.host)
+	// A failing BMC proxy reads as off, and on the other hypervisors so does a VM that is stopping. Neither may lead to a command.
+	confirm := f.client.ConfirmedOff
+	if f.vm {
+		confirm = f.client.VMConfirmedOff
+	}
+	off, err := confirm(ctx, f.host)
 	if !off {
 		return power.Unknown, err
 	}
@@ -39,16 +45,20 @@ func (f *throughForeman) PowerOn(ctx context.Context) error { return f.send(ctx,
 
 func (f *throughForeman) ForceOff(ctx context.Context) error {
 	if f.vm {
-		return f.send(ctx, foreman.PowerCut)
+		return f.send(ctx, f.hypervisor.Power().Force)
 	}
 	return f.send(ctx, foreman.PowerStop)
 }
 
 func (f *throughForeman) Shutdown(ctx context.Context) error {
-	if f.vm {
-		return f.send(ctx, foreman.PowerStop)
+	if !f.vm {
+		return f.send(ctx, foreman.PowerSoft)
 	}
-	return f.send(ctx, foreman.PowerSoft)
+	// The guest's tools may have stopped since the check.
+	if err := f.checkCanAsk(ctx); err != nil {
+		return power.WithCause(err, power.ErrNotCarriedOut)
+	}
+	return f.send(ctx, f.hypervisor.Power().Shutdown)
 }
 
 func (f *throughForeman) send(ctx context.Context, action foreman.PowerAction) error {
@@ -71,6 +81,8 @@ func (f *throughForeman) CheckBoot(_ context.Context, boot power.Boot) error {
 		return fmt.Errorf("%w: Foreman cannot mount an ISO; that takes a redfish:// address", power.ErrUnsupported)
 	case boot.Firmware != power.AnyFirmware:
 		return fmt.Errorf("%w: Foreman cannot choose between UEFI and legacy boot; remove boot_mode", power.ErrUnsupported)
+	case f.hypervisor.Power().ImageOnly:
+		return fmt.Errorf("%w: a VM on %s cannot boot from the network. Clone it with image_id, and remove its build token", ErrVMBoot, f.hypervisor)
 	default:
 		return nil
 	}

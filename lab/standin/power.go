@@ -31,7 +31,7 @@ func init() {
 func (h *host) isVM() bool { return h.get("compute_resource_id") != nil && !blank(h.get("uuid")) }
 
 func (h *host) hasBMC() bool {
-	return !blank(h.bmc().get("username")) && !blank(h.bmc().get("password"))
+	return h.bmc().get("provider") == "SSH" || !blank(h.bmc().get("username")) && !blank(h.bmc().get("password"))
 }
 
 // A failure is a 200 too, and a BMC proxy that fails reads as off.
@@ -102,7 +102,7 @@ func (s *Server) powerVM(b *backend, vm *VM, action string) (any, error) {
 		return nil, errors.New(b.refuseWhenOff(vm, graceful))
 	case meaning == "soft":
 		vm.Machine.Reset()
-	case graceful:
+	case graceful && (!b.needsTools || vm.toolsRun(on)):
 		vm.Machine.Shutdown()
 	case meaning == "off":
 		vm.Machine.PowerOff()
@@ -149,7 +149,7 @@ func (c *call) powerBMC(bmc *record, action string) (any, error) {
 		return "off", err
 	}
 	request := proxyRequest{method: http.MethodPut, path: "power/" + action, form: map[string]string{"action": action}}
-	return c.throughBMCProxy(bmc, request, func(m *machine.Machine) {
+	answered, err := c.throughBMCProxy(bmc, request, func(m *machine.Machine) {
 		switch {
 		case action == "on":
 			m.PowerOn()
@@ -162,6 +162,8 @@ func (c *call) powerBMC(bmc *record, action string) (any, error) {
 			m.PowerOn()
 		}
 	})
+	// Foreman compares the proxy's result with true, and from Redfish that is the BMC's response.
+	return answered && bmc.get("provider") != "Redfish", err
 }
 
 func (c *call) setBootDevice(h *host) *reply {
@@ -179,6 +181,9 @@ func (c *call) setBootDevice(h *host) *reply {
 	answered, err := c.throughBMCProxy(h.bmc(), request, func(m *machine.Machine) { m.SetOverride(machine.Override{Device: device}) })
 	if err != nil {
 		return message(http.StatusUnprocessableEntity, err.Error())
+	}
+	if answered && h.bmc().get("provider") == "Redfish" {
+		return success(object{"boot": object{"action": name, "result": object{"device": name, "reboot": nil, "persistent": nil}}})
 	}
 	return success(object{"boot": object{"result": answered}})
 }

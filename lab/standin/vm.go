@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"slices"
+	"sync/atomic"
 
 	"terraform-provider-foreman/lab/machine"
 )
@@ -29,7 +30,14 @@ type VM struct {
 	// changed holds the attributes that later updates have replaced.
 	changed object
 	phoned  bool
+	// toolsStopped is shared by the copies of a VM.
+	toolsStopped *atomic.Bool
 }
+
+// StopTools stops VMware Tools in the guest, or starts them again.
+func (vm *VM) StopTools(stopped bool) { vm.toolsStopped.Store(stopped) }
+
+func (vm *VM) toolsRun(on bool) bool { return on && !vm.toolsStopped.Load() }
 
 // VMNIC is a network card of a VM.
 type VMNIC struct{ MAC, Type, Network, Model string }
@@ -113,7 +121,7 @@ func (c *call) backendOfVM(vm *VM) *backend {
 }
 
 func (c *call) defineVM(vm *VM, bootMAC string) {
-	vm.UUID = c.randomUUID()
+	vm.UUID, vm.toolsStopped = c.randomUUID(), &atomic.Bool{}
 	vm.Machine = machine.New(machine.Config{
 		Name: vm.Name, MAC: bootMAC, UUID: vm.UUID, NetworkFirst: vm.Image == "", Data: vm.Image != "",
 		InstallTime: c.options.InstallTime, Log: c.options.Log,

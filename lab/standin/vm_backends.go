@@ -40,6 +40,8 @@ type backend struct {
 	stoppedState     string
 	refuseWhenOff    func(vm *VM, graceful bool) string
 	listsItsNetworks bool
+	// needsTools makes "off" cut the power of a guest whose tools are not running.
+	needsTools bool
 }
 
 var backends = map[string]*backend{
@@ -67,7 +69,7 @@ var backends = map[string]*backend{
 		},
 		check: func(object) error { return nil }, describe: describeVMware, volumes: vmwareVolumes, update: updateVMware,
 		missingNetwork: "Unknown Network ID: %s",
-		missingVM:      object{}, runningState: "poweredOn", stoppedState: "poweredOff", listsItsNetworks: true,
+		missingVM:      object{}, runningState: "poweredOn", stoppedState: "poweredOff", listsItsNetworks: true, needsTools: true,
 		refuseWhenOff: func(*VM, bool) string {
 			return "InvalidPowerState: The attempted operation cannot be performed in the current state (Powered off)."
 		},
@@ -169,14 +171,22 @@ func describeVMware(vm *VM, on bool) object {
 	if on {
 		state = "poweredOn"
 	}
+	tools, bootOrder := "toolsNotRunning", []string{"network", "disk"}
+	if vm.toolsRun(on) {
+		tools = "toolsOk"
+	}
+	if vm.Image != "" {
+		bootOrder = bootOrder[1:]
+	}
 	return attributes.pick("cluster", "path", "guest_id", "annotation").with(object{
+		"tools_state": tools, "boot_order": bootOrder,
 		"name": vm.Name, "instance_uuid": vm.UUID, "cpus": vm.CPUs, "memory_mb": vm.MemoryBytes / mebibyte, "power_state": state,
 		"corespersocket": cmp.Or(asInt(attributes["corespersocket"]), 1), "firmware": cmp.Or(asText(attributes["firmware"]), "bios"),
 		"cpuHotAddEnabled": asBool(attributes["cpuHotAddEnabled"]), "memoryHotAddEnabled": asBool(attributes["memoryHotAddEnabled"]),
 		"interfaces_attributes": byPosition(mapped(vm.NICs, func(nic VMNIC) object {
 			return object{"mac": nic.MAC, "compute_attributes": object{"network": nic.Network, "type": nic.Type}}
 		})),
-	})
+	}).with(attributes.pick(filtered(words("boot_order"), attributes.has)...))
 }
 
 func vmwareVolumes(vm *VM) []object {

@@ -23,6 +23,9 @@ var causeAttributes = []struct {
 	{machine.ErrSharedBMC, BMCPath},
 	{machine.ErrNoRoute, BMCPath},
 	{machine.ErrNoCredentials, BMCPath},
+	{machine.ErrSSHProvider, BMCPath},
+	{machine.ErrVMShutdown, path.Root("shutdown")},
+	{machine.ErrVMBoot, path.Root("boot")},
 	{power.ErrUntrusted, BMCPath},
 }
 
