@@ -144,6 +144,7 @@ func TestAccRolloutSkipsAFailedHost(t *testing.T) {
 
 	c.upgrade(c.names(), "2", c.rollout("a", 1, finished))
 	c.expectNoProgress(failed)
+	c.Diagnostics("apply").ExpectError("rollout.skip has", finished, "that of host "+failed)
 
 	c.upgrade(c.names(), "2", c.rollout("a", 1, failed))
 	c.show(c.Apply())

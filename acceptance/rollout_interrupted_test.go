@@ -110,3 +110,29 @@ func TestAccRolloutResumesWithMoreHostsThanSlots(t *testing.T) {
 		}
 	})
 }
+
+func TestAccTwoAppliesDoNotEachContinueAnUnfinishedTurn(t *testing.T) {
+	c := startCluster(t, 2)
+	c.setHook(hookHolds, drain, c.names()...)
+	c.upgrade(c.names(), "2", c.rollout("a", 2))
+	apply := c.Start("apply")
+	apply.Until("both drains", func() bool { return c.hasStarted(drain, "node01") && c.hasStarted(drain, "node02") })
+	c.clearHooks(hookHolds)
+	apply.Wait().Failed("before_install")
+
+	c.upgrade(c.names(), "2", c.rollout("a", 1))
+	copied := c.otherState()
+	copied.write()
+	copied.RestoreState(c.RawState())
+	c.clearHooks(hookStarted)
+	c.setHook(hookHolds, drain, "node01")
+	apply = c.Start("apply", "-target=foreman_build_token.node01")
+	apply.Until("the drain", func() bool { return c.hasStarted(drain, "node01") })
+	copied.Diagnostics("apply", "-target=foreman_build_token.node02").ExpectError("node02", "Stopped for another run: node02", "node01")
+	c.clearHooks(hookHolds)
+	apply.Wait().Failed("before_install")
+	c.expectErasures(0, 0)
+
+	c.removeTokens("node01")
+	c.Diagnostics("apply", "-target=foreman_build_token.node01").ExpectWarning("node01", "may still be drained")
+}

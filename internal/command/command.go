@@ -54,9 +54,9 @@ func (c Command) Run(ctx context.Context, variables, secrets []string) error {
 		err = context.Cause(ctx)
 	}
 	if text := output.text(secrets); text != "" {
-		return fmt.Errorf("%s: %w. The end of its output:\n\n%s", c[0], err, text)
+		return fmt.Errorf("%w. The end of its output:\n\n%s", err, text)
 	}
-	return fmt.Errorf("%s: %w", c[0], err)
+	return err
 }
 
 // withoutCredentials drops the provider's own variables, Terraform's input variables, and any that holds a secret.

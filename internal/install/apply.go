@@ -22,7 +22,14 @@ func (in *Installer) Apply(ctx context.Context, request Request) (Build, []Note,
 		return Build{ID: request.Prior.BuildID, Status: marker.StatusUnknown, Private: request.Prior.PrivateState}, []Note{hostGone(request.Host)}, nil
 	case err != nil:
 		return Build{}, nil, failed(err, "Cannot install host "+request.Host.String(), "Nothing was changed.")
-	case !in.needsTurn(ctx, request, host):
+	}
+	op, err := in.newOperation(ctx, request, host, nil)
+	if err != nil {
+		return Build{}, nil, op.unchangedBy(err)
+	}
+	request.wantsInstall = op.mayStartInstall()
+	switch {
+	case !request.needsTurn(host):
 		return in.apply(ctx, request, host)
 	case request.Rollout.Group == "":
 		request.upAgain = in.isUpAgain(ctx, request, host)
@@ -47,14 +54,19 @@ func (in *Installer) apply(ctx context.Context, request Request, host *foreman.H
 		err = op.withLock(ctx, (*operation).act)
 	}
 	if err != nil {
-		consequence := "Nothing was changed."
-		if op.host.Build {
-			consequence = "Nothing was changed: the host is still armed. " + armedRisk
-		}
-		return Build{}, op.notes, failed(err, "Cannot install host "+host.Name, consequence)
+		return Build{}, op.notes, op.unchangedBy(err)
 	}
 	in.remember(request, *op.marker)
 	return op.result(), op.notes, nil
+}
+
+// unchangedBy explains an error that came before any write.
+func (op *operation) unchangedBy(err error) error {
+	consequence := "Nothing was changed."
+	if op.host.Build {
+		consequence = "Nothing was changed: the host is still armed. " + armedRisk
+	}
+	return failed(err, "Cannot install host "+op.host.Name, consequence)
 }
 
 // needsLock is false if the apply writes nothing, or only a host's first marker, which just one run can create.
@@ -153,6 +165,9 @@ func (op *operation) act(ctx context.Context) error {
 		return err
 	}
 	if err := op.checkInstall(ctx, d); err != nil {
+		return err
+	}
+	if err := op.checkRoomInRollout(ctx); err != nil {
 		return err
 	}
 	return op.install(ctx, d)

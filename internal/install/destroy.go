@@ -28,12 +28,14 @@ func (in *Installer) Destroy(ctx context.Context, request Request) ([]Note, erro
 		return nil, failed(err, "Cannot remove the build token of host "+request.Host.String(), "")
 	}
 	op, err := in.newOperation(ctx, request, host, nil)
+	if marker.TurnOn(host) != nil {
+		op.note("Host "+host.Name+" has an unfinished turn, and may still be drained",
+			"Removing a token does not run after_install. If there is one, run it by hand, unless another token of the host continues the turn.")
+	}
 	switch {
-	case errors.Is(err, marker.ErrUnreadable):
-		return Alerts(host), nil
+	case errors.Is(err, marker.ErrUnreadable), err == nil && !op.hasWorkOnDestroy():
+		return append(op.notes, Alerts(host)...), nil
 	case err != nil:
-	case !op.hasWorkOnDestroy():
-		return Alerts(host), nil
 	default:
 		op.awaitRename(ctx)
 		err = op.withLock(ctx, (*operation).destroy)

@@ -66,6 +66,10 @@ type Request struct {
 
 	// upAgain is true if an unfinished turn has installed the machine, and it is healthy. It may be back in service.
 	upAgain bool
+	// wantsInstall is false if the marker, the state or the plan already rules an install out.
+	wantsInstall bool
+	// takesDown is true if the apply may erase a machine that works, in a rollout.
+	takesDown bool
 }
 
 func (r Request) consents(needed marker.Consent) bool {

@@ -2,8 +2,6 @@ package install
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -52,7 +50,7 @@ func (in *Installer) applyInRollout(ctx context.Context, request Request, host *
 			return Build{}, nil, failed(err, "Cannot install host "+host.Name, "Nothing was changed.")
 		}
 	}
-	if in.mayStartInstall(ctx, request, host) && group.takeOver(host.ID) {
+	if request.wantsInstall && group.takeOver(host.ID) {
 		now, err := in.Foreman.Host(ctx, host.ID)
 		if err != nil {
 			group.abandon(host.ID)
@@ -62,7 +60,8 @@ func (in *Installer) applyInRollout(ctx context.Context, request Request, host *
 	}
 	request.upAgain = in.isUpAgain(ctx, request, host)
 	in.progress(ctx, "Host %s: waiting for its turn in rollout %q", host.Name, request.Rollout.Group)
-	turn, err := group.enter(ctx, host, request.Rollout, in.mayTakeDown(ctx, request, host))
+	request.takesDown = request.mayTakeDown(host)
+	turn, err := group.enter(ctx, host, request.Rollout, request.takesDown)
 	if err != nil {
 		return Build{}, nil, group.withSummary(ctx, err)
 	}
@@ -100,9 +99,12 @@ func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, name st
 	if err != nil {
 		return err
 	}
-	armed, err := in.Foreman.ArmedHosts(ctx)
-	if err != nil {
-		return err
+	var armed []*foreman.Host
+	if name == group.name {
+		armed, err = in.Foreman.ArmedHosts(ctx)
+		if err != nil {
+			return err
+		}
 	}
 	for _, host := range unfinished {
 		// A former name may still be that of another group, whose turns are its own affair.
@@ -124,40 +126,16 @@ func (in *Installer) loadEarlierTurns(ctx context.Context, group *queue, name st
 		if last == nil || last.Group != group.name || last.Phase != marker.Booted || marker.TurnOn(host) != nil || group.has(host.ID) {
 			continue
 		}
-		turn := group.inherit(host, true)
-		in.background.start(ctx, func(ctx context.Context) {
+		in.watchTurn(ctx, group, group.inherit(host, true), func(ctx context.Context) error {
 			ctx, cancel := context.WithTimeout(ctx, request.InstallTimeout)
 			defer cancel()
 			_, err := in.Wait(ctx, WaitRequest{Host: host.ID, BuildID: last.BuildID})
-			group.leave(turn, err)
+			return err
 		})
 	}
 	group.loaded[name] = true
 	return nil
 }
-
-// checkOtherRuns comes after a turn is written, so of two runs that start one at once, at least one sees the other.
-func (op *operation) checkOtherRuns(ctx context.Context) error {
-	if op.Rollout.Group == "" {
-		return nil
-	}
-	unfinished, err := op.Records.InTurn(ctx, op.Rollout.Group)
-	if err != nil {
-		return err
-	}
-	group := op.queueOf(op.Rollout.Group)
-	for _, other := range unfinished {
-		// skip covers a turn that this run found at its start, not one that has begun since.
-		isSkipped := op.Rollout.skips(other) && group.isInherited(other.ID)
-		if !group.started(other.ID) && !isSkipped {
-			return &Failure{"Host " + op.host.Name + " was left alone", fmt.Errorf("%w, on host %s", errOtherRun, other.Name),
-				"Let that run finish, then plan again."}
-		}
-	}
-	return nil
-}
-
-var errOtherRun = errors.New("another run has started a turn of its rollout")
 
 // checkRolloutHasHealth refuses a rollout that could erase a whole group for a release that does not boot.
 func (op *operation) checkRolloutHasHealth(d decision) error {

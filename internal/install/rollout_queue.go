@@ -32,6 +32,7 @@ type standing string
 const (
 	finished      standing = "Finished"
 	hasFailed     standing = "Failed"
+	gaveWay       standing = "Stopped for another run"
 	inTurn        standing = "Still in its turn"
 	failedEarlier standing = "Failed in an earlier run"
 	unfinished    standing = "Unfinished since an earlier run"
@@ -55,9 +56,11 @@ type queue struct {
 	loading keyed.Locks[struct{}]
 	loaded  map[string]bool
 
-	mu          sync.Mutex
-	limit       int
-	members     map[foreman.ID]*member
+	mu      sync.Mutex
+	limit   int
+	members map[foreman.ID]*member
+	// inheritedAt has the builds of the inherited turns, as this run found them.
+	inheritedAt map[foreman.ID]buildStep
 	ownersDueAt time.Time
 	lastArrival time.Time
 	// stoppedAt is the host that the rollout has stopped at. It stays so for the run, which keeps the summary true.
@@ -67,7 +70,10 @@ type queue struct {
 }
 
 func newQueue(name string) *queue {
-	return &queue{name: name, loaded: map[string]bool{}, members: map[foreman.ID]*member{}, changed: make(chan struct{})}
+	return &queue{
+		name: name, loaded: map[string]bool{}, members: map[foreman.ID]*member{},
+		inheritedAt: map[foreman.ID]buildStep{}, changed: make(chan struct{}),
+	}
 }
 
 // inherit adds a turn of an earlier run. With watched true, the caller ends it.
@@ -82,6 +88,7 @@ func (q *queue) inherit(host *foreman.Host, watched bool) *member {
 		turn.standing = failedEarlier
 	}
 	q.members[host.ID] = turn
+	q.inheritedAt[host.ID] = buildStepOf(host)
 	q.ownersDueAt = time.Now().Add(ownerWithin)
 	return turn
 }
@@ -96,6 +103,20 @@ func (q *queue) isInherited(id foreman.ID) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.members[id] != nil && q.members[id].inherited
+}
+
+// isAsInherited reports whether a host's turn is inherited, and no run has moved its build on since. The queue has then allowed for it.
+func (q *queue) isAsInherited(host *foreman.Host) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	step, found := q.inheritedAt[host.ID]
+	return found && step == buildStepOf(host)
+}
+
+func (q *queue) hasFailed(id foreman.ID) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.members[id] != nil && q.members[id].standing == hasFailed
 }
 
 // started reports whether this run has given a host its turn.
@@ -120,7 +141,7 @@ func (q *queue) enter(ctx context.Context, host *foreman.Host, settings Rollout,
 		stopper, mustWait := q.obstacle(settings, turn.inherited)
 		if stopper != nil {
 			q.stoppedAt = stopper
-			return nil, stopper.stops(host, q.name)
+			return nil, stopper.stops(host, settings)
 		}
 		if !mustWait {
 			break
@@ -153,25 +174,28 @@ func (q *queue) obstacle(settings Rollout, inherited bool) (stopper *member, mus
 			mustWait = true
 		case other.unclaimed && time.Now().Before(q.ownersDueAt), other.inherited && other.standing == inTurn:
 			mustWait = true
-		case other.standing == hasFailed, other.standing == failedEarlier, other.standing == unfinished:
+		case other.standing == hasFailed, other.standing == gaveWay, other.standing == failedEarlier, other.standing == unfinished:
 			return other, false
 		}
 	}
 	return nil, mustWait || running >= q.limit
 }
 
-func (m *member) stops(host *foreman.Host, group string) error {
-	summary := "Host " + host.Name + " was left alone"
+func (m *member) stops(host *foreman.Host, settings Rollout) error {
+	var detail string
 	switch {
 	case !m.unclaimed:
-		return &Refusal{SettingRollout, summary, fmt.Sprintf("Rollout %q has stopped at host %s.", group, m.host.Name)}
+		detail = fmt.Sprintf("Rollout %q has stopped at host %s.", settings.Group, m.host.Name)
 	case m.standing == failedEarlier:
-		return &Refusal{SettingRollout, summary, fmt.Sprintf("Host %s failed in an earlier run of rollout %q. %s %s",
-			m.host.Name, group, howToGoOn(m.host.Name), ownerComesLater)}
+		detail = fmt.Sprintf("Host %s failed in an earlier run of rollout %q. %s %s", m.host.Name, settings.Group, howToGoOn(m.host.Name), ownerComesLater)
 	default:
-		return &Refusal{SettingRollout, summary, fmt.Sprintf("Host %s has an unfinished turn in rollout %q, which only its own token can finish. "+
-			"If that is no longer in the configuration, name the host in rollout.skip. %s", m.host.Name, group, ownerComesLater)}
+		detail = fmt.Sprintf("Host %s has an unfinished turn in rollout %q, which only its own token can finish. "+
+			"If that is no longer in the configuration, name the host in rollout.skip. %s", m.host.Name, settings.Group, ownerComesLater)
 	}
+	if len(settings.Skip) > 0 && !settings.skips(m.host) {
+		detail += fmt.Sprintf(" rollout.skip has %q, and none of those names is that of host %s.", settings.Skip, m.host.Name)
+	}
+	return &Refusal{SettingRollout, "Host " + host.Name + " was left alone", detail}
 }
 
 // awaitChange lets go of q.mu until a turn begins or ends, or for a second.
@@ -196,8 +220,12 @@ func (q *queue) announceChange() {
 func (q *queue) leave(turn *member, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	turn.standing = finished
-	if err != nil {
+	switch {
+	case err == nil:
+		turn.standing = finished
+	case errors.Is(err, errOtherRun):
+		turn.standing = gaveWay
+	default:
 		turn.standing = hasFailed
 	}
 	q.announceChange()
@@ -242,7 +270,7 @@ func (q *queue) names(wanted standing) (names []string) {
 func (q *queue) summary() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Rollout %q has stopped.\n\n", q.name)
-	for _, wanted := range []standing{finished, hasFailed, failedEarlier, inTurn, unfinished, leftAlone} {
+	for _, wanted := range []standing{finished, hasFailed, gaveWay, failedEarlier, inTurn, unfinished, leftAlone} {
 		names := q.names(wanted)
 		if len(names) > 0 || wanted == finished {
 			fmt.Fprintf(&text, "  %s: %s\n", wanted, cmp.Or(strings.Join(names, ", "), "none"))

@@ -34,15 +34,11 @@ func turnStatusOf(host *foreman.Host, rollout Rollout) TurnStatus {
 }
 
 // needsTurn reports whether an apply continues a turn, or may start one.
-func (in *Installer) needsTurn(ctx context.Context, request Request, host *foreman.Host) bool {
-	op, err := in.newOperation(ctx, request, host, nil)
-	if err != nil {
-		return false // the plain apply reports it
-	}
-	if turnStatusOf(host, request.Rollout) != "" {
+func (r Request) needsTurn(host *foreman.Host) bool {
+	if turnStatusOf(host, r.Rollout) != "" {
 		return true
 	}
-	return op.mayStartInstall() && (request.hasTurns() || marker.TurnOn(host) != nil)
+	return r.wantsInstall && (r.hasTurns() || marker.TurnOn(host) != nil)
 }
 
 func (r Request) hasTurns() bool {

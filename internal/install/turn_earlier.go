@@ -14,12 +14,6 @@ func (op *operation) mayStartInstall() bool {
 	return !op.markerHoldsTriggers() && !op.stateHoldsTriggers() && !op.RecordOnly && !op.NoInstall
 }
 
-// mayStartInstall is true in doubt.
-func (in *Installer) mayStartInstall(ctx context.Context, request Request, host *foreman.Host) bool {
-	op, err := in.newOperation(ctx, request, host, nil)
-	return err != nil || op.mayStartInstall()
-}
-
 // hasErased reports whether a host's unfinished turn has started an install, or may have.
 func hasErased(host *foreman.Host) bool {
 	turn := marker.TurnOn(host)
@@ -29,7 +23,7 @@ func hasErased(host *foreman.Host) bool {
 
 // isUpAgain reports whether an install would erase a machine that its unfinished turn has left healthy.
 func (in *Installer) isUpAgain(ctx context.Context, request Request, host *foreman.Host) bool {
-	if !hasErased(host) || !in.mayStartInstall(ctx, request, host) {
+	if !hasErased(host) || !request.wantsInstall {
 		return false
 	}
 	// A claim that never started the machine has left its system running.
@@ -47,9 +41,9 @@ func (in *Installer) isUpAgain(ctx context.Context, request Request, host *forem
 }
 
 // mayTakeDown reports whether an apply may erase a machine that works, and that is not the one which stopped its rollout.
-func (in *Installer) mayTakeDown(ctx context.Context, request Request, host *foreman.Host) bool {
-	isDown := hasErased(host) && !request.upAgain
-	return !isDown && turnStatusOf(host, request.Rollout) != TurnFailed && in.mayStartInstall(ctx, request, host)
+func (r Request) mayTakeDown(host *foreman.Host) bool {
+	isDown := hasErased(host) && !r.upAgain
+	return !isDown && turnStatusOf(host, r.Rollout) != TurnFailed && r.wantsInstall
 }
 
 // watchTurn finishes an inherited turn in the background, unless the host's own token takes it over.

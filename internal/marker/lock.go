@@ -74,6 +74,37 @@ func IsLocked(host *foreman.Host) bool {
 	return locked
 }
 
+// IsLockedByLiveRun tells the lock that a host had when it was read from one that a dead run has left.
+// That can take a whole lease, unless the dead run was on this computer.
+func IsLockedByLiveRun(ctx context.Context, client *hosts.Client, host *foreman.Host) (bool, error) {
+	seen, locked := host.Parameter(lockParameter)
+	if !locked {
+		return false, nil
+	}
+	pace := backoff.Backoff{First: 50 * time.Millisecond, Max: time.Second}
+	for since := time.Now(); !diedHere(holderOf(seen)) && time.Since(since) < lease; {
+		now, err := client.HostParameter(ctx, host.ID, lockParameter)
+		switch {
+		case errors.Is(err, foreman.ErrNotFound):
+			return true, nil
+		case err != nil:
+			return false, fmt.Errorf("reading the lock of host %s: %w", host.Name, err)
+		case now.ID != seen.ID || now.Text() != seen.Text():
+			return true, nil
+		}
+		if err := pace.Wait(ctx); err != nil {
+			return false, fmt.Errorf("watching the lock of host %s: %w", host.Name, err)
+		}
+	}
+	return false, nil
+}
+
+// holderOf returns the zero value for a lock that cannot be read, which then goes by the lease alone.
+func holderOf(lock foreman.Parameter) (holder lockValue) {
+	_ = json.Unmarshal([]byte(lock.Text()), &holder)
+	return holder
+}
+
 // TakeLock waits until no other run holds the host's lock, and takes it. It calls waiting if it has to wait.
 func TakeLock(ctx context.Context, client *hosts.Client, host foreman.ID, waiting func()) (*Lock, error) {
 	lock := &Lock{client: client, host: host, value: lockValue{Holder: rand.Text()}, turn: make(chan struct{}, 1)}
@@ -127,8 +158,7 @@ func (l *Lock) awaitRelease(ctx context.Context) error {
 	for {
 		asked := time.Now()
 		found, err := l.client.HostParameter(ctx, l.host, lockParameter)
-		var theirs lockValue
-		_ = json.Unmarshal([]byte(found.Text()), &theirs) // an unreadable lock goes by the lease alone
+		theirs := holderOf(found)
 		switch {
 		case errors.Is(err, foreman.ErrNotFound):
 			return nil

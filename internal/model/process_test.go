@@ -34,6 +34,8 @@ type process struct {
 
 	troubles
 	startedAt time.Time
+	// firstTurnAt is when one of its tokens first wrote. It has read the turns of earlier runs by then.
+	firstTurnAt time.Time
 	// ended is closed when the process has finished or is killed.
 	ended chan struct{}
 	dead  bool

@@ -23,6 +23,9 @@ func (w *world) judgeRequest(op *operation, request fault.Request) {
 	if op.firstWrite.IsZero() {
 		op.firstWrite = time.Now()
 	}
+	if op.applies(tokenType) && op.p.firstTurnAt.IsZero() {
+		op.p.firstTurnAt = time.Now()
+	}
 	if op.phase != applying {
 		w.require(false, "rule 2: a plan, a refresh or an import writes", "%s: %s %s", op, request.Method, request.Path)
 		return
@@ -129,6 +132,9 @@ func (w *world) judgeCommand(op *operation, request fault.Request, command strin
 		w.require(r.armed || r.deleted, "rule 5: a machine is started while its host is not armed", "%s", op)
 		if n.member != nil {
 			n.member.startedBy = op
+			if !n.member.down {
+				n.member.takenDownAt = time.Now()
+			}
 		}
 		if build := r.arming; build != nil && r.wish != nil {
 			// A claim is carried on whoever armed the host.

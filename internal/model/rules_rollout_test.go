@@ -22,8 +22,10 @@ type progress struct {
 	startedBy *operation
 
 	// down is true from the start of a token's install until a system is up. Since is when the latest one started or ended.
-	down          bool
-	downAt, since time.Time
+	down  bool
+	since time.Time
+	// takenDownAt is the last power-on that a token sent while the member was not down.
+	takenDownAt time.Time
 	// failedAt is when its installer reported failure, or its token gave up. Only another install clears it.
 	failedAt time.Time
 }
@@ -58,9 +60,6 @@ func (w *world) judgeTurn(n *node, install *arming) {
 		w.require(m.drainedBy != nil, "rollout: a machine is erased, and before_install has not drained it", "%s, by %s", n.Name, op)
 		w.judgeOthers(op, n)
 	}
-	if !m.down {
-		m.downAt = time.Now()
-	}
 	m.down, m.release, m.since = true, install.wish.release, time.Now()
 }
 
@@ -71,7 +70,8 @@ func (w *world) judgeOthers(op *operation, n *node) {
 		skipped := other.Name == p.config.skip
 		switch {
 		case other == n:
-		case skipped && (failed || other.member.downAt.Before(p.startedAt)):
+		// skip covers a failure, and an install that was under way when the run began its rollout.
+		case skipped && (failed || other.member.takenDownAt.Before(p.firstTurnAt)):
 			if failed {
 				w.seen[skippedFailures]++
 			}

@@ -33,7 +33,7 @@ var nextSteps = []struct {
 	{power.ErrLogin, "Correct the provider's bmc credentials (or the set that bmc.credentials names), then run apply again."},
 	{power.ErrUnreachable, "Check the BMC's address, and that its network can be reached from here, then run apply again."},
 	{context.DeadlineExceeded, "The operation timed out. Raise this resource's timeouts, or run apply again."},
-	{context.Canceled, "The run was interrupted. Run apply again to continue."},
+	{context.Canceled, "Run apply again to continue."},
 }
 
 // stepError is an error with a next step that only its caller knows.
@@ -85,7 +85,11 @@ func AddError(diags *diag.Diagnostics, summary string, err error, find Attribute
 
 // Explain returns an error's cause, followed by the next steps that are known for it.
 func Explain(err error) string {
-	text := Sentence(WithBMCAdvice(err))
+	text := WithBMCAdvice(err)
+	if errors.Is(err, context.Canceled) {
+		text = strings.ReplaceAll(text, context.Canceled.Error(), "the run was interrupted")
+	}
+	text = Sentence(text)
 	for _, next := range nextSteps {
 		if errors.Is(err, next.cause) {
 			text += "\n\n" + next.step
@@ -95,7 +99,7 @@ func Explain(err error) string {
 	return text + attachedSteps(err)
 }
 
-// Sentence capitalizes the text of a Go error and ends it with a period.
+// Sentence capitalizes the text of a Go error and ends it with a period, unless it ends in indented lines, which are a quotation.
 func Sentence(text string) string {
 	if text == "" {
 		return ""
@@ -104,6 +108,9 @@ func Sentence(text string) string {
 	// A name such as node01 or bmc.serial keeps its spelling.
 	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(word, "0123456789._:") {
 		text = string(unicode.ToUpper(first)) + text[size:]
+	}
+	if strings.HasPrefix(text[strings.LastIndex(text, "\n")+1:], "  ") {
+		return text
 	}
 	return strings.TrimSuffix(text, ".") + "."
 }

@@ -57,7 +57,7 @@ func TestExplainGivesTheStepOfTheMostSpecificCause(t *testing.T) {
 func TestExplainAddsTheAttachedStepsLast(t *testing.T) {
 	t.Parallel()
 	err := WithNextStep(fmt.Errorf("reading: %w", WithNextStep(context.Canceled, "Inner.")), "Outer.")
-	const want = "reading: context canceled.\n\nThe run was interrupted. Run apply again to continue.\n\nOuter.\n\nInner."
+	const want = "reading: the run was interrupted.\n\nRun apply again to continue.\n\nOuter.\n\nInner."
 	if got := Explain(err); got != want || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %q", got)
 	}
