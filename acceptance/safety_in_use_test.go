@@ -109,8 +109,8 @@ func TestAccSavedFirstInstallIsRefusedOnceTheMachineHasBeenUsed(t *testing.T) {
 	r.expectNoneArmed()
 }
 
-// accountWithoutAudits returns a login that may do everything but read the audits.
-func (r *rack) accountWithoutAudits() (username, password string) {
+// accountWithout returns a login that has every permission of a rack but one.
+func (r *rack) accountWithout(denied string) (username, password string) {
 	r.t.Helper()
 	username = "blind-" + strings.ToLower(r.tag)
 	password = "Password-" + r.tag
@@ -118,7 +118,7 @@ func (r *rack) accountWithoutAudits() (username, password string) {
 	byType := map[string][]int64{}
 	for name, permission := range r.Admin.Get("/api/permissions?per_page=all").Get("results").By("name") {
 		resource := permission.Get("resource_type").String()
-		if resource == "Host" || resource == "Parameter" || strings.HasPrefix(name, "assign_") || strings.HasPrefix(name, "view_") && resource != "Audit" {
+		if name != denied && (resource == "Host" || resource == "Parameter" || strings.HasPrefix(name, "assign_") || strings.HasPrefix(name, "view_")) {
 			byType[resource] = append(byType[resource], permission.Get("id").Int())
 		}
 	}
@@ -137,7 +137,7 @@ func TestAccAccountWithoutAuditsInstallsOnlyWithConsent(t *testing.T) {
 	acctest.NeedsStandIn(t)
 	r := installedModule(t)
 	r.dropInventory()
-	r.signInModule(r.accountWithoutAudits())
+	r.signInModule(r.accountWithout("view_audit_logs"))
 	r.setInventory("")
 	r.expectRefused("node01", "node02", "view_audit_logs", `if_in_use = "erase"`)
 

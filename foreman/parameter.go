@@ -3,7 +3,9 @@ package foreman
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
+	"net/url"
 )
 
 // ParameterType is the type to which Foreman casts a parameter's value.
@@ -41,6 +43,15 @@ type ParameterInput struct {
 // that is absent (ErrNotFound) from one that cannot be read (ErrForbidden).
 func (c *Client) HostParameter(ctx context.Context, host ID, name string) (Parameter, error) {
 	return get[Parameter](ctx, c, route("hosts", host.String(), "parameters", name), nil)
+}
+
+// MayViewParameters reports whether the account has view_params, without which a host's lists of them are silently incomplete.
+func (c *Client) MayViewParameters(ctx context.Context, host ID) (bool, error) {
+	_, err := get[struct{}](ctx, c, route("hosts", host.String(), "parameters"), url.Values{"per_page": {"1"}})
+	if errors.Is(err, ErrForbidden) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // SetHostParameter updates the parameter with that id or, with id zero, creates one.

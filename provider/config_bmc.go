@@ -34,6 +34,7 @@ type bmcSettings struct {
 	BMC            *bmcDefaults          `tfsdk:"bmc"`
 	BMCCredentials map[string]bmcAccount `tfsdk:"bmc_credentials"`
 	MaxReinstalls  types.Int64           `tfsdk:"max_reinstalls"`
+	MaxDeletions   types.Int64           `tfsdk:"max_deletions"`
 	InstallerGrace types.String          `tfsdk:"installer_grace_period"`
 }
 
@@ -109,6 +110,12 @@ func bmcAttributes() map[string]schema.Attribute {
 				"A plan that would erase more fails, and the apply checks again. By default there is no limit.",
 			Validators: []validator.Int64{int64validator.AtLeast(0)},
 		},
+		"max_deletions": schema.Int64Attribute{
+			Optional: true,
+			MarkdownDescription: "The maximum number of in-use machines whose host records one run may delete, by a removal, a replacement or a destroy. " +
+				"A plan that would delete more fails, and the apply checks again. By default there is no limit.",
+			Validators: []validator.Int64{int64validator.AtLeast(0)},
+		},
 	}
 }
 
@@ -148,6 +155,9 @@ func (m bmcSettings) installer(client *hosts.Client, hooks Hooks, diags *diag.Di
 	}
 	if shared.IsSet(m.MaxReinstalls) {
 		installer.MaxReinstalls = new(int(m.MaxReinstalls.ValueInt64()))
+	}
+	if shared.IsSet(m.MaxDeletions) {
+		installer.MaxDeletions = new(int(m.MaxDeletions.ValueInt64()))
 	}
 	return installer
 }

@@ -216,11 +216,3 @@ func (in *Installer) useBeforeEdit(ctx context.Context, edit HostEdit) (string, 
 	}
 	return in.Records.UseInOwnHistory(ctx, edit.Before)
 }
-
-// BeforeHostDeletion waits for any other run that is acting on a host, and keeps what Foreman knows of its machine.
-func (in *Installer) BeforeHostDeletion(ctx context.Context, host *foreman.Host) error {
-	if err := in.AwaitOtherRuns(ctx, host); err != nil {
-		return err
-	}
-	return marker.KeepUse(ctx, in.Foreman, host)
-}

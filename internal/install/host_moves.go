@@ -44,8 +44,7 @@ func (in *Installer) PlanNewHost(ctx context.Context, planned NewHost) (plan New
 		if err := in.planReplacementMoves(ctx, planned); err != nil {
 			return plan, err
 		}
-		plan.ErasesVM, err = in.planReplacement(ctx, *planned.Replaces, host)
-		return plan, err
+		return in.planReplacement(ctx, *planned.Replaces, host)
 	}
 
 	arriving := HostEdit{Moved: planned.Moved}.unexplained(marker.MACsOf(host))
@@ -60,7 +59,6 @@ func (in *Installer) PlanNewHost(ctx context.Context, planned NewHost) (plan New
 	if errors.Is(err, foreman.ErrLogin) {
 		return plan, failed(err, "Cannot create host "+host.Name, "")
 	}
-	err = nil
 	for _, holder := range holders {
 		own, isOwn := in.Hosts.ownHost(holder.ID)
 		sameName := holder.IsNamed(host.Name) && (host.DomainID == 0 || host.DomainID == holder.DomainID)
@@ -68,15 +66,28 @@ func (in *Installer) PlanNewHost(ctx context.Context, planned NewHost) (plan New
 		case sameName && (!isOwn || own.DestroysVM) && !planned.MayEraseVM && isUsedVM(holder):
 			return plan, refuseUsedVM(holder)
 		// Terraform plans the replacement of a tainted host like a first create.
-		case sameName && own.DestroysVM && !plan.ErasesVM:
-			plan.ErasesVM, err = in.planReplacement(ctx, own, host)
-			plan.Notes = append(plan.Notes,
-				Note{"The VM of host " + holder.Name + " will be destroyed", "The host is replaced, and the VM's disks go with it."})
+		case sameName && isOwn && (own.DestroysVM || isSameHost(holder, host)):
+			replacement, err := in.planReplacement(ctx, own, host)
+			if err != nil {
+				return plan, err
+			}
+			plan.ErasesVM = plan.ErasesVM || replacement.ErasesVM
+			plan.Notes = append(plan.Notes, replacement.Notes...)
+			if own.DestroysVM {
+				plan.Notes = append(plan.Notes,
+					Note{"The VM of host " + holder.Name + " will be destroyed", "The host is replaced, and the VM's disks go with it."})
+			}
 		case !isOwn && (sameName || marker.MachineOf(holder).SharesMAC(macs)):
 			plan.Notes = append(plan.Notes, alreadyExists(holder))
 		}
 	}
-	return plan, err
+	return plan, nil
+}
+
+// isSameHost tells a record that is made again from one that only has the same short name, in another domain.
+func isSameHost(record, planned *foreman.Host) bool {
+	macs := marker.MACsOf(planned)
+	return record.Name == planned.Name || marker.MachineOf(record).SharesMAC(macs) || record.IsVM() && len(macs) == 0
 }
 
 // isUsedVM reports whether a VM has been installed or has reported, and its create was seen to finish.
@@ -134,22 +145,22 @@ func (in *Installer) planReplacementMoves(ctx context.Context, planned NewHost) 
 	return in.planDeparture(leaving, move{from: old, deletes: true})
 }
 
-// planReplacement counts a VM in use that a replacement destroys. It returns true if the new host has the same name.
-func (in *Installer) planReplacement(ctx context.Context, old OwnHost, next *foreman.Host) (bool, error) {
+// planReplacement counts the record that a replacement deletes, and a VM in use that it destroys.
+func (in *Installer) planReplacement(ctx context.Context, old OwnHost, next *foreman.Host) (plan NewHostPlan, err error) {
 	in.Hosts.Own(old)
-	if !old.DestroysVM || !in.vmIsInUse(ctx, old.Record) {
-		return false, nil
+	if old.DestroysVM && in.vmIsInUse(ctx, old.Record) {
+		plan.ErasesVM = old.Record.IsNamed(next.Name)
+		if err := in.CountErasure(old.Record, SettingName); err != nil {
+			return plan, err
+		}
 	}
-	return old.Record.IsNamed(next.Name), in.CountErasure(old.Record, SettingName)
+	plan.Notes, err = in.AdmitDeletion(ctx, Deletion{Record: old.Record, ShownUnused: old.ShownUnused})
+	return plan, err
 }
 
 // vmIsInUse is true unless the record shows no use and the VM is known to be off.
 func (in *Installer) vmIsInUse(ctx context.Context, host *foreman.Host) bool {
-	if marker.Use(host) != "" {
-		return true
-	}
-	running, err := in.Foreman.Running(ctx, host.ID)
-	return running || err != nil
+	return in.UseInForeman(ctx, host) != ""
 }
 
 // PlanHostDeletion refuses to delete the record of a machine in use that the same plan creates again.

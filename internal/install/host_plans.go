@@ -30,6 +30,8 @@ type OwnHost struct {
 	Record *foreman.Host
 	// DestroysVM is true if deleting the record destroys its VM.
 	DestroysVM bool
+	// ShownUnused is true if the state says that the machine is not in use.
+	ShownUnused bool
 }
 
 type plannedHost struct {

@@ -7,8 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -29,6 +27,8 @@ type Installer struct {
 	Machines *machine.Machines
 	// MaxReinstalls, if set, caps the machines in use that the run may erase.
 	MaxReinstalls *int
+	// MaxDeletions, if set, caps the machines in use whose records the run may delete.
+	MaxDeletions *int
 	// InstallerGrace is how long an installer may go on working after it has reported to Foreman.
 	InstallerGrace time.Duration
 	// Progress, if set, is told how long waits are going.
@@ -49,9 +49,10 @@ type Installer struct {
 	background background
 	eventMarks eventMarks
 	consoles   consoles
+	erasing    tally
+	deleting   tally
 
-	mu      sync.Mutex
-	erasing map[hostKey]string
+	mu sync.Mutex
 	// applied has the request behind each build that a token of this run has stored.
 	applied map[string]appliedBuild
 	queues  map[string]*queue
@@ -70,30 +71,14 @@ func (in *Installer) progress(ctx context.Context, format string, args ...any) {
 
 // CountErasure admits one more machine in use to the run, or refuses with an error on setting.
 func (in *Installer) CountErasure(host *foreman.Host, setting Setting) error {
-	if in.MaxReinstalls == nil {
+	others, admitted := in.erasing.admit(host, in.MaxReinstalls)
+	if admitted {
 		return nil
 	}
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	key := keyOfHost(host.ID, host.Name)
-	if _, counted := in.erasing[key]; counted {
-		return nil
-	}
-	if len(in.erasing) >= *in.MaxReinstalls {
-		others := ""
-		if len(in.erasing) > 0 {
-			others = ", besides " + strings.Join(slices.Sorted(maps.Values(in.erasing)), ", ")
-		}
-		return &Refusal{setting, "Reinstalling host " + host.Name + " would exceed max_reinstalls", fmt.Sprintf(
-			"The provider's max_reinstalls limits the machines in use that one run may erase to %d, and this run would erase this one too%s. "+
-				"It was not touched.\n\n"+
-				"Reinstall fewer hosts in one run, or raise max_reinstalls.", *in.MaxReinstalls, others)}
-	}
-	if in.erasing == nil {
-		in.erasing = map[hostKey]string{}
-	}
-	in.erasing[key] = host.Name
-	return nil
+	return &Refusal{setting, "Reinstalling host " + host.Name + " would exceed max_reinstalls", fmt.Sprintf(
+		"The provider's max_reinstalls limits the machines in use that one run may erase to %d, and this run would erase this one too%s. "+
+			"It was not touched.\n\n"+
+			"Reinstall fewer hosts in one run, or raise max_reinstalls.", *in.MaxReinstalls, others)}
 }
 
 // hostKey has a host's id, or the name of one that is still to be created.

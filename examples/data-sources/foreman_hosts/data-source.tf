@@ -5,3 +5,7 @@ data "foreman_hosts" "storage" {
 output "addresses" {
   value = { for host in data.foreman_hosts.storage.hosts : host.name => host.ip }
 }
+
+output "roles" {
+  value = { for host in data.foreman_hosts.storage.hosts : host.name => lookup(host.parameters, "role", null) }
+}

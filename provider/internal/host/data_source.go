@@ -30,7 +30,8 @@ var statusFields = field.Table[foreman.Host]{
 	field.Timestamp("installed_at", func(h *foreman.Host) foreman.Time { return h.InstalledAt },
 		"When the last install ended, successfully or not, in RFC 3339 form."),
 	field.Timestamp("last_report", func(h *foreman.Host) foreman.Time { return h.LastReport }, "When the last configuration report came, in RFC 3339 form."),
-	field.Derived("hostgroup_title", func(h *foreman.Host) string { return h.HostgroupTitle }, "The host group's name, with those of its parents."),
+	field.Derived("hostgroup_title", func(h *foreman.Host) string { return h.HostgroupTitle }, "The host group's name, with those of its parents.").
+		With(field.InSearchResults),
 }
 
 func dataSourceFields() field.Table[foreman.Host] {
@@ -153,13 +154,17 @@ func (d *hostDataSource) Read(ctx context.Context, req datasource.ReadRequest, r
 
 func fillDataSource(values hostattr.Values, host *foreman.Host) {
 	dataSourceFields().Refresh(values, host)
-	// Empty maps, not null ones, so that a configuration can always index them.
-	values[hostattr.Parameters] = types.MapValueMust(types.StringType, nil)
-	values[hostattr.ParameterTypes] = types.MapValueMust(types.StringType, nil)
-	common.ImportParameters(values, host)
+	fillParameters(values, host)
 	fields, interfaces := nicattr.Table.Mapped(), map[string]attr.Value{}
 	for _, nic := range host.Interfaces {
 		interfaces[cmp.Or(nic.Identifier, nic.ID.String())] = objectOf(fields, &nic)
 	}
 	values[hostattr.Interfaces] = types.MapValueMust(types.ObjectType{AttrTypes: fields.Types()}, interfaces)
+}
+
+func fillParameters(values hostattr.Values, host *foreman.Host) {
+	// Empty maps, not null ones, so that a configuration can always index them.
+	values[hostattr.Parameters] = types.MapValueMust(types.StringType, nil)
+	values[hostattr.ParameterTypes] = types.MapValueMust(types.StringType, nil)
+	common.ImportParameters(values, host)
 }

@@ -40,8 +40,18 @@ func searchResultFields() field.Table[foreman.Host] {
 func (d *hostsDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	result := computedAttributes(searchResultFields())
 	result[hostattr.Name.Name] = schema.StringAttribute{Computed: true, MarkdownDescription: "The name, with the domain."}
+	result[hostattr.Parameters.Name] = schema.MapAttribute{
+		Computed: true, ElementType: types.StringType,
+		MarkdownDescription: "The host's parameters, with those that it inherits, and without hidden ones or the provider's. " +
+			"A value that is not a string is given as JSON, and ERB is not rendered. Null if the account lacks `view_params`.",
+	}
+	result[hostattr.ParameterTypes.Name] = schema.MapAttribute{
+		Computed: true, ElementType: types.StringType,
+		MarkdownDescription: "The types of the parameters that are not strings.",
+	}
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Lists all the hosts that a Foreman search matches. No match gives an empty list.\n\nForeman permissions: `view_hosts`.",
+		MarkdownDescription: "Lists all the hosts that a Foreman search matches. No match gives an empty list.\n\n" +
+			"Foreman permissions: `view_hosts`, and `view_params` for `parameters`.",
 		Attributes: map[string]schema.Attribute{
 			searchAttribute: schema.StringAttribute{
 				Optional: true,
@@ -65,6 +75,10 @@ func (d *hostsDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 		return
 	}
 	found, err := client.HostSummaries(ctx, state.Search.ValueString())
+	var withParameters bool
+	if err == nil && len(found) > 0 {
+		withParameters, err = client.MayViewParameters(ctx, found[0].ID)
+	}
 	switch {
 	case errors.Is(err, foreman.ErrInvalid):
 		diags.AddAttributeError(path.Root(searchAttribute), "Cannot search for hosts",
@@ -72,18 +86,26 @@ func (d *hostsDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 	case err != nil:
 		shared.AddError(diags, "Cannot search for hosts", err, nil)
 	default:
-		state.Hosts = searchResults(found)
+		state.Hosts = searchResults(found, withParameters)
 		diags.Append(resp.State.Set(ctx, state)...)
 	}
 }
 
-func searchResults(found []foreman.HostSummary) types.List {
+func searchResults(found []foreman.HostSummary, withParameters bool) types.List {
 	fields, results := searchResultFields(), make([]attr.Value, len(found))
+	attributeTypes := append(fields, hostattr.Parameters, hostattr.ParameterTypes).Types()
 	for i, s := range found {
-		results[i] = objectOf(fields, &foreman.Host{
+		host := &foreman.Host{
 			ID: s.ID, Name: s.Name, Comment: s.Comment, Managed: s.Managed, Build: s.Build, IP: s.IP, IP6: s.IP6, MAC: s.MAC,
 			HostgroupID: s.HostgroupID, OperatingSystemID: s.OperatingSystemID, OrganizationID: s.OrganizationID, LocationID: s.LocationID,
-		})
+			HostgroupTitle: s.HostgroupTitle, Parameters: s.Parameters,
+		}
+		values := hostattr.Values{}
+		fields.Refresh(values, host)
+		if withParameters {
+			fillParameters(values, host)
+		}
+		results[i] = values.Object(attributeTypes)
 	}
-	return types.ListValueMust(types.ObjectType{AttrTypes: fields.Types()}, results)
+	return types.ListValueMust(types.ObjectType{AttrTypes: attributeTypes}, results)
 }

@@ -44,12 +44,12 @@ func TestSearchResultsFillEveryFlaggedField(t *testing.T) {
 			member.SetString("x")
 		case reflect.Bool:
 			member.SetBool(true)
-		default:
+		case reflect.Int64:
 			member.SetInt(1)
 		}
 	}
 	fields := searchResultFields()
-	result := fields.FromObject(shared.ValueAs[types.Object](searchResults([]foreman.HostSummary{summary}).Elements()[0]))
+	result := fields.FromObject(shared.ValueAs[types.Object](searchResults([]foreman.HostSummary{summary}, false).Elements()[0]))
 	for _, f := range fields {
 		if result[f].Equal(f.Get(&foreman.Host{})) {
 			t.Errorf("%s is empty", f.Name)

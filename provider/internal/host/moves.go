@@ -21,8 +21,9 @@ import (
 const replacedHostKey shared.PrivateKey[replacedHost] = "replaced"
 
 type replacedHost struct {
-	Record     hosts.RecordKey `json:"record"`
-	DestroysVM bool            `json:"destroys_vm"`
+	Record      hosts.RecordKey `json:"record"`
+	DestroysVM  bool            `json:"destroys_vm"`
+	ShownUnused bool            `json:"shown_unused,omitempty"`
 }
 
 const erasesVM = "ERASES the VM that has this name now, with its disks, and creates a new one."
@@ -65,10 +66,32 @@ func (r *hostResource) ownRecord(ctx context.Context, c *change, client *hosts.C
 }
 
 func (r *hostResource) planDeletion(ctx context.Context, c *change, client *hosts.Client) {
-	if host := r.ownRecord(ctx, c, client, recordKey(c.State, c.Private)); host != nil {
-		old := install.OwnHost{Record: host, DestroysVM: destroysVM(c.State)}
-		r.Report(c.Diags, nil, r.Installer.PlanHostDeletion(ctx, old, vmSettingsKey(c.State, c.Private.WasConfigured)))
+	host := r.ownRecord(ctx, c, client, recordKey(c.State, c.Private))
+	if host == nil {
+		return
 	}
+	r.Report(c.Diags, nil, r.Installer.PlanHostDeletion(ctx, ownHost(c.State, host), vmSettingsKey(c.State, c.Private.WasConfigured)))
+	if !c.Diags.HasError() {
+		notes, err := r.Installer.AdmitDeletion(ctx, install.Deletion{Record: host, ShownUnused: isShownUnused(c.State)})
+		r.Report(c.Diags, notes, err)
+	}
+}
+
+// announceReplacedRecord warns in the first call of a replacement, since Terraform shows only the errors of the second.
+func (r *hostResource) announceReplacedRecord(ctx context.Context, c *change, client *hosts.Client) {
+	if host := r.ownRecord(ctx, c, client, recordKey(c.State, c.Private)); host != nil {
+		notes, _ := r.Installer.AdmitDeletion(ctx, install.Deletion{Record: host}) // the second call refuses
+		r.Warn(c.Diags, notes...)
+	}
+}
+
+// isShownUnused is false for a state that has never had in_use.
+func isShownUnused(state hostattr.Values) bool {
+	return state.IsSet(hostattr.InUse) && !state.Bool(hostattr.InUse)
+}
+
+func ownHost(state hostattr.Values, host *foreman.Host) install.OwnHost {
+	return install.OwnHost{Record: host, DestroysVM: destroysVM(state), ShownUnused: isShownUnused(state)}
 }
 
 func (r *hostResource) planCreation(ctx context.Context, c *change, client *hosts.Client, replaced replacedHost) {
@@ -76,6 +99,7 @@ func (r *hostResource) planCreation(ctx context.Context, c *change, client *host
 	// The hypervisor chooses the MACs of a new VM.
 	mayMakeVM := !c.Config.Has(hostattr.UUID) && host.FindInterface(func(nic foreman.Interface) bool { return nic.MAC != "" }) == nil
 	mayBeVM := mayMakeVM || c.Config.Has(hostattr.UUID)
+	c.Plan[hostattr.InUse] = types.BoolUnknown()
 	if mayBeVM {
 		c.Plan[hostattr.OnApply] = types.StringUnknown()
 	}
@@ -89,7 +113,7 @@ func (r *hostResource) planCreation(ctx context.Context, c *change, client *host
 	}
 	if replaced.Record.ID != 0 {
 		if old := r.ownRecord(ctx, c, client, replaced.Record); old != nil {
-			planned.Replaces = &install.OwnHost{Record: old, DestroysVM: replaced.DestroysVM}
+			planned.Replaces = &install.OwnHost{Record: old, DestroysVM: replaced.DestroysVM, ShownUnused: replaced.ShownUnused}
 		}
 	}
 	found, err := r.Installer.PlanNewHost(ctx, planned)

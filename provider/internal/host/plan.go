@@ -35,7 +35,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	c.planValues()
 	c.keepMigratedState()
 	if c.State != nil {
-		replacedHostKey.Set(ctx, resp.Private, replacedHost{recordKey(c.State, c.Private), destroysVM(c.State)}, diags)
+		replacedHostKey.Set(ctx, resp.Private, replacedHost{recordKey(c.State, c.Private), destroysVM(c.State), isShownUnused(c.State)}, diags)
 		resp.RequiresReplace = c.planReplacement(ctx, client)
 	}
 	switch {
@@ -45,6 +45,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	case len(resp.RequiresReplace) > 0:
 		c.warnOfReplacement(resp.RequiresReplace)
 		c.warnOfDeletion(ctx, client)
+		r.announceReplacedRecord(ctx, c, client)
 	default:
 		c.validateUpdate()
 		c.warnOfUpdate()
@@ -65,6 +66,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 func (c *change) planValues() {
 	c.Plan = hostattr.Table.Plan(c.Config, c.State, c.Private.WasConfigured)
 	c.Plan[hostattr.OnApply] = c.State[hostattr.OnApply]
+	c.Plan[hostattr.InUse] = c.State[hostattr.InUse]
 	c.planName()
 	if c.planMayDiffer(hostattr.OwnerID) {
 		c.markUnknown(hostattr.OwnerType)

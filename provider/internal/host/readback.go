@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/provider/internal/host/common"
 	"terraform-provider-foreman/provider/internal/host/field"
 	"terraform-provider-foreman/provider/internal/host/hostattr"
@@ -26,6 +27,9 @@ func (c *change) fillComputed(host *foreman.Host) (mismatches []field.Mismatch) 
 	}
 	if c.Plan.IsUnknown(hostattr.OnApply) {
 		c.Plan[hostattr.OnApply] = types.StringNull()
+	}
+	if c.Plan.IsUnknown(hostattr.InUse) {
+		c.Plan[hostattr.InUse] = types.BoolValue(marker.Use(host) != "")
 	}
 	if c.Plan.IsUnknown(hostattr.KeepVMOnDestroy) {
 		c.Plan[hostattr.KeepVMOnDestroy] = defaultKeepVM(c.Private, host)

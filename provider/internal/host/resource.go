@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
@@ -97,10 +98,11 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	}
 	finishUpgrade(state, host, private)
 	state = refreshedState(state, host, private)
+	state[hostattr.InUse] = types.BoolValue(r.Installer.UseInForeman(ctx, host) != "")
 	refreshVM(ctx, client, state, host, private, diags)
 	resp.State.Raw = hostattr.Table.Encode(ctx, state, diags)
 	common.PrivateKey.Set(ctx, resp.Private, *private, diags)
-	r.Installer.Hosts.Own(install.OwnHost{Record: host, DestroysVM: destroysVM(state)})
+	r.Installer.Hosts.Own(ownHost(state, host))
 	r.Warn(diags, install.Alerts(host)...)
 }
 
@@ -122,7 +124,7 @@ func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, r
 		case !key.Matches(host):
 			return install.NotOurRecord(key, host, install.SettingName)
 		}
-		return r.Installer.BeforeHostDeletion(ctx, host)
+		return r.Installer.BeforeHostDeletion(ctx, install.Deletion{Record: host, ShownUnused: isShownUnused(state)})
 	}}
 	if destroysVM(state) {
 		deletion.DestroyVM = state.Text(hostattr.UUID)

@@ -13,6 +13,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/provider/internal/host/common"
 	"terraform-provider-foreman/provider/internal/host/field"
@@ -143,9 +144,17 @@ func fieldMismatches(want, host *foreman.Host) (mismatches []field.Mismatch) {
 // deleteRecord deletes the record in the state, unless it now belongs to another resource or machine.
 func (c *change) deleteRecord(ctx context.Context, client *hosts.Client) {
 	registeredAt, _ := time.Parse(time.RFC3339, c.State.Text(registeredAtField)) // null is the zero time
-	keepUse := func(ctx context.Context, host *foreman.Host) error { return marker.KeepUse(ctx, client, host) }
-	err := client.DeleteRegisteredHost(ctx, c.priorRegistrant(), foreman.Time{Time: registeredAt}, keepUse)
+	beforeDelete := func(ctx context.Context, host *foreman.Host) error {
+		if _, err := c.provider.Installer.AdmitDeletion(ctx, deletionOf(host)); err != nil {
+			return err
+		}
+		return marker.KeepUse(ctx, client, host)
+	}
+	err := client.DeleteRegisteredHost(ctx, c.priorRegistrant(), foreman.Time{Time: registeredAt}, beforeDelete)
+	_, refused := errors.AsType[*install.Refusal](err)
 	switch name := c.State.Text(nameField); {
+	case refused:
+		c.provider.Report(c.Diags, nil, err)
 	case errors.Is(err, hosts.ErrTakenOver):
 		c.Diags.AddWarning("Host "+name+" was left in Foreman",
 			"Another foreman_registered_host has taken the record over, as happens with create_before_destroy. This resource was only removed from the state.")

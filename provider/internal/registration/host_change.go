@@ -22,6 +22,7 @@ type change struct {
 	identity recordIdentity
 	// workspace is the prefix of every stamp that this workspace creates.
 	workspace string
+	provider  *shared.ProviderData
 }
 
 // recordIdentity is the part of a hosts.RegisteredRecord that the attributes do not hold.
@@ -39,7 +40,7 @@ func identityOf(client *hosts.Client, host *foreman.Host) recordIdentity {
 }
 
 func (r *hostResource) newChange(diags *diag.Diagnostics) *change {
-	return &change{Change: common.Change{Private: &common.PrivateState{}, Diags: diags}, workspace: r.WorkspacePrefix()}
+	return &change{Change: common.Change{Private: &common.PrivateState{}, Diags: diags}, workspace: r.WorkspacePrefix(), provider: r.ProviderData}
 }
 
 func (c *change) decode(ctx context.Context, raw tftypes.Value) hostattr.Values {

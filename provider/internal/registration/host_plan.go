@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/provider/internal/host/common"
 	"terraform-provider-foreman/provider/internal/host/hostattr"
 	"terraform-provider-foreman/provider/internal/shared"
@@ -37,12 +38,20 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	if c.State != nil && !resp.Plan.Raw.Equal(req.State.Raw) {
 		if host, err := client.RecentHost(ctx, c.State.ID(idField)); err == nil {
 			c.reportError("change or delete", cmp.Or(client.CheckRegisteredRecord(host, c.priorRegistrant()), hosts.CheckSelfRegistered(host)))
+			if req.Plan.Raw.IsNull() || c.mayDeleteOldRecord() {
+				c.admitDeletion(ctx, host)
+			}
 		}
 	}
 	if c.Config.IsSet(nameField) && c.renames() {
 		if host, err := client.HostWithFullName(ctx, storedName(c.Config)); err == nil {
 			c.reportError("take over", hosts.CheckSelfRegistered(host))
-			c.warnIfClaimed(host, common.PrivateKey.Get(ctx, req.Private, diags).Stamp)
+			holder := common.PrivateKey.Get(ctx, req.Private, diags).Stamp
+			c.warnIfClaimed(host, holder)
+			// Only the second call of a replacement has a stamp and no state.
+			if c.State == nil && holder != "" && holder == hosts.RegistrationHolder(host) {
+				c.admitDeletion(ctx, host)
+			}
 		}
 	}
 }
@@ -55,8 +64,25 @@ func (c *change) planValues() {
 		return
 	}
 	c.Plan.MarkUnknown(c.Config, hostFields.Mapped()...)
-	if old := c.State.Text(hostattr.FQDN); c.State != nil && c.Config.IsSet(nameField) && c.renames() && storedName(c.Config) != old {
-		c.Diags.AddWarning("The record of host "+old+" will be deleted", "That happens once "+c.name()+" has registered in its place.")
+	if c.Config.IsSet(nameField) && c.mayDeleteOldRecord() {
+		c.Diags.AddWarning("The record of host "+c.State.Text(hostattr.FQDN)+" will be deleted", "That happens once "+c.name()+" has registered in its place.")
+	}
+}
+
+// mayDeleteOldRecord reports whether an update is, or may be, to another name.
+func (c *change) mayDeleteOldRecord() bool {
+	return c.State != nil && c.renames() && storedName(c.Config) != c.State.Text(hostattr.FQDN)
+}
+
+// deletionOf counts every registered machine as in use, since it ran a system in order to register.
+func deletionOf(host *foreman.Host) install.Deletion {
+	return install.Deletion{Record: host, Use: "it has registered itself"}
+}
+
+func (c *change) admitDeletion(ctx context.Context, host *foreman.Host) {
+	if !c.Diags.HasError() {
+		notes, err := c.provider.Installer.AdmitDeletion(ctx, deletionOf(host))
+		c.provider.Report(c.Diags, notes, err)
 	}
 }
 

@@ -88,6 +88,12 @@ var (
 		"The hardware model. Foreman fills it in from facts.")).
 		With(field.SelfContained)
 
+	InUse = Table.Add(field.Custom[host]("in_use", schema.BoolAttribute{
+		Computed: true,
+		MarkdownDescription: "Whether Foreman showed at the last refresh that the machine is in use: by an install, an adoption, a report, facts " +
+			"or a running VM. A policy check reads it from a plan that deletes the host. If it is `false` there, the apply deletes no machine in use.",
+	}))
+
 	RealmID = Table.Add(field.Number("realm_id", shared.ComputedResetOnRemove, func(h *host) *foreman.ID { return &h.RealmID },
 		"The realm."+groupDefault)).
 		With(field.CopiedFromGroup)
