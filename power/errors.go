@@ -77,3 +77,11 @@ type withCause struct {
 }
 
 func (e withCause) Unwrap() []error { return []error{e.error, e.cause} }
+
+// failedRead is the error of a read that follows a command. It has each of its error's causes
+// but ErrNotCarriedOut, which is true of the read and says nothing about the command.
+type failedRead struct{ error }
+
+func (e failedRead) Is(target error) bool {
+	return target != ErrNotCarriedOut && errors.Is(e.error, target)
+}

@@ -168,7 +168,7 @@ func pollState(ctx context.Context, machine Controller, limit time.Duration, rea
 		case errors.Is(err, ErrLogin):
 			return Unknown, err
 		case ctx.Err() == nil:
-			last, lastErr = Unknown, err
+			last, lastErr = Unknown, failedRead{err}
 		}
 		if pace.Wait(ctx) == nil {
 			continue

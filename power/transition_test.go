@@ -69,6 +69,11 @@ func TestTransitionsAreConfirmedAndNeverRepeated(t *testing.T) {
 			sent: "cut", err: ErrNotConfirmed,
 		},
 		{name: "quiet while it changes", machine: scriptedMachine{state: Off, during: Unknown, readErr: ErrUnreachable, takes: time.Minute}, sent: "on"},
+		{
+			name:    "reads that are refused say nothing about the command",
+			machine: scriptedMachine{state: Off, during: Unknown, readErr: WithCause(ErrBusy, ErrNotCarriedOut), takes: time.Hour},
+			sent:    "on", err: ErrBusy,
+		},
 		{name: "unknown leads to no command", machine: scriptedMachine{state: Unknown}, err: ErrNotConfirmed, surelyFailed: true},
 		{name: "reply lost", machine: scriptedMachine{state: Off, sendErr: ErrUnreachable}, sent: "on"},
 		{name: "done but answered with an error", machine: scriptedMachine{state: Off, sendErr: serverError}, sent: "on"},

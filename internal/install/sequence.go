@@ -244,6 +244,10 @@ func (op *operation) abandon(ctx context.Context, cause error) error {
 	if err := op.setBuild(cleaning, false); err != nil {
 		return op.failure(cause, machine+" Disarming the host failed too ("+err.Error()+"), so it is still armed. "+armedRisk+" Apply again, or "+howToStop+".")
 	}
+	// The machine has been installed after all, so these triggers have had their one action.
+	if op.marker.Start == marker.StartSent && op.marker.ReportedBack(op.host) {
+		return op.failure(cause, "An installer has reported back all the same, so the machine was erased. The next apply does not install it again.")
+	}
 	op.release(ctx)
 	// An ISO installs without asking Foreman, so it must not stay the next boot.
 	if op.marker.Start == marker.StartSent && op.Boot != BootDefault && !errors.Is(cause, power.ErrLogin) {
