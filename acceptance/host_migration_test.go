@@ -237,9 +237,6 @@ func TestMoveClearsNothingAndReplacesNoDependent(t *testing.T) {
 			"instances": [{"attributes": {"id": "first", "triggers_replace": {"value": "101", "type": "string"}}}]},`,
 		`"identifier":"eno2"`, `"identifier":""`, // it was entered in Foreman for the move
 	).Replace(w.RawState()))
-	w.PlanFails("would clear the comment of host metal01", "would clear the hostgroup_id", "would clear the disk", "ignore_changes = [disk]")
-
-	w.WriteFile("main.tf", strings.Replace(w.ReadFile("main.tf"), "# undeclared", "hostgroup_id = 3\nlifecycle { ignore_changes = [comment, disk] }", 1))
 	w.Plan().Expect("2 to add, 0 to change, 0 to destroy")
 }
 

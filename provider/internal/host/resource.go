@@ -50,7 +50,7 @@ func (r *hostResource) Schema(_ context.Context, _ resource.SchemaRequest, resp 
 		Version: schemaVersion,
 		MarkdownDescription: "A host's record in Foreman and, on a compute resource, its VM. It never starts an install and never changes power: " +
 			"`foreman_build_token` and `foreman_power_state` do that. The one exception is a VM that is cloned from an image.\n\n" +
-			"Only changed values are sent. Interfaces and parameters that were never configured here are left alone. " +
+			"Only changed values are sent. Values, interfaces and parameters that were never configured here are left alone. " +
 			"A value that is removed from the configuration is cleared, or inherited from the host group again. " +
 			"The host parameters `" + strings.Join(marker.Reserved, "`, `") + "` are reserved for the provider.\n\n" +
 			"Foreman permissions: `view_hosts`, `create_hosts`, `edit_hosts`, `destroy_hosts` and the four `*_params`. " +

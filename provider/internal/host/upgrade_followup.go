@@ -3,7 +3,6 @@ package host
 // This file has what the first refresh, plan and update after upgradeState must still do.
 
 import (
-	"fmt"
 	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -44,7 +43,6 @@ func (c *change) keepMigratedState() {
 	if !c.Private.Migrated && !justUpgraded(c.State) || len(c.Private.Configured) > 0 {
 		return
 	}
-	c.refuseToClear()
 	plan := maps.Clone(c.Plan)
 	if c.nameMatchesState() {
 		plan[hostattr.Name] = c.State[hostattr.Name]
@@ -65,18 +63,6 @@ func (c *change) keepMigratedState() {
 	hostattr.SetInterfaces(plan, interfaces)
 	if attributeTypes := hostattr.Table.Types(); plan.Object(attributeTypes).Equal(c.State.Object(attributeTypes)) {
 		c.Plan = plan
-	}
-}
-
-// refuseToClear stops a migration from clearing a value that the old provider left alone.
-// For example, without its own disk layout a host's next install would partition the disks that the layout excluded.
-func (c *change) refuseToClear() {
-	for _, f := range hostattr.Table.Mapped() {
-		if !f.Mode.IsComputed() && c.State.Has(f) && !c.Config.Has(f) {
-			c.Diags.AddError("This plan would clear the "+f.Name+" of host "+c.name(),
-				fmt.Sprintf("Foreman has a value, and the configuration has none. The old provider left such a value alone, but this provider clears it.\n\n"+
-					"To keep it, set %s as Foreman has it, or add lifecycle { ignore_changes = [%[1]s] }. To remove it, clear it in Foreman.", f.Name))
-		}
 	}
 }
 

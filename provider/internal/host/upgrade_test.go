@@ -70,7 +70,10 @@ func TestAMigratedHostPlansNothingForItsShortName(t *testing.T) {
 
 func TestAMigrationClearsNeitherDiskLayoutNorPassword(t *testing.T) {
 	c := planMigration(t, "ignoredisk --only-use=sda", base)
-	fieldtest.WantDiagnostics(t, *c.Diags, "Error: would clear the disk")
+	fieldtest.WantDiagnostics(t, *c.Diags)
+	if c.planChanges(hostattr.Disk) {
+		t.Errorf("the plan changes the disk layout to %s", c.Plan[hostattr.Disk])
+	}
 	c.keepMigratedPasswords()
 	if password := c.overlay(metalHost()).RootPassword; password != nil {
 		t.Errorf("the update sends the password %q", *password)

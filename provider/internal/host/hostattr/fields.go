@@ -52,8 +52,8 @@ var (
 
 	ShortName = Table.Add(field.Derived("shortname", (*host).ShortName, "The name up to its first dot."))
 
-	Comment = Table.Add(field.String("comment", shared.Optional, func(h *host) *string { return &h.Comment }, shared.ParseTrimmed, "Free text.")).
-		With(field.SelfContained | field.InSearchResults)
+	Comment = Table.Add(field.String("comment", shared.ComputedResetOnRemove, func(h *host) *string { return &h.Comment }, shared.ParseTrimmed, "Free text.")).
+		Default(types.StringNull()).With(field.SelfContained | field.InSearchResults)
 
 	Managed = Table.Add(field.Bool("managed", shared.ComputedResetOnRemove, func(h *host) *bool { return &h.Managed },
 		"Whether Foreman manages the host's DHCP, DNS, TFTP and Puppet CA entries. An unmanaged host needs only a name. A new host is managed by default.")).
@@ -63,10 +63,10 @@ var (
 		"Whether the host is included in Foreman's reporting. A new host is included by default.")).
 		Default(types.BoolValue(true)).With(field.SelfContained)
 
-	HostgroupID = Table.Add(field.Number("hostgroup_id", shared.Optional, func(h *host) *foreman.ID { return &h.HostgroupID },
+	HostgroupID = Table.Add(field.Number("hostgroup_id", shared.ComputedResetOnRemove, func(h *host) *foreman.ID { return &h.HostgroupID },
 		"The host group. When it changes, the install settings, Puppet settings and realm that came from the old group are taken from the new one. "+
 			"The domain, the subnets and the VM do not change.")).
-		With(field.ReadByInstall | field.IdentifiesVM | field.InSearchResults)
+		Default(types.Int64Null()).With(field.ReadByInstall | field.IdentifiesVM | field.InSearchResults)
 
 	OrganizationID = Table.Add(field.Number("organization_id", shared.ComputedResetOnRemove, func(h *host) *foreman.ID { return &h.OrganizationID },
 		"The organization. For a new host, it defaults to the provider's.")).
@@ -117,9 +117,9 @@ var (
 		"The partition table."+groupAtInstall)).
 		With(field.RefilledFromGroup | field.ReadByInstall | field.SelfContained | field.UnusedByClone)
 
-	Disk = Table.Add(field.String("disk", shared.Optional, func(h *host) *string { return &h.Disk }, parseDiskLayout,
+	Disk = Table.Add(field.String("disk", shared.ComputedResetOnRemove, func(h *host) *string { return &h.Disk }, parseDiskLayout,
 		"A partition layout for this host alone, used in place of the partition table.")).
-		With(field.ReadByInstall | field.SelfContained | field.UnusedByClone)
+		Default(types.StringNull()).With(field.ReadByInstall | field.SelfContained | field.UnusedByClone)
 
 	PXELoader = Table.Add(field.String("pxe_loader", shared.ComputedResetOnRemove, func(h *host) *string { return &h.PXELoader }, parsePXELoader,
 		"The network boot loader, such as `Grub2 UEFI` or `PXELinux BIOS`."+groupAtInstall)).
