@@ -27,6 +27,7 @@ type buildTokenModel struct {
 	AllowReinstall types.Bool     `tfsdk:"allow_reinstall"`
 	IfInUse        types.String   `tfsdk:"if_in_use"`
 	RecordOnly     types.Bool     `tfsdk:"record_only"`
+	Adopt          types.Bool     `tfsdk:"adopt"`
 	Boot           types.String   `tfsdk:"boot"`
 	BootMode       types.String   `tfsdk:"boot_mode"`
 	ISOURL         types.String   `tfsdk:"iso_url"`
@@ -67,6 +68,10 @@ func (m buildTokenModel) rollout(ctx context.Context, diags *diag.Diagnostics) i
 	return install.Rollout{Group: rollout.Group.ValueString(), MaxParallel: int(rollout.MaxParallel.ValueInt64()), Skip: stringsOf(ctx, rollout.Skip, diags)}
 }
 
+func (m buildTokenModel) recordsOnly(prior *install.PriorState) bool {
+	return m.RecordOnly.ValueBool() || m.Adopt.ValueBool() && prior == nil
+}
+
 func turnValue(status install.TurnStatus) types.String {
 	if status == "" {
 		return types.StringNull()
@@ -101,7 +106,7 @@ func buildRequest(
 		Triggers:       shared.TriggersDigest(ctx, m.Triggers, diags),
 		IfInUse:        shared.Choice[install.IfInUse](m.IfInUse),
 		AllowReinstall: m.AllowReinstall.ValueBool(),
-		RecordOnly:     m.RecordOnly.ValueBool(),
+		RecordOnly:     m.recordsOnly(prior),
 		Boot:           shared.Choice[install.Boot](m.Boot),
 		Firmware:       shared.Choice[power.Firmware](m.BootMode),
 		ISOURL:         shared.Validated(m.ISOURL, parseISOURL),

@@ -68,7 +68,7 @@ func (m *buildTokenModel) planComputed(ctx context.Context, state *buildTokenMod
 	switch {
 	case prior != nil && !shared.AllKnown(ctx, m.Triggers):
 	case prior == nil || shared.TriggersDigest(ctx, m.Triggers, diags) != prior.Triggers:
-		if shared.AllKnown(ctx, m.RecordOnly, m.IfInUse, m.AllowReinstall, m.Boot) {
+		if shared.AllKnown(ctx, m.RecordOnly, m.Adopt, m.IfInUse, m.AllowReinstall, m.Boot) {
 			m.OnApply = types.StringValue(m.onApplyText(prior))
 		}
 	case m.HostID.Equal(state.HostID):
@@ -79,7 +79,10 @@ func (m *buildTokenModel) planComputed(ctx context.Context, state *buildTokenMod
 	case prior.VM == "":
 		m.OnApply, m.Installs = state.OnApply, types.BoolValue(false)
 	case !m.HostID.IsUnknown():
-		m.OnApply = types.StringValue("If the host has a new VM: " + m.onApplyText(nil))
+		// The token has state, so adopt has had its one effect.
+		withoutAdopt := *m
+		withoutAdopt.Adopt = types.BoolNull()
+		m.OnApply = types.StringValue("If the host has a new VM: " + withoutAdopt.onApplyText(nil))
 	}
 }
 
@@ -95,7 +98,7 @@ func (m buildTokenModel) onApplyText(prior *install.PriorState) string {
 		replacing = ", replacing build " + prior.BuildID[:min(8, len(prior.BuildID))]
 	}
 	switch ifInUse := shared.Choice[install.IfInUse](m.IfInUse); {
-	case m.RecordOnly.ValueBool():
+	case m.recordsOnly(prior):
 		return "Records the triggers" + replacing + ". Installs nothing."
 	case prior != nil && m.AllowReinstall.ValueBool():
 		return "ERASES the machine and reinstalls it, even if it is in use" + replacing + "."
@@ -133,7 +136,7 @@ func (r *buildTokenResource) checkLive(
 
 	request := buildRequest(ctx, r.ProviderData, plan.withWorstCases(ctx), prior, 0, diags)
 	request.Edited = edited
-	settingsKnown := bmcKnown && shared.AllKnown(ctx, plan.RecordOnly, plan.IfInUse, plan.AllowReinstall, plan.Boot, plan.BootMode)
+	settingsKnown := bmcKnown && shared.AllKnown(ctx, plan.RecordOnly, plan.Adopt, plan.IfInUse, plan.AllowReinstall, plan.Boot, plan.BootMode)
 	sameTriggers := prior != nil && shared.AllKnown(ctx, plan.Triggers) && request.Triggers == prior.Triggers
 	var found install.Plan
 	var err error

@@ -43,6 +43,7 @@ func TestPlanSaysTheWorstThatAnApplyCanDo(t *testing.T) {
 		"new triggers with consent":  {release: next, edit: allowReinstall, want: "ERASES"},
 		"triggers that are unknown":  {release: types.StringUnknown(), want: unknown},
 		"a consent that is unknown":  {release: next, edit: func(m *buildTokenModel) { m.AllowReinstall = types.BoolUnknown() }, want: unknown},
+		"adopt, with state":          {release: next, edit: func(m *buildTokenModel) { m.Adopt = types.BoolValue(true) }, want: "Refuses if it is in use"},
 		"record_only":                {release: next, edit: func(m *buildTokenModel) { m.RecordOnly = types.BoolValue(true) }, want: "Installs nothing"},
 		"another record for a metal": {release: same, edit: otherHost, want: nothingOnApply},
 		"another record for a VM":    {release: same, vm: "uuid", edit: otherHost, want: "If the host has a new VM"},

@@ -46,6 +46,11 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 			"if_in_use": shared.ChoiceAttribute("What a new token does if the machine is in use (it is on, or Foreman or its firmware shows an install): "+
 				"`refuse`, `adopt` it as it is, or `erase` and install it.", install.Refuse, install.Adopt, install.Erase),
 			"record_only": shared.OffByDefault("Take `triggers` as installed without installing, whatever the machine's condition."),
+			"adopt": schema.BoolAttribute{
+				Optional: true,
+				MarkdownDescription: "A new token takes the machine as it is, even if it shows no sign of use. " +
+					"Unlike `record_only` it can stay set: a later change of `triggers` asks for an install as usual.",
+			},
 			"boot": shared.ChoiceAttribute("How the armed machine is started: from the `network`, from an `iso` (Redfish only), by its `default` boot order, "+
 				"or `none`, which sends no power command and leaves booting to you.", install.BootNetwork, install.BootISO, install.BootDefault,
 				install.BootNone),
