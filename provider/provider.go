@@ -21,6 +21,7 @@ import (
 	"terraform-provider-foreman/provider/internal/catalog"
 	"terraform-provider-foreman/provider/internal/hardware"
 	"terraform-provider-foreman/provider/internal/host"
+	"terraform-provider-foreman/provider/internal/inventory"
 	"terraform-provider-foreman/provider/internal/machine"
 	"terraform-provider-foreman/provider/internal/registration"
 	"terraform-provider-foreman/provider/internal/shared"
@@ -80,6 +81,7 @@ func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataS
 	return append(catalog.DataSources(),
 		host.NewDataSource, host.NewSearchDataSource,
 		machine.NewBMCDataSource, hardware.NewInventoryDataSource,
+		inventory.NewDataSource, inventory.NewAddressesDataSource,
 	)
 }
 

@@ -20,8 +20,9 @@ variable "reinstall" {
 }
 
 module "inventory" {
-  source = "../../modules/csv-inventory"
-  csv    = file("${path.module}/inventory.csv")
+  source  = "../../modules/csv-inventory"
+  path    = "${path.module}/inventory.csv"
+  columns = { Notes = "ignore" }
 }
 
 module "rack" {

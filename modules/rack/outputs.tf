@@ -10,10 +10,10 @@ output "machines" {
       release     = machine.release
     }
   }
-  depends_on = [module.ready]
+  depends_on = [module.ready, module.wait]
+}
 
-  precondition {
-    condition     = length(setsubtract(var.reinstall, keys(var.machines))) == 0
-    error_message = "reinstall names ${join(" and ", setsubtract(var.reinstall, keys(var.machines)))}, but the rack has no such machine."
-  }
+output "bmcs" {
+  description = "Each machine's bmc, for a foreman_reboot or another resource beside the module."
+  value       = { for name, machine in local.machines : name => machine.bmc }
 }

@@ -1,26 +1,12 @@
+# The objects here are untyped, so that a misspelt key can be refused. settings/main.tf has their types.
+
 variable "machines" {
   description = <<-EOT
-    The machines, by host name. Only mac and bmc_address are required. An attribute that shares its name with a
-    variable overrides it for that machine, and parameters are merged.
+    The machines, by host name, each with its mac and bmc_address. settings/main.tf lists every key. One that shares its name with
+    a variable overrides it for that machine; parameters, parameter_types, triggers, interfaces, host, bmc and timeouts are merged.
   EOT
-  type = map(object({
-    mac                = string
-    bmc_address        = string
-    bmc_credentials    = optional(string)
-    serial             = optional(string)
-    replaces           = optional(string)
-    require_identity   = optional(bool)
-    moved_macs         = optional(set(string))
-    ip                 = optional(string)
-    interface          = optional(string)
-    release            = optional(string)
-    hostgroup          = optional(string)
-    operatingsystem_id = optional(number)
-    medium_id          = optional(number)
-    parameters         = optional(map(string), {})
-    power              = optional(string)
-  }))
-  nullable = false
+  type        = any
+  nullable    = false
 }
 
 variable "release" {
@@ -34,6 +20,8 @@ variable "release" {
   }
 }
 
+# Consent
+
 variable "reinstall" {
   description = "The names of the machines that may be erased when their release changes. Listing one erases nothing by itself."
   type        = set(string)
@@ -41,17 +29,39 @@ variable "reinstall" {
   nullable    = false
 }
 
+variable "erase" {
+  description = "The names of the machines that may be erased when they join the rack, although they are in use."
+  type        = set(string)
+  default     = []
+  nullable    = false
+}
+
+variable "adopt" {
+  description = "The names of the machines that join the rack as they are. While one is listed, its interfaces and power are left alone unless declared."
+  type        = set(string)
+  default     = []
+  nullable    = false
+}
+
 variable "if_in_use" {
-  description = "What to do with a machine that is new to this rack but is running or installed: refuse, adopt or erase."
+  description = "What to do with any other machine that is new to this rack but is running or installed: refuse, adopt or erase."
   type        = string
   default     = "refuse"
   nullable    = false
 }
 
+# The records
+
 variable "hostgroup" {
   description = "The title of a host group that supplies the domain, the subnet and the operating system."
   type        = string
-  nullable    = false
+  default     = null
+}
+
+variable "hostgroup_id" {
+  description = "In place of hostgroup, for a group that the same configuration manages."
+  type        = number
+  default     = null
 }
 
 variable "operatingsystem_id" {
@@ -66,6 +76,12 @@ variable "medium_id" {
   default     = null
 }
 
+variable "comment" {
+  description = "A comment for every host. By default a host keeps the one that it has."
+  type        = string
+  default     = null
+}
+
 variable "parameters" {
   description = "Host parameters for every machine."
   type        = map(string)
@@ -73,18 +89,124 @@ variable "parameters" {
   nullable    = false
 }
 
-variable "interface" {
-  description = "The name of the interface that the machines boot from."
-  type        = string
-  default     = "eno1"
+variable "parameter_types" {
+  description = "The types of the parameters that are not strings."
+  type        = map(string)
+  default     = {}
   nullable    = false
 }
 
-variable "power" {
-  description = "The power state to keep once a machine is installed: on or off."
+variable "interface" {
+  description = "The name of the interface that the machines boot from. By default eno1, and for an adopted machine the one that it has."
   type        = string
-  default     = "on"
+  default     = null
+}
+
+variable "interfaces" {
+  description = "More interfaces, as on foreman_host. The primary one gets the machine's ip, and a bond over the boot interface its mac."
+  type        = any
+  default     = null
+}
+
+variable "host" {
+  description = "Other arguments of foreman_host, such as ptable_id, subnet_id or location_id."
+  type        = any
+  default     = null
+}
+
+# The installs: each is the argument of that name on foreman_build_token
+
+variable "bmc" {
+  description = "Settings for reaching the BMCs, such as credentials or legacy_tls."
+  type        = any
+  default     = null
+}
+
+variable "triggers" {
+  description = "More triggers, beside the release."
+  type        = map(string)
+  default     = {}
   nullable    = false
+}
+
+variable "boot" {
+  description = "How a machine is started for its install: network, iso, default or none."
+  type        = string
+  default     = null
+}
+
+variable "boot_mode" {
+  description = "uefi or legacy."
+  type        = string
+  default     = null
+}
+
+variable "iso_url" {
+  description = "The image for boot = \"iso\"."
+  type        = string
+  default     = null
+}
+
+variable "shutdown" {
+  description = "How a running machine is turned off: graceful, graceful_then_force or force. By default force for a reinstall, and otherwise graceful."
+  type        = string
+  default     = null
+}
+
+variable "grace_period" {
+  description = "How long the OS has for a graceful shutdown."
+  type        = string
+  default     = null
+}
+
+variable "console" {
+  description = "Show the last screen of the serial console if an install fails."
+  type        = bool
+  default     = null
+}
+
+variable "rollout" {
+  description = "Install a few machines at a time, as in { group = \"rack7\", max_parallel = 2 }."
+  type        = any
+  default     = null
+}
+
+variable "healthy" {
+  description = "When an installed machine is up, as in { tcp_port = 22 }. In http_url, {name} stands for the machine's name."
+  type        = any
+  default     = null
+}
+
+variable "before_install" {
+  description = "A command that runs in each machine's turn, before anything is changed."
+  type        = list(string)
+  default     = null
+}
+
+variable "after_install" {
+  description = "A command that runs once a machine is healthy."
+  type        = list(string)
+  default     = null
+}
+
+variable "timeouts" {
+  description = "A duration for each of host, build, ready and power, as in { ready = \"45m\" }. In a rollout, build also bounds the install."
+  type        = any
+  default     = null
+}
+
+# Power
+
+variable "power" {
+  description = "The power state to keep once a machine is installed: on, off or unmanaged. By default on, but unmanaged if it is adopted or boot is none."
+  type        = string
+  default     = null
+}
+
+variable "power_on_destroy" {
+  description = "What taking a machine out of the rack does to it: leave or off. A machine whose power is unmanaged is left."
+  type        = string
+  default     = null
 }
 
 variable "bmc_protocol" {

@@ -10,21 +10,105 @@ variable "machine" {
   description = "One of the rack's local.machines."
 }
 
+variable "problems" {
+  description = "What is wrong with its settings."
+}
+
+variable "duplicates" {
+  description = "The addresses that it shares with other machines."
+}
+
+locals {
+  declared = var.machine.interfaces
+
+  # An adopted host's interfaces are left as they are, unless it declares some.
+  keeps_interfaces = var.machine.adopt && var.machine.interface == null && length(local.declared) == 0
+
+  boot_nic  = coalesce(var.machine.interface, "eno1")
+  primary   = concat([for identifier, nic in local.declared : identifier if nic.primary == true], [local.boot_nic])[0]
+  provision = concat([for identifier, nic in local.declared : identifier if nic.provision == true], [local.primary])[0]
+
+  # A bond or a bridge has the MAC of its member.
+  has_boot_mac = concat(
+    [local.boot_nic],
+    [for identifier, nic in local.declared : identifier if nic.attached_devices == null ? false : contains(nic.attached_devices, local.boot_nic)],
+  )
+
+  # What each interface gets from the machine.
+  implied = {
+    for identifier in setunion(keys(local.declared), [local.boot_nic]) : identifier => {
+      mac       = contains(local.has_boot_mac, identifier) ? var.machine.mac : null
+      ip        = identifier == local.primary ? var.machine.ip : null
+      primary   = identifier == local.primary && !var.machine.adopt ? true : null
+      provision = identifier == local.provision && !var.machine.adopt ? true : null
+    }
+  }
+
+  interfaces = merge(local.implied, {
+    for identifier, nic in local.declared :
+    identifier => merge(nic, { for key, value in local.implied[identifier] : key => nic[key] != null ? nic[key] : value })
+  })
+
+  timeouts = var.machine.timeouts
+}
+
 resource "foreman_host" "node" {
   name               = var.machine.name
+  comment            = var.machine.comment
   hostgroup_id       = var.machine.hostgroup_id
   operatingsystem_id = var.machine.operatingsystem_id
   medium_id          = var.machine.medium_id
   parameters         = var.machine.parameters
+  parameter_types    = length(var.machine.parameter_types) == 0 ? null : var.machine.parameter_types
   moved_macs         = var.machine.moved_macs
-  interfaces = {
-    (var.machine.interface) = { mac = var.machine.mac, ip = var.machine.ip, primary = true, provision = true }
-  }
+  interfaces         = [local.interfaces, null][local.keeps_interfaces ? 1 : 0] # a conditional would need one type for all entries
+
+  architecture_id    = var.machine.host.architecture_id
+  config_group_ids   = var.machine.host.config_group_ids
+  disk               = var.machine.host.disk
+  domain_id          = var.machine.host.domain_id
+  enabled            = var.machine.host.enabled
+  environment_id     = var.machine.host.environment_id
+  location_id        = var.machine.host.location_id
+  managed            = var.machine.host.managed
+  model_id           = var.machine.host.model_id
+  organization_id    = var.machine.host.organization_id
+  owner_id           = var.machine.host.owner_id
+  owner_type         = var.machine.host.owner_type
+  provision_method   = var.machine.host.provision_method
+  ptable_id          = var.machine.host.ptable_id
+  puppet_ca_proxy_id = var.machine.host.puppet_ca_proxy_id
+  puppet_class_ids   = var.machine.host.puppet_class_ids
+  puppet_proxy_id    = var.machine.host.puppet_proxy_id
+  pxe_loader         = var.machine.host.pxe_loader
+  realm_id           = var.machine.host.realm_id
+  subnet6_id         = var.machine.host.subnet6_id
+  subnet_id          = var.machine.host.subnet_id
+
+  timeouts = local.timeouts.host == null ? null : { for operation in ["create", "read", "update", "delete"] : operation => local.timeouts.host }
 
   lifecycle {
     precondition {
-      condition     = length(var.machine.problems) == 0
-      error_message = join("\n", var.machine.problems)
+      condition     = length(var.problems) == 0
+      error_message = join("\n", var.problems)
+    }
+
+    precondition {
+      condition     = length(var.duplicates) == 0
+      error_message = join("\n", var.duplicates)
+    }
+
+    precondition {
+      condition     = !var.machine.adopt || var.machine.interface != null || length(local.declared) == 0
+      error_message = "${var.machine.name} is adopted and has interfaces. Set its interface to the identifier that Foreman has for its mac."
+    }
+
+    postcondition {
+      condition     = !local.keeps_interfaces ? true : self.mac == var.machine.mac && (var.machine.ip == null || self.ip == var.machine.ip)
+      error_message = <<-EOT
+        ${var.machine.name} is adopted, and the primary interface of its record does not have the machine's mac and ip. Check them, and the
+        id that was imported. If they are right, set the machine's interface to the identifier of the NIC that should have them.
+      EOT
     }
   }
 }
@@ -32,16 +116,40 @@ resource "foreman_host" "node" {
 resource "foreman_build_token" "node" {
   host_id         = foreman_host.node.id
   bmc             = var.machine.bmc
-  triggers        = { release = var.machine.release }
+  triggers        = var.machine.triggers
   allow_reinstall = var.machine.allow_reinstall
   if_in_use       = var.machine.if_in_use
+  adopt           = var.machine.adopt ? true : null
+  record_only     = var.machine.record_only
+  boot            = var.machine.boot
+  boot_mode       = var.machine.boot_mode
+  iso_url         = var.machine.iso_url
+  shutdown        = var.machine.shutdown
+  grace_period    = var.machine.grace_period
+  console         = var.machine.console
+  rollout         = var.machine.rollout
+  before_install  = var.machine.before_install
+  after_install   = var.machine.after_install
+
+  # A token with a check waits for it. Outside a turn the wait does that, so that the whole rack boots at once.
+  healthy  = var.machine.takes_turn ? var.machine.healthy : null
+  timeouts = local.timeouts.build == null ? null : { for operation in ["create", "update", "delete"] : operation => local.timeouts.build }
 }
 
 output "build" {
   value = {
-    id      = foreman_build_token.node.id
     host_id = foreman_build_token.node.host_id
     fqdn    = foreman_host.node.fqdn
-    ip      = foreman_host.node.interfaces[var.machine.interface].ip
+    ip      = foreman_host.node.ip
+    wait = {
+      host_id  = foreman_build_token.node.host_id
+      build_id = foreman_build_token.node.id
+      console  = var.machine.console
+      bmc      = var.machine.console == true ? var.machine.bmc : null
+      timeouts = local.timeouts.ready == null ? null : { create = local.timeouts.ready, update = local.timeouts.ready }
+
+      # A machine that was adopted may be off.
+      healthy = var.machine.takes_turn || var.machine.healthy == null ? null : foreman_build_token.node.status == "adopted" ? null : var.machine.healthy
+    }
   }
 }

@@ -6,17 +6,30 @@ terraform {
   }
 }
 
+variable "wait" {
+  description = "The arguments of the wait, from ../build."
+}
+
 variable "machine" {
-  description = "The machine's host_id, build_id, bmc and power."
+  description = "One of the rack's local.machines."
 }
 
 resource "foreman_host_ready" "node" {
-  host_id  = var.machine.host_id
-  build_id = var.machine.build_id
+  host_id  = var.wait.host_id
+  build_id = var.wait.build_id
+  healthy  = var.wait.healthy
+  console  = var.wait.console
+  bmc      = var.wait.bmc
+  timeouts = var.wait.timeouts
 }
 
 resource "foreman_power_state" "node" {
-  host_id = foreman_host_ready.node.host_id
-  bmc     = var.machine.bmc
-  state   = var.machine.power
+  host_id           = foreman_host_ready.node.host_id
+  bmc               = var.machine.bmc
+  state             = var.machine.power
+  on_destroy        = var.machine.power_on_destroy
+  allow_while_armed = var.machine.allow_while_armed
+  shutdown          = var.machine.shutdown
+  grace_period      = var.machine.grace_period
+  timeouts          = var.machine.timeouts.power == null ? null : { for operation in ["create", "update", "delete"] : operation => var.machine.timeouts.power }
 }
