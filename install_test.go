@@ -83,7 +83,13 @@ func TestRackOnTheOldestTerraform(t *testing.T) {
 		acctest.SkipForMissingTool(t, `set FOREMAN_TEST_OLDEST_TERRAFORM to the path that "scripts/tool --pinned oldest-terraform" prints`)
 	}
 	l := acctest.StartLab(t, testlab.Options{Machines: 2})
-	w := l.Example("examples/rack")
+	w := l.Example("examples/rack-from-csv")
+	l.SetLoginVariables(w)
+	setRelease := func(ofNode02 string) {
+		const rows = "Name,MAC,BMC,Release\nnode01,%s,%s,\nnode02,%s,%s,%s\n"
+		w.WriteFile("inventory.csv", fmt.Sprintf(rows, l.Nodes[0].MAC, l.Nodes[0].BMC.Address(), l.Nodes[1].MAC, l.Nodes[1].BMC.Address(), ofNode02))
+	}
+	setRelease("")
 	w.CLI = acctest.CLIAt(t, path)
 	if w.CLI.AtLeast("1.6") {
 		t.Fatalf("%s is version %s, want 1.5", path, w.CLI.Version)
@@ -91,7 +97,7 @@ func TestRackOnTheOldestTerraform(t *testing.T) {
 	w.Apply()
 	l.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
 	w.ExpectEmptyPlan()
-	w.Set("releases", map[string]string{"node02": "2026.2"})
+	setRelease("2026.2")
 	w.PlanFails("allow_reinstall")
 	w.Set("reinstall", []string{"node02"})
 	w.Apply()

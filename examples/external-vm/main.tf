@@ -1,7 +1,7 @@
 # A VM that another provider creates, and that tells Foreman on its first boot that it is built.
 
 terraform {
-  required_version = ">= 1.5"
+  required_version = ">= 1.11" # for ephemeral variables
   required_providers {
     foreman = { source = "terraform.local/metal/foreman" }
   }

@@ -1,7 +1,7 @@
 # Servers that install from an ISO, for a network with no PXE. Their BMCs must speak Redfish.
 
 terraform {
-  required_version = ">= 1.5"
+  required_version = ">= 1.11" # for ephemeral variables
   required_providers {
     foreman = { source = "terraform.local/metal/foreman" }
   }

@@ -1,7 +1,7 @@
 # Servers that have no BMC. The apply arms them, and then waits until someone has booted each from the network.
 
 terraform {
-  required_version = ">= 1.5"
+  required_version = ">= 1.11" # for ephemeral variables
   required_providers {
     foreman = { source = "terraform.local/metal/foreman" }
   }

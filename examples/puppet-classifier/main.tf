@@ -1,7 +1,7 @@
 # A machine that something else makes, and that Foreman only classifies for Puppet.
 
 terraform {
-  required_version = ">= 1.5"
+  required_version = ">= 1.11" # for ephemeral variables
   required_providers {
     foreman = { source = "terraform.local/metal/foreman" }
   }

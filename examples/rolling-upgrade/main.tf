@@ -1,5 +1,5 @@
 terraform {
-  required_version = ">= 1.5"
+  required_version = ">= 1.11" # for ephemeral variables
   required_providers {
     foreman = { source = "terraform.local/metal/foreman" }
   }

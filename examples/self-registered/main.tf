@@ -1,7 +1,7 @@
 # Machines that another provider creates, and that register themselves on their first boot.
 
 terraform {
-  required_version = ">= 1.5"
+  required_version = ">= 1.11" # for ephemeral variables
   required_providers {
     foreman = { source = "terraform.local/metal/foreman" }
   }

@@ -2,7 +2,7 @@
 #
 #   bin/lab -empty -machines 4 -dir examples/site
 #   terraform -chdir=examples/site init
-#   terraform -chdir=examples/site apply -var root_password=change-me-now
+#   terraform -chdir=examples/site apply # asks for a root password
 
 terraform {
   required_version = ">= 1.11" # for the write-only root password

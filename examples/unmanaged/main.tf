@@ -1,7 +1,7 @@
 # Records alone. Nothing is built, and no machine is touched.
 
 terraform {
-  required_version = ">= 1.5"
+  required_version = ">= 1.11" # for ephemeral variables
   required_providers {
     foreman = { source = "terraform.local/metal/foreman" }
   }

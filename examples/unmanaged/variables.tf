@@ -9,7 +9,9 @@ variable "foreman_username" {
 }
 
 variable "foreman_password" {
-  description = "A password or a personal access token."
+  description = "A password or a personal access token. By default, FOREMAN_PASSWORD."
   type        = string
+  default     = null
   sensitive   = true
+  ephemeral   = true # or a saved plan would hold it
 }

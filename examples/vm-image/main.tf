@@ -1,7 +1,7 @@
 # A VM that is cloned from an image, and configured through its user data.
 
 terraform {
-  required_version = ">= 1.5"
+  required_version = ">= 1.11" # for ephemeral variables
   required_providers {
     foreman = { source = "terraform.local/metal/foreman" }
   }

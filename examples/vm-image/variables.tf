@@ -1,4 +1,4 @@
-# "bin/lab -vms" writes a value for each variable that has no default, and has what the defaults name.
+# "bin/lab -vms" writes the passwords, and a value for each variable that has no default, and has what the defaults name.
 
 variable "foreman_url" {
   type = string
@@ -9,9 +9,11 @@ variable "foreman_username" {
 }
 
 variable "foreman_password" {
-  description = "A password or a personal access token."
+  description = "A password or a personal access token. By default, FOREMAN_PASSWORD."
   type        = string
+  default     = null
   sensitive   = true
+  ephemeral   = true # or a saved plan would hold it
 }
 
 variable "hostgroup" {

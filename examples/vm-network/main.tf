@@ -1,7 +1,7 @@
 # A VM that Foreman creates, and that installs over the network.
 
 terraform {
-  required_version = ">= 1.5"
+  required_version = ">= 1.11" # for ephemeral variables
   required_providers {
     foreman = { source = "terraform.local/metal/foreman" }
   }

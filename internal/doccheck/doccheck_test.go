@@ -53,6 +53,11 @@ func TestDocumentedHCLIsValid(t *testing.T) {
 	for _, problem := range validate(t, pages) {
 		t.Error(problem)
 	}
+	for _, page := range pages {
+		for _, problem := range plannedSecrets(page) {
+			t.Error(problem)
+		}
+	}
 }
 
 func TestMistakesInAPageAreFound(t *testing.T) {
