@@ -152,19 +152,19 @@ func TestAccRackModuleAdoptsWithoutChangingAnything(t *testing.T) {
 	w.Set("hostgroup", nil)
 	w.Set("adopt", []string{"node01", "node02"})
 	w.Set("healthy", map[string]any{"command": []string{"false"}})
-	const imports = "import {\nto = module.build[\"node01\"].foreman_host.node\nid = %q\n}\nimport {\nto = module.build[\"node02\"].foreman_host.node\nid = %q\n}"
+	const block = "import {\nto = module.build[%q].foreman_host.node\nid = %q\n}\n"
 	for _, node := range l.Nodes {
 		l.recordRunningHost(node)
 	}
 	// node02 is off, and nothing shows that it is in use.
 	l.Node("node01").PowerOn()
 
-	w.WriteFile("imports.tf", fmt.Sprintf(imports, "node02", "node01"))
+	w.WriteFile("imports.tf", fmt.Sprintf(block+block, "node01", "node02", "node02", "node01"))
 	l.ExpectNoWrites(func() {
 		w.ApplyFails("node01 is adopted, and the primary interface of its record does not have the machine's mac")
 	})
 
-	w.WriteFile("imports.tf", fmt.Sprintf(imports, "node01", "node02"))
+	w.WriteFile("imports.tf", fmt.Sprintf(block+block, "node01", "node01", "node02", "node02"))
 	l.ExpectNoMachineEvents(func() { w.Apply() })
 	for _, write := range l.Tap.Writes() {
 		if !strings.Contains(write.Path, "/parameters") {

@@ -165,3 +165,31 @@ reinstall = ["node3"]`, l.Nodes[0].MAC, l.Nodes[0].BMC.Address()))
 		)
 	})
 }
+
+func TestRackModuleKeepsAnUnknownOrSensitiveValueToItself(t *testing.T) {
+	t.Parallel()
+	l := acctest.StartLab(t, testlab.Options{Machines: 2})
+	w := l.Example("examples/rack-from-csv")
+	l.SetLoginVariables(w)
+	w.WriteFile("main.tf", fmt.Sprintf(`
+terraform {
+  required_providers {
+    foreman = { source = "terraform.local/metal/foreman" }
+  }
+}
+resource "terraform_data" "later" {}
+module "rack" {
+  source    = "../../modules/rack"
+  hostgroup = %q
+  release   = "1"
+  machines = {
+    node01 = { mac = %q, bmc_address = %q, parameters = { role = "plain", key = sensitive("hidden-value") } }
+    node02 = { mac = terraform_data.later.id, bmc_address = terraform_data.later.id, ip = terraform_data.later.id }
+  }
+}`, l.Variables().Hostgroup, l.Nodes[0].MAC, l.Nodes[0].BMC.Address()))
+	w.WriteFile("lab.auto.tfvars.json", "{}")
+	plan := w.Plan().Expect(l.Nodes[0].MAC, l.Nodes[0].BMC.Address(), `"role" = "plain"`).ExpectHidden("hidden-value")
+	if plan.Contains("refers to sensitive values") {
+		t.Errorf("a check of the module depends on the sensitive value:\n%s", plan)
+	}
+}

@@ -89,7 +89,7 @@ func (s sheet) checkHeader(columns map[string]Attribute) error {
 	for _, heading := range slices.Sorted(maps.Keys(columns)) {
 		isInHeader := slices.ContainsFunc(s.header.cells, func(cell string) bool { return headingKey(cell) == headingKey(heading) })
 		if !isInHeader && columns[heading] != Ignore {
-			problems = append(problems, fmt.Errorf("The header in row %d has no heading %q, which columns names. Correct one of them.", s.header.number, heading))
+			problems = append(problems, fmt.Errorf("Row %d has no heading %q, which columns names. Correct one of them.", s.header.number, heading))
 		}
 	}
 	for _, attribute := range slices.Sorted(maps.Keys(s.columns)) {

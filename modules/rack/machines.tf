@@ -85,7 +85,7 @@ locals {
       adopt = contains(var.adopt, name)
 
       hostgroup_id    = local.own[name].hostgroup_id != null || machine.hostgroup == null ? machine.hostgroup_id : local.groups[machine.hostgroup].id
-      parameters      = merge(local.rack.parameters, machine.parameters)
+      parameters      = merge(local.rack.parameters, local.own[name].parameters)
       parameter_types = merge(local.rack.parameter_types, machine.parameter_types)
       triggers        = merge(local.rack.triggers, machine.triggers, { release = machine.release })
       host            = { for key, value in machine.host : key => value != null ? value : local.rack.host[key] }

@@ -148,8 +148,8 @@ output "build" {
       bmc      = var.machine.console == true ? var.machine.bmc : null
       timeouts = local.timeouts.ready == null ? null : { create = local.timeouts.ready, update = local.timeouts.ready }
 
-      # A machine that was adopted may be off.
-      healthy = var.machine.takes_turn || var.machine.healthy == null ? null : foreman_build_token.node.status == "adopted" ? null : var.machine.healthy
+      # An adopted machine may be off, so it is checked only when it may be reinstalled.
+      healthy = var.machine.takes_turn || var.machine.adopt && !var.machine.allow_reinstall ? null : var.machine.healthy
     }
   }
 }

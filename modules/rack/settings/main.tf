@@ -149,8 +149,9 @@ locals {
   ])
 
   unknown_keys = flatten([
-    for object in local.objects : object.written == null ? [] : [
-      for key in setsubtract(keys(object.written), keys(object.typed)) :
+    # [*] skips a null. Comparing with null would make the result sensitive if any value inside is.
+    for object in local.objects : [
+      for key in setsubtract(flatten([for written in object.written[*] : keys(written)]), flatten([for typed in object.typed[*] : keys(typed)])) :
       "${object.where}: there is no key \"${key}\". The keys are ${join(", ", keys(object.typed))}."
     ]
   ])
