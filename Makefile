@@ -15,7 +15,7 @@ GO_TEST = cli=$$(scripts/tool cli) && TF_ACC_TERRAFORM_PATH=$$cli FOREMAN_TEST_B
 	go test -count=1 -vet=off -parallel=6
 TEST_BIN := bin
 
-.PHONY: build provider test test-boot race soak bench demo docs lint install dist clean help
+.PHONY: build provider test test-boot test-live clean-live race soak bench demo docs lint install dist clean help
 
 build: provider ## Build bin/terraform-provider-foreman and bin/lab
 	go build -ldflags '-s -w' -o bin/lab ./lab
@@ -28,6 +28,14 @@ test: build ## Run every test, those through the real CLI included
 
 test-boot: provider ## Boot Linux on a QEMU guest through the real CLI. It needs Debian on amd64
 	guest=$$(scripts/guest) && export FOREMAN_TEST_GUEST=$$guest && $(GO_TEST) -timeout=20m -run='^TestLinux' $(TESTFLAGS) ./lab/qemu
+
+# docs/guides/live-tests.md lists the variables that name the server.
+test-live: build ## Run the acceptance tests on a disposable real Foreman
+	@test -n "$$FOREMAN_TEST_URL" || { echo 'Set FOREMAN_TEST_URL, FOREMAN_TEST_USERNAME and FOREMAN_TEST_PASSWORD.' >&2; exit 2; }
+	export FOREMAN_TEST_LIVE=1 && $(GO_TEST) -parallel=4 -timeout=8h -v $(TESTFLAGS) ./acceptance
+
+clean-live: ## Delete what a killed test-live has left in that Foreman
+	go run ./lab/live/clean
 
 # The race detector runs the unit tests of every package but these, which have no concurrency or mostly drive other programs.
 NO_RACE := lab acceptance internal/bench internal/doccheck internal/migrate lab/ipmisim lab/qemu

@@ -14,9 +14,9 @@ import (
 func TestAccMachineBehindForemansBMCProxy(t *testing.T) {
 	acctest.NeedsCLI(t, "1.11.0", "1.11.0")
 	var r *rack
-	r = startRackWithSerials(t, testlab.Options{Machines: 1, InstallTime: testlab.HoldInstalls, StandIn: func(options *standin.Options) {
-		options.BMC = func(string) *machine.Machine { return r.Node("node01").Machine }
-	}})
+	r = startRackWithSerials(t, testlab.Options{
+		Machines: 1, InstallTime: testlab.HoldInstalls, ProxiedBMC: func(string) *machine.Machine { return r.Node("node01").Machine },
+	})
 	proxy := r.Admin.Post("/api/smart_proxies", `{"smart_proxy": {"name": "proxy", "url": "https://127.0.0.1:1"}}`).Get("id").Int()
 	r.Admin.Put(fmt.Sprint("/api/subnets/", r.Seed().SubnetID), fmt.Sprintf(`{"subnet": {"bmc_id": %d}}`, proxy))
 	r.Host("node01").Arguments = fmt.Sprintf(`interfaces = {
@@ -31,12 +31,12 @@ func TestAccMachineBehindForemansBMCProxy(t *testing.T) {
 	r.install()
 
 	// Foreman reads a failing proxy as off, which must lead to no command.
-	r.Foreman().FailProxy(standin.BMC, true)
+	r.SmartProxy.FailProxy(standin.BMC, true)
 	r.setToken("node01", "2", consent, viaForeman)
 	r.ApplyFails("Foreman's BMC proxy", "Nothing was changed")
 	r.expectArmed(false, "node01")
 
-	r.Foreman().FailProxy(standin.BMC, false)
+	r.SmartProxy.FailProxy(standin.BMC, false)
 	useProvider := func(old, name string) {
 		r.Host("node01").Arguments = strings.Replace(r.Host("node01").Arguments, old, name, 1)
 	}

@@ -128,7 +128,7 @@ func TestAccTokenReinstallsOnceAndOnlyWithConsent(t *testing.T) {
 	r.setToken("node02", "2")
 	r.setToken("node03", "2", consent)
 	r.SavePlan("stale")
-	r.Foreman().Advance(time.Minute)
+	r.LetTimePass(2 * time.Second)
 	r.Admin.UpdateHost("node03", `{"build": true}`)
 	r.Node("node03").SetOverride(machine.Override{Device: machine.Network})
 	r.Node("node03").Reset()

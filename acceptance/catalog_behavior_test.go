@@ -216,7 +216,7 @@ resource "foreman_smartproxy" "it" {
 }
 `
 	l := emptyLab(t)
-	l.Foreman().FailProxy(standin.FeatureList, true)
+	l.SmartProxy.FailProxy(standin.FeatureList, true)
 	var mu sync.Mutex
 	sent := map[string]bool{}
 	l.Tap.Inject(func(request fault.Request) fault.Fault {
@@ -261,7 +261,7 @@ resource "foreman_architecture" "unsent" { name = "unsent" }
 resource "foreman_hostgroup" "unsent" { name = "duplicate" }
 resource "foreman_hostgroup" "dangling" {
   name      = "dangling"
-  domain_id = 999
+  domain_id = 999999
 }
 resource "foreman_hostgroup" "ignored" {
   name            = "ignored"
@@ -272,7 +272,7 @@ resource "foreman_hostgroup" "ignored" {
 		"foreman_architecture.refused":      "(id 1), import it",
 		"foreman_architecture.unsent":       "Service Unavailable",
 		"foreman_hostgroup.unsent":          "Service Unavailable",
-		"foreman_hostgroup.dangling":        "no record with the id 999 for domain_id",
+		"foreman_hostgroup.dangling":        "no record with the id 999999 for domain_id",
 		"foreman_hostgroup.ignored":         "another value for content_view_id",
 	})
 	if got := w.Addresses(); !slices.Equal(got, []string{"foreman_hostgroup.ignored"}) || !w.Tainted(got[0]) {

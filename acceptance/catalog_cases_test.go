@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"slices"
 
 	"terraform-provider-foreman/internal/acctest"
 )
@@ -88,6 +89,8 @@ func (a attributeCase) sendingAlso(key string) attributeCase {
 	return a
 }
 
+const named = `"name": "other%[1]d"`
+
 // createTwo creates two records for the cases to refer to. Each %[1]d is 1, then 2.
 func createTwo(l *acctest.Lab, route, wrapper, fields string) (ids [2]int64) {
 	for i := range ids {
@@ -96,8 +99,30 @@ func createTwo(l *acctest.Lab, route, wrapper, fields string) (ids [2]int64) {
 	return ids
 }
 
+func puppetAttributes(l *acctest.Lab) []attributeCase {
+	if !acctest.HasPlugin("foreman_puppet") {
+		return nil
+	}
+	return []attributeCase{
+		linksAttr("puppet_class_ids", "puppetclasses", createTwo(l, "puppetclasses", "puppetclass", named)).sentAs("puppet_attributes"),
+		linksAttr("config_group_ids", "config_groups", createTwo(l, "config_groups", "config_group", named)).sentAs("puppet_attributes"),
+		idAttr("environment_id", createTwo(l, "environments", "environment", named)).sentAs("puppet_attributes"),
+	}
+}
+
+// hypervisorCase is VMware, which has the most attributes, unless Foreman would dial the vCenter.
+func hypervisorCase() (constant hclBody, attributes []attributeCase) {
+	console := valueAttr("setconsolepassword", true, false).as("set_console_password").resetsTo(true)
+	if acctest.OnRealForeman() {
+		return hclBody{"hypervisor": "libvirt", "url": "test:///default"}, []attributeCase{console}
+	}
+	return hclBody{"hypervisor": "vmware"}, []attributeCase{
+		valueAttr("server", "a.test", "b.test").staying(), stringAttr("user").staying(), stringAttr("datacenter").staying(),
+		console, valueAttr("cachingenabled", true, false).as("caching_enabled").resetsTo(true),
+	}
+}
+
 func kindCases(l *acctest.Lab) []kindCase {
-	const named = `"name": "other%[1]d"`
 	var (
 		organizations = createTwo(l, "organizations", "organization", named)
 		locations     = createTwo(l, "locations", "location", named)
@@ -107,9 +132,6 @@ func kindCases(l *acctest.Lab) []kindCase {
 		roles         = createTwo(l, "roles", "role", named)
 		usergroups    = createTwo(l, "usergroups", "usergroup", named)
 		profiles      = createTwo(l, "compute_profiles", "compute_profile", named)
-		environments  = createTwo(l, "environments", "environment", named)
-		configGroups  = createTwo(l, "config_groups", "config_group", named)
-		classes       = createTwo(l, "puppetclasses", "puppetclass", named)
 		systems       = createTwo(l, "operatingsystems", "operatingsystem", named+`, "major": "1"`)
 		media         = createTwo(l, "media", "medium", named+`, "path": "http://mirror.test/%[1]d"`)
 		tables        = createTwo(l, "ptables", "ptable", named+`, "layout": "x"`)
@@ -120,8 +142,7 @@ func kindCases(l *acctest.Lab) []kindCase {
 		subnets6      = createTwo(l, "subnets", "subnet", `"name": "six%[1]d", "network_type": "IPv6", "network": "2001:db8:%[1]d::", "cidr": 64`)
 		realms        = createTwo(l, "realms", "realm", named+fmt.Sprintf(`, "realm_type": "FreeIPA", "realm_proxy_id": %d`, proxies[0]))
 		users         = createTwo(l, "users", "user", `"login": "member%[1]d", "auth_source_id": 1, "password": "throwaway"`)
-		hypervisors   = createTwo(l, "compute_resources", "compute_resource",
-			named+`, "provider": "Vmware", "server": "vcenter%[1]d.test", "user": "u", "password": "p", "datacenter": "d"`)
+		hypervisors   = createTwo(l, "compute_resources", "compute_resource", named+`, "provider": "Libvirt", "url": "test:///default"`)
 	)
 	name, description := stringAttr("name").staying(), stringAttr("description")
 	byName := hclBody{"name": "one"}
@@ -135,19 +156,17 @@ func kindCases(l *acctest.Lab) []kindCase {
 		boolAttr("hidden_value").shownAs("hidden_value?"), valueAttr("value", "1", "2"),
 	}
 	vmAttributes := func(cpus string) hclBlocks {
-		return hclBlocks{{"compute_resource_id": hypervisors[0], "vm_attrs": map[string]string{"cpus": cpus, "volumes_attributes": `{"0":{"size_gb":"10"}}`}}}
+		return hclBlocks{{"compute_resource_id": hypervisors[0], "vm_attrs": map[string]string{"cpus": cpus, "volumes_attributes": `{"0":{"capacity":"10G"}}`}}}
 	}
 
+	hypervisor, hypervisorAttributes := hypervisorCase()
 	return []kindCase{
 		{"architecture", "architectures", "architecture", nil, byName, "one", []attributeCase{name, inSystems}},
 		{"computeprofile", "compute_profiles", "compute_profile", nil, byName, "one", []attributeCase{
 			name, valueAttr("compute_attributes", vmAttributes("1"), vmAttributes("2")).sentAs("vm_attrs"),
 		}},
-		{"computeresource", "compute_resources", "compute_resource", hclBody{"hypervisor": "vmware"}, byName, "one", placed(
-			name, description, valueAttr("server", "a.test", "b.test").staying(), stringAttr("user").staying(), stringAttr("datacenter").staying(),
-			valueAttr("setconsolepassword", true, false).as("set_console_password").resetsTo(true),
-			valueAttr("cachingenabled", true, false).as("caching_enabled").resetsTo(true),
-			idAttr("http_proxy_id", httpProxies).unreturned(),
+		{"computeresource", "compute_resources", "compute_resource", hypervisor, byName, "one", slices.Concat(
+			placed(name, description, idAttr("http_proxy_id", httpProxies).unreturned()), hypervisorAttributes,
 		)},
 		{"defaulttemplate", fmt.Sprintf("operatingsystems/%d/os_default_templates", systems[0]), "os_default_template",
 			hclBody{"operatingsystem_id": systems[0]}, hclBody{"operatingsystem_id": systems[0], "templatekind_id": 6}, "other1 1/provision", []attributeCase{
@@ -156,15 +175,12 @@ func kindCases(l *acctest.Lab) []kindCase {
 			}},
 		{"domain", "domains", "domain", nil, byName, "one", placed(name, stringAttr("fullname"), idAttr("dns_id", proxies), parametersAttr())},
 		{"global_parameter", "common_parameters", "common_parameter", nil, byName, "one", parameterAttributes},
-		{"hostgroup", "hostgroups", "hostgroup", nil, hclBody{"title": "other1/one"}, "other1/one", placed(
+		{"hostgroup", "hostgroups", "hostgroup", nil, hclBody{"title": "other1/one"}, "other1/one", slices.Concat(placed(
 			name, description, idAttr("parent_id", groups), idAttr("architecture_id", architectures), idAttr("operatingsystem_id", systems),
 			idAttr("medium_id", media), idAttr("ptable_id", tables), idAttr("domain_id", domains), idAttr("subnet_id", subnets), idAttr("subnet6_id", subnets6),
 			idAttr("realm_id", realms), idAttr("compute_resource_id", hypervisors), idAttr("compute_profile_id", profiles),
 			valueAttr("pxe_loader", "PXELinux BIOS", "Grub2 UEFI"), parametersAttr(), idAttr("puppet_proxy_id", proxies), idAttr("puppet_ca_proxy_id", proxies),
-			linksAttr("puppet_class_ids", "puppetclasses", classes).sentAs("puppet_attributes"),
-			linksAttr("config_group_ids", "config_groups", configGroups).sentAs("puppet_attributes"),
-			idAttr("environment_id", environments).sentAs("puppet_attributes"),
-		)},
+		), puppetAttributes(l))},
 		{"httpproxy", "http_proxies", "http_proxy", nil, byName, "one", placed(
 			name, valueAttr("url", "http://a.test", "http://b.test").staying(), stringAttr("username"), stringAttr("cacert").unreturned(),
 		)},

@@ -60,6 +60,7 @@ func rebuildableLab(t *testing.T) (*acctest.Lab, func(*acctest.Lab)) {
 
 func TestAccCatalogLeavesARebuiltForemansRecordsAlone(t *testing.T) {
 	t.Parallel()
+	acctest.NeedsStandIn(t)
 	first, rebuild := rebuildableLab(t)
 	second := emptyLab(t)
 	second.Foreman().Advance(time.Hour)
@@ -118,13 +119,15 @@ func TestAccCatalogRefusesASecondWorkspace(t *testing.T) {
 
 func TestAccCatalogTellsARenameFromAnotherForeman(t *testing.T) {
 	t.Parallel()
-	// Both servers create everything in the same second.
-	now := time.Now()
-	options := testlab.Options{Empty: true, StandIn: func(o *standin.Options) { o.Now = func() time.Time { return now } }}
-	first, second := acctest.StartLab(t, options), acctest.StartLab(t, options)
+	first := emptyLab(t)
 	w := first.Workspace(`resource "foreman_domain" "it" { name = "ours.test" }`)
 	w.Apply()
 	id := w.Resource("foreman_domain.it").Get("id")
+	// The other server gives its domain the same id, in the same second.
+	created, err := time.Parse("2006-01-02 15:04:05 MST", first.Admin.Get("/api/domains/ours.test").Get("created_at").String())
+	check(t, err)
+	second := acctest.StartOtherForeman(t, testlab.Options{Empty: true, StandIn: func(o *standin.Options) { o.Now = func() time.Time { return created } }})
+	second.Foreman().SetNextID("domains", int(id.Int()))
 	second.Admin.Post("/api/domains", `{"domain": {"name": "theirs.test"}}`).Get("id").Expect(id)
 	expectRefused := func() {
 		t.Helper()

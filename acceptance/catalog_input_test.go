@@ -19,8 +19,9 @@ func TestAccCatalogLookups(t *testing.T) {
 	upper := l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": "A"}})
 	l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "rack10"}})
 	model := l.Admin.Post("/api/models", hclBody{"model": hclBody{"name": awkward}})
+	var webs []any
 	for _, parent := range createTwo(l, "hostgroups", "hostgroup", `"name": "rack%[1]d"`) {
-		l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "web", "parent_id": parent}})
+		webs = append(webs, l.Admin.Post("/api/hostgroups", hclBody{"hostgroup": hclBody{"name": "web", "parent_id": parent}}).Get("id"))
 	}
 	w := l.Workspace(fmt.Sprintf(`
 data "foreman_model" "it" { name = %q }
@@ -42,11 +43,11 @@ data "foreman_templatekind" "it" { name = "pxelinux" }`, awkward))
 	w.Write(`
 data "foreman_hostgroup" "several" { name = "web" }
 data "foreman_hostgroup" "none" { title = "rack3/web" }
-data "foreman_domain" "by_id" { id = 99 }`)
+data "foreman_domain" "by_id" { id = 999999 }`)
 	expectErrorsByAddress(t, w, "plan", map[string]string{
-		"data.foreman_hostgroup.several": `2 records match name = "web": "rack1/web" (id 4), "rack2/web" (id 5)`,
+		"data.foreman_hostgroup.several": fmt.Sprintf(`2 records match name = "web": "rack1/web" (id %s), "rack2/web" (id %s)`, webs...),
 		"data.foreman_hostgroup.none":    `No host group matches title = "rack3/web"`,
-		"data.foreman_domain.by_id":      "not found by id '99'",
+		"data.foreman_domain.by_id":      "not found by id '999999'",
 	})
 }
 

@@ -273,6 +273,7 @@ func (r *catalogRun) lookUp() {
 		byID := hclBody{"id": k.id}
 		maps.Copy(byID, k.constant)
 		delete(byID, "hypervisor")
+		delete(byID, "url")
 		text += k.findBy.block(fmt.Sprintf(`data "foreman_%s" "by_name"`, k.resource)) + byID.block(fmt.Sprintf(`data "foreman_%s" "by_id"`, k.resource))
 	}
 	w := r.lab.Workspace(text)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAccSetting(t *testing.T) {
-	t.Parallel()
+	acctest.ParallelOnStandIn(t)
 	const configuration = `
 resource "foreman_setting" "lifetime" {
   name  = "token_duration"
@@ -25,7 +25,7 @@ data "foreman_setting" "lifetime" {
 }
 data "foreman_setting" "secret" { name = "root_pass" }
 `
-	l := acctest.StartLab(t, testlab.Options{Empty: true})
+	l := acctest.StartLab(t, testlab.Options{Empty: true, ChangesSettings: true})
 	expect := func(name string, want any) {
 		t.Helper()
 		l.Admin.Get("/api/settings/" + name).Get("value").Expect(want)
@@ -83,12 +83,12 @@ resource "foreman_setting" "secret" {
 }
 
 func TestAccSettingInAnotherForeman(t *testing.T) {
-	t.Parallel()
+	acctest.ParallelOnStandIn(t)
 	const configuration = `resource "foreman_setting" "lifetime" {
 		name  = "token_duration"
 		value = %d
 	}`
-	first, second := acctest.StartLab(t, testlab.Options{Empty: true}), acctest.StartLab(t, testlab.Options{Empty: true})
+	first, second := acctest.StartLab(t, testlab.Options{Empty: true, ChangesSettings: true}), acctest.StartOtherForeman(t, testlab.Options{Empty: true})
 	second.Admin.Put("/api/settings/token_duration", `{"setting": {"value": 30}}`)
 	w := first.Workspace("")
 	w.Writef(configuration, 90)

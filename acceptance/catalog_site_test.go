@@ -19,8 +19,12 @@ data "foreman_hosts" "all" {}
 data "foreman_hosts" "web" { search = "name ~ web" }
 data "foreman_hosts" "none" { search = "name = absent" }`)
 	l.ExpectNoWrites(func() { w.Apply() })
-	w.Resource("data.foreman_status.it").Get("version").Expect("3.12.0")
-	w.Resource("data.foreman_status.it").Get("plugins", "foreman_puppet").Expect("7.0.0")
+	w.Resource("data.foreman_status.it").Get("version").Expect(l.Admin.Get("/api/status").Get("version"))
+	plugins := map[string]string{}
+	for name, plugin := range l.Admin.Get("/api/plugins").Get("results").By("name") {
+		plugins[name] = plugin.Get("version").String()
+	}
+	w.Resource("data.foreman_status.it").Get("plugins").Expect(jsonText(plugins))
 	w.Resource("data.foreman_hosts.none").Get("hosts").Expect("[]")
 	if got := len(w.Resource("data.foreman_hosts.all").Get("hosts").By("id")); got != others+1 {
 		t.Errorf("%d hosts are listed, want %d", got, others+1)

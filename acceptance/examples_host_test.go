@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/standin"
 	"terraform-provider-foreman/lab/testlab"
@@ -58,8 +59,12 @@ func TestAccExampleVMImage(t *testing.T) {
 	w.Apply()
 	w.ExpectEmptyPlan()
 	vm, host := l.vm("web01"), l.Admin.Host("web01")
-	if vm.Image != "/default-pool/lab-cloud.qcow2" || vm.Parameters["guest_workers"] != "8" || vm.Parameters["guest_motd"] != "Welcome" ||
-		!strings.Contains(vm.UserData, "token=") {
+	// The stand-in runs no Ruby, and notes what the template would have seen. A real Foreman renders it.
+	sawProperties := vm.Parameters["guest_workers"] == "8" && vm.Parameters["guest_motd"] == "Welcome" && vm.Image == "/default-pool/lab-cloud.qcow2"
+	if acctest.OnRealForeman() {
+		sawProperties = strings.Contains(vm.UserData, `"guest_workers":"8"`) && strings.Contains(vm.UserData, `"guest_motd":"Welcome"`)
+	}
+	if !sawProperties || !strings.Contains(vm.UserData, "token=") {
 		t.Errorf("the clone is %+v", vm)
 	}
 	host.Get("build").Expect(false)
@@ -91,6 +96,7 @@ func TestAccExampleUnmanaged(t *testing.T) {
 }
 
 func TestAccExamplePuppetClassifier(t *testing.T) {
+	needsPuppet(t)
 	l := startHostLab(t, testlab.Options{VMs: true})
 	w := l.Example("examples/puppet-classifier")
 	w.Set("puppet_proxy_id", l.add("smart_proxies", "smart_proxy", `"name": "proxy", "url": "http://proxy.example.test"`))
@@ -109,9 +115,9 @@ func TestAccExamplePuppetClassifier(t *testing.T) {
 	host.Get("build").Expect(true)
 	expectHostKeys(t, "classes", host.Get("puppetclasses").By("name"))
 
-	before := len(l.Foreman().ProxyCalls())
+	before := len(l.SmartProxy.ProxyCalls())
 	l.expectCleanDestroy(w)
-	if calls := l.Foreman().ProxyCalls()[before:]; !slices.ContainsFunc(calls, func(call standin.ProxyCall) bool {
+	if calls := l.SmartProxy.ProxyCalls()[before:]; !slices.ContainsFunc(calls, func(call standin.ProxyCall) bool {
 		return call.Method == http.MethodDelete && call.Path == "/puppet/ca/app01.lab.example.test"
 	}) {
 		t.Errorf("the certificate was not removed: %+v", calls)

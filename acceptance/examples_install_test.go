@@ -54,7 +54,7 @@ func TestAccSelfRegisteredExample(t *testing.T) {
 	}
 
 	// Long after the first commands have expired, one machine goes and the other is replaced.
-	l.Foreman().Advance(24 * time.Hour)
+	l.LetTimePass(24 * time.Hour)
 	before := l.Admin.Host("web01")
 	w.Set("names", []string{"web01.cloud.example.test"})
 	w.Set("image", "web-2026.2")

@@ -17,7 +17,6 @@ import (
 // one apply carries many machines, each with a fault of its own.
 func TestAccFaultMatrix(t *testing.T) {
 	t.Parallel()
-	acctest.NeedsStandIn(t)
 	for _, scenario := range []faultScenario{firstInstall, reinstall, rollingUpgrade} {
 		t.Run(string(scenario), func(t *testing.T) {
 			t.Parallel()

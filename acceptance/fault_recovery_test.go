@@ -76,7 +76,7 @@ resource "foreman_host" "node" {
   name     = each.key
   managed  = false
 }`, lost))
-	w.ApplyFails("Cannot create host "+lost, "shows no host that has it")
+	w.ApplyFails("Cannot create host "+lost, "shows no host that has it", "or it has no type")
 	for n := range 10 {
 		name := fmt.Sprint("host", n)
 		w.Resource(`foreman_host.node["` + name + `"]`).Get("id").Expect(l.Admin.Host(name).Get("id"))
@@ -155,7 +155,7 @@ func TestAccPlansLeaveNoLoginOnABMCThatAllowsOne(t *testing.T) {
 		host.BMCArguments = fmt.Sprintf(`serial = "ANOTHER-%s"`, host.Key)
 	}
 	w.Write(mistyped.String())
-	w.PlanFails("reports serial number LAB00001", "reports serial number LAB00002")
+	w.PlanFails("reports serial number "+l.Nodes[0].Serial, "reports serial number "+l.Nodes[1].Serial)
 
 	w.Write(faultConfig(l, l.Nodes).String())
 	l.Tap.Reset()

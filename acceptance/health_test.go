@@ -100,7 +100,7 @@ func TestAccHealthCheckIgnoresAReportOfTheOldSystem(t *testing.T) {
 	c.Node("node01").BreakNextInstall()
 	// Foreman keeps times to the second, and the report has to be later than the install.
 	c.Node("node02").SetStartup(machine.Startup{BootTime: 1500 * time.Millisecond})
-	c.setTokens("2", consent, "healthy = { foreman_report = true }", `timeouts = { update = "8s" }`)
+	c.setTokens("2", consent, "healthy = { foreman_report = true }", fmt.Sprintf("timeouts = { update = %q }", acctest.Patience(8*time.Second)))
 	c.Diagnostics("apply").ExpectErrorCount(1).ExpectError("node01", "report")
 	c.expectErasures(1, 1)
 }

@@ -20,10 +20,14 @@ type hostLab struct {
 	t *testing.T
 }
 
-// startHostLab also makes the test parallel.
+// startHostLab also makes the test parallel, where its options allow that.
 func startHostLab(t *testing.T, options testlab.Options) hostLab {
 	t.Helper()
-	t.Parallel()
+	if options.ChangesSettings {
+		acctest.ParallelOnStandIn(t)
+	} else {
+		t.Parallel()
+	}
 	return hostLab{acctest.StartLab(t, options), t}
 }
 
@@ -42,7 +46,7 @@ func (l hostLab) hcl(format string, args ...any) string {
 // add creates a record as another client would, and returns its id.
 func (l hostLab) add(route, wrapper, fields string, args ...any) int64 {
 	l.t.Helper()
-	return l.Admin.Post("/api/"+route, l.hcl(`{"`+wrapper+`": {"organization_ids": [1], "location_ids": [2], `+fields+`}}`, args...)).Get("id").Int()
+	return l.Admin.Post("/api/"+route, l.hcl(`{"`+wrapper+`": {`+fields+`}}`, args...)).Get("id").Int()
 }
 
 func (l hostLab) addSubnet(name, network, more string) int64 {
@@ -121,9 +125,9 @@ func (l hostLab) hostsWithInterfaces(interfaces map[string]string) string {
 
 func (l hostLab) vm(name string) standin.VM {
 	l.t.Helper()
-	vm, found := l.Foreman().VM(name + "." + standin.LabDomain)
+	vm, found := l.Hypervisor.VM(name + "." + standin.LabDomain)
 	if !found {
-		l.t.Fatalf("there is no VM %s among %+v", name, l.Foreman().VMs())
+		l.t.Fatalf("there is no VM %s among %+v", name, l.Hypervisor.VMs())
 	}
 	return vm
 }
@@ -132,7 +136,10 @@ func (l hostLab) expectCleanDestroy(w *acctest.Workspace) {
 	l.t.Helper()
 	w.Destroy()
 	l.Admin.Get("/api/hosts").Get("total").Expect(0)
-	if vms := l.Foreman().VMs(); len(vms) > 0 {
+	if l.Hypervisor == nil {
+		return
+	}
+	if vms := l.Hypervisor.VMs(); len(vms) > 0 {
 		l.t.Errorf("VMs were left behind: %+v", vms)
 	}
 }
@@ -152,5 +159,24 @@ func (l hostLab) expectHosts(want map[string]bool) {
 		if l.Admin.HasHost(name) != exists {
 			l.t.Errorf("Foreman has %s: %t, want %t", name, !exists, exists)
 		}
+	}
+}
+
+// rewording is a front end for WrapForeman that replaces texts in Foreman's replies and headers, given as pairs of old and new.
+func rewording(pairs ...string) func(http.Handler) http.Handler {
+	replacer := strings.NewReplacer(pairs...)
+	return func(foreman http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			reply := forwardRequest(foreman, r, bodyOf(r))
+			reply.Header().Set("Foreman_version", replacer.Replace(reply.Header().Get("Foreman_version")))
+			writeReply(w, reply, replacer.Replace(reply.Body.String()))
+		})
+	}
+}
+
+func needsPuppet(t *testing.T) {
+	t.Helper()
+	if !acctest.HasPlugin("foreman_puppet") {
+		t.Skip("needs a Foreman with the plugin foreman_puppet")
 	}
 }

@@ -3,7 +3,6 @@ package acceptance
 import (
 	"crypto/rand"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -22,15 +21,11 @@ type rack struct {
 	*acctest.Workspace
 	*acctest.Config
 
-	// tag is the parameter "test" of each host, by which a real Foreman is cleaned up.
+	// tag is the parameter "test" of each host.
 	tag string
 }
 
-func onRealForeman() bool {
-	return os.Getenv("FOREMAN_TEST_URL") != ""
-}
-
-// newBoard returns an identity that is in no audit of a real Foreman.
+// newBoard returns an identity that no other machine has.
 func newBoard() machine.Board {
 	random := make([]byte, 5)
 	_, _ = rand.Read(random)
@@ -53,9 +48,6 @@ func startRack(t *testing.T, options testlab.Options) *rack {
 	r := &rack{hostLab: startHostLab(t, options), tag: rand.Text()}
 	r.Config = r.Lab.Config()
 	r.HostArguments += fmt.Sprintf("\nparameters = { test = %q }", r.tag)
-	if onRealForeman() {
-		t.Cleanup(r.deleteHosts)
-	}
 	r.Workspace = r.newWorkspace()
 	return r
 }
@@ -76,22 +68,7 @@ func startRackWithTokens(t *testing.T, options testlab.Options) *rack {
 	return r
 }
 
-func (r *rack) newWorkspace() *acctest.Workspace {
-	w := r.Lab.Workspace("")
-	r.skipFinalDestroy(w)
-	return w
-}
-
-// skipFinalDestroy leaves the clean-up of a real Foreman to deleteHosts, since many tests end on a refused configuration.
-func (r *rack) skipFinalDestroy(w *acctest.Workspace) {
-	r.t.Cleanup(func() { w.RestoreState("") })
-}
-
-func (r *rack) deleteHosts() {
-	for _, host := range r.Admin.Get("/api/hosts?thin=true&search=params.test%3D" + r.tag).Get("results").List() {
-		r.Admin.Delete("/api/hosts/" + host.Get("id").String())
-	}
-}
+func (r *rack) newWorkspace() *acctest.Workspace { return r.Lab.Workspace("") }
 
 func (r *rack) write() { r.Write(r.String()) }
 

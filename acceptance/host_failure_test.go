@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/fault"
@@ -15,7 +13,7 @@ import (
 )
 
 func TestAccHostRefusesBadInputAtPlanTime(t *testing.T) {
-	l := startHostLab(t, testlab.Options{StandIn: func(options *standin.Options) { options.WithoutPuppet = true }})
+	l := startHostLab(t, testlab.Options{WrapForeman: rewording("foreman_puppet", "another_plugin")})
 	// Validation stops the plan, so what only a plan can tell comes second.
 	for _, cases := range []map[string]string{{
 		`name = "a_b"`: "is not a host name",
@@ -74,30 +72,8 @@ func TestAccHostRefusesBadInputAtPlanTime(t *testing.T) {
 	}
 }
 
-// loseHost creates hosts as a plain client would, several at once, until Foreman loses one.
-func (l hostLab) loseHost() (name string) {
-	for round := 0; name == ""; round++ {
-		var creates sync.WaitGroup
-		for i := range 4 {
-			creates.Go(func() {
-				l.Admin.Try(http.MethodPost, "/api/hosts", fmt.Sprintf(`{"host": {"name": "plain%d-%d", "managed": false}}`, round, i))
-			})
-		}
-		creates.Wait()
-		for i := range 4 {
-			if candidate := fmt.Sprintf("plain%d-%d", round, i); !l.Admin.HasHost(candidate) {
-				name = candidate
-			}
-		}
-		if round == 100 {
-			l.t.Fatal("the stand-in loses no host")
-		}
-	}
-	return name
-}
-
 func TestAccHostExplainsRefusedCreates(t *testing.T) {
-	l := startHostLab(t, testlab.Options{StandIn: func(options *standin.Options) { options.RaceWindow = 20 * time.Millisecond }})
+	l := startHostLab(t, testlab.Options{})
 	same := l.hostsWithInterfaces(map[string]string{"same": `eno1 = { mac = "02:00:00:00:00:01" }`})
 	l.Workspace(same).Apply()
 	taken := l.add("hosts", "host", `"name": "taken", "hostgroup_id": GROUP, "mac": "02:00:00:00:00:02"`)
@@ -107,13 +83,9 @@ func TestAccHostExplainsRefusedCreates(t *testing.T) {
 		"found": `eno1 = { mac = "02:00:00:00:00:03" }`,
 		"nomac": `eno1 = {}`,
 	}) + `
-resource "foreman_host" "lost" {
-  name    = "` + l.loseHost() + `"
-  managed = false
-}
 resource "foreman_host" "group" {
   name         = "group"
-  hostgroup_id = 999
+  hostgroup_id = 999999
 }
 resource "foreman_host" "bare" {
   name       = "bare"
@@ -122,12 +94,12 @@ resource "foreman_host" "bare" {
 resource "foreman_host" "model" {
   name     = "model"
   managed  = false
-  model_id = 999
+  model_id = 999999
 }`)
 	w.ApplyFails(
 		"02:00:00:00:00:01 already belongs to same.lab.example.test", "already belongs to mac020000000003.lab.example.test",
 		"already taken by taken.lab.example.test", fmt.Sprintf(`id = "%d"`, taken),
-		"or it has no type", "needs the MAC of the interface", "hostgroup_id = 999", "model_id names no record",
+		"needs the MAC of the interface", "hostgroup_id = 999999", "model_id names no record",
 		"Set domain_id, or use a host group", "Set architecture_id, or use a host group",
 	).ExpectNoMessage("can't find domain")
 	if addresses := w.Addresses(); len(addresses) > 0 {
@@ -138,7 +110,7 @@ resource "foreman_host" "model" {
 func TestAccHostSurvivesCreatesWithAnUnknownOutcome(t *testing.T) {
 	l := startHostLab(t, testlab.Options{})
 	proxy := l.add("smart_proxies", "smart_proxy", `"name": "proxy", "url": "http://proxy.example.test"`)
-	l.Foreman().FailProxy(standin.PuppetCA, true)
+	l.SmartProxy.FailProxy(standin.PuppetCA, true)
 	faults := map[string]fault.Fault{"lost": fault.ReplyLost, "failed": fault.DoneButError}
 	l.Tap.Inject(func(request fault.Request) fault.Fault {
 		for name, how := range faults {
@@ -210,7 +182,7 @@ func TestAccHostFailedUpdateShowsWhatIsThere(t *testing.T) {
 	w := l.Workspace(config(`comment = "old"`))
 	w.Apply()
 
-	w.Write(config("comment = \"new\"\nmodel_id = 999\nparameters = { added = \"1\" }"))
+	w.Write(config("comment = \"new\"\nmodel_id = 999999\nparameters = { added = \"1\" }"))
 	w.ApplyFails("model_id names no record")
 	state := w.Resource("foreman_host.node")
 	state.Get("comment").Expect("old")

@@ -111,14 +111,14 @@ func TestAccHostReplacesOnlyItsOwnReservation(t *testing.T) {
 		{Name: "printer", MAC: "02:99:00:00:00:02", IP: "192.0.2.99"},
 	}
 	for _, other := range otherClients {
-		l.Foreman().Reserve(other)
+		l.SmartProxy.Reserve(other)
 	}
 	config := func(fields string) string {
 		return l.hostsWithInterfaces(map[string]string{"node01": fmt.Sprintf(`eno1 = { subnet_id = %d, %s }`, subnet, fields)})
 	}
 	expectReserved := func(mac, ip string) {
 		t.Helper()
-		got := l.Foreman().Reservations()
+		got := l.SmartProxy.Reservations()
 		for _, want := range append(slices.Clone(otherClients), standin.Reservation{Name: "node01.lab.example.test", MAC: mac, IP: ip}) {
 			if len(got) != 3 || !slices.Contains(got, want) {
 				t.Errorf("the DHCP server holds %v, want %v and two more", got, want)

@@ -9,10 +9,12 @@ import (
 )
 
 func TestAccWaitTellsHowABuildEnded(t *testing.T) {
-	r := startRackWithSerials(t, testlab.Options{Machines: 6, InstallTime: testlab.HoldInstalls})
+	r := startRackWithSerials(t, testlab.Options{Machines: 6, InstallTime: testlab.HoldInstalls, ChangesSettings: true})
 	r.setTokens("1")
+	r.Admin.Put("/api/settings/token_duration", `{"setting": {"value": 1}}`)
 	r.Apply()
-	r.Foreman().Advance(7 * time.Hour)
+	r.Admin.Put("/api/settings/token_duration", `{"setting": {"value": 360}}`)
+	r.LetTimePass(61 * time.Second)
 	r.Node("node01").FinishInstall() // an expired token may still finish
 	r.Node("node02").FailNextInstall("no disk")
 	r.Node("node02").FinishInstall()

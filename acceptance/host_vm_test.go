@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/seed"
 	"terraform-provider-foreman/lab/standin"
 	"terraform-provider-foreman/lab/testlab"
 )
@@ -45,13 +47,14 @@ interfaces = { eth0 = { primary = true, compute_attributes = { type = "network",
 		"moved": vm(1, "ens4 = "+onNetwork("storage"), ""), "bad": vm(1, "eth1 = "+onNetwork("nowhere"), ""),
 	}))
 	w.ApplyFails("no network with matching name 'nowhere'").Expect("Host cpus will be replaced", "Its VM is destroyed")
-	if now := l.vm("cpus"); now.UUID == replaced || now.CPUs != 2 || len(l.vm("added").NICs) != 2 || len(l.Foreman().VMs()) != 3 || l.Admin.HasHost("bad") {
-		t.Errorf("the VMs are %+v", l.Foreman().VMs())
+	if now := l.vm("cpus"); now.UUID == replaced || now.CPUs != 2 || len(l.vm("added").NICs) != 2 || len(l.Hypervisor.VMs()) != 3 || l.Admin.HasHost("bad") {
+		t.Errorf("the VMs are %+v", l.Hypervisor.VMs())
 	}
 	l.nics("moved")["ens4"].Get("mac").Expect(renamed.NICs[1].MAC)
 }
 
 func TestAccHostVMChangesInPlace(t *testing.T) {
+	acctest.NeedsStandIn(t)
 	l := startHostLab(t, testlab.Options{VMs: true})
 	other := l.add("hostgroups", "hostgroup", `"name": "other", "parent_id": GROUP`)
 	config := func(settings, profile string, group int64) string {
@@ -85,21 +88,23 @@ func TestAccHostVMChangesInPlace(t *testing.T) {
 	l.Admin.Delete(fmt.Sprintf("/api/compute_resources/%d/available_virtual_machines/%s", l.VMSeed.VMwareID, l.vm("grown").UUID))
 	w.Plan("-refresh-only").Expect("The VM of host grown is gone")
 	w.Destroy()
-	if vms := l.Foreman().VMs(); len(vms) > 0 {
+	if vms := l.Hypervisor.VMs(); len(vms) > 0 {
 		t.Errorf("VMs were left behind: %+v", vms)
 	}
 }
 
 func TestAccHostKeepsVMsThatAreNotItsOwn(t *testing.T) {
-	l := startHostLab(t, testlab.Options{VMs: true})
+	l := startHostLab(t, testlab.Options{VMs: true, ChangesSettings: true})
+	otherID := l.add("compute_resources", "compute_resource", `"name": "other", "provider": "Libvirt", "url": %q`, seed.LibvirtURL)
+	other := fmt.Sprint("compute_resource_id = ", otherID)
 	l.Admin.Put("/api/settings/destroy_vm_on_host_delete", `{"setting": {"value": true}}`)
 	adopt := func(name string) string {
-		return fmt.Sprintf("LIBVIRT\nuuid = %q\n", l.Foreman().AddVM(l.VMSeed.LibvirtID, name+"."+standin.LabDomain).UUID)
+		return fmt.Sprintf("LIBVIRT\nuuid = %q\n", l.Hypervisor.AddVM(l.VMSeed.LibvirtID, name+"."+standin.LabDomain).UUID)
 	}
 	l.add("hosts", "host", `"name": "imported", "hostgroup_id": GROUP, "compute_resource_id": %d, "compute_profile_id": %d`,
 		l.VMSeed.LibvirtID, l.VMSeed.ProfileID)
 	const imports = "import {\n to = foreman_host.imported\n id = \"imported\"\n}\n"
-	w := l.Workspace(imports + l.hosts(map[string]string{"imported": "VMWARE"}))
+	w := l.Workspace(imports + l.hosts(map[string]string{"imported": other}))
 	w.PlanFails("The host was imported with compute_resource_id")
 	hosts := map[string]string{
 		"vmless": "managed = false", "relinked": "managed = false\nLIBVIRT",
@@ -112,20 +117,20 @@ func TestAccHostKeepsVMsThatAreNotItsOwn(t *testing.T) {
 	w.ExpectEmptyPlan()
 
 	// Each of these would cost a VM, or make one, that nobody asked for.
-	l.Admin.UpdateHost("vmless", fmt.Sprintf(`{"compute_resource_id": %d}`, l.VMSeed.VMwareID))
-	l.Admin.UpdateHost("relinked", fmt.Sprintf(`{"compute_resource_id": %d}`, l.VMSeed.VMwareID))
+	l.Admin.UpdateHost("vmless", fmt.Sprintf(`{"compute_resource_id": %d}`, otherID))
+	l.Admin.UpdateHost("relinked", fmt.Sprintf(`{"compute_resource_id": %d}`, otherID))
 	edited := maps.Clone(hosts)
-	edited["own"], edited["vmless"] = "VMWARE\nPROFILE\nkeep_vm_on_destroy = true", "managed = false\nPROFILE"
+	edited["own"], edited["vmless"] = other+"\nPROFILE\nkeep_vm_on_destroy = true", "managed = false\nPROFILE"
 	w.Write(l.hosts(edited))
 	w.PlanFails("Cannot keep the VM of host own", "It was changed outside Terraform", "has a compute resource and no VM")
-	hosts["relinked"] = "managed = false\nVMWARE"
+	hosts["relinked"] = "managed = false\n" + other
 	w.Write(l.hosts(hosts))
 
 	w.Destroy().Expect("The VM of host own will be destroyed", "The VM of host handed will be destroyed", "The VM of host adopted will be kept")
 	for _, name := range []string{"kept", "adopted", "imported"} {
 		l.vm(name)
 	}
-	if vms := l.Foreman().VMs(); len(vms) != 3 {
+	if vms := l.Hypervisor.VMs(); len(vms) != 3 {
 		t.Errorf("the VMs are %+v", vms)
 	}
 
@@ -158,7 +163,7 @@ func TestAccHostVMsAreCreatedStopped(t *testing.T) {
 
 func TestAccHostClones(t *testing.T) {
 	l := startHostLab(t, testlab.Options{VMs: true, StandIn: func(options *standin.Options) { options.Version = "3.13.0" }})
-	seed := l.VMSeed
+	images := l.VMSeed
 	clone := func(image int, more string) string { return fmt.Sprintf("image_id = %d\nPROFILE\n%s", image, more) }
 	const withParameter = "parameters = { role = \"web\" }\n"
 	l.Foreman().SetFinishResult(standin.FinishLoginFails)
@@ -169,17 +174,17 @@ func TestAccHostClones(t *testing.T) {
 		return fault.None
 	})
 	good := map[string]string{
-		"plain": clone(seed.UserDataImageID, ""), "ssh": clone(seed.SSHImageID, withParameter),
-		"vmware": clone(seed.VMwareImageID, withParameter+`interfaces = { eth0 = { ip = "198.18.9.9" } }`),
-		"lost":   clone(seed.UserDataImageID, withParameter+`comment = "lost"`),
+		"plain": clone(images.UserDataImageID, ""), "ssh": clone(images.SSHImageID, withParameter),
+		"vmware": clone(images.VMwareImageID, withParameter+`interfaces = { eth0 = { ip = "198.18.9.9" } }`),
+		"lost":   clone(images.UserDataImageID, withParameter+`comment = "lost"`),
 	}
 	w := l.Workspace(l.hosts(good) + l.hosts(map[string]string{
-		"half":      clone(seed.UserDataImageID, withParameter+"interfaces = { eth0 = "+onNetwork("nowhere")+" }"),
-		"elsewhere": clone(seed.UserDataImageID, "VMWARE"),
+		"half":      clone(images.UserDataImageID, withParameter+"interfaces = { eth0 = "+onNetwork("nowhere")+" }"),
+		"elsewhere": clone(images.UserDataImageID, "VMWARE"),
 	}))
 	w.ApplyFails("no network with matching name 'nowhere'", "names no image of compute resource").
 		Expect("Host ssh was created in spite of an error", "Host lost was created in spite of an error")
-	if vms := l.Foreman().VMs(); len(vms) != len(good) || l.Admin.HasHost("half") {
+	if vms := l.Hypervisor.VMs(); len(vms) != len(good) || l.Admin.HasHost("half") {
 		t.Errorf("a failed clone left something behind: %+v", vms)
 	}
 	if vm := l.vm("vmware"); vm.Image != "Templates/lab-template" || vm.Parameters["role"] != "web" || vm.CPUs != 2 || vm.NICs[0].Network != "VM Network" {
@@ -189,12 +194,12 @@ func TestAccHostClones(t *testing.T) {
 	w.Write(l.hosts(good))
 	w.ExpectEmptyPlan()
 
-	good["plain"] = clone(seed.SSHImageID, "")
+	good["plain"] = clone(images.SSHImageID, "")
 	w.Write(l.hosts(good))
 	w.Plan().Expect("Host plain will be replaced", "1 to add, 0 to change, 1 to destroy")
 	good["plain"] = "PROFILE\nimage_id = terraform_data.image.output"
 	good["ssh"] += "replace_vm_on_change = true\ncompute_attributes = jsonencode({ cpus = terraform_data.image.output })"
-	w.Write(l.hosts(good) + fmt.Sprintf(`resource "terraform_data" "image" { input = %d }`, seed.UserDataImageID))
+	w.Write(l.hosts(good) + fmt.Sprintf(`resource "terraform_data" "image" { input = %d }`, images.UserDataImageID))
 	w.PlanFails("cannot tell whether the host must be replaced", "cannot tell whether host ssh must be replaced")
 	w.Write("")
 	l.expectCleanDestroy(w)

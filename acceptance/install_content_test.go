@@ -3,12 +3,10 @@ package acceptance
 import (
 	"crypto/rand"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
-	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/fault"
 	"terraform-provider-foreman/lab/testlab"
 )
@@ -40,37 +38,28 @@ func startContentRack(t *testing.T, machines int) *contentRack {
 	r.nine = r.addSystem("9")
 	r.ten = r.addSystem("10")
 	r.parentName = "parent" + r.suffix
-	r.parent = r.addUntilEnd("hostgroups", "hostgroup", `"name": %q, "parent_id": %d`, r.parentName, r.HostgroupID())
-	r.group = r.addUntilEnd("hostgroups", "hostgroup", `"name": "child", "parent_id": %d`, r.parent)
+	r.parent = r.add("hostgroups", "hostgroup", `"name": %q, "parent_id": %d`, r.parentName, r.HostgroupID())
+	r.group = r.add("hostgroups", "hostgroup", `"name": "child", "parent_id": %d`, r.parent)
 	r.moveParentTo(r.nine)
 	r.HostArguments = fmt.Sprintf("hostgroup_id = %d\nparameters = { test = %q }", r.group, r.tag)
-	t.Cleanup(r.deleteHosts)
 	r.setTokens("1")
 	return r
-}
-
-func (r *contentRack) addUntilEnd(route, wrapper, fields string, args ...any) int64 {
-	r.t.Helper()
-	body := fmt.Sprintf(`{%q: {"organization_ids": [1], "location_ids": [2], %s}}`, wrapper, fmt.Sprintf(fields, args...))
-	id := r.Admin.Post("/api/"+route, body).Get("id").Int()
-	r.t.Cleanup(func() { r.Admin.Try(http.MethodDelete, fmt.Sprintf("/api/%s/%d", route, id), nil) })
-	return id
 }
 
 func (r *contentRack) addSystem(major string) system {
 	r.t.Helper()
 	name := "OS" + r.suffix
 	s := system{title: name + " " + major, mediumName: "Mirror " + r.suffix + major, tableName: "Layout " + r.suffix + major}
-	s.medium = r.addUntilEnd("media", "medium", `"name": %q, "path": "http://mirror.example.test/%s/%s", "os_family": "Redhat"`, s.mediumName, name, major)
-	s.table = r.addUntilEnd("ptables", "ptable", `"name": %q, "layout": "autopart", "os_family": "Redhat"`, s.tableName)
-	s.id = r.addUntilEnd("operatingsystems", "operatingsystem",
+	s.medium = r.add("media", "medium", `"name": %q, "path": "http://mirror.example.test/%s/%s", "os_family": "Redhat"`, s.mediumName, name, major)
+	s.table = r.add("ptables", "ptable", `"name": %q, "layout": "autopart", "os_family": "Redhat"`, s.tableName)
+	s.id = r.add("operatingsystems", "operatingsystem",
 		`"name": %q, "major": %q, "family": "Redhat", "architecture_ids": [%d], "medium_ids": [%d], "ptable_ids": [%d]`,
 		name, major, r.architecture, s.medium, s.table)
-	template := r.addUntilEnd("provisioning_templates", "provisioning_template",
+	template := r.add("provisioning_templates", "provisioning_template",
 		`"name": %q, "template": "curl <%%= foreman_url('built') %%>", "template_kind_id": %d, "operatingsystem_ids": [%d]`,
 		"Kickstart "+s.title, r.provisionKind(), s.id)
 	defaults := fmt.Sprintf("operatingsystems/%d/os_default_templates", s.id)
-	r.addUntilEnd(defaults, "os_default_template", `"provisioning_template_id": %d, "template_kind_id": %d`, template, r.provisionKind())
+	r.add(defaults, "os_default_template", `"provisioning_template_id": %d, "template_kind_id": %d`, template, r.provisionKind())
 	return s
 }
 
@@ -232,10 +221,6 @@ func TestAccImportedHostFollowsItsGroupOnlyWhereItHadTheGroupsValue(t *testing.T
 	r.Apply()
 
 	eleven := r.addSystem("11")
-	r.t.Cleanup(func() {
-		r.deleteHosts()
-		r.moveParentTo(r.nine)
-	})
 	r.moveParentTo(eleven)
 	r.setTokens("2", consent)
 	r.install()
@@ -294,7 +279,6 @@ func TestAccHostOfAnotherStateIsReinstalledFromItsRecord(t *testing.T) {
 }
 
 func TestAccInstallStopsIfTheGroupCannotBeRead(t *testing.T) {
-	acctest.NeedsStandIn(t)
 	r := startContentRack(t, 1)
 	r.install()
 	r.Tap.Inject(func(request fault.Request) fault.Fault {

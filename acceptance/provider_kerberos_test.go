@@ -102,7 +102,6 @@ func (k kdc) userKeys() (keys []string) {
 
 func TestSignInWithKerberos(t *testing.T) {
 	t.Parallel()
-	acctest.NeedsStandIn(t)
 	realm := startKDC(t)
 	serviceKeys, err := keytab.Load(realm.path("http.keytab"))
 	if err != nil {

@@ -91,7 +91,6 @@ func keyLine(keyPEM string) string { return strings.Split(keyPEM, "\n")[1] }
 
 func TestSignInWithAClientCertificate(t *testing.T) {
 	t.Parallel()
-	acctest.NeedsStandIn(t)
 	certificate, certificatePEM, keyPEM, keySeed := selfSignedClient(t)
 	_, _, otherKey, otherSeed := selfSignedClient(t)
 	trusted := x509.NewCertPool()

@@ -2,7 +2,9 @@ package acceptance
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
@@ -65,7 +67,15 @@ func TestAccBadInputFailsOnItsAttribute(t *testing.T) {
 
 func TestAccProviderSaysWhatIsWrongWithForeman(t *testing.T) {
 	t.Parallel()
-	l := acctest.StartLab(t, testlab.Options{Machines: 1, BasePath: "/foreman"})
+	var wrongPasswords atomic.Int64
+	l := acctest.StartLab(t, testlab.Options{Machines: 1, BasePath: "/foreman", WrapForeman: func(foreman http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if _, password, _ := r.BasicAuth(); password == "not-the-password" {
+				wrongPasswords.Add(1)
+			}
+			foreman.ServeHTTP(w, r)
+		})
+	}})
 	w := l.Workspace("")
 	configure := func(settings, bmc string) {
 		w.Writef(`
@@ -90,9 +100,8 @@ func TestAccProviderSaysWhatIsWrongWithForeman(t *testing.T) {
 	w.Diagnostics("plan").ExpectErrorCount(1).ExpectError("bmc.credentials", `no set named "hpe"`, "dell")
 
 	configure(`password = "not-the-password"`, "")
-	before := l.Foreman().PasswordLogins()
 	w.ApplyFails("Foreman refused the login", "username and password").ExpectHidden("not-the-password")
-	if tries := l.Foreman().PasswordLogins() - before; tries != 1 {
+	if tries := wrongPasswords.Load(); tries != 1 {
 		t.Errorf("the wrong password was tried %d times", tries)
 	}
 

@@ -29,9 +29,10 @@ const registeredWeb = `resource "foreman_registered_host" "web" {
 func TestAccRegisteredHostInAnotherForeman(t *testing.T) {
 	const name, refusal = "web01.cloud.test", "not the record that the state was written for"
 	first := startHostLab(t, testlab.Options{})
-	second := hostLab{acctest.StartLab(t, testlab.Options{}), t}
+	second := hostLab{acctest.StartOtherForeman(t, testlab.Options{}), t}
 	second.Foreman().Advance(time.Hour)
 	first.register(name)
+	second.Foreman().SetNextID("hosts", int(first.Admin.Host(name).Get("id").Int()))
 	second.register(name)
 
 	// One url, which leads first to one Foreman and then to the other.
@@ -84,8 +85,9 @@ func TestAccRegisteredHostInAnotherForeman(t *testing.T) {
 
 func TestAccRegisteredHostFromAnEarlierRelease(t *testing.T) {
 	first := startHostLab(t, testlab.Options{})
-	second := hostLab{acctest.StartLab(t, testlab.Options{}), t}
+	second := hostLab{acctest.StartOtherForeman(t, testlab.Options{}), t}
 	first.register("web01.cloud.test")
+	second.Foreman().SetNextID("hosts", int(first.Admin.Host("web01").Get("id").Int()))
 	second.register("theirs.cloud.test")
 	w := first.Workspace(fmt.Sprintf(registeredWeb, "one", "a"))
 	w.Apply()

@@ -15,7 +15,7 @@ import (
 // beginRegistration is the first call of a machine's registration script. It comes later than any before it.
 func (l hostLab) beginRegistration(name string) {
 	l.t.Helper()
-	l.Foreman().Advance(2 * time.Second)
+	l.LetTimePass(2 * time.Second)
 	l.Admin.Post("/register", l.hcl(`{"host": {"name": %q, "managed": false, "build": false, "operatingsystem_id": %d}, "packages": "vim"}`,
 		name, l.Seed().OperatingSystemID))
 }
@@ -61,7 +61,7 @@ func TestAccRegisteredHostFromWaitToDestroy(t *testing.T) {
 	apply := w.Start("apply")
 	l.untilPolled(apply, name, 3)
 	l.beginRegistration(name)
-	l.Admin.UpdateHost(name, fmt.Sprintf(`{"puppet_proxy_id": %d}`, proxy))
+	l.Admin.UpdateHost(name, fmt.Sprintf(`{"puppet_ca_proxy_id": %d}`, proxy))
 	l.Admin.Post(l.Admin.HostPath(name)+"/parameters", `{"parameter": {"name": "theirs", "value": "x"}}`)
 	l.untilPolled(apply, name, 4)
 	reads, writes := l.countRequests(http.MethodGet, l.Admin.HostPath(name)), l.Tap.Writes()
@@ -84,7 +84,7 @@ func TestAccRegisteredHostFromWaitToDestroy(t *testing.T) {
 		w.Resource(address).Get("id").Expect(host.Get("id"))
 	}
 	expectDeclared()
-	l.Admin.Host(name).Get("puppet_proxy_id").Expect(proxy)
+	l.Admin.Host(name).Get("puppet_ca_proxy_id").Expect(proxy)
 	l.parameters(name)["theirs"].Get("value").Expect("x")
 	l.parameters(name)["host_packages"].Get("value").Expect("vim")
 	l.expectNoBuildOrPower()

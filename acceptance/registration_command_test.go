@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/lab/standin"
 	"terraform-provider-foreman/lab/testlab"
 )
 
@@ -32,7 +31,7 @@ func (l hostLab) workingToken(command string) string {
 }
 
 func TestAccRegistrationCommandIsKeptAndSecret(t *testing.T) {
-	l := startHostLab(t, testlab.Options{StandIn: func(options *standin.Options) { options.Version = "3.13.0" }})
+	l := startHostLab(t, testlab.Options{WrapForeman: rewording("3.12.", "3.13.")})
 	w := l.Workspace(l.hcl(`
 		variable "image" { default = "a" }
 		resource "foreman_registration_command" "full" {
@@ -66,7 +65,7 @@ func TestAccRegistrationCommandIsKeptAndSecret(t *testing.T) {
 		t.Errorf("the command expires at %s (%v), want in 4 hours", expiry, err)
 	}
 
-	l.Foreman().Advance(5 * time.Hour)
+	l.LetTimePass(5 * time.Hour)
 	l.Tap.Reset()
 	w.ExpectEmptyPlan()
 	if len(l.Tap.Requests()) > 0 {

@@ -155,7 +155,7 @@ func (rec *recorder) finishInstalls() {
 			node.FinishInstall()
 		}
 	}
-	for _, vm := range l.Foreman().VMs() {
+	for _, vm := range l.Hypervisor.VMs() {
 		if vm.Machine.Installing() && isBooted(vm.Name) {
 			rec.reportBuilt(vm.Name)
 			vm.Machine.FinishInstall()

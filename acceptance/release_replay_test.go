@@ -58,7 +58,7 @@ func replay(t *testing.T, recorded recording) *acctest.Lab {
 	}
 	now.resume()
 	// Foreman has been told that the VMs are installed, but their machines have not.
-	for _, vm := range l.Foreman().VMs() {
+	for _, vm := range l.Hypervisor.VMs() {
 		vm.Machine.FinishInstall()
 	}
 	for _, node := range l.Nodes {

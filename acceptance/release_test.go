@@ -173,7 +173,7 @@ func expectDeleted(t *testing.T, l *acctest.Lab, r release) {
 	if hosts := hostsByName(l); len(hosts) > 0 {
 		t.Errorf("destroy left the hosts %q", slices.Sorted(maps.Keys(hosts)))
 	}
-	if vms := l.Foreman().VMs(); len(vms) > 0 {
+	if vms := l.Hypervisor.VMs(); len(vms) > 0 {
 		t.Errorf("destroy left the VMs %+v", vms)
 	}
 	var recorded recording

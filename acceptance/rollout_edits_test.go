@@ -6,7 +6,7 @@ func TestAccRolloutStaysStoppedThroughEditsThatRepairNothing(t *testing.T) {
 	c := startCluster(t, 2)
 	failed, other := []string{"node01"}, []string{"node02"}
 	c.Node("node01").SetBroken(true)
-	c.upgrade(failed, "2", c.rollout("a", 1), shortTurn)
+	c.upgrade(failed, "2", c.rollout("a", 1), shortTurn())
 	c.upgrade(other, "1", c.rollout("a", 1))
 	c.Diagnostics("apply").ExpectError("node01", "not healthy")
 

@@ -1,9 +1,11 @@
 package acceptance
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -12,7 +14,9 @@ import (
 )
 
 // shortTurn is enough for a machine that works, on a loaded computer.
-const shortTurn = `timeouts = { create = "5s", update = "5s" }`
+func shortTurn() string {
+	return fmt.Sprintf("timeouts = { create = %q, update = %[1]q }", acctest.Patience(5*time.Second))
+}
 
 // expectOneErased returns the only host that has been erased, and the others.
 func (c cluster) expectOneErased(hosts ...string) (string, []string) {
@@ -68,7 +72,7 @@ func TestAccRolloutOfAReleaseThatDoesNotBootErasesOneMachine(t *testing.T) {
 	for _, node := range c.Nodes {
 		node.SetBroken(true)
 	}
-	c.upgrade(c.names(), "2", c.rollout("a", 1), shortTurn)
+	c.upgrade(c.names(), "2", c.rollout("a", 1), shortTurn())
 	diagnostics := c.Diagnostics("apply")
 	failed, others := c.expectOneErased(c.names()...)
 	expectOneSummary(t, diagnostics, nil, []string{failed}, others)
@@ -82,7 +86,7 @@ func TestAccRolloutOfAReleaseThatDoesNotBootErasesOneMachine(t *testing.T) {
 	c.expectNoProgress(failed)
 	c.Run("state", "rm", "foreman_build_token.node01", "foreman_build_token.node02", "foreman_build_token.node03", "foreman_build_token.node04")
 	const erase = `if_in_use = "erase"`
-	c.upgrade(c.names(), "2", c.rollout("a", 1), shortTurn, erase)
+	c.upgrade(c.names(), "2", c.rollout("a", 1), shortTurn(), erase)
 	c.expectNoProgress(failed)
 
 	// Rolling back reinstalls the failed host, and no other.

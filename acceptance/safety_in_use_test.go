@@ -16,7 +16,6 @@ import (
 func (r *rack) rackModule() *rack {
 	module := *r
 	module.Workspace = r.Example("modules/rack")
-	r.skipFinalDestroy(module.Workspace)
 	// The module declares only one of the lab's variables.
 	module.WriteFile("lab.auto.tfvars.json", fmt.Sprintf(`{"hostgroup": %q}`, r.Variables().Hostgroup))
 	module.signInModule(r.Variables().ForemanUsername, r.Variables().ForemanPassword)
@@ -134,7 +133,6 @@ func (r *rack) accountWithout(denied string) (username, password string) {
 }
 
 func TestAccAccountWithoutAuditsInstallsOnlyWithConsent(t *testing.T) {
-	acctest.NeedsStandIn(t)
 	r := installedModule(t)
 	r.dropInventory()
 	r.signInModule(r.accountWithout("view_audit_logs"))

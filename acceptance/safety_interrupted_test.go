@@ -59,7 +59,7 @@ func (r *rack) race(copied *rack) {
 
 func TestAccSameReinstallFromTwoCopiesInstallsOnce(t *testing.T) {
 	races := 2
-	if acctest.Soaking() || onRealForeman() {
+	if acctest.Soaking() || acctest.OnRealForeman() {
 		races = 10
 	}
 	eachBMC(t, testlab.Options{Machines: 1}, func(t *testing.T, r *rack) {
@@ -125,7 +125,6 @@ func TestAccRunThatLostItsLockInstallsNothing(t *testing.T) {
 		"with the machine off": func(r *rack) bool { return !r.Node("node01").IsOn() },
 	} {
 		t.Run(moment, func(t *testing.T) {
-			acctest.NeedsStandIn(t)
 			r := startRackWithTokens(t, testlab.Options{Machines: 1, BMC: testlab.Redfish})
 			r.install()
 			r.askForReinstall(r.Hosts[0])

@@ -21,31 +21,18 @@ type otherForeman struct {
 
 func (r *rack) startOtherForeman(name func(*acctest.Host) string) *otherForeman {
 	r.t.Helper()
-	s := &otherForeman{Lab: acctest.StartLab(r.t, testlab.Options{}), records: map[string]string{}}
+	s := &otherForeman{Lab: acctest.StartOtherForeman(r.t, testlab.Options{}), records: map[string]string{}}
 	// A rebuilt server makes its records later than the old one did.
 	s.Foreman().Advance(time.Hour)
-	for range r.Hosts {
-		// The rack's hosts were made in any order.
-		id := int64(len(s.records)) + r.lowestHostID()
-		for _, row := range r.Hosts {
-			if r.Admin.Host(row.Name).Get("id").Int() != id {
-				continue
-			}
-			host := map[string]any{"name": name(row), "mac": newBoard().MAC, "hostgroup_id": s.Seed().HostgroupID, "build": row.Key == "node01"}
-			s.Admin.Post("/api/hosts", map[string]any{"host": host}).Get("id").Expect(id)
-			path := fmt.Sprint("/api/hosts/", id)
-			s.records[path] = s.Admin.Get(path).String()
-		}
+	for _, row := range r.Hosts {
+		id := r.Admin.Host(row.Name).Get("id").Int()
+		s.Foreman().SetNextID("hosts", int(id))
+		host := map[string]any{"name": name(row), "mac": newBoard().MAC, "hostgroup_id": s.Seed().HostgroupID, "build": row.Key == "node01"}
+		s.Admin.Post("/api/hosts", map[string]any{"host": host}).Get("id").Expect(id)
+		path := fmt.Sprint("/api/hosts/", id)
+		s.records[path] = s.Admin.Get(path).String()
 	}
 	return s
-}
-
-func (r *rack) lowestHostID() int64 {
-	lowest := r.Admin.Host(r.Hosts[0].Name).Get("id").Int()
-	for _, row := range r.Hosts {
-		lowest = min(lowest, r.Admin.Host(row.Name).Get("id").Int())
-	}
-	return lowest
 }
 
 func (s *otherForeman) expectUntouched(t *testing.T) {
@@ -80,7 +67,6 @@ func (r *rack) installForEdits() {
 }
 
 func TestAccRecordsOnAnotherForemanAreLeftAlone(t *testing.T) {
-	acctest.NeedsStandIn(t)
 	t.Parallel()
 	for kind, name := range map[string]func(*acctest.Host) string{
 		"other names": func(row *acctest.Host) string { return "their-" + row.Name },
@@ -102,7 +88,6 @@ func TestAccRecordsOnAnotherForemanAreLeftAlone(t *testing.T) {
 }
 
 func TestAccSavedPlanLeavesARebuiltForemanAlone(t *testing.T) {
-	acctest.NeedsStandIn(t)
 	var rebuilt atomic.Pointer[otherForeman]
 	r := startRackWithTokens(t, testlab.Options{Machines: 4, WrapForeman: func(original http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {

@@ -13,35 +13,15 @@ import (
 )
 
 func startVMRack(t *testing.T) *rack {
-	return startRackWithTokens(t, testlab.Options{VMs: !onRealForeman()})
-}
-
-func (r *rack) idOf(path, name string) int64 {
-	r.t.Helper()
-	record, found := r.Admin.Get(path + "?per_page=all").Get("results").By("name")[name]
-	if !found {
-		r.t.Skipf("Foreman has no %s in %s", name, path)
-	}
-	return record.Get("id").Int()
+	return startRackWithTokens(t, testlab.Options{VMs: true})
 }
 
 // networkVM holds the arguments of a VM that a token installs.
-func (r *rack) networkVM() string {
-	return fmt.Sprintf("compute_resource_id = %d\ncompute_profile_id = %d",
-		r.idOf("/api/compute_resources", "lab-libvirt"), r.idOf("/api/compute_profiles", "lab-small"))
-}
+func (r *rack) networkVM() string { return r.hcl("LIBVIRT\nPROFILE") }
 
 // clonedVM holds the arguments of a VM that is made from an image.
 func (r *rack) clonedVM() string {
-	r.t.Helper()
-	path := fmt.Sprintf("/api/compute_resources/%d/images", r.idOf("/api/compute_resources", "lab-libvirt"))
-	for _, image := range r.Admin.Get(path).Get("results").List() {
-		if slices.Contains([]string{"lab-cloud", "lab-image"}, image.Get("name").String()) {
-			return fmt.Sprintf("%s\nimage_id = %d", r.networkVM(), image.Get("id").Int())
-		}
-	}
-	r.t.Skip("Foreman has no image lab-image")
-	return ""
+	return fmt.Sprintf("%s\nimage_id = %d", r.networkVM(), r.VMSeed.UserDataImageID)
 }
 
 func (r *rack) awaitVMs(names ...string) {
@@ -52,7 +32,7 @@ func (r *rack) awaitVMs(names ...string) {
 func (r *rack) expectLostVMs(want ...string) {
 	r.t.Helper()
 	var got []string
-	for _, vm := range r.Foreman().DestroyedWithData() {
+	for _, vm := range r.Hypervisor.DestroyedWithData() {
 		got = append(got, strings.TrimSuffix(vm.Name, "."+standin.LabDomain))
 	}
 	if !slices.Equal(got, want) {
@@ -62,7 +42,6 @@ func (r *rack) expectLostVMs(want ...string) {
 
 // eachKindOfVM runs a test with the arguments of a VM that a token installs, and with those of a clone.
 func eachKindOfVM(t *testing.T, test func(t *testing.T, r *rack, host string, hasToken bool)) {
-	acctest.NeedsStandIn(t)
 	t.Parallel()
 	t.Run("network", func(t *testing.T) {
 		r := startVMRack(t)
@@ -85,13 +64,12 @@ func (r *rack) writeVMs(repeat, index, name, host string, hasToken bool) {
 }
 
 func TestAccVMPointedAtARestoredOneIsNotInstalled(t *testing.T) {
-	acctest.NeedsStandIn(t)
 	r := startVMRack(t)
 	r.Hosts = []*acctest.Host{{Key: "db", Release: "1", Arguments: r.networkVM()}}
 	r.Hosts[0].Token.Declare()
 	r.install()
 	r.awaitVMs("db")
-	restored := r.Foreman().AddVM(r.VMSeed.LibvirtID, "restored")
+	restored := r.Hypervisor.AddVM(r.VMSeed.LibvirtID, "restored")
 	restored.Machine.SetData(true)
 
 	r.Hosts[0].Arguments += fmt.Sprintf("\nuuid = %q", restored.UUID)
@@ -109,9 +87,8 @@ func TestAccVMPointedAtARestoredOneIsNotInstalled(t *testing.T) {
 }
 
 func TestAccStoppedVMThatForemanDidNotMakeIsInUse(t *testing.T) {
-	acctest.NeedsStandIn(t)
 	r := startVMRack(t)
-	existing := r.Foreman().AddVM(r.VMSeed.LibvirtID, "db."+standin.LabDomain)
+	existing := r.Hypervisor.AddVM(r.VMSeed.LibvirtID, "db."+standin.LabDomain)
 	existing.Machine.SetData(true)
 	r.Hosts = []*acctest.Host{{Key: "db", Release: "1", Arguments: fmt.Sprintf("compute_resource_id = %d\nuuid = %q", r.VMSeed.LibvirtID, existing.UUID)}}
 	r.Hosts[0].Token.Declare()

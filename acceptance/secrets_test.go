@@ -72,10 +72,9 @@ resource "foreman_httpproxy" "proxy" {
   password_wo_version = var.edition
 }
 resource "foreman_computeresource" "hypervisor" {
-  name                = "vcenter"
-  hypervisor          = "Vmware"
-  server              = "vcenter.example.test"
-  datacenter          = "main"
+  name                = "kvm"
+  hypervisor          = "Libvirt"
+  url                 = "test:///default"
   user                = "foreman"
   password_wo         = var.secret.compute
   password_wo_version = var.edition
@@ -132,7 +131,7 @@ var (
 )
 
 func TestAccSecretsStayOutOfLogsErrorsStateAndPlans(t *testing.T) {
-	t.Parallel()
+	acctest.ParallelOnStandIn(t)
 	acctest.NeedsCLI(t, "1.11.0", "1.11.0")
 	s := startSecretLab(t)
 
@@ -205,7 +204,9 @@ type secretLab struct {
 
 func startSecretLab(t *testing.T) *secretLab {
 	s := &secretLab{t: t, written: map[string]string{}, secrets: map[string]bool{}}
-	s.Lab = acctest.StartLab(t, testlab.Options{Machines: 2, EachRedfish: func(bmc *redfishbmc.Config) { bmc.Quirks.SessionsOnly = true }})
+	s.Lab = acctest.StartLab(t, testlab.Options{
+		Machines: 2, ChangesSettings: true, EachRedfish: func(bmc *redfishbmc.Config) { bmc.Quirks.SessionsOnly = true },
+	})
 	s.Admin.Post("/api/users", `{"user": {"login": "deploy", "admin": true, "auth_source_id": 1, "password": "not yet set"}}`)
 	proxy := httptest.NewServer(s)
 	t.Cleanup(proxy.Close)

@@ -48,12 +48,17 @@ resource "foreman_provisioningtemplate" "user_data" {
 
 # Foreman clones and starts the VM as it creates the host, so there is no build token.
 resource "foreman_host" "vm" {
-  name               = "web01"
-  hostgroup_id       = foreman_hostgroup.web.id
-  image_id           = data.foreman_image.cloud.id
-  guest_properties   = var.guest_properties
-  compute_attributes = jsonencode({ cpus = 2, volumes_attributes = { 0 = { pool_name = "default-pool", capacity = "20G" } } })
-  interfaces         = { eth0 = { compute_attributes = { type = "network", network = "default" } } }
+  name             = "web01"
+  hostgroup_id     = foreman_hostgroup.web.id
+  image_id         = data.foreman_image.cloud.id
+  guest_properties = var.guest_properties
+  interfaces       = { eth0 = { compute_attributes = { type = "network", network = "default" } } }
+
+  # Only a qcow2 volume can have an image behind it.
+  compute_attributes = jsonencode({
+    cpus               = 2
+    volumes_attributes = { 0 = { pool_name = "default-pool", capacity = "20G", format_type = "qcow2" } }
+  })
 
   depends_on = [foreman_provisioningtemplate.user_data]
 }

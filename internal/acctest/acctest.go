@@ -18,8 +18,8 @@
 //	FOREMAN_TEST_BIN            a folder with the programs of "make build"; by default they are built
 //	FOREMAN_TEST_REQUIRE_TOOLS  1 fails the tests that a missing tool would skip
 //	FOREMAN_SOAK                1 runs the long tests too
-//	FOREMAN_TEST_URL            a real Foreman to use in place of the stand-in, with
-//	                            FOREMAN_TEST_USERNAME, FOREMAN_TEST_PASSWORD and FOREMAN_TEST_HOSTGROUP
+//
+// With Main, the variables of "make test-live" put every lab on a real Foreman: see docs/guides/live-tests.md.
 package acctest
 
 import (
@@ -49,7 +49,7 @@ func Soaking() bool { return os.Getenv("FOREMAN_SOAK") == "1" }
 // Eventually polls until the condition holds, and fails the test if it never does.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(waitLimit); !condition(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(Patience(waitLimit)); !condition(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}

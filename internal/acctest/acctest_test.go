@@ -1,9 +1,7 @@
 package acctest_test
 
 import (
-	"net/http"
 	"runtime"
-	"slices"
 	"sync"
 	"testing"
 
@@ -115,30 +113,6 @@ func TestAccStepsOfThePluginTestingLibrary(t *testing.T) {
 	acctest.StartLab(t, testlab.Options{}).RunSteps(t, provider.New("test"), resource.TestStep{
 		Config: domain,
 		Check:  resource.TestCheckResourceAttrSet("foreman_domain.d", "id"),
-	})
-}
-
-func TestAForemanNamedByURLReplacesTheStandIn(t *testing.T) {
-	elsewhere := acctest.StartLab(t, testlab.Options{BasePath: "/foreman"})
-	t.Setenv("FOREMAN_TEST_URL", elsewhere.URL)
-	t.Setenv("FOREMAN_TEST_USERNAME", testlab.ForemanUsername)
-	t.Setenv("FOREMAN_TEST_PASSWORD", testlab.ForemanPassword)
-	status := func() int {
-		status, _ := elsewhere.Admin.Try(http.MethodGet, "/api/domains/harness.example.net", nil)
-		return status
-	}
-	t.Run("a test runs on it", func(t *testing.T) {
-		acctest.StartLab(t, testlab.Options{}).Workspace(domain).Apply()
-		if status() != http.StatusOK {
-			t.Error("the domain is not on the server")
-		}
-	})
-	if status() != http.StatusNotFound || !slices.ContainsFunc(elsewhere.Tap.Writes(), func(r fault.Request) bool { return r.Method == http.MethodDelete }) {
-		t.Error("the domain was not destroyed after the test")
-	}
-	t.Run("a test that needs the stand-in is skipped", func(t *testing.T) {
-		acctest.StartLab(t, testlab.Options{}).Seed()
-		t.Error("not skipped")
 	})
 }
 

@@ -1,11 +1,9 @@
 package acctest
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -13,7 +11,7 @@ import (
 )
 
 // Admin is a client of Foreman's API that shares no code with the provider's.
-// It signs in with the password each time. Paths start with /api. A body is JSON
+// Paths start with /api. A body is JSON
 // in a string, a value to marshal, or nil.
 type Admin struct {
 	t   testing.TB
@@ -35,13 +33,7 @@ func (a Admin) Try(method, path string, body any) (status int, reply JSON) {
 			a.t.Errorf("%s %s: %v", method, path, err)
 		}
 	}
-	request := httptest.NewRequest(method, a.lab.BasePath+path, bytes.NewReader(payload))
-	login := a.lab.Variables()
-	request.SetBasicAuth(login.ForemanUsername, login.ForemanPassword)
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("Content-Type", "application/json")
-	response := httptest.NewRecorder()
-	a.lab.Direct.ServeHTTP(response, request)
+	response := a.lab.API.Send(method, path, payload)
 	return response.Code, ParseJSON(a.t, method+" "+path, response.Body.Bytes())
 }
 

@@ -1,11 +1,9 @@
 package acctest
 
 import (
-	"cmp"
 	"maps"
-	"os"
-	"sync"
 	"testing"
+	"time"
 
 	"terraform-provider-foreman/lab/ipmisim"
 	"terraform-provider-foreman/lab/machine"
@@ -19,30 +17,8 @@ type Lab struct {
 	// Admin acts on Foreman as another client would, unseen by the tap.
 	Admin Admin
 
-	t testing.TB
-}
-
-// Every lab names its machines alike, so labs take turns on a real Foreman.
-var realForemanTurn sync.Mutex
-
-func realForeman() *testlab.RealForeman {
-	server := &testlab.RealForeman{
-		URL: os.Getenv("FOREMAN_TEST_URL"), Hostgroup: cmp.Or(os.Getenv("FOREMAN_TEST_HOSTGROUP"), "lab"),
-		Username: os.Getenv("FOREMAN_TEST_USERNAME"), Password: os.Getenv("FOREMAN_TEST_PASSWORD"),
-	}
-	if server.URL == "" {
-		return nil
-	}
-	return server
-}
-
-// NeedsStandIn skips the test when FOREMAN_TEST_URL names a real Foreman. Asking
-// a Lab for Foreman or Seed does so too, as do the options of the stand-in.
-func NeedsStandIn(t testing.TB) {
-	t.Helper()
-	if realForeman() != nil {
-		t.Skip("needs the stand-in Foreman, and FOREMAN_TEST_URL is set")
-	}
+	t       testing.TB
+	isOther bool
 }
 
 // NeedsIPMISim skips the test if ipmi_sim is not installed.
@@ -53,54 +29,73 @@ func NeedsIPMISim(t testing.TB) {
 	}
 }
 
-// StartLab starts a lab, and stops it when the test ends.
+// StartLab starts a lab, and stops it when the test ends. Under "make test-live" its Foreman is the real one.
 func StartLab(t testing.TB, options testlab.Options) *Lab {
+	t.Helper()
+	if options.RealReplyTimes || options.StandIn != nil {
+		NeedsStandIn(t)
+	}
+	if options.VMs && OnRealForeman() && !realForeman.HasHypervisor() {
+		t.Skip("needs a hypervisor: set FOREMAN_TEST_LIBVIRT_URL")
+	}
+	options.RealForeman = realForeman
+	return start(t, options)
+}
+
+// StartOtherForeman starts a lab that plays a second Foreman beside a test's own. It is always a stand-in.
+func StartOtherForeman(t testing.TB, options testlab.Options) *Lab {
+	t.Helper()
+	l := start(t, options)
+	l.isOther = true
+	return l
+}
+
+func start(t testing.TB, options testlab.Options) *Lab {
 	t.Helper()
 	if options.BMC == testlab.IPMISim {
 		NeedsIPMISim(t)
 	}
-	if options.Empty || options.VMs || options.OtherHosts > 0 || options.BasePath != "" || options.RealReplyTimes || options.StandIn != nil {
-		NeedsStandIn(t)
-	}
-	options.RealForeman = realForeman()
-	if options.RealForeman != nil {
-		realForemanTurn.Lock()
-		t.Cleanup(realForemanTurn.Unlock)
-	}
 	started, err := testlab.Start(options)
 	check(t, err)
-	t.Cleanup(started.Close)
+	t.Cleanup(func() {
+		started.Close()
+		if err := started.LeftBehind(); err != nil {
+			t.Error(err)
+		}
+	})
 	return (&Lab{Lab: started}).For(t)
 }
 
 // For returns the same lab, reporting its failures to a subtest.
 func (l *Lab) For(t testing.TB) *Lab {
-	return &Lab{Lab: l.Lab, Admin: Admin{t: t, lab: l.Lab}, t: t}
+	return &Lab{Lab: l.Lab, Admin: Admin{t: t, lab: l.Lab}, t: t, isOther: l.isOther}
 }
 
-// Foreman returns the stand-in, and skips the test on a real Foreman.
+// Foreman returns the stand-in, after NeedsStandIn. SmartProxy, Hypervisor and LetTimePass work on either Foreman.
 func (l *Lab) Foreman() *standin.Server {
 	l.t.Helper()
-	NeedsStandIn(l.t)
+	if !l.isOther {
+		NeedsStandIn(l.t)
+	}
 	return l.Lab.Foreman
 }
 
-// Seed returns what the stand-in started with, and skips the test on a real Foreman.
-func (l *Lab) Seed() standin.Seed {
-	l.t.Helper()
-	NeedsStandIn(l.t)
-	return l.Lab.Seed
-}
+// Seed returns what Foreman started with.
+func (l *Lab) Seed() standin.Seed { return l.Lab.Seed }
 
-// HostgroupID returns the id of the lab's host group, on a real Foreman too.
-func (l *Lab) HostgroupID() int64 {
-	l.t.Helper()
-	title := l.Variables().Hostgroup
-	group, found := l.Admin.Get("/api/hostgroups?per_page=all").Get("results").By("title")[title]
-	if !found {
-		l.t.Fatalf("Foreman has no host group %s", title)
+// HostgroupID returns the id of the lab's host group.
+func (l *Lab) HostgroupID() int64 { return int64(l.Lab.Seed.HostgroupID) }
+
+// LetTimePass moves the stand-in's clock forward, or waits for a real Foreman's. There, hours are cut to two seconds.
+func (l *Lab) LetTimePass(duration time.Duration) {
+	switch {
+	case l.Lab.Foreman != nil:
+		l.Lab.Foreman.Advance(duration)
+	case duration < time.Hour:
+		time.Sleep(duration)
+	default:
+		time.Sleep(2 * time.Second)
 	}
-	return group.Get("id").Int()
 }
 
 // Workspace returns a new workspace that uses the lab, after Write(hcl).
@@ -126,14 +121,6 @@ func (l *Lab) Connect(w *Workspace) {
 	l.t.Helper()
 	w.lab = l
 	w.writeJSON("lab.auto.tfvars.json", l.Variables())
-	if l.Lab.Foreman == nil {
-		l.t.Cleanup(func() {
-			l.Tap.Inject(nil)
-			if len(w.Addresses()) > 0 {
-				w.Destroy()
-			}
-		})
-	}
 }
 
 // SetLoginVariables gives a workspace the lab's URL and logins as environment variables, for an empty provider block.

@@ -3,6 +3,8 @@ package standin
 import (
 	"fmt"
 	"strings"
+
+	"terraform-provider-foreman/lab/seed"
 )
 
 // Ids that a real server's seeds have.
@@ -97,18 +99,12 @@ func (c *call) seedPermissions() {
 }
 
 // Seed holds the ids of what SeedLab made or found.
-type Seed struct {
-	OrganizationID, LocationID, ArchitectureID int
-	DomainID, SubnetID                         int
-	OperatingSystemID, MediumID, PtableID      int
-	ProvisionTemplateID                        int
-	HostgroupID                                int
-}
+type Seed = seed.IDs
 
 // Names of what SeedLab makes.
 const (
-	LabHostgroup = "lab"
-	LabDomain    = "lab.example.test"
+	LabHostgroup = seed.Hostgroup
+	LabDomain    = seed.Domain
 )
 
 // seeder creates records until one is refused, and keeps that error.
@@ -128,14 +124,10 @@ func (s *seeder) add(route string, in object) int {
 	return r.id
 }
 
-func (s *seeder) addDefaultTemplate(systemID int, kindName, name, text string) int {
-	kindID := s.findBy("template_kinds", "name", kindName).id
-	id := s.add("provisioning_templates", object{
-		"name": name, "template": text, "template_kind_id": kindID, "operatingsystem_ids": []int{systemID},
-	})
-	s.add("os_default_templates", object{"operatingsystem_id": systemID, "template_kind_id": kindID, "provisioning_template_id": id})
-	return id
-}
+// Add and Find make a seeder a seed.Foreman.
+func (s *seeder) Add(route string, fields seed.Fields) int { return s.add(route, fields) }
+
+func (s *seeder) Find(route, name string) int { return s.findBy(route, "name", name).id }
 
 func (s *Server) seed(fill func(*seeder)) (err error) {
 	s.runAsAdmin(func(c *call) {
@@ -147,30 +139,18 @@ func (s *Server) seed(fill func(*seeder)) (err error) {
 	return err
 }
 
-// SeedLab creates the host group "lab" and all that it refers to, so that a
-// managed host needs only a name, a MAC and that group.
-func (s *Server) SeedLab() (Seed, error) {
-	ids := Seed{OrganizationID: organizationID, LocationID: locationID, ArchitectureID: architectureID}
-	err := s.seed(func(s *seeder) {
-		ids.DomainID = s.add("domains", object{"name": LabDomain})
-		ids.SubnetID = s.add("subnets", object{
-			"name": "lab", "network": "198.18.0.0", "cidr": 16, "gateway": "198.18.0.1", "from": "198.18.0.10", "to": "198.18.255.250",
-			"ipam": "Internal DB", "domain_ids": []int{ids.DomainID},
-		})
-		ids.MediumID = s.add("media", object{"name": "Lab mirror", "path": "http://mirror.example.test/$major/$arch", "os_family": "Redhat"})
-		ids.PtableID = s.add("ptables", object{"name": "Lab layout", "layout": "autopart", "os_family": "Redhat"})
-		ids.OperatingSystemID = s.add("operatingsystems", object{
-			"name": "LabOS", "major": "9", "family": "Redhat",
-			"architecture_ids": []int{architectureID}, "medium_ids": []int{ids.MediumID}, "ptable_ids": []int{ids.PtableID},
-		})
-		ids.ProvisionTemplateID = s.addDefaultTemplate(ids.OperatingSystemID, "provision", "Lab kickstart",
-			"network --hostname <%= @host.name %>\n%post\ncurl --request POST '<%= foreman_url('built') %>'\n%end\n")
-		ids.HostgroupID = s.add("hostgroups", object{
-			"name": LabHostgroup, "root_pass": "lab-root-password", "domain_id": ids.DomainID, "subnet_id": ids.SubnetID,
-			"architecture_id": architectureID, "operatingsystem_id": ids.OperatingSystemID, "medium_id": ids.MediumID, "ptable_id": ids.PtableID,
-		})
-	})
+// SeedLab writes seed.Lab.
+func (s *Server) SeedLab() (ids Seed, err error) {
+	err = s.seed(func(s *seeder) { ids = seed.Lab(s, organizationID, locationID) })
 	return ids, err
+}
+
+// SetNextID gives the next record of a route this id, as on a server that has seen more use.
+func (s *Server) SetNextID(route string, id int) {
+	if k := kinds[route]; k != nil {
+		route = k.table
+	}
+	s.locked(func() { s.sequences[route] = id - 1 })
 }
 
 // Fill adds n unmanaged hosts that have nothing to do with any other.

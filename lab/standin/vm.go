@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/lab/seed"
 )
 
 // VM is a virtual machine as its hypervisor has it.
@@ -180,49 +181,13 @@ func (t inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // VMSeed holds the ids of what SeedVMs made.
-type VMSeed struct {
-	LibvirtID, VMwareID int
-	// ProfileID has attributes for both resources: 2 CPUs, 2 GB, a 10 GB disk and one NIC.
-	ProfileID int
-	// The first two images are libvirt's. The SSH one has a password, and no user data.
-	UserDataImageID, SSHImageID, VMwareImageID int
-	UserDataTemplateID, FinishTemplateID       int
-}
+type VMSeed = seed.VMIDs
 
-// SeedVMs adds the compute resources "lab-libvirt" and "lab-vmware", the images
-// "lab-cloud", "lab-ssh" and "lab-template", and the profile "lab-small". SeedLab comes first.
-func (s *Server) SeedVMs() (VMSeed, error) {
-	var ids VMSeed
-	err := s.seed(func(s *seeder) {
-		system := s.findBy("hostgroups", "title", LabHostgroup).number("operatingsystem_id")
-		image := func(resource int, name, uuid string, more object) int {
-			return s.add("images", more.with(object{
-				"compute_resource_id": resource, "name": name, "uuid": uuid, "username": "root",
-				"operatingsystem_id": system, "architecture_id": architectureID,
-			}))
-		}
-		ids.LibvirtID = s.add("compute_resources", object{"name": "lab-libvirt", "provider": libvirtProvider, "url": "test:///default"})
-		ids.VMwareID = s.add("compute_resources", object{
-			"name": "lab-vmware", "provider": vmwareProvider, "server": "vcenter.example.test", "datacenter": "Lab", "user": "lab", "password": "lab",
-		})
-		ids.UserDataImageID = image(ids.LibvirtID, "lab-cloud", "/default-pool/lab-cloud.qcow2", object{"user_data": true})
-		ids.SSHImageID = image(ids.LibvirtID, "lab-ssh", "/default-pool/lab-ssh.qcow2", object{"password": "lab-image-password"})
-		ids.VMwareImageID = image(ids.VMwareID, "lab-template", "Templates/lab-template", object{"user_data": true})
-		ids.UserDataTemplateID = s.addDefaultTemplate(system, "user_data", "Lab user data",
-			"#cloud-config\nhostname: <%= @host.shortname %>\nphone_home:\n  url: <%= foreman_url('built') %>\n")
-		ids.FinishTemplateID = s.addDefaultTemplate(system, "finish", "Lab finish", "hostname <%= @host.name %>\n")
-
-		ids.ProfileID = s.add("compute_profiles", object{"name": "lab-small"})
-		s.add("compute_attributes", object{"compute_profile_id": ids.ProfileID, "compute_resource_id": ids.LibvirtID, "vm_attrs": object{
-			"cpus": "2", "memory": asText(2 * gibibyte),
-			"volumes_attributes": object{"0": object{"pool_name": "default-pool", "capacity": "10G", "allocation": "0G", "format_type": "qcow2"}},
-			"nics_attributes":    object{"0": object{"type": "network", "network": "default", "model": "virtio"}},
-		}})
-		s.add("compute_attributes", object{"compute_profile_id": ids.ProfileID, "compute_resource_id": ids.VMwareID, "vm_attrs": object{
-			"cpus": "2", "corespersocket": "1", "memory_mb": "2048", "cluster": "Lab", "path": "/Datacenters/Lab/vm", "guest_id": "otherLinux64Guest",
-			"volumes_attributes":    object{"0": object{"datastore": "lab", "size_gb": "10", "thin": "true"}},
-			"interfaces_attributes": object{"0": object{"type": "VirtualVmxnet3", "network": "VM Network"}},
-		}})
+// SeedVMs writes seed.Libvirt and seed.VMware. SeedLab comes first.
+func (s *Server) SeedVMs() (ids VMSeed, err error) {
+	err = s.seed(func(s *seeder) {
+		lab := Seed{ArchitectureID: architectureID, OperatingSystemID: s.findBy("hostgroups", "title", LabHostgroup).number("operatingsystem_id")}
+		ids = seed.VMware(s, lab, seed.Libvirt(s, lab))
 	})
 	return ids, err
 }

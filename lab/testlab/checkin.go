@@ -1,13 +1,11 @@
 package testlab
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"strings"
 	"time"
@@ -73,12 +71,7 @@ func (l *Lab) sendFacts(host checkInHost) error {
 }
 
 func (l *Lab) call(method, path string, body []byte, reply any) error {
-	request := httptest.NewRequest(method, l.BasePath+path, bytes.NewReader(body))
-	request.SetBasicAuth(l.variables.ForemanUsername, l.variables.ForemanPassword)
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("Content-Type", "application/json")
-	response := httptest.NewRecorder()
-	l.Direct.ServeHTTP(response, request)
+	response := l.API.Send(method, path, body)
 	if response.Code >= http.StatusMultipleChoices {
 		return fmt.Errorf("%s %s: status %d: %s", method, path, response.Code, response.Body)
 	}

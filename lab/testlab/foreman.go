@@ -7,25 +7,41 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 
+	"terraform-provider-foreman/lab/live"
 	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/lab/seed"
 	"terraform-provider-foreman/lab/standin"
 )
 
-// RealForeman is a server that is reserved for tests.
-type RealForeman struct {
-	URL, Username, Password string
-	// Hostgroup supplies all that a managed host needs besides a name and a MAC.
-	Hostgroup string
+// SmartProxy is the stub that answers for every smart proxy, of either Foreman.
+type SmartProxy interface {
+	FailProxy(feature standin.Feature, failing bool)
+	ProxyCalls() []standin.ProxyCall
+	Reservations() []standin.Reservation
+	Reserve(standin.Reservation)
+}
+
+// Hypervisor holds the VMs of either Foreman.
+type Hypervisor interface {
+	VMs() []standin.VM
+	VM(nameOrUUID string) (vm standin.VM, found bool)
+	DestroyedWithData() []standin.VM
+	AddVM(computeResourceID int, name string) standin.VM
 }
 
 func (l *Lab) startForeman(options Options) (machine.Foreman, error) {
+	if path := strings.Trim(options.BasePath, "/"); path != "" {
+		l.BasePath = "/" + path
+	}
+	l.variables = Variables{ForemanUsername: ForemanUsername, ForemanPassword: ForemanPassword}
+	if !options.Empty {
+		l.variables.Hostgroup = seed.Hostgroup
+	}
 	connect := l.startStandIn
 	if options.RealForeman != nil {
-		connect = l.forwardToRealForeman
+		connect = l.joinRealForeman
 	}
 	if err := connect(options); err != nil {
 		return machine.Foreman{}, err
@@ -58,24 +74,20 @@ func (l *Lab) startForeman(options Options) (machine.Foreman, error) {
 }
 
 func (l *Lab) startStandIn(options Options) error {
-	if path := strings.Trim(options.BasePath, "/"); path != "" {
-		l.BasePath = "/" + path
-	}
 	config := standin.Options{
 		Username: ForemanUsername, Password: ForemanPassword, BasePath: l.BasePath,
-		Log: l.Log, InstallTime: options.InstallTime, RealReplyTimes: options.RealReplyTimes,
+		Log: l.Log, InstallTime: options.InstallTime, RealReplyTimes: options.RealReplyTimes, BMC: options.ProxiedBMC,
 	}
 	if options.StandIn != nil {
 		options.StandIn(&config)
 	}
 	l.Foreman = standin.New(config)
 	l.closers = append(l.closers, l.Foreman.Close)
-	l.Direct = l.Foreman
-	l.variables = Variables{ForemanUsername: ForemanUsername, ForemanPassword: ForemanPassword}
+	l.Direct, l.SmartProxy, l.Hypervisor = l.Foreman, l.Foreman, l.Foreman
+	l.API = &live.Client{Handler: l.Foreman, BasePath: l.BasePath, Username: ForemanUsername, Password: ForemanPassword}
 	if options.Empty {
 		return nil
 	}
-	l.variables.Hostgroup = "lab"
 	var err error
 	l.Seed, err = l.Foreman.SeedLab()
 	if err != nil {
@@ -94,15 +106,31 @@ func (l *Lab) startStandIn(options Options) error {
 	return nil
 }
 
-func (l *Lab) forwardToRealForeman(options Options) error {
-	server := options.RealForeman
-	target, err := url.Parse(server.URL)
+func (l *Lab) joinRealForeman(options Options) error {
+	tenant, err := options.RealForeman.NewTenant(live.Options{
+		Username: ForemanUsername, Password: ForemanPassword, BasePath: l.BasePath, ChangesSettings: options.ChangesSettings,
+		Log: l.Log, InstallTime: options.InstallTime, BMC: options.ProxiedBMC,
+	})
 	if err != nil {
-		return fmt.Errorf("reading the URL of the real Foreman: %w", err)
+		return err
 	}
-	// The base path is kept, since Foreman's session cookie is bound to it.
-	l.BasePath, target.Path = strings.TrimRight(target.Path, "/"), ""
-	l.Direct = &httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) { request.SetURL(target) }}
-	l.variables = Variables{ForemanUsername: server.Username, ForemanPassword: server.Password, Hostgroup: server.Hostgroup}
+	l.closers = append(l.closers, func() { l.leftBehind = tenant.Close() })
+	l.Direct, l.SmartProxy, l.API = tenant, tenant.SmartProxy(), tenant.API
+	if options.Empty {
+		return nil
+	}
+	l.Seed, err = tenant.SeedLab()
+	if err == nil && options.VMs {
+		l.VMSeed, l.Hypervisor, err = tenant.SeedVMs(l.Seed)
+	}
+	if err == nil {
+		err = tenant.Fill(options.OtherHosts)
+	}
+	if err != nil {
+		return fmt.Errorf("seeding the real Foreman: %w", err)
+	}
 	return nil
 }
+
+// LeftBehind tells, after Close, what could not be deleted from a real Foreman.
+func (l *Lab) LeftBehind() error { return l.leftBehind }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"sync"
@@ -15,6 +16,7 @@ import (
 
 	"terraform-provider-foreman/lab/fault"
 	"terraform-provider-foreman/lab/ipmibmc"
+	"terraform-provider-foreman/lab/live"
 	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/redfishbmc"
 	"terraform-provider-foreman/lab/standin"
@@ -57,7 +59,11 @@ type Options struct {
 	// WrapForeman puts a front end, such as a single sign-on proxy, before Foreman's API.
 	WrapForeman func(http.Handler) http.Handler
 	// RealForeman, if set, is used in place of the stand-in, behind the same tap.
-	RealForeman *RealForeman
+	RealForeman *live.Server
+	// ChangesSettings is for a test that writes to Foreman's settings, which all labs on a real one share.
+	ChangesSettings bool
+	// ProxiedBMC finds the machine that Foreman's BMC proxy reaches at an address, or nil if none answers there.
+	ProxiedBMC func(ip string) *machine.Machine
 
 	// These adjust a part just before it starts. A machine's or a BMC's config names its machine.
 	StandIn     func(*standin.Options)
@@ -70,7 +76,7 @@ type Options struct {
 
 // Lab is a running lab.
 type Lab struct {
-	// Foreman and Seed are zero with a real Foreman, as is Seed in an empty one.
+	// Foreman is nil with a real Foreman, and Seed is zero in an empty one.
 	Foreman *standin.Server
 	Seed    standin.Seed
 	// VMSeed is zero without Options.VMs.
@@ -80,16 +86,22 @@ type Lab struct {
 	// Direct is Foreman without the tap. It takes paths that start with BasePath.
 	Direct   http.Handler
 	BasePath string
+	// API calls Direct as the administrator.
+	API        *live.Client
+	SmartProxy SmartProxy
+	// Hypervisor needs Options.VMs with a real Foreman.
+	Hypervisor Hypervisor
 
 	Nodes []*Node
 	Log   *machine.Log
 	// Tap sees every request to Foreman's API and to the embedded BMCs, and ipmi_sim's power and boot commands.
 	Tap *fault.Tap
 
-	authority *redfishbmc.Authority
-	variables Variables
-	closers   []func()
-	closeOnce sync.Once
+	authority  *redfishbmc.Authority
+	variables  Variables
+	closers    []func()
+	closeOnce  sync.Once
+	leftBehind error
 }
 
 // Node is a machine and its BMC.
@@ -154,6 +166,12 @@ func (l *Lab) startNode(number int, foreman machine.Foreman, options Options) er
 		Serial:      fmt.Sprintf("LAB%05d", number),
 		UUID:        fmt.Sprintf("1ab0c0de-0a1b-4c2d-8e3f-%012x", number),
 		InstallTime: options.InstallTime, Startup: options.Startup, Service: service, Foreman: foreman, Log: l.Log,
+	}
+	if options.RealForeman != nil {
+		// A real Foreman's audits remember the machines of earlier tests.
+		unique := rand.Uint32()
+		config.Serial += fmt.Sprintf("X%08X", unique)
+		config.UUID = fmt.Sprintf("%08x%s", unique, config.UUID[8:])
 	}
 	config.Broken = slices.Contains(options.Broken, config.Name)
 	config.BreakReinstall = slices.Contains(options.BreakReinstall, config.Name)
