@@ -99,30 +99,48 @@ func createTwo(l *acctest.Lab, route, wrapper, fields string) (ids [2]int64) {
 	return ids
 }
 
-func puppetAttributes(l *acctest.Lab) []attributeCase {
+func puppetAttributes(l *acctest.Lab, proxies [2]int64) []attributeCase {
 	if !acctest.HasPlugin("foreman_puppet") {
 		return nil
 	}
 	return []attributeCase{
+		idAttr("puppet_proxy_id", proxies),
 		linksAttr("puppet_class_ids", "puppetclasses", createTwo(l, "puppetclasses", "puppetclass", named)).sentAs("puppet_attributes"),
 		linksAttr("config_group_ids", "config_groups", createTwo(l, "config_groups", "config_group", named)).sentAs("puppet_attributes"),
 		idAttr("environment_id", createTwo(l, "environments", "environment", named)).sentAs("puppet_attributes"),
 	}
 }
 
-// hypervisorCase is VMware, which has the most attributes, unless Foreman would dial the vCenter.
-func hypervisorCase() (constant hclBody, attributes []attributeCase) {
+// hypervisorCase is what differs between types of compute resource.
+type hypervisorCase struct {
+	// fields create one through the API.
+	fields     string
+	constant   hclBody
+	attributes []attributeCase
+	userData   attributeCase
+}
+
+// chooseHypervisor takes VMware, which has the most attributes, unless Foreman would dial the vCenter.
+func chooseHypervisor() hypervisorCase {
 	console := valueAttr("setconsolepassword", true, false).as("set_console_password").resetsTo(true)
 	if acctest.OnRealForeman() {
-		return hclBody{"hypervisor": "libvirt", "url": "test:///default"}, []attributeCase{console}
+		return hypervisorCase{
+			`, "provider": "Libvirt", "url": "test:///default"`, hclBody{"hypervisor": "libvirt", "url": "test:///default"},
+			[]attributeCase{console}, boolAttr("user_data").unreturned(),
+		}
 	}
-	return hclBody{"hypervisor": "vmware"}, []attributeCase{
-		valueAttr("server", "a.test", "b.test").staying(), stringAttr("user").staying(), stringAttr("datacenter").staying(),
-		console, valueAttr("cachingenabled", true, false).as("caching_enabled").resetsTo(true),
+	return hypervisorCase{
+		`, "provider": "Vmware", "server": "vcenter%[1]d.test", "user": "u", "password": "p", "datacenter": "d"`, hclBody{"hypervisor": "vmware"},
+		[]attributeCase{
+			valueAttr("server", "a.test", "b.test").staying(), stringAttr("user").staying(), stringAttr("datacenter").staying(),
+			console, valueAttr("cachingenabled", true, false).as("caching_enabled").resetsTo(true),
+		},
+		boolAttr("user_data"),
 	}
 }
 
 func kindCases(l *acctest.Lab) []kindCase {
+	hypervisor := chooseHypervisor()
 	var (
 		organizations = createTwo(l, "organizations", "organization", named)
 		locations     = createTwo(l, "locations", "location", named)
@@ -142,8 +160,13 @@ func kindCases(l *acctest.Lab) []kindCase {
 		subnets6      = createTwo(l, "subnets", "subnet", `"name": "six%[1]d", "network_type": "IPv6", "network": "2001:db8:%[1]d::", "cidr": 64`)
 		realms        = createTwo(l, "realms", "realm", named+fmt.Sprintf(`, "realm_type": "FreeIPA", "realm_proxy_id": %d`, proxies[0]))
 		users         = createTwo(l, "users", "user", `"login": "member%[1]d", "auth_source_id": 1, "password": "throwaway"`)
-		hypervisors   = createTwo(l, "compute_resources", "compute_resource", named+`, "provider": "Libvirt", "url": "test:///default"`)
+		hypervisors   = createTwo(l, "compute_resources", "compute_resource", named+hypervisor.fields)
 	)
+	// A host group takes only a profile that has attributes.
+	for _, profile := range profiles {
+		l.Admin.Post(fmt.Sprintf("/api/compute_profiles/%d/compute_resources/%d/compute_attributes", profile, hypervisors[1]),
+			`{"compute_attribute": {"vm_attrs": {"cpus": "1"}}}`)
+	}
 	name, description := stringAttr("name").staying(), stringAttr("description")
 	byName := hclBody{"name": "one"}
 	inSystems := linksAttr("operatingsystem_ids", "operatingsystems", systems)
@@ -159,14 +182,13 @@ func kindCases(l *acctest.Lab) []kindCase {
 		return hclBlocks{{"compute_resource_id": hypervisors[0], "vm_attrs": map[string]string{"cpus": cpus, "volumes_attributes": `{"0":{"capacity":"10G"}}`}}}
 	}
 
-	hypervisor, hypervisorAttributes := hypervisorCase()
 	return []kindCase{
 		{"architecture", "architectures", "architecture", nil, byName, "one", []attributeCase{name, inSystems}},
 		{"computeprofile", "compute_profiles", "compute_profile", nil, byName, "one", []attributeCase{
 			name, valueAttr("compute_attributes", vmAttributes("1"), vmAttributes("2")).sentAs("vm_attrs"),
 		}},
-		{"computeresource", "compute_resources", "compute_resource", hypervisor, byName, "one", slices.Concat(
-			placed(name, description, idAttr("http_proxy_id", httpProxies).unreturned()), hypervisorAttributes,
+		{"computeresource", "compute_resources", "compute_resource", hypervisor.constant, byName, "one", slices.Concat(
+			placed(name, description, idAttr("http_proxy_id", httpProxies).unreturned()), hypervisor.attributes,
 		)},
 		{"defaulttemplate", fmt.Sprintf("operatingsystems/%d/os_default_templates", systems[0]), "os_default_template",
 			hclBody{"operatingsystem_id": systems[0]}, hclBody{"operatingsystem_id": systems[0], "templatekind_id": 6}, "other1 1/provision", []attributeCase{
@@ -179,14 +201,14 @@ func kindCases(l *acctest.Lab) []kindCase {
 			name, description, idAttr("parent_id", groups), idAttr("architecture_id", architectures), idAttr("operatingsystem_id", systems),
 			idAttr("medium_id", media), idAttr("ptable_id", tables), idAttr("domain_id", domains), idAttr("subnet_id", subnets), idAttr("subnet6_id", subnets6),
 			idAttr("realm_id", realms), idAttr("compute_resource_id", hypervisors), idAttr("compute_profile_id", profiles),
-			valueAttr("pxe_loader", "PXELinux BIOS", "Grub2 UEFI"), parametersAttr(), idAttr("puppet_proxy_id", proxies), idAttr("puppet_ca_proxy_id", proxies),
-		), puppetAttributes(l))},
+			valueAttr("pxe_loader", "PXELinux BIOS", "Grub2 UEFI"), parametersAttr(), idAttr("puppet_ca_proxy_id", proxies),
+		), puppetAttributes(l, proxies))},
 		{"httpproxy", "http_proxies", "http_proxy", nil, byName, "one", placed(
 			name, valueAttr("url", "http://a.test", "http://b.test").staying(), stringAttr("username"), stringAttr("cacert").unreturned(),
 		)},
 		{"image", fmt.Sprintf("compute_resources/%d/images", hypervisors[1]), "image",
 			hclBody{"compute_resource_id": hypervisors[1]}, hclBody{"compute_resource_id": hypervisors[1], "name": "one"}, "other2/one", []attributeCase{
-				name, stringAttr("uuid").staying(), stringAttr("username").staying(), boolAttr("user_data"),
+				name, stringAttr("uuid").staying(), stringAttr("username").staying(), hypervisor.userData,
 				idAttr("operatingsystem_id", systems).staying(), idAttr("architecture_id", architectures).staying(),
 			}},
 		{"location", "locations", "location", nil, byName, "other1/one", []attributeCase{
