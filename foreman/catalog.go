@@ -1,6 +1,7 @@
 package foreman
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +11,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 )
+
+// writeTaskWithin bounds the wait for an update or a delete that runs as a task.
+const writeTaskWithin = time.Hour
 
 // Record is an entry of the catalog, such as a domain, under Foreman's own keys.
 // As the body of a write it holds only what is to change.
@@ -31,6 +36,8 @@ type Collection struct {
 	Root Root
 	// Route is the collection's part of a path, and Wrapper the key around a write.
 	Route, Wrapper string
+	// Model is the Ruby class under which tasks list a record. It is empty if the record has no tasks.
+	Model string
 	// Owner is set for a collection that is nested under a record.
 	Owner *Owner
 }
@@ -45,6 +52,15 @@ type Owner struct {
 func (c Collection) Under(owner Collection, id ID) Collection {
 	c.Owner = &Owner{Collection: owner, ID: id}
 	return c
+}
+
+// wrap makes the body of a write. Katello takes no wrapper.
+func (c Collection) wrap(values Record) Record {
+	if c.Root == KatelloAPI {
+		return values
+	}
+	wrapped, _ := json.Marshal(values) // each value is JSON already
+	return Record{c.Wrapper: wrapped}
 }
 
 func (c Collection) route(rest ...string) apiPath { return c.Root.route(c.parts(rest...)...) }
@@ -116,7 +132,7 @@ func searchBy(operator string, fields map[string]string) string {
 // CreateRecord adds a record. The replies to writes are not returned: some lack
 // keys, and some hold passwords.
 func (c *Client) CreateRecord(ctx context.Context, in Collection, values Record) (ID, error) {
-	req := request{method: http.MethodPost, path: in.route(), body: map[string]Record{in.Wrapper: values}}
+	req := request{method: http.MethodPost, path: in.route(), body: in.wrap(values)}
 	created, err := call[Record](ctx, c, req)
 	if err == nil && created.ID() == 0 {
 		err = unexpectedReply(req, http.StatusOK, "it holds no id")
@@ -126,14 +142,29 @@ func (c *Client) CreateRecord(ctx context.Context, in Collection, values Record)
 
 // UpdateRecord changes the given values and no others.
 func (c *Client) UpdateRecord(ctx context.Context, in Collection, id ID, changes Record) error {
-	_, err := call[json.RawMessage](ctx, c, request{method: http.MethodPut, path: in.route(id.String()), body: map[string]Record{in.Wrapper: changes}})
-	return err
+	_, err := call[json.RawMessage](ctx, c, request{method: http.MethodPut, path: in.route(id.String()), body: in.wrap(changes)})
+	return c.awaitWrite(ctx, in, id, err)
+}
+
+// awaitWrite waits for the task of a write, or for those of its record if the reply was lost. It returns the error that is left.
+func (c *Client) awaitWrite(ctx context.Context, in Collection, id ID, sendErr error) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTaskWithin)
+	defer cancel()
+	if failure, ok := errors.AsType[*Error](sendErr); ok && failure.Task != nil && failure.Task.ID != "" {
+		_, err := c.AwaitTask(ctx, *failure.Task, nil)
+		return err
+	}
+	if MayStillRun(sendErr) {
+		return cmp.Or(c.awaitTasksOf(ctx, in, id), sendErr)
+	}
+	return sendErr
 }
 
 // DeleteRecord deletes a record, and succeeds only if it is then gone.
 func (c *Client) DeleteRecord(ctx context.Context, in Collection, id ID) error {
 	req := request{method: http.MethodDelete, path: in.route(id.String())}
 	_, err := call[json.RawMessage](ctx, c, req)
+	err = c.awaitWrite(ctx, in, id, err)
 	if err != nil && !OutcomeUnknown(err) && !errors.Is(err, ErrNotFound) {
 		return err
 	}

@@ -59,6 +59,8 @@ type Client struct {
 	session *session
 	status  lazy[Status]
 	plugins lazy[[]Plugin]
+	// pluginsByName holds nil for a plugin that is not installed.
+	pluginsByName map[PluginName]*lazy[*Plugin]
 }
 
 // New returns a client. It sends nothing until it is used.
@@ -68,7 +70,10 @@ func New(config Config) *Client {
 	if config.Transport == nil {
 		config.Transport = newTransport(config)
 	}
-	client := &Client{config: config, sender: newSender(config)}
+	client := &Client{config: config, sender: newSender(config), pluginsByName: map[PluginName]*lazy[*Plugin]{}}
+	for name := range pluginRoutes {
+		client.pluginsByName[name] = &lazy[*Plugin]{}
+	}
 	client.session = &session{client: client}
 	return client
 }

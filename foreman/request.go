@@ -18,6 +18,7 @@ type Root string
 // The roots of Foreman and of its plugins. Each has its routes under /api.
 const (
 	CoreAPI    Root = ""
+	AnsibleAPI Root = "/ansible"
 	KatelloAPI Root = "/katello"
 	PuppetAPI  Root = "/foreman_puppet"
 	TasksAPI   Root = "/foreman_tasks"
@@ -52,13 +53,6 @@ type request struct {
 // fail returns an error about the request. The status is zero if no reply came.
 func (r request) fail(status int, cause error, message string) *Error {
 	return &Error{Method: r.method, Path: string(r.path), Status: status, Cause: cause, Message: message}
-}
-
-// Task is work that the server has accepted with status 202, and does in the background.
-type Task struct {
-	// ID is a UUID. It is empty if the reply named no task.
-	ID    string `json:"id"`
-	Label string `json:"label"`
 }
 
 // submit sends a request, and returns either its decoded reply or the task that it started.

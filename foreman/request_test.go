@@ -37,7 +37,7 @@ func TestAnAcceptedRequestIsNotTakenForAFinishedOne(t *testing.T) {
 		}))
 		req := request{method: http.MethodDelete, path: KatelloAPI.route("products", "2")}
 		_, task, err := submit[Record](t.Context(), client, req)
-		if err != nil || task == nil || *task != want {
+		if err != nil || task == nil || task.ID != want.ID || task.Label != want.Label {
 			t.Errorf("submit gave %+v and %v for %q", task, err, body)
 		}
 		_, err = call[Record](t.Context(), client, req)

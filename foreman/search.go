@@ -63,15 +63,21 @@ func listWithin[Row any](ctx context.Context, c *Client, path apiPath, query url
 	type page struct {
 		Matches int   `json:"subtotal"`
 		Results []Row `json:"results"`
+		// Katello answers a search that it cannot run with status 200, no rows, and the reason here.
+		Refusal string `json:"error"`
 	}
 	paged := url.Values{"per_page": {strconv.Itoa(pageSize)}}
 	maps.Copy(paged, query)
 	var rows []Row
 	for number := 1; ; number++ {
 		paged.Set("page", strconv.Itoa(number))
-		current, err := call[page](ctx, c, request{method: http.MethodGet, path: path, query: paged, timeout: timeout})
+		req := request{method: http.MethodGet, path: path, query: paged, timeout: timeout}
+		current, err := call[page](ctx, c, req)
 		if err != nil {
 			return nil, err
+		}
+		if current.Refusal != "" {
+			return nil, req.fail(http.StatusOK, ErrInvalid, current.Refusal)
 		}
 		rows = append(rows, current.Results...)
 		if len(current.Results) == 0 || len(rows) >= current.Matches {

@@ -16,16 +16,12 @@ type Status struct {
 }
 
 // AtLeast reports whether the server is of that release or a later one.
-func (s Status) AtLeast(major, minor int) bool {
-	var own [2]int
-	_, _ = fmt.Sscanf(s.Version, "%d.%d", &own[0], &own[1]) // an unreadable version counts as 0.0
-	return slices.Compare(own[:], []int{major, minor}) >= 0
-}
+func (s Status) AtLeast(major, minor int) bool { return isAtLeast(s.Version, major, minor) }
 
-// Plugin is an installed plugin.
-type Plugin struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
+func isAtLeast(version string, major, minor int) bool {
+	var own [2]int
+	_, _ = fmt.Sscanf(version, "%d.%d", &own[0], &own[1]) // an unreadable version counts as 0.0
+	return slices.Compare(own[:], []int{major, minor}) >= 0
 }
 
 // Status asks the server once, and caches the reply.
@@ -37,11 +33,6 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 		}
 		return status, err
 	})
-}
-
-// Plugins asks the server once, and caches the reply.
-func (c *Client) Plugins(ctx context.Context) ([]Plugin, error) {
-	return c.plugins.get(ctx, func() ([]Plugin, error) { return list[Plugin](ctx, c, route("plugins"), nil) })
 }
 
 // lazy fetches a value on first use, and keeps the first result that is not an error.

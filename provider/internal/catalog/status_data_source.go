@@ -58,7 +58,7 @@ func (d *statusDataSource) Read(ctx context.Context, _ datasource.ReadRequest, r
 	default:
 		state.Plugins = map[string]string{}
 		for _, plugin := range plugins {
-			state.Plugins[plugin.Name] = plugin.Version
+			state.Plugins[string(plugin.Name)] = plugin.Version
 		}
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)

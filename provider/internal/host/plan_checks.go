@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -96,10 +97,9 @@ func (c *change) validateUpdate() {
 // checkPlugins rejects a new value that Foreman would silently ignore because it lacks a plugin.
 func (c *change) checkPlugins(ctx context.Context, client *hosts.Client) {
 	for _, f := range c.fieldsNeedingPlugins() {
-		// The account may not be allowed to list plugins. The read-back after the apply then catches the problem.
-		plugins, err := client.Plugins(ctx)
-		if err == nil && !slices.ContainsFunc(plugins, func(plugin foreman.Plugin) bool { return plugin.Name == f.Plugin.Name }) {
-			c.Diags.AddAttributeError(f.Path(), "Host "+c.name()+" needs the "+f.Plugin.Name+" plugin",
+		// After any other error, the read-back of the apply catches the problem.
+		if _, err := client.Plugin(ctx, f.Plugin.Name); errors.Is(err, foreman.ErrNoPlugin) {
+			c.Diags.AddAttributeError(f.Path(), "Host "+c.name()+" needs the "+string(f.Plugin.Name)+" plugin",
 				fmt.Sprintf("This Foreman does not have it, and would ignore %s. Install the plugin, which needs Foreman %s or later, or remove the attribute.",
 					f.Name, f.Plugin.OldestForeman))
 		}

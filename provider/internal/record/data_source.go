@@ -71,6 +71,7 @@ func (d *recordDataSource) ValidateConfig(_ context.Context, req datasource.Vali
 
 func (d *recordDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	records := newStore(d.kind, d.ProviderData, &resp.Diagnostics)
+	d.RequirePlugin(ctx, d.kind.Plugin, "foreman_"+d.kind.Name, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}

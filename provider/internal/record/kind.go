@@ -23,6 +23,11 @@ type Kind struct {
 	// Route and Wrapper are Foreman's names for the collection and for one record.
 	Route, Wrapper string
 	Permissions    Permissions
+	// Plugin is empty for Foreman's own records. Without it the plan fails.
+	Plugin foreman.PluginName
+	// Root and Model are as in foreman.Collection.
+	Root  foreman.Root
+	Model string
 
 	Fields []Field
 	// FindBy lists the attributes that the data source searches by. An import takes the first. The default is "name".
@@ -132,10 +137,10 @@ func (k *Kind) field(name string) Field {
 
 // collection is where the record with these values lives.
 func (k *Kind) collection(v Values) foreman.Collection {
-	own := foreman.Collection{Route: k.Route, Wrapper: k.Wrapper}
+	own := foreman.Collection{Root: k.Root, Route: k.Route, Wrapper: k.Wrapper, Model: k.Model}
 	for _, owner := range k.Owners {
 		if id := v.ID(owner.Attribute); id != 0 {
-			return own.Under(foreman.Collection{Route: cmp.Or(owner.Route, owner.Kind.Route), Wrapper: owner.Kind.Wrapper}, id)
+			return own.Under(foreman.Collection{Root: owner.Kind.Root, Route: cmp.Or(owner.Route, owner.Kind.Route), Wrapper: owner.Kind.Wrapper}, id)
 		}
 	}
 	return own

@@ -37,5 +37,8 @@ func (k *Kind) describePermissions() string {
 	if k.Lockable {
 		text += " `locked` needs `lock_" + suffix + "`."
 	}
+	if k.Plugin != "" {
+		text = "It needs the " + string(k.Plugin) + " plugin. " + text
+	}
 	return strings.TrimSpace(text + " " + k.Permissions.Note)
 }

@@ -13,7 +13,7 @@ import (
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
-// ModifyPlan makes the whole plan from the configuration and the prior state. It sends no request.
+// ModifyPlan makes the whole plan from the configuration and the prior state. It asks Foreman only whether it has the plugin.
 func (r *recordResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
@@ -23,6 +23,9 @@ func (r *recordResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	if !creating {
 		c.prior = valuesOf(req.State.Raw)
 		c.adopted = r.adopted(ctx, req.Private, &resp.Diagnostics)
+	}
+	if creating {
+		r.RequirePlugin(ctx, r.kind.Plugin, "foreman_"+r.kind.Name, &resp.Diagnostics)
 	}
 	planned, replace := r.kind.plan(c, creating, &resp.Diagnostics)
 	resp.RequiresReplace.Append(replace...)

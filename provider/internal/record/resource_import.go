@@ -43,6 +43,7 @@ func (c change) stillAdopted() []string {
 
 func (r *recordResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	records := newStore(r.kind, r.ProviderData, &resp.Diagnostics)
+	r.RequirePlugin(ctx, r.kind.Plugin, "foreman_"+r.kind.Name, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}

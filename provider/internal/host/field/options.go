@@ -52,7 +52,10 @@ const (
 )
 
 // Plugin is a Foreman plugin that some fields need.
-type Plugin struct{ Name, OldestForeman string }
+type Plugin struct {
+	Name          foreman.PluginName
+	OldestForeman string
+}
 
 // With adds flags.
 func (f *Field[Record]) With(flags Flags) *Field[Record] {
@@ -63,7 +66,7 @@ func (f *Field[Record]) With(flags Flags) *Field[Record] {
 // NeedsPlugin makes it a plan error to set the field on a Foreman without the plugin.
 func (f *Field[Record]) NeedsPlugin(plugin Plugin) *Field[Record] {
 	f.Plugin = &plugin
-	return f.OnMismatch("Check that Foreman has the " + plugin.Name + " plugin.")
+	return f.OnMismatch("Check that Foreman has the " + string(plugin.Name) + " plugin.")
 }
 
 // SharedWithPrimary ties a host's field to the primary interface's, which is the same value in Foreman.

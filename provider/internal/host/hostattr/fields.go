@@ -218,7 +218,7 @@ var (
 	}))
 )
 
-var puppetPlugin = field.Plugin{Name: "foreman_puppet", OldestForeman: "3.0"}
+var puppetPlugin = field.Plugin{Name: foreman.Puppet, OldestForeman: "3.0"}
 
 // Puppet.
 var (

@@ -1,0 +1,49 @@
+package foreman
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"path"
+	"regexp"
+	"strings"
+)
+
+// katelloError has its text in displayMessage up to Katello 4.21, and in message from 5.0.
+type katelloError struct {
+	DisplayMessage string `json:"displayMessage"`
+	Message        string `json:"message"`
+	// Errors is a list of texts, or for a failed validation an object by attribute.
+	Errors json.RawMessage `json:"errors"`
+}
+
+// katelloNotFound captures the id in each of Katello's wordings.
+var katelloNotFound = regexp.MustCompile(`^Could(?:n't| not) find [^0-9]*?(\d+)`)
+
+// readKatelloError fills in a failure if the reply has Katello's form, and reports whether it has.
+func readKatelloError(failure *Error, reply response) bool {
+	var body katelloError
+	_ = json.Unmarshal(reply.body, &body) // another shape leaves it empty
+	message := cmp.Or(body.DisplayMessage, body.Message)
+	if reply.status < http.StatusBadRequest || message == "" || body.Errors == nil {
+		return false
+	}
+	failure.Message = strings.TrimSpace(message)
+	_ = json.Unmarshal(body.Errors, &failure.Fields) // a list only repeats the message
+	missing := katelloNotFound.FindStringSubmatch(message)
+	switch {
+	// The same status is for an organization or another record that the request only names.
+	case reply.status == http.StatusNotFound && missing != nil && missing[1] == path.Base(failure.Path):
+		failure.Cause = ErrNotFound
+	case reply.status == http.StatusForbidden:
+		failure.Cause = ErrForbidden
+	// Most are refusals from before any work, but nothing in the reply says so.
+	case reply.status >= http.StatusInternalServerError:
+		failure.Cause = ErrServer
+		failure.outcomeUnknown = true
+		failure.mayStillRun = strings.Contains(message, "foreman_tasks_sync_task_timeout")
+	default:
+		failure.Cause = ErrInvalid
+	}
+	return true
+}
