@@ -21,7 +21,7 @@ type kind struct {
 	// class is the Rails class, and table the SQL table, where they do not follow from name and route.
 	class, table string
 	// puppet marks a kind of the foreman_puppet plugin.
-	puppet bool
+	plugin Plugin
 
 	// columns are those of the raw row. One is cast by its name (_id, _at), by the
 	// type of its default, or by being listed in integers or verbatim; the rest are trimmed text.

@@ -26,7 +26,7 @@ func (k *kind) addRoutes() {
 					return notFound(k.name, c.path["id"])
 				}
 				return action.serve(c, k, parents)
-			}).puppet = k.puppet
+			}).plugin = k.plugin
 		}
 	}
 	if k.parameters != nil {

@@ -23,26 +23,23 @@ func (f *puppetFacet) environment() int {
 }
 
 func init() {
-	handle("GET /api/plugins", anyUser, func(c *call) *reply {
-		if c.options.WithoutPuppet {
-			return c.listViews(nil)
-		}
-		return c.listViews([]object{{
+	pluginRows[Puppet] = func(*call) object {
+		return object{
 			"id": "foreman_puppet", "name": "foreman_puppet", "version": "7.0.0", "author": "Ondřej Ezr and Shira Maximov",
 			"description": "Puppet ENC", "url": "https://github.com/theforeman/foreman_puppet",
-		}})
-	})
+		}
+	}
 	paths := func(route string) []string { return []string{"/foreman_puppet/api/" + route, "/api/" + route} }
 	// Only an import links classes to environments: the id lists of both routes are ignored.
 	declare(kind{
-		route: "environments", name: "environment", puppet: true, paths: paths("environments"), taxable: true,
+		route: "environments", name: "environment", plugin: Puppet, paths: paths("environments"), taxable: true,
 		columns: words("name"), required: words("name"), unique: words("name"),
 		show: func(c *call, r *record, view object) {
 			view["template_combinations"], view["puppetclasses"] = []object{}, mapped(c.linked(r, "puppetclasses"), c.briefView)
 		},
 	})
 	declare(kind{
-		route: "puppetclasses", name: "puppetclass", class: "ForemanPuppet::Puppetclass", puppet: true, paths: paths("puppetclasses"),
+		route: "puppetclasses", name: "puppetclass", class: "ForemanPuppet::Puppetclass", plugin: Puppet, paths: paths("puppetclasses"),
 		actions: words("show create update destroy"), columns: words("name"), required: words("name"), unique: words("name"),
 		brief: words("id name module_name"),
 		index: func(_ *call, r *record, view object) { view["module_name"], _, _ = strings.Cut(r.label(), "::") },
@@ -52,7 +49,7 @@ func init() {
 		},
 	})
 	declare(kind{
-		route: "config_groups", name: "config_group", class: "ForemanPuppet::ConfigGroup", puppet: true, paths: paths("config_groups"),
+		route: "config_groups", name: "config_group", class: "ForemanPuppet::ConfigGroup", plugin: Puppet, paths: paths("config_groups"),
 		columns: words("name"), required: words("name"), unique: words("name"), links: words("puppetclasses"),
 		brief: words("id name created_at updated_at puppetclasses"),
 		index: func(c *call, r *record, view object) {
@@ -60,7 +57,7 @@ func init() {
 		},
 	})
 	for _, path := range paths("puppetclasses") {
-		handle("GET "+path, "view_puppetclasses", (*call).listClassesByModule).puppet = true
+		handle("GET "+path, "view_puppetclasses", (*call).listClassesByModule).plugin = Puppet
 	}
 }
 

@@ -19,7 +19,7 @@ type route struct {
 	segments   []string
 	permission string
 	cost       time.Duration
-	puppet     bool
+	plugin     Plugin
 	serve      func(*call) *reply
 }
 
@@ -66,7 +66,7 @@ func (c *call) route(path string) *route {
 			best, fewest = candidate, open
 		}
 	}
-	if best == nil || best.puppet && c.options.WithoutPuppet {
+	if best == nil || !c.options.has(best.plugin) {
 		return nil
 	}
 	c.path = make(map[string]string, fewest)

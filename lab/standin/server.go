@@ -24,6 +24,8 @@ type Options struct {
 	Version string
 	// WithoutPuppet leaves the foreman_puppet plugin out.
 	WithoutPuppet bool
+	// Plugins are those that it has besides.
+	Plugins []Plugin
 
 	// Log and InstallTime are given to the machine of each VM.
 	Log         *machine.Log
