@@ -20,7 +20,7 @@ type kind struct {
 	permission string
 	// class is the Rails class, and table the SQL table, where they do not follow from name and route.
 	class, table string
-	// puppet marks a kind of the foreman_puppet plugin.
+	// plugin is empty for a kind of Foreman itself.
 	plugin Plugin
 
 	// columns are those of the raw row. One is cast by its name (_id, _at), by the
