@@ -1,4 +1,4 @@
-# "make dist" runs this, and sets VERSION. The file names are those that
+# "make dist" and "make release" run this, and set VERSION. The file names are those that
 # registries and the CLIs' local mirrors expect.
 version: 2
 project_name: terraform-provider-foreman
@@ -24,3 +24,14 @@ checksum:
   extra_files:
     - glob: terraform-registry-manifest.json
       name_template: "{{ .ProjectName }}_{{ .Version }}_manifest.json"
+# Both registries want a detached binary signature of the checksums, made with an RSA key.
+signs:
+  - artifacts: checksum
+    args: [--batch, --local-user, "{{ .Env.GPG_FINGERPRINT }}", --output, "${signature}", --detach-sign, "${artifact}"]
+release:
+  draft: true
+  extra_files:
+    - glob: terraform-registry-manifest.json
+      name_template: "{{ .ProjectName }}_{{ .Version }}_manifest.json"
+changelog:
+  disable: true

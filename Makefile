@@ -1,11 +1,13 @@
 export VERSION := 0.1.0
+# The address in configurations. scripts/set-source changes it everywhere.
+SOURCE := terraform.local/metal/foreman
 
 # One set of build flags everywhere, so that no dependency is compiled twice.
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath)
 
 PROVIDER := terraform-provider-foreman
-INSTALL_DIR = $(HOME)/.terraform.d/plugins/terraform.local/metal/foreman/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
+INSTALL_DIR = $(HOME)/.terraform.d/plugins/$(SOURCE)/$(VERSION)/$(shell go env GOOS)_$(shell go env GOARCH)
 
 # Narrow a run with, say: make test PACKAGES=./acceptance TESTFLAGS='-run TestAccRack'
 PACKAGES := ./...
@@ -15,7 +17,7 @@ GO_TEST = cli=$$(scripts/tool cli) && TF_ACC_TERRAFORM_PATH=$$cli FOREMAN_TEST_B
 	go test -count=1 -vet=off -parallel=6
 TEST_BIN := bin
 
-.PHONY: build provider test test-boot test-live clean-live race soak bench demo docs lint install dist clean help
+.PHONY: build provider test test-boot test-live clean-live race soak bench demo docs lint install dist release clean help
 
 build: provider ## Build bin/terraform-provider-foreman and bin/lab
 	go build -ldflags '-s -w' -o bin/lab ./lab
@@ -77,9 +79,14 @@ install: provider ## Put the provider where Terraform and OpenTofu find it
 	install bin/$(PROVIDER) "$(INSTALL_DIR)/$(PROVIDER)_v$(VERSION)"
 	@echo 'Installed. Where an earlier build of $(VERSION) was used, delete .terraform.lock.hcl and run "init" again.'
 
-dist: ## Build the release zips and their checksums in dist/
-	goreleaser=$$(scripts/tool goreleaser) && "$$goreleaser" release --snapshot --clean
+dist: ## Build the release's files in dist/. With GPG_FINGERPRINT, sign the checksums
+	goreleaser=$$(scripts/tool goreleaser) && "$$goreleaser" release --snapshot --clean $(if $(GPG_FINGERPRINT),,--skip=sign)
 	cp terraform-registry-manifest.json dist/$(PROVIDER)_$(VERSION)_manifest.json
+
+release: ## Upload those files to a draft release on GitHub. It needs the tag, GPG_FINGERPRINT and GITHUB_TOKEN
+	@test -n "$(GPG_FINGERPRINT)" || { echo 'Set GPG_FINGERPRINT: the registries refuse a release that is not signed.' >&2; exit 1; }
+	@git tag --points-at HEAD | grep -qxF v$(VERSION) || { echo 'Tag this commit v$(VERSION) first.' >&2; exit 1; }
+	goreleaser=$$(scripts/tool goreleaser) && "$$goreleaser" release --clean
 
 clean: ## Remove what was built or downloaded
 	rm -rf bin dist .tools

@@ -21,7 +21,9 @@ import (
 
 const (
 	program     = "terraform-provider-foreman"
-	localMirror = ".terraform.d/plugins/" + acctest.Source
+	localMirror = ".terraform.d/plugins"
+	// otherSource shows that nothing depends on the checkout's own address.
+	otherSource = "mirror.example.test/acme/foreman"
 )
 
 func TestInstallFromACheckout(t *testing.T) {
@@ -32,7 +34,7 @@ func TestInstallFromACheckout(t *testing.T) {
 	w.CopyExampleFrom(checkout, "examples/rack")
 	// What was installed must not depend on the checkout.
 	check(t, os.RemoveAll(checkout))
-	initAndInstallRack(t, w, release)
+	initAndInstallRack(t, w, acctest.Source, release)
 }
 
 func TestInstallFromAReleaseZip(t *testing.T) {
@@ -40,7 +42,10 @@ func TestInstallFromAReleaseZip(t *testing.T) {
 	if _, err := exec.LookPath("goreleaser"); err != nil {
 		acctest.SkipForMissingTool(t, `goreleaser is not on PATH: "scripts/tool goreleaser" fetches it and prints where it is`)
 	}
+	keyring, fingerprint := throwawayKey(t)
 	checkout, release := copyCheckout(t)
+	acctest.StartCommand(t, checkout, withoutGitSettings(), filepath.Join(checkout, "scripts/set-source"), otherSource).Wait().Succeeded()
+	commitAll(t, checkout)
 	here := runtime.GOOS + "_" + runtime.GOARCH
 	platforms := []string{"darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64", "windows_amd64", "windows_arm64"}
 	if !acctest.Soaking() {
@@ -52,7 +57,7 @@ func TestInstallFromAReleaseZip(t *testing.T) {
 		check(t, os.WriteFile(settings, narrowed, 0o600))
 	}
 	w := acctest.NewBareWorkspace(t)
-	runMake(t, checkout, t.TempDir(), "dist")
+	runMake(t, checkout, t.TempDir(), "dist", "GNUPGHOME="+keyring, "GPG_FINGERPRINT="+fingerprint)
 
 	prefix := filepath.Join(checkout, "dist", program+"_"+release+"_")
 	sums := strings.Split(strings.TrimSpace(string(read(t, prefix+"SHA256SUMS"))), "\n")
@@ -68,12 +73,46 @@ func TestInstallFromAReleaseZip(t *testing.T) {
 	}
 	acctest.ParseJSON(t, "manifest", read(t, files[0])).Get("metadata", "protocol_versions").Expect(`["6.0"]`)
 
+	gpg(t, keyring, "--verify", prefix+"SHA256SUMS.sig", prefix+"SHA256SUMS").Expect("Good signature")
+	if strings.HasPrefix(string(read(t, prefix+"SHA256SUMS.sig")), "-----") {
+		t.Error("the signature is in ASCII armor, which the registries refuse")
+	}
+
 	// Both CLIs take the zip as it is.
-	mirror := filepath.Join(w.Home, localMirror)
+	mirror := filepath.Join(w.Home, localMirror, otherSource)
 	check(t, os.MkdirAll(mirror, 0o755))
 	check(t, os.Rename(prefix+here+".zip", filepath.Join(mirror, filepath.Base(prefix)+here+".zip")))
 	w.CopyExampleFrom(checkout, "examples/rack")
-	initAndInstallRack(t, w, release)
+	initAndInstallRack(t, w, otherSource, release)
+
+	// The modules come from a git URL.
+	w.CopyExampleFrom(checkout, "examples/rack-from-csv")
+	w.WriteFile("main.tf", strings.ReplaceAll(w.ReadFile("main.tf"), `"../../modules/`, `"git::file://`+filepath.ToSlash(checkout)+"//modules/"))
+	w.Setenv("PATH", os.Getenv("PATH"))
+	l := acctest.StartLab(t, testlab.Options{Machines: 1})
+	l.Connect(w)
+	l.SetLoginVariables(w)
+	w.WriteFile("inventory.csv", fmt.Sprintf("Name,MAC,BMC\nnode01,%s,%s\n", l.Nodes[0].MAC, l.Nodes[0].BMC.Address()))
+	w.Run("init").Expect("git::file://")
+	w.Apply()
+	l.ExpectInstalls(map[string]int{"node01": 1})
+}
+
+// throwawayKey makes a signing key in a keyring of its own.
+func throwawayKey(t *testing.T) (keyring, fingerprint string) {
+	t.Helper()
+	if _, err := exec.LookPath("gpg"); err != nil {
+		acctest.SkipForMissingTool(t, "gpg is not on PATH")
+	}
+	keyring = t.TempDir()
+	t.Cleanup(func() { acctest.StartCommand(t, keyring, nil, "gpgconf", "--homedir", keyring, "--kill", "all").Wait() })
+	made := gpg(t, keyring, "--status-fd=1", "--passphrase=", "--quick-generate-key", "Test <test@example.test>", "rsa2048", "sign", "1d")
+	return keyring, regexp.MustCompile(`KEY_CREATED \w (\w+)`).FindStringSubmatch(made.Stdout)[1]
+}
+
+func gpg(t *testing.T, keyring string, args ...string) acctest.Result {
+	t.Helper()
+	return acctest.StartCommand(t, keyring, []string{"LC_ALL=C"}, "gpg", append([]string{"--homedir", keyring, "--batch"}, args...)...).Wait().Succeeded()
 }
 
 func TestRackOnTheOldestTerraform(t *testing.T) {
@@ -109,21 +148,21 @@ func TestRackOnTheOldestTerraform(t *testing.T) {
 }
 
 // initAndInstallRack goes on as a user would, on the CLI of the tests and on any other on PATH.
-func initAndInstallRack(t *testing.T, w *acctest.Workspace, release string) {
+func initAndInstallRack(t *testing.T, w *acctest.Workspace, source, release string) {
 	l := acctest.StartLab(t, testlab.Options{Machines: 2})
 	l.Connect(w)
-	w.Run("init").Expect(acctest.Source + " v" + release)
+	w.Run("init").Expect(source + " v" + release)
 	w.Apply()
 	l.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
 
-	installed := filepath.Join(w.Dir, ".terraform/providers", acctest.Source, release, runtime.GOOS+"_"+runtime.GOARCH, program+"_v"+release)
+	installed := filepath.Join(w.Dir, ".terraform/providers", source, release, runtime.GOOS+"_"+runtime.GOARCH, program+"_v"+release)
 	acctest.StartCommand(t, w.Dir, nil, installed, "-version").Wait().Succeeded().Expect(program + " " + release)
 
 	if tofu, err := exec.LookPath("tofu"); err == nil {
 		check(t, os.RemoveAll(filepath.Join(w.Dir, ".terraform")))
 		check(t, os.Remove(filepath.Join(w.Dir, ".terraform.lock.hcl")))
 		w.CLI = acctest.CLIAt(t, tofu)
-		w.Run("init").Expect(acctest.Source + " v" + release)
+		w.Run("init").Expect(source + " v" + release)
 	}
 	w.ExpectEmptyPlan()
 }
@@ -183,13 +222,16 @@ func commitAll(t *testing.T, dir string) {
 	git(t, dir, "-c", "user.name=Test", "-c", "user.email=test@example.test", "commit", "--no-gpg-sign", "--no-verify", "--message=Working tree")
 }
 
-// git ignores GIT_DIR and its like, which would lead it to the real repository when the tests run from a hook.
 func git(t *testing.T, dir string, args ...string) string {
 	t.Helper()
-	environment := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+	return acctest.StartCommand(t, dir, withoutGitSettings(), "git", args...).Wait().Succeeded().Stdout
+}
+
+// withoutGitSettings leaves out GIT_DIR and its like, which would lead git to the real repository when the tests run from a hook.
+func withoutGitSettings() []string {
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "GIT_") && !strings.HasPrefix(pair, "GIT_CONFIG")
 	})
-	return acctest.StartCommand(t, dir, environment, "git", args...).Wait().Succeeded().Stdout
 }
 
 func TestInstallTestsSeeUncommittedChanges(t *testing.T) {
@@ -215,9 +257,10 @@ func TestInstallTestsSeeUncommittedChanges(t *testing.T) {
 }
 
 // runMake runs a target with another home directory, but with Go's usual settings and caches.
-func runMake(t *testing.T, checkout, home, target string) {
+func runMake(t *testing.T, checkout, home, target string, variables ...string) {
 	t.Helper()
 	environment := append(os.Environ(), "HOME="+home, "MAKEFLAGS=")
+	environment = append(environment, variables...)
 	settings := acctest.StartCommand(t, checkout, nil, "go", "env", "-json", "GOENV", "GOCACHE", "GOMODCACHE").Wait().Succeeded()
 	for name, value := range acctest.ParseJSON(t, "go env", []byte(settings.Stdout)).Map() {
 		environment = append(environment, name+"="+value.String())

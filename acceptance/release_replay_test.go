@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -28,7 +29,9 @@ func (r release) open(t *testing.T, stateFile string) (*acctest.Lab, *acctest.Wo
 	for placeholder, address := range addressPlaceholders(l) {
 		pairs = append(pairs, placeholder, address)
 	}
-	w.RestoreState(rewriteState(t, r.read(t, stateFile), strings.NewReplacer(pairs...).Replace))
+	// The release may have had another source address.
+	state := regexp.MustCompile(`provider\[\\"[^"]+/foreman\\"`).ReplaceAllString(r.read(t, stateFile), `provider[\"`+acctest.Source+`\"`)
+	w.RestoreState(rewriteState(t, state, strings.NewReplacer(pairs...).Replace))
 	return l, w
 }
 

@@ -2,6 +2,7 @@ package acctest
 
 import (
 	"os"
+	"path"
 	"sync"
 	"testing"
 
@@ -23,7 +24,7 @@ func (l *Lab) RunSteps(t *testing.T, newProvider func() provider.Provider, steps
 	stepsEnvironment.Do(func() {
 		for name, value := range map[string]string{
 			"TF_ACC_TERRAFORM_PATH": cli.Path, "CHECKPOINT_DISABLE": "1", GracePeriodVariable: gracePeriod,
-			resource.EnvTfAccProviderHost: "terraform.local", resource.EnvTfAccProviderNamespace: "metal",
+			resource.EnvTfAccProviderHost: path.Dir(path.Dir(Source)), resource.EnvTfAccProviderNamespace: path.Base(path.Dir(Source)),
 		} {
 			check(t, os.Setenv(name, value)) //nolint:usetesting // see above
 		}
