@@ -67,6 +67,6 @@ func TestAccHardwareIsReadOverRedfishAndIPMI(t *testing.T) {
 		"no machine":      {},
 		"misspelt":        {"bmc": at(ipmi), "sections": []string{"disks"}},
 	})
-	w.Diagnostics("plan").ExpectErrorCount(5).ExpectError("not at the baseline").ExpectError("the host record has " + redfish.MAC).
+	w.Diagnostics("plan").ExpectErrorCount(5).ExpectError("not at the baseline").ExpectError("the host record has "+redfish.MAC).
 		ExpectError("controls only the power").ExpectError("No machine is named").ExpectError(`"drives"`, `"disks"`)
 }

@@ -181,7 +181,8 @@ var (
 		With(field.ForcesReplacement)
 
 	ComputeProfileID = Table.Add(field.Number("compute_profile_id", shared.ComputedResetOnRemove, func(h *host) *foreman.ID { return &h.ComputeProfileID },
-		"The compute profile that a new VM is created from. Removing it clears it in Foreman, which then shows the host group's, if that has one.")).
+		"The compute profile that a new VM is created from. Removing it clears it in Foreman, which then shows the host group's, if that has one. "+
+			"According to its source, Foreman 3.12 or older then applies that profile to a VMware or oVirt VM.")).
 		With(field.ShownFromGroup | field.IdentifiesVM | field.ConfiguresVM)
 
 	ImageID = Table.Add(field.Number("image_id", shared.ComputedKeepOnRemove, func(h *host) *foreman.ID { return &h.ImageID },
@@ -197,18 +198,23 @@ var (
 	ComputeAttributes = Table.Add(field.Custom[host]("compute_attributes", schema.StringAttribute{
 		Optional: true, CustomType: jsontypes.NormalizedType{},
 		MarkdownDescription: "The VM's settings as a JSON object, with the hypervisor's own keys. They override the compute profile. " +
-			"Only the configured keys are compared with the hypervisor. A change that Foreman would not pass on to the hypervisor is an error.",
+			"Each refresh compares the configured keys, nested ones too, with the hypervisor, in one more request: `\"10G\"` equals `10`. " +
+			"The VM keeps the value of a key that is removed. A change that Foreman would not pass on to the hypervisor is an error.",
 	})).With(field.IdentifiesVM | field.ConfiguresVM)
 
 	KeepVMOnDestroy = Table.Add(field.Custom[host]("keep_vm_on_destroy", schema.BoolAttribute{
 		Optional: true, Computed: true,
 		MarkdownDescription: "Whether the VM is kept when the host is destroyed, regardless of Foreman's `destroy_vm_on_host_delete`. " +
-			"Defaults to `false` for a VM that this resource created, and to `true` for one that it adopted or imported.",
+			"Defaults to `false` for a VM that this resource created, and to `true` for one that it adopted or imported. " +
+			"A kept VM keeps its name, so a new host of that name fails until the VM is removed or adopted.",
 	})).With(field.SelfContained)
 
 	ReplaceVMOnChange = Table.Add(field.Custom[host]("replace_vm_on_change", schema.BoolAttribute{
-		Optional:            true,
-		MarkdownDescription: "Plan to replace the host, which erases its VM, when a change cannot be made in place. Without it such a change is an error.",
+		Optional: true,
+		MarkdownDescription: "Plan to replace the host, which erases its VM, when a change cannot be made in place. Without it such a change is an error, " +
+			"as is the replacement of a tainted host whose VM has been installed or has reported. " +
+			"While it is set, the VM's settings must be known at plan time. Replacing a VM in use counts towards `max_reinstalls`, " +
+			"and `on_apply` says `ERASES` unless the host also gets another name.",
 	})).With(field.SelfContained)
 
 	OnApply = Table.Add(field.Custom[host]("on_apply", schema.StringAttribute{
@@ -265,7 +271,11 @@ var (
 	GuestProperties = Table.Add(field.Custom[host]("guest_properties", schema.MapAttribute{
 		Optional: true, ElementType: types.StringType, Validators: parameterKeys,
 		MarkdownDescription: "Settings for a cloned guest: host parameters that are saved before the clone, and reach it through its user data. " +
-			"Each key must be a parameter of the host's operating system or host group, whose value is the default.",
+			"Each key must be a parameter of the host's operating system or host group, whose value is the default and applies again if the key is removed. " +
+			"A guest gets its user data only once, so a later change does not reach it. " +
+			"Foreman renders user data before it saves a new host's parameters, so a clone that has any is first created as a bare, unmanaged record: " +
+			"the account's role must allow a host with no group. According to Foreman's source, an address that is known only once the VM exists, " +
+			"as on EC2 and OpenStack, then gets no DNS record until the host's configuration is rebuilt in Foreman.",
 	})).With(field.PlainParameters)
 
 	SecretParameters = Table.Add(field.Custom[host]("secret_parameters_wo", schema.MapAttribute{
