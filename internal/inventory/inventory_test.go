@@ -45,6 +45,13 @@ func TestWhatSpreadsheetsSaveIsRead(t *testing.T) {
 	}
 }
 
+func TestInvisibleCharactersGoUnlessTheyJoinLetters(t *testing.T) {
+	got, err := read("name,mac,bmc,comment\na\u200b1\u200d,m1,b1,x\u200dy\n", nil)
+	if comment := got.Machines["a1"].Values[Comment]; comment != "x\u200dy" {
+		t.Errorf("read %v (%v)", got.Machines, err)
+	}
+}
+
 func TestEachEncodingGivesTheSameText(t *testing.T) {
 	// The first letter that tells the encodings apart comes late.
 	text := strings.Repeat("name,mac,bmc\r\n", 200) + "Zürich – €"

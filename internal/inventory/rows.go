@@ -33,8 +33,9 @@ type row struct {
 
 var (
 	separators = []rune{',', ';', '\t', '|'}
-	invisible  = regexp.MustCompile(`\p{Cf}`)
 	lineEnd    = regexp.MustCompile(`\r+\n?`)
+	// invisible leaves out the two joiners, which are part of emoji and of some scripts.
+	invisible = regexp.MustCompile(`[^\P{Cf}\x{200C}\x{200D}]`)
 )
 
 // splitRows keeps blank rows, which encoding/csv would skip without counting them.
@@ -81,7 +82,7 @@ func readRecord(text string, separator rune, lazyQuotes bool) (cells []string, l
 		if lazyQuotes && strings.Contains(cell, "\n") {
 			return nil, 0, csv.ErrQuote
 		}
-		cells[index] = strings.TrimSpace(cell)
+		cells[index] = strings.TrimSpace(strings.Trim(cell, "\u200c\u200d"))
 	}
 	return cells, reader.InputOffset(), err
 }
