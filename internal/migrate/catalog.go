@@ -4,7 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"terraform-provider-foreman/internal/marker"
 )
 
 const oldCombinations = "template_combinations_attributes"
@@ -29,7 +32,7 @@ func (e *editor) catalog(r *resource) {
 		e.file.notes = append(e.file.notes, note{line: r.TypeRange.Start.Line, text: text, unsupported: true})
 		return
 	}
-	arguments := e.dropUnset(r.Body)
+	arguments := e.dropUnset(r.Body, catalogPasswords[r.kind()])
 	needs := func(advice string, anyOf ...string) {
 		if !e.file.overrides() && !slices.ContainsFunc(anyOf, func(name string) bool { return arguments[name] != nil }) {
 			e.note(r.DefRange(), "%s", advice)
@@ -41,10 +44,22 @@ func (e *editor) catalog(r *resource) {
 		password := catalogPasswords[r.kind()]
 		e.rename(arguments[password], password+"_wo")
 		e.ignoredChanges(r, nil, []string{password})
+		// The old provider required a url, which for VMware is Foreman's other name for the server.
+		if server := arguments["server"]; server != nil && !is(server, "") && is(arguments["hypervisor"], "Vmware", "VMware", "vmware") {
+			e.remove(arguments["url"])
+		}
+	case "resource foreman_computeprofile":
+		for _, block := range nested(r.Body, "compute_attributes") {
+			if content := contentOf(block); content != nil {
+				e.remove(content.Body.Attributes["name"]) // Foreman derives it
+			}
+		}
 	case "resource foreman_provisioningtemplate":
+		e.dropForSnippet(arguments, "template_kind_id", "operatingsystem_ids")
 		e.templateCombinations(r)
 		e.ignoredChanges(r, map[string]string{oldCombinations: "hostgroup_ids"}, nil)
 	case "resource foreman_partitiontable":
+		e.dropForSnippet(arguments, "os_family")
 		for _, name := range []string{"host_ids", "hostgroup_ids"} {
 			if users := arguments[name]; users != nil {
 				e.remove(users)
@@ -55,13 +70,52 @@ func (e *editor) catalog(r *resource) {
 		e.ignoredChanges(r, nil, []string{"host_ids", "hostgroup_ids"})
 	case "resource foreman_subnet":
 		e.remove(arguments["network_address"])
+		e.ignoredChanges(r, nil, []string{"network_address"})
 	case "resource foreman_templateinput", "data foreman_templateinput":
 		needs("Add template_id, the template that this input belongs to.", "template_id")
+		// The old provider's default was true, and Foreman's is false.
+		if name := arguments["name"]; r.old && r.Type == "resource" && name != nil && arguments["required"] == nil && !e.file.overrides() {
+			e.addLineAfter(name, "required = true")
+		}
+	case "resource foreman_defaulttemplate":
+		for _, name := range []string{"operatingsystem_id", "provisioningtemplate_id", "templatekind_id"} {
+			needs("Add "+name+", which is now required.", name)
+		}
 	case "data foreman_defaulttemplate":
 		needs("Look this up by operatingsystem_id and templatekind_id, in place of name.", "templatekind_id")
 	case "data foreman_parameter":
 		owners := []string{"host_id", "hostgroup_id", "domain_id", "subnet_id", "operatingsystem_id"}
 		needs("Add the parameter's owner, as one of "+strings.Join(owners, ", ")+". For a global one, use foreman_global_parameter.", owners...)
+	}
+}
+
+// dropForSnippet removes what Foreman does not keep for a snippet, since the provider refuses it.
+func (e *editor) dropForSnippet(arguments hclsyntax.Attributes, names ...string) {
+	if is(arguments["snippet"], "true") {
+		for _, name := range names {
+			e.remove(arguments[name])
+		}
+	}
+}
+
+// reservedParameters lists the names under which this provider keeps its own records.
+func (e *editor) reservedParameters(r *resource) {
+	var names []hclsyntax.Expression
+	if name := r.Body.Attributes["name"]; name != nil && strings.HasSuffix(r.kind(), "_parameter") {
+		names = append(names, name.Expr)
+	}
+	if parameters := r.Body.Attributes["parameters"]; parameters != nil {
+		_ = hclsyntax.VisitAll(parameters.Expr, func(node hclsyntax.Node) hcl.Diagnostics { // it returns only what this does
+			if key, ok := node.(*hclsyntax.ObjectConsKeyExpr); ok {
+				names = append(names, key)
+			}
+			return nil
+		})
+	}
+	for _, expr := range names {
+		if name, _ := constant(expr); marker.IsReserved(name) && r.Type == "resource" {
+			e.note(expr.Range(), "This provider keeps its own records in the parameter %s. Rename it, and apply that with the old provider first.", name)
+		}
 	}
 }
 

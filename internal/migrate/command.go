@@ -96,10 +96,7 @@ func report(files []*file, written bool) string {
 			text.WriteString(f.diff())
 		}
 		for _, n := range f.notes {
-			if written {
-				n.line = f.lineAfter(n.line)
-			}
-			fmt.Fprintf(&notes, "  %s:%d: %s\n", f.path, n.line, n.text)
+			fmt.Fprintf(&notes, "  %s: %s\n", f.placeOf(n.line, written), n.text)
 			unsupported = unsupported || n.unsupported
 		}
 	}

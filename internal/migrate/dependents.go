@@ -15,9 +15,6 @@ func (r *resource) changesIDType() bool {
 	return r.old && isSupported(r.kind()) && r.kind() != "foreman_setting"
 }
 
-// outer is a node that holds the current one: 0 is its parent.
-func (f *referenceWalker) outer(steps int) hclsyntax.Node { return f.around[len(f.around)-1-steps] }
-
 // argument is the name of the argument that holds the current node.
 func (f *referenceWalker) argument() string {
 	for _, node := range f.around {
@@ -31,10 +28,12 @@ func (f *referenceWalker) argument() string {
 // takesAddresses reports whether the current argument names resources, where no function may be called.
 func (f *referenceWalker) takesAddresses() bool {
 	switch f.argument() {
-	case "depends_on", "replace_triggered_by":
-		return true
+	case "depends_on", "replace_triggered_by", "expect_failures":
+		return f.block.Type != "locals"
 	case "from", "to":
 		return slices.Contains([]string{"moved", "removed", "import"}, f.block.Type)
+	case "target":
+		return f.file.isTest()
 	}
 	return false
 }
@@ -46,18 +45,12 @@ func isCall(node hclsyntax.Node, names ...string) bool {
 
 // keepAsString converts an id back to a string, wherever its type could matter.
 func (f *referenceWalker) keepAsString(id hclsyntax.Expression) {
-	if f.takesAddresses() || f.isForemanArgument() {
+	_, inText := f.outer(0).(*hclsyntax.TemplateExpr)
+	if inText || isCall(f.outer(0), "tostring", "tonumber") || f.takesAddresses() || f.isForemanArgument() {
 		return
 	}
-	if splat, ok := f.outer(0).(*hclsyntax.SplatExpr); ok && splat.Each == id {
-		if loop, ok := f.outer(1).(*hclsyntax.ForExpr); !ok || !isCall(loop.ValExpr, "tostring") {
-			f.replace(spanOf(splat.Range()), "[for id in "+f.code(splat)+" : tostring(id)]")
-		}
-		return
-	}
-	if _, inText := f.outer(0).(*hclsyntax.TemplateExpr); !inText && !isCall(f.outer(0), "tostring", "tonumber") {
-		f.replace(spanOf(id.Range()), "tostring("+f.code(id)+")")
-	}
+	whole := span{f.startOf(id), id.Range().End.Byte}
+	f.replace(whole, "tostring("+f.text(whole)+")")
 }
 
 // isForemanArgument reports whether the current value is passed unchanged to an argument of a Foreman resource, which has a fixed type.
@@ -78,36 +71,68 @@ func (f *referenceWalker) isForemanArgument() bool {
 
 // warnOfDependents lists the uses of a resource whose effect cannot be seen from here.
 func (f *referenceWalker) warnOfDependents(expr hclsyntax.Expression) {
-	found, rest := f.follow(expr)
-	switch {
-	case found.resource == nil || !found.changesIDType() || f.isFollowed(expr):
-	case f.argument() == "replace_triggered_by":
-		if len(rest) == 0 || nameOf(rest[0]) != "id" {
-			f.note(expr.Range(), "The move can plan an update of %s, which would REPLACE this resource. "+
-				"Refer to its id here, or remove this until after the first apply.", addressOf(found.Block))
+	if f.takesAddresses() {
+		f.warnOfReplacement(expr)
+		return
+	}
+	records := f.scope().shapeOf(expr).records()
+	if len(records) == 0 || f.isFollowed(expr) {
+		return
+	}
+	for _, record := range records {
+		switch r := record.from[0]; {
+		case !r.changesIDType():
+		case record.isInterface:
+			f.note(expr.Range(), "Check what reads these interfaces: name is fqdn now, identifier is the key in the map, and attached_devices is a list.")
+		case r.isHost():
+			f.note(expr.Range(), "This passes the whole of %s as a value. "+
+				"Where it is read, write fqdn for name and put id in tostring(), or what depends on them may be replaced.", addressOf(r.Block))
+		default:
+			f.note(expr.Range(), "This passes the whole of %s as a value. "+
+				"Where it is read, put id in tostring(), or what depends on it may be replaced.", addressOf(r.Block))
 		}
-	case len(rest) > 0 || f.takesAddresses():
-	case found.isHost():
-		f.note(expr.Range(), "This passes the whole of %s as a value. "+
-			"Where it is read, write fqdn for name and put id in tostring(), or what depends on them may be replaced.", addressOf(found.Block))
-	default:
-		f.note(expr.Range(), "This passes the whole of %s as a value. "+
-			"Where it is read, put id in tostring(), or what depends on it may be replaced.", addressOf(found.Block))
+	}
+}
+
+func (f *referenceWalker) warnOfReplacement(expr hclsyntax.Expression) {
+	_, isItem := f.outer(0).(*hclsyntax.TupleConsExpr)
+	paths := expr.Variables()
+	if !isItem || f.argument() != "replace_triggered_by" || len(paths) == 0 {
+		return
+	}
+	code := f.code(expr)
+	if r, _ := f.resourceAt(paths[0]); r != nil && r.changesIDType() && !strings.HasSuffix(code, ".id") && !strings.HasSuffix(code, `["id"]`) {
+		f.note(expr.Range(), "The move can plan an update of %s, which would REPLACE this resource. "+
+			"Refer to its id here, or remove this until after the first apply.", addressOf(r.Block))
 	}
 }
 
 // isFollowed reports whether all that is read from an expression is seen further out.
 func (f *referenceWalker) isFollowed(expr hclsyntax.Expression) bool {
+	hasElements := f.scope().shapeOf(expr).anyElement() != nil
 	switch parent := f.outer(0).(type) {
 	case *hclsyntax.Attribute:
-		return parent == f.block.Body.Attributes["for_each"]
+		return f.block.Type == "locals" || f.block.Type == "output" && f.isCalled || hasElements && f.isForEach(parent)
+	case hclsyntax.ChildScope, *hclsyntax.RelativeTraversalExpr:
+		return true
 	case *hclsyntax.ForExpr:
-		return parent.CollExpr == expr
+		return hasElements
 	case *hclsyntax.SplatExpr:
-		return parent.Source == expr
+		return parent.Source != expr || f.scope().items[parent.Item] != nil
+	case *hclsyntax.BinaryOpExpr:
+		return isNull(parent.LHS) || isNull(parent.RHS)
+	case *hclsyntax.FunctionCallExpr:
+		record, _ := f.lookedUp(parent)
+		return record != nil || isCall(parent, "length", "keys", "can") || f.scope().shapeOf(parent) != nil
 	case hclsyntax.Expression:
-		found, _ := f.follow(parent)
-		return found.resource != nil || isCall(parent, "length", "keys")
+		return f.scope().shapeOf(parent) != nil
 	}
 	return false
+}
+
+func (f *referenceWalker) isForEach(attribute *hclsyntax.Attribute) bool {
+	return attribute == f.block.Body.Attributes["for_each"] || slices.ContainsFunc(f.around, func(node hclsyntax.Node) bool {
+		block, ok := node.(*hclsyntax.Block)
+		return ok && f.followsIterator(block) && attribute == block.Body.Attributes["for_each"]
+	})
 }

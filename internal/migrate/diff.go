@@ -38,7 +38,11 @@ func (f *file) diff() string {
 				continue
 			}
 			address := strings.TrimSuffix(addressOf(c.block), ".")
-			fmt.Fprintf(&text, "@@ -%d,%d +%d,%d @@ %s\n", first+step.I1, step.I2-step.I1, first+shift+step.J1, step.J2-step.J1, address)
+			lines := fmt.Sprintf("-%d,%d +%d,%d", first+step.I1, step.I2-step.I1, first+shift+step.J1, step.J2-step.J1)
+			if f.json != nil {
+				lines = "JSON, shown in native syntax"
+			}
+			fmt.Fprintf(&text, "@@ %s @@ %s\n", lines, address)
 			for _, line := range before[step.I1:step.I2] {
 				text.WriteString("-" + line + "\n")
 			}
@@ -49,6 +53,18 @@ func (f *file) diff() string {
 		shift += c.addedLines()
 	}
 	return text.String()
+}
+
+// placeOf names a line of the source for the user, who may by now have the rewritten file.
+func (f *file) placeOf(line int, written bool) string {
+	if f.json != nil {
+		address, start := f.blockAt(line, written)
+		return fmt.Sprintf("%s:%d: in %s", f.path, start, address)
+	}
+	if written {
+		line = f.lineAfter(line)
+	}
+	return fmt.Sprintf("%s:%d", f.path, line)
 }
 
 // lineAfter is where a line is in the rewritten file, or where it was.

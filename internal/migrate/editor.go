@@ -126,6 +126,11 @@ func (e *editor) note(at hcl.Range, format string, args ...any) {
 
 // finish records the block's new text, if it has any.
 func (e *editor) finish() {
+	// A block on one line can have only one argument.
+	opening, closing := e.block.OpenBraceRange, e.block.CloseBraceRange
+	if body := (span{opening.End.Byte, closing.Start.Byte}); opening.Start.Line == closing.Start.Line && strings.Contains(e.text(body), "\n") {
+		e.replace(body, "\n"+strings.TrimSpace(e.text(body))+"\n")
+	}
 	whole := e.throughComment(spanOf(e.block.Range()))
 	before, after := e.file.source[whole.start:whole.end], e.text(whole)
 	if e.addition != "" {

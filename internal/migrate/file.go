@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,12 +16,20 @@ import (
 
 const byteOrderMark = "\ufeff"
 
+var (
+	configurationFile = regexp.MustCompile(`\.(tf|tofu)(\.json)?$`)
+	overrideFile      = regexp.MustCompile(`(^|_)override\.(tf|tofu)(\.json)?$`)
+	testFile          = regexp.MustCompile(`\.(tf|tofu)test\.hcl$`)
+)
+
 // file is one file of a module, with its changes and notes.
 type file struct {
 	path string
-	// bom is the byte-order mark, if any, and source is the rest.
+	// bom is the byte-order mark, if any, and source is the rest in native syntax.
 	bom, source string
 	blocks      hclsyntax.Blocks
+	// json is nil for a file in native syntax.
+	json *jsonSource
 
 	changes []change
 	notes   []note
@@ -54,11 +63,10 @@ func rewriteTree(root string) ([]*file, error) {
 			return err
 		}
 		name := entry.Name()
-		extension := filepath.Ext(strings.TrimSuffix(name, ".json"))
 		switch hidden := strings.HasPrefix(name, "."); {
 		case entry.IsDir() && hidden:
 			return fs.SkipDir
-		case entry.IsDir(), hidden, extension != ".tf" && extension != ".tofu":
+		case entry.IsDir(), hidden, !configurationFile.MatchString(name) && !testFile.MatchString(name):
 			return nil
 		}
 		f, err := load(path)
@@ -71,18 +79,32 @@ func rewriteTree(root string) ([]*file, error) {
 	if len(folders) == 0 {
 		return nil, fmt.Errorf("there is no .tf file in or below %s", root)
 	}
-	visited := map[string]bool{}
-	for folder := range folders {
+	return rewriteFolders(folders)
+}
+
+func rewriteFolders(folders map[string][]*file) (all []*file, err error) {
+	// A folder of nothing but tests belongs to the module above it.
+	for folder, files := range folders {
+		above := filepath.Dir(folder)
+		if above != folder && folders[above] != nil && !slices.ContainsFunc(files, func(f *file) bool { return !f.isTest() }) {
+			folders[above] = append(folders[above], files...)
+			delete(folders, folder)
+		}
+	}
+	modules := map[string]*module{}
+	for folder, files := range folders {
 		resolved, err := realPath(folder)
 		if err != nil {
 			return nil, err
 		}
-		visited[resolved] = true
+		modules[resolved] = newModule(files)
 	}
-	var all []*file
-	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		newModule(folders[folder], visited).rewrite()
-		all = append(all, folders[folder]...)
+	for _, m := range modules {
+		m.findCalls(modules)
+	}
+	for _, folder := range slices.Sorted(maps.Keys(modules)) {
+		modules[folder].rewrite()
+		all = append(all, modules[folder].files...)
 	}
 	return all, nil
 }
@@ -92,15 +114,29 @@ func load(path string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{path: path, source: strings.TrimPrefix(string(content), byteOrderMark)}
-	f.bom = string(content[:len(content)-len(f.source)])
-	if !f.isJSON() {
-		f.blocks, err = parse(path, f.source)
-	}
-	return f, err
+	return newFile(path, string(content))
 }
 
-func (f *file) isJSON() bool { return filepath.Ext(f.path) == ".json" }
+func newFile(path, content string) (f *file, err error) {
+	f = &file{path: path, source: strings.TrimPrefix(content, byteOrderMark)}
+	f.bom = content[:len(content)-len(f.source)]
+	if filepath.Ext(path) != ".json" {
+		f.blocks, err = parse(path, f.source)
+		return f, err
+	}
+	f.json, f.source, err = readJSON(path, f.source)
+	if err != nil {
+		return f, err
+	}
+	f.blocks, err = parse(path, f.source)
+	if err != nil || len(f.blocks) != len(f.json.places) {
+		return f, fmt.Errorf("%s has an argument twice, or one whose name is not valid. terraform validate shows which", path)
+	}
+	return f, nil
+}
+
+func (f *file) overrides() bool { return overrideFile.MatchString(filepath.Base(f.path)) }
+func (f *file) isTest() bool    { return testFile.MatchString(f.path) }
 
 // realPath is absolute, and has no symbolic link in it.
 func realPath(path string) (string, error) {
@@ -121,14 +157,19 @@ func parse(path, source string) (hclsyntax.Blocks, error) {
 }
 
 // newline is the line ending that the file starts with.
-func (f *file) newline() string {
-	if first, _, _ := strings.Cut(f.source, "\n"); strings.HasSuffix(first, "\r") {
+func (f *file) newline() string { return newlineOf(f.source) }
+
+func newlineOf(text string) string {
+	if first, _, _ := strings.Cut(text, "\n"); strings.HasSuffix(first, "\r") {
 		return "\r\n"
 	}
 	return "\n"
 }
 
 func (f *file) rewritten() string {
+	if f.json != nil {
+		return f.bom + f.json.root.formattedLike(f.json.text)
+	}
 	var text strings.Builder
 	text.WriteString(f.bom)
 	done := 0

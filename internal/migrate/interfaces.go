@@ -2,12 +2,11 @@ package migrate
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/gocty"
 )
 
 const oldInterfaces = "interfaces_attributes"
@@ -137,10 +136,7 @@ func (e *editor) forExpression(block *hclsyntax.Block) {
 
 // replaceIterator puts the variables of a for expression in place of a dynamic block's iterator, and returns them.
 func (e *editor) replaceIterator(block, content *hclsyntax.Block) string {
-	iterator := oldInterfaces
-	if given := block.Body.Attributes["iterator"]; given != nil {
-		iterator = hcl.ExprAsKeyword(given.Expr)
-	}
+	iterator := iteratorOf(block)
 	var uses []hcl.Traversal
 	var others []string
 	for _, argument := range content.Body.Attributes {
@@ -172,64 +168,13 @@ func (e *editor) replaceIterator(block, content *hclsyntax.Block) string {
 	return variables
 }
 
-func (e *editor) interfaceArguments(block *hclsyntax.Block) {
-	arguments := e.dropUnset(block.Body, "ip", "name", "mac", "type", "attached_to", "attached_devices", "username", "password", "bmc_provider")
-	e.writeOnly(arguments["password"])
-	if name := arguments["name"]; is(arguments["primary"], "true") {
-		e.remove(name) // the primary interface has the host's
-	} else if name != nil && isNonConstant(arguments["primary"]) {
-		e.set(name, "name", e.operand(arguments["primary"].Expr)+" == true ? null : "+e.operand(name.Expr))
-	}
-	if devices := arguments["attached_devices"]; devices != nil {
-		e.set(devices, devices.Name, e.deviceList(devices.Expr))
-	}
-	// The old provider's default was false, and Foreman's is true.
-	if arguments["managed"] == nil {
-		closing := "managed = false\n}"
-		if block.OpenBraceRange.Start.Line == block.CloseBraceRange.Start.Line {
-			closing = "managed = false }"
-		}
-		e.replace(spanOf(block.CloseBraceRange), closing)
-	}
-}
-
-// deviceList is a list for names that are joined with commas.
-func (e *editor) deviceList(expr hclsyntax.Expression) string {
-	if text, ok := constant(expr); ok {
-		names := strings.Fields(strings.ReplaceAll(text, ",", " "))
-		for i, name := range names {
-			names[i] = quoted(name)
-		}
-		return "[" + strings.Join(names, ", ") + "]"
-	}
-	// No names must give null, since only a bond or a bridge takes a list.
-	return `try(coalescelist(regexall("[^, ]+", ` + e.code(expr) + `)), null)`
-}
-
 // keyAt is the key of the interface at a position, if the file shows it.
 func keyAt(host *resource, position hcl.Traverser) (key string, known bool) {
-	index, _ := position.(hcl.TraverseIndex)
 	blocks := nested(host.Body, oldInterfaces)
-	var number int
-	if _, why := whyNotConvertible(blocks); why != "" || index.Key.Type() != cty.Number {
-		return "", false
-	}
-	err := gocty.FromCtyValue(index.Key, &number)
-	if err != nil || number < 0 || number >= len(blocks) ||
+	number, err := strconv.Atoi(nameOf(position))
+	if _, why := whyNotConvertible(blocks); why != "" || err != nil || number < 0 || number >= len(blocks) ||
 		slices.ContainsFunc(blocks[:number+1], func(block *hclsyntax.Block) bool { return block.Type == "dynamic" }) {
 		return "", false
 	}
 	return constant(blocks[number].Body.Attributes["identifier"].Expr)
-}
-
-func (e *editor) ignoredInterface(host *resource, path hcl.Traversal) {
-	key, known := keyAt(host, path[1])
-	if !known {
-		e.note(path.SourceRange(), `Write this as interfaces["IDENTIFIER"].`)
-		return
-	}
-	e.replace(spanOf(path[:2].SourceRange()), "interfaces["+quoted(key)+"]")
-	if len(path) > 2 && nameOf(path[2]) == "password" {
-		e.replace(spanOf(path[2].SourceRange()), ".password_wo_version")
-	}
 }

@@ -64,6 +64,24 @@ func expect(t *testing.T, text string, parts ...string) {
 	}
 }
 
+var alternatives = regexp.MustCompile(`«([^|]*)\|([^»]*)»`)
+
+// sides returns a text before and after the changes that are marked in it as «old|new».
+func sides(marked string) (before, after string) {
+	return alternatives.ReplaceAllString(marked, "$1"), alternatives.ReplaceAllString(marked, "$2")
+}
+
+// expectRewritten checks the changes to one file of a module that also has the declarations.
+func expectRewritten(t *testing.T, name, declarations, marked string) {
+	t.Helper()
+	before, after := sides(marked)
+	dir := folderWith(t, map[string]string{"declared.tf": declarations, name: before})
+	run(t, 0, "-write", dir)
+	if got := read(t, dir, name); got != after {
+		t.Errorf("got:\n%s\nwant:\n%s", got, after)
+	}
+}
+
 func sample(t *testing.T, side string) map[string]string {
 	t.Helper()
 	return map[string]string{"main.tf": read(t, "testdata/rewrite", side, "main.tf"), "outputs.tf": read(t, "testdata/rewrite", side, "outputs.tf")}
@@ -162,7 +180,9 @@ resource "foreman_host" "twins" {
 resource "foreman_katello_product" "os" { name = "os" } # listed: does not offer foreman_katello_product
 data "foreman_puppetclass" "ntp" { name = "ntp" }       # listed: does not offer foreman_puppetclass
 data "foreman_parameter" "p" { name = "p" }             # listed: Add the parameter's owner
-resource "foreman_templateinput" "i" { name = "i" }     # listed: Add template_id
+resource "foreman_templateinput" "i" {                  # listed: Add template_id
+  name = "i"
+}
 resource "foreman_provisioningtemplate" "t" {
   dynamic "template_combinations_attributes" { # listed: hostgroup_ids = [...]
     for_each = var.groups
@@ -194,27 +214,42 @@ locals {
   ip     = foreman_host.vm.interfaces_attributes[0].ip    # listed: interfaces["IDENTIFIER"]
   far    = module.far.host.interfaces_attributes[0].ip    # listed: interfaces["IDENTIFIER"]
   whole  = merge(foreman_host.twins, {})                  # listed: write fqdn for name and put id in tostring()
-  group  = [data.foreman_hostgroup.g]                     # listed: Where it is read, put id in tostring()
+  group  = jsonencode([data.foreman_hostgroup.g])         # listed: Where it is read, put id in tostring()
   uuid   = jsondecode(foreman_host.vm.compute_attributes) # listed: only what its configuration declares
   role   = foreman_host.vm.parameters.role                # listed: only what its configuration declares
   nics   = jsonencode(foreman_host.some.interfaces_attributes) # listed: name is fqdn now
+  any    = foreman_host.twins[var.attribute]              # listed: write fqdn for name
+  mixed  = var.own ? foreman_host.twins : var.host        # listed: write fqdn for name
+  keys   = [for nic in foreman_host.some.interfaces_attributes : nic.identifier] # listed: key in the map
+  passed = { host = foreman_host.twins }
+  circle = [local.circle]
   count  = length(foreman_host.some.interfaces_attributes)
   own    = var.host.interfaces_attributes
 }
+output "passed" { value = local.passed } # listed: write fqdn for name
 `
 
 func TestWhatCannotBeConvertedIsListedWithItsLine(t *testing.T) {
+	files := map[string]string{"main.tf": manualSteps, "near/main.tf": ""}
+	expect(t, expectListed(t, files), "provider = foreman-old")
+}
+
+var listedLine = regexp.MustCompile(`# listed( below)?: (.*)`)
+
+// expectListed checks that the lines of main.tf which say so are listed, and no others, before and after the file is written.
+func expectListed(t *testing.T, files map[string]string) (printed string) {
+	t.Helper()
 	for _, flags := range [][]string{nil, {"-write"}} {
-		dir := folderWith(t, map[string]string{"main.tf": manualSteps, "made.tf.json": "{\n\"resource\": {\"foreman_host\": {}}}", "near/main.tf": ""})
+		dir := folderWith(t, files)
 		check(t, os.Symlink(folderWith(t, map[string]string{"main.tf": oldRequirement}), filepath.Join(dir, "linked")))
-		printed := run(t, 3, append(flags, dir)...)
-		expect(t, printed, "made.tf.json:2: JSON is not rewritten", "provider = foreman-old")
+		printed = run(t, 3, append(flags, dir)...)
 		listed := 0
 		for index, line := range strings.Split(read(t, dir, "main.tf"), "\n") {
-			if _, advice, found := strings.Cut(line, "# listed: "); found {
+			if match := listedLine.FindStringSubmatch(line); match != nil {
 				listed++
-				if !regexp.MustCompile(fmt.Sprintf(`main\.tf:%d: .*%s`, index+1, regexp.QuoteMeta(advice))).MatchString(printed) {
-					t.Errorf("line %d is not listed with %q:\n%s", index+1, advice, printed)
+				number := index + 1 + strings.Count(match[1], "below")
+				if !regexp.MustCompile(fmt.Sprintf(`main\.tf:%d: .*%s`, number, regexp.QuoteMeta(match[2]))).MatchString(printed) {
+					t.Errorf("line %d is not listed with %q:\n%s", number, match[2], printed)
 				}
 			}
 		}
@@ -222,6 +257,7 @@ func TestWhatCannotBeConvertedIsListedWithItsLine(t *testing.T) {
 			t.Errorf("%d lines are listed, want %d:\n%s", got, listed, printed)
 		}
 	}
+	return printed
 }
 
 func TestSecondRunFinishesAfterManualSteps(t *testing.T) {

@@ -2,8 +2,8 @@ package migrate
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,8 +14,9 @@ import (
 // module is the files of one folder.
 type module struct {
 	files []*file
-	// visited has the real path of each folder that this run rewrites.
-	visited map[string]bool
+	// calls has, by name, the module blocks whose code this run rewrites too. isCalled is true of such code.
+	calls    map[string]moduleCall
+	isCalled bool
 	// provider is the local name that will refer to this provider.
 	provider string
 	// old is true while that name still refers to the old provider. What is valid for
@@ -25,6 +26,14 @@ type module struct {
 	declared  bool
 	resources map[string]*resource // by address
 	variables map[string]*hclsyntax.Block
+	// locals and outputs have each value by its name, and shapes has those that are worked out.
+	locals, outputs hclsyntax.Attributes
+	shapes          map[*hclsyntax.Attribute]*shape
+}
+
+type moduleCall struct {
+	block  *hclsyntax.Block
+	module *module
 }
 
 // resource is a resource or a data source that moves to this provider.
@@ -37,16 +46,20 @@ type resource struct {
 func (r *resource) kind() string { return r.Labels[0] }
 func (r *resource) isHost() bool { return r.Type == "resource" && r.kind() == "foreman_host" }
 
-func (r *resource) hasInstances() bool {
-	return r.Body.Attributes["count"] != nil || r.Body.Attributes["for_each"] != nil
+// isLike reports whether references to two resources need the same changes.
+func (r *resource) isLike(other *resource) bool {
+	return r.Type == other.Type && r.kind() == other.kind() && r.old == other.old
 }
 
 func addressOf(block *hclsyntax.Block) string {
 	return strings.TrimPrefix(block.Type+"."+strings.Join(block.Labels, "."), "resource.")
 }
 
-func newModule(files []*file, visited map[string]bool) *module {
-	m := &module{files: files, visited: visited, resources: map[string]*resource{}, variables: map[string]*hclsyntax.Block{}}
+func newModule(files []*file) *module {
+	m := &module{
+		files: files, calls: map[string]moduleCall{}, resources: map[string]*resource{}, variables: map[string]*hclsyntax.Block{},
+		locals: hclsyntax.Attributes{}, outputs: hclsyntax.Attributes{}, shapes: map[*hclsyntax.Attribute]*shape{},
+	}
 	var blocks hclsyntax.Blocks
 	// An override file only overrides parts of a block, so the block itself comes later and wins.
 	for _, f := range files {
@@ -61,16 +74,16 @@ func newModule(files []*file, visited map[string]bool) *module {
 		switch {
 		case block.Type == "variable" && len(block.Labels) == 1:
 			m.variables[block.Labels[0]] = block
-		case m.isMigrated(block):
-			m.resources[addressOf(block)] = m.resourceIn(block)
+		case block.Type == "locals":
+			maps.Copy(m.locals, block.Body.Attributes)
+		case block.Type == "output" && len(block.Labels) == 1:
+			m.outputs[block.Labels[0]] = block.Body.Attributes["value"]
+		}
+		for _, own := range m.migratedIn(block) {
+			m.resources[addressOf(own)] = m.resourceIn(own)
 		}
 	}
 	return m
-}
-
-func (f *file) overrides() bool {
-	name := strings.TrimSuffix(filepath.Base(f.path), filepath.Ext(f.path))
-	return name == "override" || strings.HasSuffix(name, "_override")
 }
 
 // chooseProvider leaves the old provider alone where it is kept beside this one.
@@ -85,9 +98,6 @@ func (m *module) chooseProvider(blocks hclsyntax.Blocks) {
 				oldName = entry.Name
 			}
 		}
-	}
-	if newName == "" && slices.ContainsFunc(m.files, func(f *file) bool { return f.isJSON() && strings.Contains(f.source, Source) }) {
-		newName = "foreman"
 	}
 	m.provider, m.declared = cmp.Or(newName, oldName, "foreman"), newName != "" || oldName != ""
 	// Someone who has changed only the source still has the old provider block.
@@ -113,6 +123,15 @@ func (m *module) isMigrated(block *hclsyntax.Block) bool {
 	return provider == m.provider
 }
 
+// migratedIn is a top-level block itself, or the data source of a check, if that moves to this provider.
+func (m *module) migratedIn(block *hclsyntax.Block) []*hclsyntax.Block {
+	candidates := []*hclsyntax.Block{block}
+	if block.Type == "check" {
+		candidates = nested(block.Body, "data")
+	}
+	return slices.DeleteFunc(candidates, func(candidate *hclsyntax.Block) bool { return !m.isMigrated(candidate) })
+}
+
 func (m *module) resourceIn(block *hclsyntax.Block) *resource {
 	r := &resource{Block: block, old: m.old}
 	r.old = r.old || r.isHost() && hasOldHostArguments(block.Body)
@@ -122,9 +141,6 @@ func (m *module) resourceIn(block *hclsyntax.Block) *resource {
 func (m *module) rewrite() {
 	needsSource := !m.declared
 	for _, f := range m.files {
-		if f.isJSON() {
-			m.listJSON(f)
-		}
 		for _, block := range f.blocks {
 			e := &editor{module: m, file: f, block: block}
 			if needsSource && (m.isMigrated(block) || m.isProviderBlock(block)) {
@@ -132,6 +148,7 @@ func (m *module) rewrite() {
 				e.note(block.DefRange(), "Put foreman = { source = %q } in this module's required_providers, or in what generates that.", Source)
 			}
 			e.references()
+			e.waitForTokens()
 			switch {
 			case block.Type == "terraform":
 				e.requiredProviders()
@@ -139,43 +156,51 @@ func (m *module) rewrite() {
 				e.providerBlock()
 			case block.Type == "module":
 				e.moduleCall()
-			case !m.isMigrated(block):
-			case m.resourceIn(block).isHost():
-				e.host(m.resourceIn(block))
-			default:
-				e.catalog(m.resourceIn(block))
+			}
+			for _, own := range m.migratedIn(block) {
+				e.resource(m.resourceIn(own))
 			}
 			e.finish()
 		}
-		slices.SortStableFunc(f.notes, func(a, b note) int { return cmp.Compare(a.line, b.line) })
+		if f.json != nil {
+			f.json.applyChanges(f)
+		}
+		slices.SortStableFunc(f.notes, func(a, b note) int { return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.text, b.text)) })
 		f.notes = slices.Compact(f.notes)
+	}
+}
+
+func (e *editor) resource(r *resource) {
+	e.reservedParameters(r)
+	if r.isHost() {
+		e.host(r)
+	} else {
+		e.catalog(r)
+	}
+}
+
+// findCalls links a module to those that it calls, which are given by the real path of their folder.
+func (m *module) findCalls(modules map[string]*module) {
+	for _, f := range m.files {
+		for _, block := range f.blocks {
+			source := block.Body.Attributes["source"]
+			if block.Type != "module" || len(block.Labels) != 1 || source == nil {
+				continue
+			}
+			path, _ := constant(source.Expr)
+			folder, err := realPath(filepath.Join(filepath.Dir(f.path), path))
+			if isLocal := strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../"); isLocal && err == nil && modules[folder] != nil {
+				m.calls[block.Labels[0]] = moduleCall{block, modules[folder]}
+				modules[folder].isCalled = true
+			}
+		}
 	}
 }
 
 func (e *editor) moduleCall() {
 	source := e.block.Body.Attributes["source"]
-	if !e.old || source == nil {
-		return
-	}
-	path, _ := constant(source.Expr)
-	folder, err := realPath(filepath.Join(filepath.Dir(e.file.path), path))
-	if isLocal := strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../"); !isLocal || err != nil || !e.visited[folder] {
+	if _, isRead := e.calls[strings.Join(e.block.Labels, ".")]; e.old && source != nil && !isRead {
 		e.note(source.SrcRange, "This module's code is hidden or outside the folder, and was not read. "+
 			"If it uses Foreman, migrate it too before the state is moved.")
-	}
-}
-
-var (
-	onlyOldArguments = slices.Concat(oldProviderArguments, droppedFromHost, []string{"root_password", "shortname"})
-	oldInJSON        = regexp.MustCompile(`"(` + strings.Join(onlyOldArguments, "|") + `)"\s*:|` + oldInterfaces + "|" + oldCombinations)
-)
-
-// listJSON stops listing a file once the module has moved, unless it has arguments that only the old provider takes.
-func (m *module) listJSON(f *file) {
-	if before, _, found := strings.Cut(f.source, "foreman"); found && (m.old || !m.declared || oldInJSON.MatchString(f.source)) {
-		f.notes = append(f.notes, note{
-			line: 1 + strings.Count(before, "\n"),
-			text: "JSON is not rewritten. Make the same changes here, or in what generates this file.",
-		})
 	}
 }

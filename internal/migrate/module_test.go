@@ -22,7 +22,7 @@ output "name" { value = foreman_host.a.name }
 		"source changed": {"versions.tf", requiring(migrate.Source) + `provider "foreman" { server_hostname = "f" }`, `url = "https://f"`, 0},
 		"generated":      {"versions.tf", "", "main.tf:1: Put foreman = { source = ", 3},
 		"JSON": {
-			"versions.tf.json", `{"terraform": {"required_providers": {"foreman": {"source": "terraform-coop/foreman"}}}}`, "JSON is not rewritten", 3,
+			"versions.tf.json", `{"terraform": {"required_providers": {"foreman": {"source": "terraform-coop/foreman"}}}}`, migrate.Source, 0,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -31,12 +31,4 @@ output "name" { value = foreman_host.a.name }
 			expect(t, read(t, dir, "main.tf"), "foreman_host.a.fqdn", "record_only = true")
 		})
 	}
-}
-
-func TestJSONIsListedUntilItIsFixed(t *testing.T) {
-	const fixed = `{"terraform": {"required_providers": {"foreman": {"source": "` + migrate.Source + `"}}},
-		"resource": {"foreman_host": {"a": {"name": "a"}}}}`
-	expect(t, run(t, 0, folderWith(t, map[string]string{"main.tf.json": fixed})), "There is nothing to rewrite.")
-	halfway := strings.Replace(fixed, `"name"`, `"shortname"`, 1)
-	expect(t, run(t, 3, folderWith(t, map[string]string{"main.tf.json": halfway})), "JSON is not rewritten")
 }

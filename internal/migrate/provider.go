@@ -7,12 +7,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// oldProviderArguments are the arguments of the old provider block that this provider does not have.
-var oldProviderArguments = []string{
-	"server_hostname", "server_protocol", "client_username", "client_password",
-	"client_tls_insecure", "client_auth_negotiate", "provider_loglevel", "provider_logfile",
-}
-
 // requirements returns the entries of a terraform block's required_providers.
 func requirements(block *hclsyntax.Block) (entries []*hclsyntax.Attribute) {
 	if block.Type == "terraform" {
@@ -59,7 +53,7 @@ func (e *editor) requiredProviders() {
 }
 
 func (e *editor) providerBlock() {
-	arguments := e.block.Body.Attributes
+	arguments := e.dropUnset(e.block.Body, "client_username", "client_password")
 	if hostname := arguments["server_hostname"]; hostname != nil {
 		protocol := "https"
 		if given := arguments["server_protocol"]; given != nil {
@@ -74,11 +68,11 @@ func (e *editor) providerBlock() {
 	e.rename(arguments["client_tls_insecure"], "insecure")
 	e.remove(arguments["provider_loglevel"])
 	e.remove(arguments["provider_logfile"])
-	// The old provider treated 0 and negative numbers as unset.
+	// The old provider treated negative numbers as unset too.
 	for _, name := range []string{"organization_id", "location_id"} {
 		if given := arguments[name]; given != nil {
 			text, _ := constant(given.Expr)
-			if id, err := strconv.Atoi(text); err == nil && id <= 0 {
+			if id, err := strconv.Atoi(text); err == nil && id < 0 {
 				e.remove(given)
 			}
 		}

@@ -36,12 +36,3 @@ func TestEachOldProviderArgumentIsRewrittenOrListed(t *testing.T) {
 		})
 	}
 }
-
-func TestJSONIsListedWhileItHasAnOldProviderArgument(t *testing.T) {
-	const file = `{"terraform": {"required_providers": {"foreman": {"source": "terraform.local/metal/foreman"}}}, "provider": {"foreman": {%q: "x"}}}`
-	for name := range oldProviderArguments {
-		t.Run(name, func(t *testing.T) {
-			expect(t, run(t, 3, folderWith(t, map[string]string{"main.tf.json": fmt.Sprintf(file, name)})), "JSON is not rewritten")
-		})
-	}
-}

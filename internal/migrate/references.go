@@ -1,131 +1,91 @@
 package migrate
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 )
 
-// subject is what an expression refers to: one instance of a resource, or all of them.
-type subject struct {
-	*resource
-	many bool
-}
-
-// referenceWalker finds the references to resources in a block, through indexes, splats, loops, each and self.
+// referenceWalker rewrites what a block reads from the resources that move.
 type referenceWalker struct {
 	*editor
-	// scopes has the variables that stand for an instance, innermost last.
-	scopes []map[string]subject
-	splats map[*hclsyntax.AnonSymbolExpr]subject
-	each   subject
-	// around has the nodes that hold the current one, innermost last.
+	// around has the nodes that hold the current one, innermost last, and scopes has the scope inside each.
 	around []hclsyntax.Node
+	scopes []scope
+	// loops has the variable of each splat that is to become a for expression.
+	loops map[*hclsyntax.SplatExpr]string
 }
 
 func (e *editor) references() {
-	f := &referenceWalker{editor: e, scopes: []map[string]subject{{}}, splats: map[*hclsyntax.AnonSymbolExpr]subject{}}
-	if e.isMigrated(e.block) {
-		f.scopes[0]["self"] = subject{resource: e.resources[addressOf(e.block)]}
+	top := e.topScope()
+	if self := e.resources[addressOf(e.block)]; self != nil {
+		top = top.with("self", &shape{from: []*resource{self}})
 	}
 	if each := e.block.Body.Attributes["for_each"]; each != nil {
-		f.each = f.elementOf(each.Expr)
+		top = top.withIterator("each", each.Expr)
 	}
+	f := &referenceWalker{editor: e, scopes: []scope{top}, loops: map[*hclsyntax.SplatExpr]string{}}
 	_ = hclsyntax.Walk(e.block.Body, f) // it returns only what Enter and Exit do
 }
 
+func (f *referenceWalker) scope() scope { return f.scopes[len(f.scopes)-1] }
+
+// outer is a node that holds the current one: 0 is its parent.
+func (f *referenceWalker) outer(steps int) hclsyntax.Node { return f.around[len(f.around)-1-steps] }
+
 func (f *referenceWalker) Enter(node hclsyntax.Node) hcl.Diagnostics {
+	inside := f.scope()
 	switch node := node.(type) {
-	case *hclsyntax.ForExpr:
-		scope := maps.Clone(f.scopes[len(f.scopes)-1])
-		scope[node.KeyVar], scope[node.ValVar] = subject{}, f.elementOf(node.CollExpr)
-		f.scopes = append(f.scopes, scope)
+	case hclsyntax.ChildScope:
+		if loop, ok := f.outer(0).(*hclsyntax.ForExpr); ok {
+			inside = inside.insideLoop(loop)
+		}
 	case *hclsyntax.SplatExpr:
-		if source, rest := f.follow(node.Source); len(rest) == 0 {
-			f.splats[node.Item] = subject{resource: source.resource}
+		inside.bindItem(node)
+	case *hclsyntax.Block:
+		if f.followsIterator(node) {
+			inside = inside.withIterator(iteratorOf(node), node.Body.Attributes["for_each"].Expr)
 		}
 	}
-	f.around = append(f.around, node)
+	f.around, f.scopes = append(f.around, node), append(f.scopes, inside)
 	return nil
+}
+
+// followsIterator is true of a dynamic block, unless it is itself to be rewritten.
+func (f *referenceWalker) followsIterator(block *hclsyntax.Block) bool {
+	return block.Type == "dynamic" && len(block.Labels) == 1 && block.Labels[0] != oldInterfaces && block.Body.Attributes["for_each"] != nil
+}
+
+func iteratorOf(dynamic *hclsyntax.Block) string {
+	if given := dynamic.Body.Attributes["iterator"]; given != nil {
+		return hcl.ExprAsKeyword(given.Expr)
+	}
+	return dynamic.Labels[0]
 }
 
 // Exit does the editing, so that inner expressions come first.
 func (f *referenceWalker) Exit(node hclsyntax.Node) hcl.Diagnostics {
-	f.around = f.around[:len(f.around)-1]
+	f.around, f.scopes = f.around[:len(f.around)-1], f.scopes[:len(f.scopes)-1]
+	switch node := node.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		start, steps := f.scope().root(node.Traversal)
+		f.traverse(node, start, steps)
+	case *hclsyntax.RelativeTraversalExpr:
+		f.traverse(node, f.scope().shapeOf(node.Source), node.Traversal)
+	case *hclsyntax.FunctionCallExpr:
+		f.lookup(node)
+	case *hclsyntax.SplatExpr:
+		f.finishLoop(node)
+	}
 	if expr, ok := node.(hclsyntax.Expression); ok {
 		f.warnOfDependents(expr)
-	}
-	switch node := node.(type) {
-	case *hclsyntax.ForExpr:
-		f.scopes = f.scopes[:len(f.scopes)-1]
-	case *hclsyntax.ScopeTraversalExpr:
-		f.reference(node, node.Traversal)
-	case *hclsyntax.RelativeTraversalExpr:
-		f.reference(node, node.Traversal)
 	}
 	return nil
 }
 
-func (f *referenceWalker) elementOf(collection hclsyntax.Expression) subject {
-	if all, rest := f.follow(collection); all.many && len(rest) == 0 {
-		return subject{resource: all.resource}
-	}
-	return subject{}
-}
-
-// follow returns the resource that an expression starts from, and the steps into its attributes.
-func (f *referenceWalker) follow(expr hclsyntax.Expression) (found subject, rest hcl.Traversal) {
-	switch expr := expr.(type) {
-	case *hclsyntax.ScopeTraversalExpr:
-		found, rest = f.root(expr.Traversal)
-	case *hclsyntax.RelativeTraversalExpr:
-		if source, before := f.follow(expr.Source); len(before) == 0 {
-			found, rest = source, expr.Traversal
-		}
-	case *hclsyntax.IndexExpr:
-		found = f.elementOf(expr.Collection)
-	case *hclsyntax.AnonSymbolExpr:
-		found = f.splats[expr]
-	case *hclsyntax.ParenthesesExpr:
-		if inner, steps := f.follow(expr.Expression); len(steps) == 0 {
-			found = inner
-		}
-	case *hclsyntax.FunctionCallExpr:
-		if len(expr.Args) > 0 && slices.Contains([]string{"values", "element", "one", "lookup"}, expr.Name) {
-			found = f.elementOf(expr.Args[0])
-			found.many = expr.Name == "values"
-		}
-	}
-	switch {
-	case found.resource == nil:
-		return subject{}, nil
-	case found.many && len(rest) > 0:
-		return subject{resource: found.resource}, rest[1:]
-	}
-	return found, rest
-}
-
-func (f *referenceWalker) root(path hcl.Traversal) (subject, hcl.Traversal) {
-	if bound, isBound := f.scopes[len(f.scopes)-1][path.RootName()]; isBound {
-		return bound, path[1:]
-	}
-	address := path.RootName()
-	for i := 1; i < min(len(path), 3); i++ {
-		address += "." + nameOf(path[i])
-		if address == "each.value" {
-			return f.each, path[2:]
-		}
-		if r := f.resources[address]; r != nil {
-			return subject{r, r.hasInstances()}, path[i+1:]
-		}
-	}
-	return subject{}, nil
-}
-
-// nameOf is the attribute that a step names, or "".
+// nameOf is the attribute, key or position that a step names, or "".
 func nameOf(step hcl.Traverser) string {
 	switch step := step.(type) {
 	case hcl.TraverseRoot:
@@ -133,112 +93,151 @@ func nameOf(step hcl.Traverser) string {
 	case hcl.TraverseAttr:
 		return step.Name
 	case hcl.TraverseIndex:
-		if step.Key.Type() == cty.String && !step.Key.IsNull() {
-			return step.Key.AsString()
-		}
+		name, _ := asText(step.Key)
+		return name
 	}
 	return ""
 }
 
-const (
-	passwordIsWriteOnly = "The password is write-only now. Refer to where it comes from."
-	byIdentifier        = `If this is an attribute of a host, write it as interfaces["IDENTIFIER"], or use the host's own ip or mac for the primary interface.`
-)
-
-// removedAttributes says what to do about a reference to an attribute that no longer exists.
-var removedAttributes = map[string]string{
-	"foreman_host.token":                              "The token is now an attribute of foreman_build_token, set once the host is in build mode.",
-	"foreman_host.domain_name":                        "Take the domain's name from foreman_domain, or from the host's fqdn.",
-	"foreman_host.root_password":                      passwordIsWriteOnly,
-	"foreman_hostgroup.root_password":                 passwordIsWriteOnly,
-	"foreman_user.password":                           passwordIsWriteOnly,
-	"foreman_computeresource.password":                passwordIsWriteOnly,
-	"foreman_provisioningtemplate." + oldCombinations: "Use hostgroup_ids.",
-	"foreman_partitiontable.host_ids":                 "A partition table no longer lists its hosts. Search for them with foreman_hosts.",
-	"foreman_partitiontable.hostgroup_ids":            "A partition table no longer lists its host groups.",
-	"foreman_setting.id":                              "A setting has no id. Use its name.",
-}
-
-func (f *referenceWalker) reference(expr hclsyntax.Expression, own hcl.Traversal) {
-	found, rest := f.follow(expr)
-	if len(rest) == 0 {
-		f.untraced(own)
-		return
-	}
-	name, at := nameOf(rest[0]), rest[0].SourceRange()
-	switch advice := removedAttributes[found.kind()+"."+name]; {
-	case advice != "":
-		f.note(at, "%s", advice)
-	case name == "id" && found.changesIDType():
-		f.keepAsString(expr)
-	case !found.isHost():
-	case slices.Contains(droppedFromHost, name):
-		f.note(at, "A host has no %s. foreman_build_token has the status of its build.", name)
-	case name == "method":
-		f.replace(spanOf(at), ".provision_method")
-	case name == "name" && found.old:
-		f.replace(spanOf(at), ".fqdn") // name was Foreman's full one, and is now as it is written
-	case name == "compute_attributes" && found.old, name == "parameters" && found.old && found.Body.Attributes[name] == nil:
-		f.note(at, "A host's %s will have only what its configuration declares. Check that this reference needs nothing else.", name)
-	case name == oldInterfaces:
-		f.interfaceReference(expr, found.resource, rest)
-	}
-}
-
-// untraced notes what may be a host that came through a local value or a module.
-func (f *referenceWalker) untraced(path hcl.Traversal) {
-	isInput := nameOf(path[0]) == "var" || f.isMigrated(f.block)
-	for _, step := range path {
-		if attribute, ok := step.(hcl.TraverseAttr); ok && attribute.Name == oldInterfaces && f.old && !isInput {
-			f.note(attribute.SrcRange, byIdentifier)
+func (f *referenceWalker) traverse(expr hclsyntax.Expression, current *shape, steps hcl.Traversal) {
+	for i, step := range steps {
+		name, at := nameOf(step), step.SourceRange()
+		next := current.member(name)
+		switch {
+		case current == nil:
+			f.untraced(expr, step)
+		case !current.isRecord():
+		case next != nil:
+			f.interfaceReference(expr, current.from, steps[i:])
+		case current.isID(name):
+			f.keepAsString(expr)
+		default:
+			if renamed := f.attributeName(current, name, at); renamed != name {
+				f.replace(spanOf(at), "."+renamed)
+			}
 		}
+		current = next
 	}
 }
 
-func (f *referenceWalker) interfaceReference(expr hclsyntax.Expression, host *resource, rest hcl.Traversal) {
-	at, blocks := rest[0].SourceRange(), nested(host.Body, oldInterfaces)
-	key, known := "", false
-	if len(rest) > 1 {
-		key, known = keyAt(host, rest[1])
+// lookedUp returns the record and the attribute that a call such as lookup(host, "name") reads.
+func (f *referenceWalker) lookedUp(call *hclsyntax.FunctionCallExpr) (record *shape, name string) {
+	if call.Name != "lookup" || len(call.Args) < 2 {
+		return nil, ""
 	}
-	switch _, why := whyNotConvertible(blocks); {
-	case known:
-		f.replace(spanOf(rest[:2].SourceRange()), ".interfaces["+quoted(key)+"]")
-	case len(blocks) > 0 && why == "" && !startsInSplat(expr):
-		// Foreman lists interfaces in the order of their identifiers, as values does.
-		object := span{expr.Range().Start.Byte, at.Start.Byte}
-		f.replace(span{object.start, at.End.Byte}, "values("+f.text(object)+".interfaces)")
+	record = f.scope().shapeOf(call.Args[0])
+	name, known := constant(call.Args[1])
+	if !known || !record.isRecord() || name == oldInterfaces {
+		return nil, ""
+	}
+	return record, name
+}
+
+func (f *referenceWalker) lookup(call *hclsyntax.FunctionCallExpr) {
+	switch record, name := f.lookedUp(call); {
+	case record == nil:
+	case record.isID(name):
+		f.keepAsString(call)
 	default:
-		f.note(at, byIdentifier)
-		return
-	}
-	if splat, ok := f.outer(0).(*hclsyntax.SplatExpr); ok && len(rest) == 1 {
-		if each, ok := splat.Each.(*hclsyntax.RelativeTraversalExpr); ok {
-			rest = slices.Concat(rest, hcl.Traversal{hcl.TraverseSplat{}}, each.Traversal)
+		if renamed := f.attributeName(record, name, call.Args[1].Range()); renamed != name {
+			f.replace(spanOf(call.Args[1].Range()), quoted(renamed))
 		}
-	}
-	if len(rest) < 3 {
-		if !isCall(f.outer(0), "length") {
-			f.note(at, "Check what reads these interfaces: name is fqdn now, identifier is the key in the map, and attached_devices is a list.")
-		}
-		return
-	}
-	switch at := rest[2].SourceRange(); nameOf(rest[2]) {
-	case "name":
-		f.replace(spanOf(at), ".fqdn")
-	case "identifier":
-		f.note(at, "The identifier is the interface's key in the map now.")
-	case "attached_devices":
-		f.note(at, "attached_devices is a list now. For the old string, join it with commas.")
-	case "password":
-		f.note(at, passwordIsWriteOnly)
 	}
 }
 
-func startsInSplat(expr hclsyntax.Expression) bool {
-	relative, ok := expr.(*hclsyntax.RelativeTraversalExpr)
-	if ok {
-		_, ok = relative.Source.(*hclsyntax.AnonSymbolExpr)
+// untraced notes what may be a host that came from code which was not read.
+func (f *referenceWalker) untraced(expr hclsyntax.Expression, step hcl.Traverser) {
+	_, isRoot := step.(hcl.TraverseRoot)
+	isInput := f.isMigrated(f.block) || slices.ContainsFunc(expr.Variables(), func(path hcl.Traversal) bool { return path.RootName() == "var" })
+	if nameOf(step) == oldInterfaces && !isRoot && f.old && !isInput {
+		f.note(step.SourceRange(), byIdentifier)
 	}
-	return ok
+}
+
+// interfaceReference rewrites steps that start with a host's list of interfaces.
+func (f *referenceWalker) interfaceReference(expr hclsyntax.Expression, hosts []*resource, steps hcl.Traversal) {
+	at := steps[0].SourceRange()
+	var keys []string
+	for _, host := range hosts {
+		blocks := nested(host.Body, oldInterfaces)
+		if _, why := whyNotConvertible(blocks); why != "" || len(blocks) == 0 {
+			f.note(at, byIdentifier)
+			return
+		}
+		key := ""
+		if len(steps) > 1 {
+			key, _ = keyAt(host, steps[1])
+		}
+		keys = append(keys, key)
+	}
+	switch keys = slices.Compact(keys); {
+	case len(keys) == 1 && keys[0] != "":
+		// After the old form of a splat, a key in brackets would apply to the whole list.
+		if splat := f.splatOf(expr); splat != nil && f.file.source[splat.MarkerRange.Start.Byte] == '.' {
+			f.startOf(expr)
+		}
+		f.replace(spanOf(steps[:2].SourceRange()), ".interfaces["+quoted(keys[0])+"]")
+	case f.takesAddresses():
+		f.note(at, byIdentifier)
+	default:
+		// Foreman lists interfaces in the order of their identifiers, as values does.
+		start := f.startOf(expr)
+		f.replace(span{start, at.End.Byte}, "values("+f.text(span{start, at.Start.Byte})+".interfaces)")
+	}
+}
+
+// splatOf returns the splat to each of whose items an expression applies, if it starts with one.
+func (f *referenceWalker) splatOf(expr hclsyntax.Expression) *hclsyntax.SplatExpr {
+	switch expr := expr.(type) {
+	case *hclsyntax.RelativeTraversalExpr:
+		return f.splatOf(expr.Source)
+	case *hclsyntax.IndexExpr:
+		return f.splatOf(expr.Collection)
+	case *hclsyntax.SplatExpr:
+		return f.splatOf(expr.Source)
+	}
+	for _, node := range f.around {
+		if splat, ok := node.(*hclsyntax.SplatExpr); ok && hclsyntax.Expression(splat.Item) == expr {
+			return splat
+		}
+	}
+	return nil
+}
+
+// startOf is where a function call around an expression would start. A splat can call none, so it becomes a loop.
+func (f *referenceWalker) startOf(expr hclsyntax.Expression) int {
+	splat := f.splatOf(expr)
+	if splat == nil {
+		return expr.Range().Start.Byte
+	}
+	if f.loops[splat] == "" {
+		name := "item"
+		for f.isTaken(name) {
+			name += "_"
+		}
+		f.loops[splat] = name
+		f.replace(spanOf(splat.MarkerRange), name)
+	}
+	return splat.MarkerRange.Start.Byte
+}
+
+// isTaken reports whether a new loop's variable would hide one that a splat around the current node uses.
+func (f *referenceWalker) isTaken(name string) bool {
+	return slices.ContainsFunc(f.around, func(node hclsyntax.Node) bool {
+		splat, ok := node.(*hclsyntax.SplatExpr)
+		return ok && (f.loops[splat] == name || strings.Contains(f.file.source[splat.MarkerRange.End.Byte:splat.Range().End.Byte], name))
+	})
+}
+
+func (f *referenceWalker) finishLoop(splat *hclsyntax.SplatExpr) {
+	name := f.loops[splat]
+	if name == "" {
+		return
+	}
+	start, marker, end := f.startOf(splat.Source), splat.MarkerRange.Start.Byte, splat.Range().End.Byte
+	list := strings.TrimSpace(f.text(span{start, marker}))
+	if source := f.scope().shapeOf(splat.Source); source == nil || !source.isList {
+		list += "[*]"
+	}
+	f.replace(span{start, end}, "[for "+name+" in "+list+" : "+f.text(span{marker, end})+"]")
 }

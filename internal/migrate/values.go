@@ -18,6 +18,10 @@ func constant(expr hclsyntax.Expression) (text string, ok bool) {
 	if problems.HasErrors() || !value.IsKnown() {
 		return "", false
 	}
+	return asText(value)
+}
+
+func asText(value cty.Value) (text string, ok bool) {
 	value, err := convert.Convert(value, cty.String)
 	if err != nil || value.IsNull() {
 		return "", err == nil
@@ -43,6 +47,21 @@ func isNonConstant(attribute *hclsyntax.Attribute) bool {
 	return !ok
 }
 
+func mayBeTrue(attribute *hclsyntax.Attribute) bool {
+	return is(attribute, "true") || isNonConstant(attribute)
+}
+
+// unwrap looks through parentheses, and through a string that is one interpolation.
+func unwrap(expr hclsyntax.Expression) hclsyntax.Expression {
+	switch expr := expr.(type) {
+	case *hclsyntax.ParenthesesExpr:
+		return unwrap(expr.Expression)
+	case *hclsyntax.TemplateWrapExpr:
+		return unwrap(expr.Wrapped)
+	}
+	return expr
+}
+
 func isNull(expr hclsyntax.Expression) bool {
 	value, _ := expr.Value(nil) // what has a problem is unknown
 	return value.IsNull()
@@ -60,6 +79,10 @@ func quoted(text string) string { return string(hclwrite.TokensForValue(cty.Stri
 
 // operand is an expression's code in a form that an operator can follow.
 func (e *editor) operand(expr hclsyntax.Expression) string {
+	// Inside "${}" or parentheses, an expression may have line breaks anywhere.
+	if inner := unwrap(expr); inner.Range().Start.Line == inner.Range().End.Line {
+		expr = inner
+	}
 	switch expr.(type) {
 	case *hclsyntax.ConditionalExpr, *hclsyntax.BinaryOpExpr:
 		return "(" + e.code(expr) + ")"
@@ -104,7 +127,7 @@ func (e *editor) dropUnset(body *hclsyntax.Body, texts ...string) hclsyntax.Attr
 			continue
 		}
 		var fallbacks []hclsyntax.Expression
-		switch expr := attribute.Expr.(type) {
+		switch expr := unwrap(attribute.Expr).(type) {
 		case *hclsyntax.ScopeTraversalExpr:
 			if fallback := e.defaultOf(expr); is(fallback, unset) && !isNull(fallback.Expr) {
 				e.replace(spanOf(expr.Range()), e.code(expr)+" == "+cmp.Or(unset, `""`)+" ? null : "+e.code(expr))

@@ -73,6 +73,7 @@ resource "foreman_host" "storage" {
   }
 
   provisioner "local-exec" {
+    when    = destroy
     command = "echo ${self.fqdn} ${self.interfaces["bond0"].ip}"
   }
 }
@@ -103,6 +104,7 @@ resource "foreman_host" "edge" {
       mac              = lookup(nic, "mac", null) # may be left out
       primary          = nic_key == 0
       name             = (nic_key == 0) == true ? null : "edge${count.index}-${nic_key}"
+      type             = try(nic.type, "interface")
       attached_devices = try(coalescelist(regexall("[^, ]+", try(nic.members, null))), null)
       managed          = true
     }
@@ -139,6 +141,7 @@ resource "foreman_host" "mixed" {
       for nic_key, nic in { for nic in var.nics : nic.name => nic } :
       (nic_key) => {
         mac              = nic.mac
+        type             = length(nic.under) > 0 ? "bond" : "interface"
         attached_devices = try(coalescelist(regexall("[^, ]+", join(",", nic.under))), null)
         managed          = false
       }

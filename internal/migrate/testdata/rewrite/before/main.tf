@@ -83,6 +83,7 @@ resource "foreman_host" "storage" {
   }
 
   provisioner "local-exec" {
+    when    = destroy
     command = "echo ${self.name} ${self.interfaces_attributes[0].ip}"
   }
 }
@@ -104,6 +105,7 @@ resource "foreman_host" "edge" {
       mac              = lookup(interfaces_attributes.value, "mac", "") # may be left out
       primary          = interfaces_attributes.key == 0
       name             = "edge${count.index}-${interfaces_attributes.key}"
+      type             = try(interfaces_attributes.value.type, "interface")
       attached_devices = try(interfaces_attributes.value.members, "")
       managed          = true
     }
@@ -129,6 +131,7 @@ resource "foreman_host" "mixed" {
     content {
       identifier       = member.key
       mac              = member.value.mac
+      type             = length(member.value.under) > 0 ? "bond" : "interface"
       attached_devices = join(",", member.value.under)
     }
   } # all of them
