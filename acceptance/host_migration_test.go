@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/lab/standin"
 	"terraform-provider-foreman/lab/testlab"
 )
 
@@ -238,6 +239,32 @@ func TestMoveClearsNothingAndReplacesNoDependent(t *testing.T) {
 		`"identifier":"eno2"`, `"identifier":""`, // it was entered in Foreman for the move
 	).Replace(w.RawState()))
 	w.Plan().Expect("2 to add, 0 to change, 0 to destroy")
+}
+
+func TestMovedConfigurationInstallsItsNextVM(t *testing.T) {
+	acctest.NeedsStandIn(t)
+	l := acctest.StartLab(t, testlab.Options{VMs: true})
+	w := acctest.NewWorkspace(t)
+	w.WriteFile("main.tf.json", fmt.Sprintf(`{
+		"terraform": {"required_providers": {"foreman": {"source": "terraform-coop/foreman"}}},
+		"provider": {"foreman": {"server_protocol": "http", "server_hostname": %q, "client_username": %q, "client_password": %q}},
+		"resource": {"foreman_host": {"vm": {
+			"for_each": {"web01": 2}, "shortname": "${each.key}", "hostgroup_id": %d, "compute_resource_id": %d, "compute_profile_id": %d,
+			"compute_attributes": "{\"cpus\": ${each.value}, \"start\": \"1\"}", "manage_power_operations": false,
+			"interfaces_attributes": {"identifier": "eth0", "primary": true, "provision": false, "managed": true, "bmc_provider": "IPMI"}
+		}}},
+		"output": {"names": {"value": "${values(resource.foreman_host.vm)[*].interfaces_attributes[0].name}"}}
+	}`, strings.TrimPrefix(l.URL, "http://"), testlab.ForemanUsername, testlab.ForemanPassword, l.HostgroupID(), l.VMSeed.LibvirtID, l.VMSeed.ProfileID))
+	acctest.StartCommand(t, w.Dir, nil, acctest.ProviderBinary(t), "migrate", "-write", ".").Wait().Succeeded()
+	moved, err := os.ReadFile(filepath.Join(w.Dir, "main.tf.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.WriteFile("main.tf.json", strings.Replace(string(moved), `"record_only": true`, `"record_only": false`, 1))
+	w.Apply().Expect("2 added", `"web01.`+standin.LabDomain+`",`)
+	if vm, _ := l.Foreman().VM("web01." + standin.LabDomain); vm.CPUs != 2 || !vm.Machine.IsOn() || l.Installs()[vm.Name] != 1 {
+		t.Errorf("the VM is %+v, and the events are %v", vm, l.Log.Events())
+	}
 }
 
 func TestHostUpgradeDropsAConsolePasswordAndRefusesAStateWithoutID(t *testing.T) {

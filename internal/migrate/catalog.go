@@ -121,8 +121,12 @@ func (e *editor) reservedParameters(r *resource) {
 
 func (e *editor) templateCombinations(template *resource) {
 	blocks := nested(template.Body, oldCombinations)
+	const asOneList = "Write this template's combinations as one list: hostgroup_ids = [...]."
+	if listed := template.Body.Attributes[oldCombinations]; listed != nil {
+		e.note(listed.SrcRange, asOneList)
+	}
 	if index := slices.IndexFunc(blocks, func(block *hclsyntax.Block) bool { return block.Type == "dynamic" }); index >= 0 {
-		e.note(blocks[index].DefRange(), "Write this template's combinations as one list: hostgroup_ids = [...].")
+		e.note(blocks[index].DefRange(), asOneList)
 		return
 	}
 	var ids, lines []string

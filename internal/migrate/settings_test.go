@@ -157,6 +157,7 @@ resource "foreman_host" "no_primary" { # listed: needs primary = true
   interfaces_attributes { identifier = "eno2" }
 }
 resource "foreman_global_parameter" "p" { name = "terraform_build" } # listed: Rename it
+resource "foreman_provisioningtemplate" "t" { template_combinations_attributes = [] } # listed: as one list
 data "foreman_partitiontable" "p" { name = "p" }
 output "snippet" { value = data.foreman_partitiontable.p.snippet } # listed: does not return this
 `})
