@@ -45,7 +45,7 @@ func (e *editor) catalog(r *resource) {
 		e.rename(arguments[password], password+"_wo")
 		e.ignoredChanges(r, nil, []string{password})
 		// The old provider required a url, which for VMware is Foreman's other name for the server.
-		if server := arguments["server"]; server != nil && !is(server, "") && is(arguments["hypervisor"], "Vmware", "VMware", "vmware") {
+		if server := arguments["server"]; r.old && server != nil && !is(server, "") && is(arguments["hypervisor"], "Vmware", "VMware", "vmware") {
 			e.remove(arguments["url"])
 		}
 	case "resource foreman_computeprofile":

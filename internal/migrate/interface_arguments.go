@@ -54,8 +54,9 @@ func (e *editor) interfaceRoles(host *resource) {
 func (e *editor) interfaceArguments(block *hclsyntax.Block) {
 	arguments := e.dropUnset(block.Body, "ip", "name", "mac", "type", "attached_to", "attached_devices", "username", "password", "bmc_provider")
 	e.dropForOtherTypes(arguments)
+	e.remove(arguments[commentArgument]) // JSON has comments only in blocks
 	if parent := arguments["attached_to"]; parent != nil && !mayBeTrue(arguments["virtual"]) {
-		e.note(parent.SrcRange, "An interface with attached_to is now always virtual. Remove attached_to if this is a physical one, or else set virtual = true.")
+		e.note(parent.SrcRange, "An interface with attached_to is now always virtual. Remove attached_to from a physical one, or else set virtual = true.")
 	}
 	e.writeOnly(arguments["password"])
 	if name := arguments["name"]; is(arguments["primary"], "true") {

@@ -129,6 +129,7 @@ func (e *editor) forExpression(block *hclsyntax.Block) {
 	header := "{\nfor " + e.replaceIterator(block, content) + " in " + e.code(each.Expr) + " :"
 	e.interfaceArguments(content)
 	e.remove(each)
+	e.remove(block.Body.Attributes[commentArgument])
 	e.remove(block.Body.Attributes["iterator"])
 	e.replace(span{block.TypeRange.Start.Byte, block.OpenBraceRange.End.Byte}, header)
 	e.replace(span{content.TypeRange.Start.Byte, content.OpenBraceRange.Start.Byte}, e.key(content)+" => ")

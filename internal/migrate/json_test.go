@@ -22,7 +22,7 @@ const oldJSON = `{
     «"root_password": "${var.password}"|"root_password_wo": "${var.password}", "root_password_wo_version": "${var.password == null ? null : 1}"»,
     "compute_resource_id": 1,
     "compute_attributes": "{\"cpus\": 2«, \"start\": \"1\"|»}",
-    «"interfaces_attributes": [{"identifier": "eth0", "primary": true}, {"identifier": "eth0.7", "managed": true}]|
+    «"interfaces_attributes": [{"//": "Uplink.", "identifier": "eth0", "primary": true}, {"identifier": "eth0.7", "managed": true}]|
     "interfaces": {"eth0": {"primary": true, "managed": false}, "eth0.7": {"managed": true}}»,
     "lifecycle": {"ignore_changes": [«"set_build_flag", "interfaces_attributes[0].ip"|"interfaces[\"eth0\"].ip"»]}
   }},
@@ -65,6 +65,14 @@ func TestStepsInJSONAreListedWithTheirBlock(t *testing.T) {
 		above, _, _ := strings.Cut(read(t, dir, "main.tf.json"), `"token": {`)
 		expect(t, printed, fmt.Sprintf("main.tf.json:%d: in output.token: The token is now", 1+strings.Count(above, "\n")))
 	}
+}
+
+func TestDynamicInterfacesInJSON(t *testing.T) {
+	expectRewritten(t, "hosts.tf.json", oldRequirement, `{"resource":[{"foreman_host":{"a":[{"managed":false,`+
+		`«"dynamic":{"interfaces_attributes":{"for_each":"${var.nics}","iterator":"n","content":{"identifier":"${n.key}","mac":"${n.value}"}}}|`+
+		`"interfaces":"${{\n    for nic_key, nic in \"${var.nics}\" :\n    \"${nic_key}\" => {\n`+
+		`      mac     = \"${nic}\"\n      managed = false\n    }\n  }}"»`+
+		`}]}}]}`)
 }
 
 func TestInvalidJSONWritesNothing(t *testing.T) {
