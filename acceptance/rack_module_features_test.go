@@ -64,6 +64,7 @@ comment   = "rack 7"
 boot_mode = "uefi"
 shutdown  = "graceful"
 host      = { disk = "autopart", enabled = false }
+healthy   = { tcp_port = 22, tcp_address = "127.0.0.1" }
 timeouts  = { host = "5m", build = "5m", ready = "5m", power = "5m" }
 machines = {
   node01 = {
@@ -76,7 +77,7 @@ machines = {
     }
   }
   node02 = {
-    mac = %q, bmc_address = %q, bmc = { fingerprint = %q }, healthy = { http_url = %q }
+    mac = %q, bmc_address = %q, bmc = { fingerprint = %q }, healthy = { http_url = "%s?{name}" }
     comment = "spare", boot = "iso", iso_url = "http://images.example.test/boot.iso", power_on_destroy = "off"
   }
 }

@@ -18,7 +18,6 @@ locals {
       "${name} has no host group. Set hostgroup or hostgroup_id, for it or for the rack.",
       !(machine.adopt && (contains(var.erase, name) || local.own[name].if_in_use == "erase")) ? "" :
       "${name} is to be both adopted and erased. Choose one.",
-      machine.health_address == null || machine.healthy != null ? "" : "${name} has a health_address but no health_port.",
       machine.power != "unmanaged" || local.own[name].power_on_destroy == null ? "" : "${name} has power_on_destroy, which needs power.",
     ])
   }

@@ -107,19 +107,14 @@ locals {
       allow_reinstall = machine.allow_reinstall == true || contains(var.reinstall, name)
       if_in_use       = contains(var.erase, name) ? "erase" : machine.if_in_use != null ? machine.if_in_use : var.if_in_use
       takes_turn      = machine.rollout != null || machine.before_install != null || machine.after_install != null
-      healthy = (
-        machine.healthy == null
-        ? machine.health_port == null ? null : merge(local.no_checks, { tcp_address = machine.health_address, tcp_port = machine.health_port })
-        : merge(machine.healthy, {
-          tcp_address = machine.health_address != null ? machine.health_address : machine.healthy.tcp_address
-          tcp_port    = machine.health_port != null ? machine.health_port : machine.healthy.tcp_port
-          http_url    = machine.healthy.http_url == null ? null : replace(machine.healthy.http_url, "{name}", name)
-        })
-      )
+      healthy = machine.healthy == null ? null : merge(machine.healthy, {
+        tcp_address = machine.health_address != null ? machine.health_address : machine.healthy.tcp_address
+        tcp_port    = machine.health_port != null ? machine.health_port : machine.healthy.tcp_port
+        http_url    = machine.healthy.http_url == null ? null : replace(machine.healthy.http_url, "{name}", name)
+      })
       power = machine.power != null ? machine.power : contains(var.adopt, name) || machine.boot == "none" ? "unmanaged" : "on"
     })
   }
 
-  bmcs      = { for name, own in local.own : name => { for key, value in own.bmc : key => value != null ? value : local.rack.bmc[key] } }
-  no_checks = { ca_certificate = null, command = null, foreman_report = null, http_url = null, insecure = null, installer_report = null }
+  bmcs = { for name, own in local.own : name => { for key, value in own.bmc : key => value != null ? value : local.rack.bmc[key] } }
 }

@@ -100,7 +100,7 @@ variable "typed" {
     before_install  = optional(list(string))
     after_install   = optional(list(string))
     rollout         = optional(object({ group = string, max_parallel = number, skip = optional(list(string)) }))
-    health_address  = optional(string) # this and the next are short for tcp_address and tcp_port of healthy
+    health_address  = optional(string) # where healthy is set, this and the next replace its tcp_address and tcp_port
     health_port     = optional(number)
     healthy = optional(object({
       ca_certificate   = optional(string)
