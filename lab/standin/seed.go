@@ -67,6 +67,9 @@ func (c *call) seedInstallation() {
 	c.setParameter(c.globals, "host_registration_remote_execution", "boolean", true)
 	c.setParameter(c.globals, "host_packages", "string", "")
 	c.seedPermissions()
+	if c.options.has(Katello) {
+		c.seedLibrary(c.find("organizations", organizationID))
+	}
 }
 
 func (c *call) seedPermissions() {
@@ -91,10 +94,14 @@ func (c *call) seedPermissions() {
 	addPermissions("ComputeResource", "destroy_vm_compute_resources")
 	for _, ownPermission := range []bool{true, false} {
 		for _, k := range declared {
-			if (k.permission == k.route) == ownPermission {
+			if (k.permission == k.route) == ownPermission && c.options.has(k.plugin) {
 				addPermissions(k.class, mapped([]string{"view", "create", "edit", "destroy"}, k.needs)...)
 			}
 		}
+	}
+	if c.options.has(Katello) {
+		addPermissions("Katello::Product", "sync_products")
+		addPermissions("Katello::ContentView", "publish_content_views", promotePermission)
 	}
 }
 

@@ -26,6 +26,8 @@ type Options struct {
 	WithoutPuppet bool
 	// Plugins are those that it has besides.
 	Plugins []Plugin
+	// KatelloVersion is the release whose forms Katello takes: "4.14.0" unless set.
+	KatelloVersion string
 
 	// Log and InstallTime are given to the machine of each VM.
 	Log         *machine.Log
@@ -68,6 +70,7 @@ type Server struct {
 	addresses addressPool
 	proxy     proxyStub
 	vms       hypervisors
+	tasks     taskTable
 	// hostsSaving counts the host creates that are inside their race window.
 	hostsSaving int
 }

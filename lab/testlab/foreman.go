@@ -78,6 +78,9 @@ func (l *Lab) startStandIn(options Options) error {
 		Username: ForemanUsername, Password: ForemanPassword, BasePath: l.BasePath,
 		Log: l.Log, InstallTime: options.InstallTime, RealReplyTimes: options.RealReplyTimes, BMC: options.ProxiedBMC,
 	}
+	if options.Katello != "" {
+		config.Plugins, config.KatelloVersion = append(config.Plugins, standin.Katello), options.Katello
+	}
 	if options.StandIn != nil {
 		options.StandIn(&config)
 	}

@@ -49,9 +49,10 @@ type Options struct {
 	// Broken and BreakReinstall name the machines that get those settings of machine.Config.
 	Broken, BreakReinstall []string
 
-	Empty          bool // Foreman has no host group, and nothing that one needs
-	VMs            bool // Foreman also has hypervisors, images and Puppet classes
-	OtherHosts     int  // hosts that Foreman holds from the start
+	Empty          bool   // Foreman has no host group, and nothing that one needs
+	VMs            bool   // Foreman also has hypervisors, images and Puppet classes
+	Katello        string // the release of Katello that the stand-in has, if any
+	OtherHosts     int    // hosts that Foreman holds from the start
 	BasePath       string
 	RealReplyTimes bool
 	// ForemanTLS, if set, serves Foreman over TLS. A certificate is added if it has none.
