@@ -30,6 +30,9 @@ type CatalogPlans struct {
 	groups  map[foreman.ID]reply[Group]
 	systems map[foreman.ID]reply[*foreman.OperatingSystem]
 	edited  map[foreman.ID]Group
+	// records and changed are for GroupDefaults.
+	records map[foreman.ID]reply[foreman.Hostgroup]
+	changed map[foreman.ID][]string
 	// plannedFor names a host whose install was planned with a value that it inherits through a group.
 	plannedFor map[groupField]string
 	// systemsEdited is true if the run may change the name of an operating system, or what belongs to it.

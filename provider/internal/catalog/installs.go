@@ -3,6 +3,7 @@ package catalog
 // This file tells the build tokens what the run does to the records that an install is made from.
 
 import (
+	"maps"
 	"slices"
 
 	"terraform-provider-foreman/internal/hosts"
@@ -33,6 +34,8 @@ func planGroupEdit(catalog *install.CatalogPlans, prior, planned record.Values) 
 	if !prior.IsSet("id") {
 		return nil
 	}
+	changed := slices.DeleteFunc(slices.Collect(maps.Keys(planned)), func(name string) bool { return planned[name].Equal(prior[name]) })
+	catalog.NoteGroupChanges(prior.ID("id"), changed)
 	return catalog.PlanGroupEdit(prior.ID("id"), groupOf(prior), groupOf(planned))
 }
 

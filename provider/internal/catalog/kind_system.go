@@ -69,8 +69,9 @@ var operatingSystem = record.Declare(record.Kind{
 		record.String("minor", "The minor version."),
 		record.String("description", "A title to show in place of the name and version."),
 		record.String("title", "The description, or else the name and version, as in `Debian 12`.").
-			ReadOnly().DerivedFrom("name", "major", "minor", "description"),
-		osFamily("family", "The family, which Foreman otherwise guesses from the name").ComputedKeepOnRemove().DerivedFrom("name"),
+			ReadOnly().DerivedFrom("name", "major", "minor", "description").KeptIf(keepsDescription),
+		osFamily("family", "The family, which Foreman otherwise guesses from the name").ComputedKeepOnRemove().DerivedFrom("name").
+			KeptIf(func(prior, _ record.Values) bool { return prior.IsSet("family") }),
 		record.String("release_name", "The code name, such as `bookworm`. The Debian family needs one.").
 			NormalizedBy(func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }),
 		record.OpenChoice("password_hash", "How root passwords are hashed", "SHA512", "SHA256", "Base64", "Base64-Windows").Default("SHA512"),
@@ -88,3 +89,7 @@ var operatingSystem = record.Declare(record.Kind{
 		}
 	},
 })
+
+func keepsDescription(prior, planned record.Values) bool {
+	return prior.IsFilledIn("description") && planned["description"].Equal(prior["description"])
+}

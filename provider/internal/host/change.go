@@ -14,11 +14,14 @@ import (
 )
 
 // change holds the state of one plan or apply of a foreman_host.
-type change struct{ common.Change }
+type change struct {
+	common.Change
+	sources planSources
+}
 
 // newChange starts a change to a host that is not in the state.
 func newChange(ctx context.Context, config tftypes.Value, diags *diag.Diagnostics) *change {
-	return &change{common.Change{Config: hostattr.Table.Decode(ctx, config, diags), Private: &common.PrivateState{}, Diags: diags}}
+	return &change{Change: common.Change{Config: hostattr.Table.Decode(ctx, config, diags), Private: &common.PrivateState{}, Diags: diags}}
 }
 
 // loadState adds the prior state, if there is one.

@@ -47,7 +47,7 @@ func parse(t *testing.T, members string) hostattr.Values {
 // planned is the plan of a configuration. For a new host, state is nil.
 func planned(t *testing.T, state hostattr.Values, private *common.PrivateState, config string) *change {
 	t.Helper()
-	c := &change{common.Change{Config: parse(t, config), Private: private, Diags: &diag.Diagnostics{}}}
+	c := &change{Change: common.Change{Config: parse(t, config), Private: private, Diags: &diag.Diagnostics{}}}
 	if state != nil {
 		c.State = fieldtest.Stored(t, hostattr.Table, state)
 	}
@@ -73,7 +73,7 @@ func planUpdate(t *testing.T, host *foreman.Host, before, config string) *change
 	if mismatches := created.fillComputed(host); len(mismatches) > 0 {
 		t.Fatalf("the host does not match {%s}: %v", before, mismatches)
 	}
-	return planned(t, created.Plan, created.Private, config)
+	return planned(t, refreshedState(created.Plan, host, created.Private), created.Private, config)
 }
 
 // wanted is the host that an update would ask for.

@@ -12,6 +12,11 @@ import (
 	"terraform-provider-foreman/provider/internal/host/nicattr"
 )
 
+const (
+	defaultBondMode    = "balance-rr"
+	defaultBMCProvider = "IPMI"
+)
+
 // interfaceMap holds a host's interfaces by identifier.
 type interfaceMap = map[string]nicattr.Values
 

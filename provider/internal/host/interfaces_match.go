@@ -31,7 +31,9 @@ func (c *change) matchInterfaces(host *foreman.Host) map[string]*foreman.Interfa
 	}
 	samePrimary := func(values nicattr.Values, wanted, stored foreman.Interface) bool {
 		isOnlyOne := len(config) == 1 && !values.Has(nicattr.Primary)
-		return stored.Primary && c.mayRename(stored, wanted) && (wanted.Primary || isOnlyOne)
+		// Facts rename an interface, and without a MAC only its role shows that it is the one that was configured.
+		wasRenamed := wanted.MAC == "" && c.Private.OwnsInterface(wanted.Identifier) && state[wanted.Identifier] == nil
+		return stored.Primary && (wasRenamed || c.mayRename(stored, wanted)) && (wanted.Primary || isOnlyOne)
 	}
 	sameVMNIC := func(values nicattr.Values, wanted, stored foreman.Interface) bool {
 		sameConnection := stored.Identifier == "" || !values.Changed(state[stored.Identifier], nicattr.ComputeAttributes)
@@ -40,6 +42,7 @@ func (c *change) matchInterfaces(host *foreman.Host) map[string]*foreman.Interfa
 	for _, isSame := range []rule{sameMAC, samePrimary, sameVMNIC} {
 		for _, identifier := range slices.Sorted(maps.Keys(config)) {
 			wanted := interfaceFromConfig(config[identifier])
+			wanted.Identifier = identifier
 			nic := host.FindInterface(func(stored foreman.Interface) bool {
 				sameType := nicattr.TypeOf(&stored) == wanted.Type && stored.Virtual == wanted.Virtual
 				return !taken[stored.ID] && sameType && isSame(config[identifier], wanted, stored)

@@ -42,7 +42,7 @@ func (c *change) wantedInterfaces(stored *foreman.Host, config interfaceMap) (in
 		nic.Identifier = identifier
 		nic.Password = values.PasswordToSend(prior, nicattr.Password)
 		if nic.Type == foreman.TypeBMC {
-			nic.Provider = cmp.Or(nic.Provider, "IPMI")
+			nic.Provider = cmp.Or(nic.Provider, defaultBMCProvider)
 		}
 		interfaces = append(interfaces, nic)
 	}
@@ -65,7 +65,7 @@ func (c *change) overlayInterface(old foreman.Interface, config, state nicattr.V
 		nic.Managed = true
 	}
 	if nic.Type == foreman.TypeBond {
-		nic.Mode = cmp.Or(nic.Mode, "balance-rr")
+		nic.Mode = cmp.Or(nic.Mode, defaultBondMode)
 	}
 	if nic.AttachedTo != old.AttachedTo && !config.Has(nicattr.Virtual) {
 		nic.Virtual = interfaceFromConfig(config).Virtual

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/provider/internal/host/field"
 	"terraform-provider-foreman/provider/internal/host/hostattr"
 	"terraform-provider-foreman/provider/internal/host/nicattr"
@@ -9,30 +10,67 @@ import (
 // planInterfaces plans each configured interface, and marks as unknown all that follows from a change.
 func (c *change) planInterfaces() {
 	config, state := hostattr.InterfacesOf(c.Config), hostattr.InterfacesOf(c.State)
-	plan := interfaceMap{}
 	for identifier, nic := range config {
 		if nic.Has(nicattr.Type) && nic.MayDiffer(state[identifier], nicattr.Type) {
 			delete(state, identifier) // it is recreated
 		}
-		plan[identifier] = nicattr.Table.Plan(nic, state[identifier], c.Private.WasConfiguredOn(identifier))
+	}
+	formerKeys, isMatched := c.addStoredInterfaces(config, state)
+	plan := interfaceMap{}
+	for identifier, nic := range config {
+		formerKey, isNewKey := formerKeys[identifier]
+		if !isNewKey {
+			formerKey = identifier
+		}
+		plan[identifier] = nicattr.Table.Plan(nic, state[identifier], c.Private.WasConfiguredOn(formerKey))
+		if isNewKey {
+			// Terraform accepts another spelling than the configured one only from its own state.
+			for _, f := range nicattr.Table.Where(nic.Has) {
+				plan[identifier][f] = nic[f]
+			}
+		}
 		c.planFirstAddresses(plan[identifier], nic, state[identifier])
 	}
 
-	primary := c.planRoles(plan, config, state)
+	primary := c.planRoles(plan, config, state, isMatched)
 	if primary != "" {
 		c.planPrimary(plan[primary], config[primary], state[primary])
 	}
 	for identifier, nic := range plan {
 		planDependentFields(nic, config[identifier], state[identifier])
+		if isMatched && state[identifier] == nil {
+			planNewInterface(nic, config[identifier], !c.sources.record.IsVM())
+		}
 	}
 	planAddresses(hostattr.Table, c.Plan, c.Config, c.State)
-	if c.planMayDiffer(hostattr.DomainID) {
+	if c.mayChangeDomain(primary) {
 		c.markUnknown(hostattr.FQDN)
 	}
 	if primary != "" && c.Plan.IsUnknown(hostattr.FQDN) {
 		plan[primary].MarkUnknown(config[primary], nicattr.FQDN)
 	}
 	hostattr.SetInterfaces(c.Plan, plan)
+}
+
+// addStoredInterfaces puts into state the interfaces that the apply will find for new keys, as after facts have renamed one.
+// It returns their present identifiers, and whether it could tell.
+func (c *change) addStoredInterfaces(config, state interfaceMap) (formerKeys map[string]string, isMatched bool) {
+	if c.sources.record == nil || hasUnknownMAC(c.Config) || !c.rolesAreKnown(config) {
+		return nil, false
+	}
+	formerKeys = map[string]string{}
+	for identifier, stored := range c.matchInterfaces(c.sources.record) {
+		if state[identifier] != nil {
+			continue
+		}
+		if config[stored.Identifier] == nil {
+			delete(state, stored.Identifier)
+		}
+		formerKeys[identifier] = stored.Identifier
+		state[identifier] = nicattr.Values{}
+		nicattr.Table.Refresh(state[identifier], stored)
+	}
+	return formerKeys, true
 }
 
 // planFirstAddresses allows for the address that Foreman allocates once it manages both an interface and its host.
@@ -49,7 +87,7 @@ func (c *change) planFirstAddresses(plan, config, state nicattr.Values) {
 
 // planRoles plans a move of the primary or the provision role.
 // It returns the identifier of the primary interface if that is configured and stays primary.
-func (c *change) planRoles(plan, config, state interfaceMap) (primary string) {
+func (c *change) planRoles(plan, config, state interfaceMap, isMatched bool) (primary string) {
 	primaryMoves, provisionMoves := c.roleMayMove(nicattr.Primary, config, state), c.roleMayMove(nicattr.Provision, config, state)
 	hasNewKey := false
 	for identifier, nic := range plan {
@@ -63,16 +101,50 @@ func (c *change) planRoles(plan, config, state interfaceMap) (primary string) {
 		if provisionMoves {
 			nic.MarkUnknown(config[identifier], nicattr.Provision)
 		}
+		for role, moves := range map[*nicattr.Field]bool{nicattr.Primary: primaryMoves, nicattr.Provision: provisionMoves} {
+			if holderOf(role, config) != nil && (moves || state[identifier] == nil) || isMatched && !moves {
+				expect(nic, config[identifier], &foreman.Interface{}, role)
+			}
+		}
 		if !primaryMoves && wasPrimary {
 			primary = identifier
 		}
 		hasNewKey = hasNewKey || state[identifier] == nil
 	}
 	// A new key may turn out to be the primary interface under another identifier.
-	if primaryMoves || primary == "" && hasNewKey {
-		c.markUnknown(hostattr.Table.With(field.SharedWithPrimary | field.ReadFromPrimary)...)
+	if primaryMoves || primary == "" && hasNewKey && !isMatched {
+		affected := hostattr.Table.With(field.SharedWithPrimary | field.ReadFromPrimary)
+		if c.newPrimaryKeepsDomain(config, isMatched) {
+			affected = affected.Where(func(f *hostattr.Field) bool { return f != hostattr.DomainID })
+		}
+		c.markUnknown(affected...)
 	}
 	return primary
+}
+
+// holderOf returns the interface that is configured with a role, or nil.
+func holderOf(role *nicattr.Field, config interfaceMap) nicattr.Values {
+	for _, nic := range config {
+		if nic.Bool(role) {
+			return nic
+		}
+	}
+	return nil
+}
+
+// newPrimaryKeepsDomain mirrors overlayPrimary, which gives the host's domain to a new primary interface that has none configured.
+func (c *change) newPrimaryKeepsDomain(config interfaceMap, isMatched bool) bool {
+	holder := holderOf(nicattr.Primary, config)
+	switch {
+	case holder == nil:
+		return false
+	case holder.Has(nicattr.DomainID):
+		return holder[nicattr.DomainID].Equal(c.State[hostattr.DomainID])
+	default:
+		// Otherwise it may be the present primary interface, which a removed domain_id resets.
+		isAnother := isMatched || !c.hasNewInterfaceKey()
+		return isAnother || !c.removesDomain()
+	}
 }
 
 // roleMayMove reports whether another interface may get the role, which is nicattr.Primary or nicattr.Provision.
@@ -119,7 +191,8 @@ func planDependentFields(plan, config, state nicattr.Values) {
 	if plan.MayDiffer(state, nicattr.Name, nicattr.DomainID) {
 		plan.MarkUnknown(config, nicattr.Name, nicattr.FQDN)
 	}
-	if plan.MayDiffer(state, nicattr.AttachedTo) {
+	staysVirtual := state.Has(nicattr.AttachedTo) && config.IsSet(nicattr.AttachedTo)
+	if plan.MayDiffer(state, nicattr.AttachedTo) && !staysVirtual {
 		plan.MarkUnknown(config, nicattr.Virtual, nicattr.Tag)
 	}
 }

@@ -2,14 +2,13 @@ package host
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
-	"terraform-provider-foreman/provider/internal/host/field"
 	"terraform-provider-foreman/provider/internal/host/hostattr"
 )
 
@@ -32,6 +31,10 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 		return
 	}
 
+	r.readSources(ctx, c, client)
+	if diags.HasError() {
+		return
+	}
 	c.planValues()
 	c.keepMigratedState()
 	if c.State != nil {
@@ -62,23 +65,26 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	resp.Plan.Raw = hostattr.Table.Encode(ctx, c.Plan, diags)
 }
 
-// planValues fills in c.Plan. It needs no server.
+// planValues fills in c.Plan. It sends no request.
 func (c *change) planValues() {
 	c.Plan = hostattr.Table.Plan(c.Config, c.State, c.Private.WasConfigured)
 	c.Plan[hostattr.OnApply] = c.State[hostattr.OnApply]
 	c.Plan[hostattr.InUse] = c.State[hostattr.InUse]
 	c.planName()
-	if c.planMayDiffer(hostattr.OwnerID) {
+	staysAUser := c.Config.Has(hostattr.OwnerID) && c.State.Text(hostattr.OwnerType) == "User"
+	if c.planMayDiffer(hostattr.OwnerID) && !staysAUser {
 		c.markUnknown(hostattr.OwnerType)
 	}
 	if c.planMayDiffer(hostattr.HostgroupID) {
-		c.markUnknown(hostattr.Table.With(field.RefilledFromGroup | field.CopiedFromGroup | field.ShownFromGroup)...)
-		c.markUnknown(slices.DeleteFunc(hostattr.Table.With(field.DefaultFromGroup), c.State.Has)...)
+		c.planGroupChange()
 	}
 	c.planSystemParts()
 	c.planInterfaces()
 	c.planVM()
 	c.PlanParameters()
+	if c.State == nil {
+		c.planNewHost()
+	}
 }
 
 func (c *change) planName() {
@@ -86,10 +92,23 @@ func (c *change) planName() {
 		return
 	}
 	c.markUnknown(hostattr.FQDN, hostattr.ShortName)
+	name := c.Config.Parsed(hostattr.Name, foreman.ParseHostName)
+	short, domain, isFull := strings.Cut(name, ".")
+	if name != "" {
+		c.Plan[hostattr.ShortName] = types.StringValue(short)
+	}
 	// A full name may choose another domain.
-	if name := c.Config.Parsed(hostattr.Name, foreman.ParseHostName); name == "" || strings.Contains(name, ".") {
+	_, oldDomain, _ := strings.Cut(c.State.Text(hostattr.FQDN), ".")
+	if name == "" || isFull && (domain != oldDomain || !c.State.Has(hostattr.DomainID)) {
 		c.markUnknown(hostattr.DomainID)
 	}
+}
+
+// mayChangeDomain is false for a domain_id that is removed from the configuration, if the host group has the same one.
+func (c *change) mayChangeDomain(primary string) bool {
+	inheritsSame := primary != "" && c.removesDomain() && c.State.Has(hostattr.DomainID) &&
+		suppliedBy(c.sources.group, hostattr.DomainID).Equal(c.State[hostattr.DomainID])
+	return c.planMayDiffer(hostattr.DomainID) && !inheritsSame
 }
 
 // nameMatchesState reports whether the configured name is the host's current full or short name.

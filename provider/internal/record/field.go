@@ -57,6 +57,8 @@ type fieldSpec struct {
 	requiresReplace bool
 	// derivedFrom lists the attributes whose change makes Foreman compute this one again.
 	derivedFrom []string
+	// keptIf, if set, reports whether Foreman keeps the value in spite of such a change.
+	keptIf func(prior, planned Values) bool
 	// sentWith lists the attributes with whose changes this one is sent again.
 	sentWith []string
 	// isBlock is for nested blocks, of which a plan must have as many as the configuration.

@@ -42,6 +42,12 @@ func (f *Scalar[T]) DerivedFrom(attributes ...string) *Scalar[T] {
 	return f
 }
 
+// KeptIf limits DerivedFrom to the plans for which kept is false.
+func (f *Scalar[T]) KeptIf(kept func(prior, planned Values) bool) *Scalar[T] {
+	f.keptIf = kept
+	return f
+}
+
 // RequiresReplace is for a value that Foreman cannot change in place.
 func (f *Scalar[T]) RequiresReplace() *Scalar[T] {
 	f.requiresReplace = true

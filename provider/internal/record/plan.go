@@ -49,7 +49,8 @@ func (k *Kind) plan(c change, creating bool, diags *diag.Diagnostics) (planned V
 		if spec.requiresReplace && !c.prior[spec.name].IsNull() && c.isReconfigured(spec.name) {
 			replace.Append(path.Root(spec.name))
 		}
-		if spec.mode.IsComputed() && c.config[spec.name].IsNull() && (creating || slices.ContainsFunc(spec.derivedFrom, c.isReconfigured)) {
+		isDerivedAgain := slices.ContainsFunc(spec.derivedFrom, c.isReconfigured) && (spec.keptIf == nil || !spec.keptIf(c.prior, c.planned))
+		if spec.mode.IsComputed() && c.config[spec.name].IsNull() && (creating || isDerivedAgain) {
 			c.planned[spec.name] = shared.RawUnknown(f.valueType())
 		}
 		k.warnOfMembersLeftInForeman(c, f, diags)

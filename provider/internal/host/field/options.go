@@ -18,6 +18,8 @@ const (
 	DefaultFromGroup
 	// ShownFromGroup fields show the group's value while the host has none, so the state cannot tell whose it is.
 	ShownFromGroup
+	// BlankOnCreate fields are blank on a new host unless they are configured.
+	BlankOnCreate
 
 	// ForcesReplacement fields cannot be changed in place.
 	ForcesReplacement

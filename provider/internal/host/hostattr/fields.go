@@ -86,7 +86,7 @@ var (
 
 	ModelID = Table.Add(field.Number("model_id", shared.ComputedResetOnRemove, func(h *host) *foreman.ID { return &h.ModelID },
 		"The hardware model. Foreman fills it in from facts.")).
-		With(field.SelfContained)
+		With(field.SelfContained | field.BlankOnCreate)
 
 	InUse = Table.Add(field.Custom[host]("in_use", schema.BoolAttribute{
 		Computed: true,
@@ -242,11 +242,11 @@ var (
 
 	PuppetClassIDs = Table.Add(field.IDSet("puppet_class_ids", shared.ComputedResetOnRemove, func(h *host) *foreman.MemberIDs { return &h.PuppetClassIDs },
 		"The host's own Puppet classes, which need the `foreman_puppet` plugin.")).
-		With(field.SelfContained).NeedsPlugin(puppetPlugin).InErrorsAs("puppetclasses")
+		With(field.SelfContained | field.BlankOnCreate).NeedsPlugin(puppetPlugin).InErrorsAs("puppetclasses")
 
 	ConfigGroupIDs = Table.Add(field.IDSet("config_group_ids", shared.ComputedResetOnRemove, func(h *host) *foreman.MemberIDs { return &h.ConfigGroupIDs },
 		"The host's own Puppet config groups, which need the `foreman_puppet` plugin.")).
-		With(field.SelfContained).NeedsPlugin(puppetPlugin).InErrorsAs("config_groups")
+		With(field.SelfContained | field.BlankOnCreate).NeedsPlugin(puppetPlugin).InErrorsAs("config_groups")
 )
 
 var parameterKeys = []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(shared.ParsedBy(shared.ParseParameterName)...)}
