@@ -61,6 +61,7 @@ linters:
             - "${config-path}/internal/backoff/**"
             - "${config-path}/internal/batch/**"
             - "${config-path}/internal/keyed/**"
+            - "${config-path}/internal/idtag/**"
           deny:
             - { pkg: github.com/hashicorp/terraform-plugin, desc: "only provider/ knows Terraform" }
             - { pkg: terraform-provider-foreman/provider, desc: "imports point down the layout only" }

@@ -54,6 +54,7 @@ func TestAccPlanNamesAndCapsDeletions(t *testing.T) {
 	r.Run("taint", "foreman_host.node01")
 	r.Diagnostics("plan", "-replace=foreman_host.node02", "-replace=foreman_host.node03").
 		ExpectErrorCount(1).ExpectError("would exceed max_deletions")
+	r.Plan().ExpectWarnings(deletesRecord + "node01")
 	r.Run("untaint", "foreman_host.node01")
 
 	// Hosts that were never used do not count, unless they come into use before the apply.

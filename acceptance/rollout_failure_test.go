@@ -79,6 +79,7 @@ func TestAccRolloutOfAReleaseThatDoesNotBootErasesOneMachine(t *testing.T) {
 	c.expectTurn(turnToErase, failed)
 	c.expectTurn("", others...)
 	c.tokenOf(failed).Get("turn").Expect("failed")
+	c.Plan().Expect(`turn = "failed" -> (known after apply)`, "Fails while this host's failed turn stops its rollout")
 
 	// A pipeline's retry, with the state, with the one from before the upgrade, and with no token in it.
 	c.expectNoProgress(failed)

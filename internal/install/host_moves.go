@@ -8,13 +8,16 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/internal/idtag"
 	"terraform-provider-foreman/internal/marker"
 )
 
 // NewHost is a host that a plan creates.
 type NewHost struct {
 	// Host has what the configuration declares, as far as that is known.
-	Host  *foreman.Host
+	Host *foreman.Host
+	// Tag is on the id that the plan gives it.
+	Tag   idtag.Tag
 	Moved []string
 	// VMSettings is the same for two VMs that differ in nothing but their names. It may be empty.
 	VMSettings string
@@ -34,7 +37,7 @@ type NewHostPlan struct {
 // PlanNewHost looks for other records of a new host's machine, and counts a VM that it replaces.
 func (in *Installer) PlanNewHost(ctx context.Context, planned NewHost) (plan NewHostPlan, err error) {
 	host, macs := planned.Host, marker.MACsOf(planned.Host)
-	in.Hosts.noteNew(host)
+	in.Hosts.noteNew(host, planned.Tag)
 	// The apply plans a replacement once more, after its destroy.
 	plan.ErasesVM = in.Hosts.hasErasedVM(host.Name)
 	if plan.ErasesVM {

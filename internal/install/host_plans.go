@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/internal/idtag"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -36,6 +37,7 @@ type OwnHost struct {
 
 type plannedHost struct {
 	*foreman.Host
+	tag     idtag.Tag
 	checked bool
 }
 
@@ -100,18 +102,20 @@ func (p *HostPlans) wasMoved(host *foreman.Host, mac string) bool {
 	return slices.Contains(edit.Moved, mac) || marker.WasMoved(host, mac)
 }
 
-func (p *HostPlans) noteNew(host *foreman.Host) {
+func (p *HostPlans) noteNew(host *foreman.Host, tag idtag.Tag) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.created = append(p.created, &plannedHost{Host: host})
+	p.created = append(p.created, &plannedHost{Host: host, tag: tag})
 }
 
 // newHosts returns the hosts that the run creates, but for clones, which no token installs.
-func (p *HostPlans) newHosts() (hosts []*foreman.Host) {
+// If one of them has the tag, it leaves out the others.
+func (p *HostPlans) newHosts(tag idtag.Tag) (hosts []*foreman.Host) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	isTagged := tag != 0 && slices.ContainsFunc(p.created, func(planned *plannedHost) bool { return planned.tag == tag })
 	for _, planned := range p.created {
-		if planned.ImageID == 0 {
+		if planned.ImageID == 0 && (!isTagged || planned.tag == tag) {
 			hosts = append(hosts, planned.Host)
 		}
 	}

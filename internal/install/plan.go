@@ -150,13 +150,29 @@ func (in *Installer) CheckUnknown(ctx context.Context, request Request) Plan {
 	case request.BMC.Address.Host != "":
 		name += ", or whichever is at " + request.BMC.Address.String()
 	default:
-		for _, host := range in.Hosts.newHosts() {
+		for _, host := range in.Hosts.newHosts(request.NewHost) {
 			if !(&foreman.Host{Name: name}).IsNamed(host.Name) && (request.Boot == BootNone || hasOwnRoute(host)) {
 				notes = append(notes, request.mayInstall(host.Name, whichHostIsUnknown))
 			}
 		}
 	}
 	return Plan{Notes: append(notes, request.mayInstall(name, why))}
+}
+
+// MayFinishReinstall reports whether a token with no state may take up a reinstall that another run began.
+// That is the one case in which its allow_reinstall is consent.
+func (in *Installer) MayFinishReinstall(ctx context.Context, request Request) bool {
+	if request.Host == 0 {
+		return len(in.Hosts.newHosts(request.NewHost)) == 0
+	}
+	host, err := in.Foreman.RecentHost(ctx, request.Host)
+	if err != nil {
+		return true
+	}
+	last, _ := marker.On(host) // an unreadable one stops the install
+	op := operation{host: host, marker: last}
+	isResumed := last.HoldsArmed(host) && last.Consent == marker.ConsentReinstall
+	return isResumed || op.isRepair() && (last == nil || last.Triggers != request.Triggers || last.Consent == marker.ConsentReinstall)
 }
 
 func (op *operation) announceKeptState() {

@@ -14,11 +14,11 @@ import (
 
 const whichHostIsUnknown = "The plan cannot tell which of the new hosts have a build token."
 
-// CheckNewHost is Check for a new token whose host_id is known only after apply. Terraform does
-// not say which host it will be, but has by now planned that host among the run's new ones.
+// CheckNewHost is Check for a new token whose host_id is known only after apply. Terraform has by now planned
+// that host among the run's new ones. The request's tag says which it is, unless the CLI or an expression has dropped it.
 // With bmcKnown false, the request has the worst value for each setting that is unknown.
 func (in *Installer) CheckNewHost(ctx context.Context, request Request, bmcKnown bool) (Plan, error) {
-	candidates := in.Hosts.newHosts()
+	candidates := in.Hosts.newHosts(request.NewHost)
 	if bmcKnown && request.BMC.Address.Host != "" {
 		plan, err := in.checkByAddress(ctx, request, candidates)
 		if len(candidates) == 0 {

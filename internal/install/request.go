@@ -6,6 +6,7 @@ import (
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/command"
 	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/internal/idtag"
 	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/power"
@@ -34,7 +35,9 @@ const (
 
 // Request is a build token's configuration and its prior state.
 type Request struct {
-	Host           foreman.ID
+	Host foreman.ID
+	// NewHost is the tag of a host_id that is known only after apply, if it has one.
+	NewHost        idtag.Tag
 	Triggers       marker.Digest
 	IfInUse        IfInUse
 	AllowReinstall bool

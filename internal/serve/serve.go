@@ -1,19 +1,28 @@
 // Package serve runs a provider for the CLI, without two costs that the plugin
 // libraries add to every call: discarded trace logs, and memory that is never freed.
+// It also does what a resource cannot do through those libraries: see plan.go.
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 )
+
+// envWarningWait sets how long a warning waits for other hosts with the same cause.
+const envWarningWait = "FOREMAN_WARNING_WAIT"
+
+const defaultQuiet = 500 * time.Millisecond
 
 // Provider serves until the CLI exits, or with debug until it is interrupted.
 func Provider(address string, served provider.Provider, debug bool) error {
@@ -25,7 +34,11 @@ func Provider(address string, served provider.Provider, debug bool) error {
 			_ = os.Setenv(logger, "off") // it fails only for an invalid name
 		}
 	}
-	err := tf6server.Serve(address, func() tfprotov6.ProviderServer { return newServer(served) }, options...)
+	quiet, err := time.ParseDuration(cmp.Or(os.Getenv(envWarningWait), defaultQuiet.String()))
+	if err != nil {
+		return fmt.Errorf("%s must be a duration, such as 500ms or 0: %w", envWarningWait, err)
+	}
+	err = tf6server.Serve(address, func() tfprotov6.ProviderServer { return newServer(served, quiet) }, options...)
 	if closer, ok := served.(io.Closer); ok {
 		return errors.Join(err, closer.Close())
 	}
@@ -42,26 +55,14 @@ type frameworkServer interface {
 // server gives the framework a detachable copy of the context of each call that a plan makes for every
 // resource. The framework keeps all contexts until it exits, and with them their
 // loggers and streams. Applies keep theirs, since a shared poll logs through one.
-type server struct{ frameworkServer }
-
-func newServer(served provider.Provider) server {
-	return server{providerserver.NewProtocol6(served)().(frameworkServer)} //nolint:forcetypeassert // any test of the provider would panic
+type server struct {
+	frameworkServer
+	warnings *warningMerger
 }
 
-func (s server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
-	return callDetachable(ctx, s.frameworkServer.ValidateResourceConfig, req)
-}
-
-func (s server) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
-	return callDetachable(ctx, s.frameworkServer.UpgradeResourceState, req)
-}
-
-func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
-	return callDetachable(ctx, s.frameworkServer.ReadResource, req)
-}
-
-func (s server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
-	return callDetachable(ctx, s.frameworkServer.PlanResourceChange, req)
+func newServer(served provider.Provider, quiet time.Duration) server {
+	framework := providerserver.NewProtocol6(served)().(frameworkServer) //nolint:forcetypeassert // any test of the provider would panic
+	return server{framework, &warningMerger{quiet: quiet}}
 }
 
 // callDetachable calls with a context that is cancelled when ctx is, and that holds no reference to it afterwards.

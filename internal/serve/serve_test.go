@@ -29,7 +29,7 @@ func TestACallSeesTheValuesAndTheCancellationOfItsContext(t *testing.T) {
 }
 
 func TestTheServerKeepsNothingOfAFinishedCall(t *testing.T) {
-	served := newServer(provider.New("test")())
+	served := newServer(provider.New("test")(), 0)
 	logger := new([1024]byte)
 	kept := weak.Make(logger)
 	request := &tfprotov6.ReadResourceRequest{TypeName: "foreman_nothing"}

@@ -40,9 +40,10 @@ type buildTokenModel struct {
 	Timeouts       timeouts.Value `tfsdk:"timeouts"`
 	shared.ShutdownModel
 	buildModel
-	Turn     types.String `tfsdk:"turn"`
-	OnApply  types.String `tfsdk:"on_apply"`
-	Installs types.Bool   `tfsdk:"installs"`
+	Turn       types.String `tfsdk:"turn"`
+	OnApply    types.String `tfsdk:"on_apply"`
+	Installs   types.Bool   `tfsdk:"installs"`
+	Disruption types.Bool   `tfsdk:"disruption"`
 }
 
 // buildModel is what the token exports about its build.

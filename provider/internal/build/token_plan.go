@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/idtag"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/internal/marker"
 	"terraform-provider-foreman/provider/internal/shared"
@@ -18,7 +19,11 @@ import (
 // only this key, set by the first, tells it from a create.
 const tokenPlannedOnState shared.PrivateKey[bool] = "planned"
 
-const nothingOnApply = "Nothing, until triggers change."
+// turnOnApply is what an update does about each kind of unfinished turn.
+var turnOnApply = map[install.TurnStatus]string{
+	install.TurnOpen:   "Finishes the turn that an earlier run left open. Installs nothing.",
+	install.TurnFailed: "Fails while this host's failed turn stops its rollout. Installs nothing.",
+}
 
 func (r *buildTokenResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
@@ -54,7 +59,30 @@ func (r *buildTokenResource) ModifyPlan(ctx context.Context, req resource.Modify
 			plan.Installs = types.BoolValue(false)
 		}
 	}
+	plan.Disruption = shared.Disruption(r.mayErase(ctx, plan, prior, diags))
 	diags.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+// mayErase reports whether the apply may install, and has consent for a machine in use.
+func (r *buildTokenResource) mayErase(ctx context.Context, plan buildTokenModel, prior *install.PriorState, diags *diag.Diagnostics) bool {
+	worst := plan.withWorstCases(ctx)
+	switch {
+	case !plan.Installs.IsUnknown() || plan.recordsOnly(prior) || diags.HasError():
+		return false
+	case prior != nil:
+		return worst.AllowReinstall.ValueBool()
+	case shared.Choice[install.IfInUse](worst.IfInUse) == install.Erase:
+		return true
+	default:
+		return worst.AllowReinstall.ValueBool() && (!r.IsConfigured() || r.Installer.MayFinishReinstall(ctx, r.planRequest(ctx, plan, nil, diags)))
+	}
+}
+
+// planRequest has the worst case for each setting that is not known yet.
+func (r *buildTokenResource) planRequest(ctx context.Context, plan buildTokenModel, prior *install.PriorState, diags *diag.Diagnostics) install.Request {
+	request := buildRequest(ctx, r.ProviderData, plan.withWorstCases(ctx), prior, 0, diags)
+	request.NewHost = idtag.From(ctx).HostID
+	return request
 }
 
 // planComputed fills in the computed attributes. They follow from the configuration
@@ -63,8 +91,11 @@ func (m *buildTokenModel) planComputed(ctx context.Context, state *buildTokenMod
 	unknown := types.StringUnknown()
 	m.buildModel, m.OnApply = buildModel{unknown, unknown, unknown, unknown, types.BoolUnknown()}, unknown
 	m.Installs = types.BoolUnknown()
-	// An unfinished turn in the state makes this an update, which finishes it.
 	m.Turn = types.StringNull()
+	// An unfinished turn in the state makes this an update, which may or may not finish it.
+	if state != nil && !state.Turn.IsNull() {
+		m.Turn = unknown
+	}
 	switch {
 	case prior != nil && !shared.AllKnown(ctx, m.Triggers):
 	case prior == nil || shared.TriggersDigest(ctx, m.Triggers, diags) != prior.Triggers:
@@ -73,11 +104,17 @@ func (m *buildTokenModel) planComputed(ctx context.Context, state *buildTokenMod
 		}
 	case m.HostID.Equal(state.HostID):
 		m.buildModel, m.OnApply, m.Installs = state.buildModel, state.OnApply, state.Installs
+		if text, isUnfinished := turnOnApply[shared.Choice[install.TurnStatus](state.Turn)]; isUnfinished {
+			m.OnApply = types.StringValue(text)
+		}
 		if marker.Status(state.Status.ValueString()).Ended() {
 			m.ISOMounted = types.BoolValue(false) // an update, if it was true, which ejects the image
 		}
 	case prior.VM == "":
 		m.OnApply, m.Installs = state.OnApply, types.BoolValue(false)
+		if !state.Turn.IsNull() {
+			m.OnApply = unknown // the host may turn out to be the same
+		}
 	case !m.HostID.IsUnknown():
 		// The token has state, so adopt has had its one effect.
 		withoutAdopt := *m
@@ -134,7 +171,7 @@ func (r *buildTokenResource) checkLive(
 		return install.Plan{}
 	}
 
-	request := buildRequest(ctx, r.ProviderData, plan.withWorstCases(ctx), prior, 0, diags)
+	request := r.planRequest(ctx, plan, prior, diags)
 	request.Edited = edited
 	settingsKnown := bmcKnown && shared.AllKnown(ctx, plan.RecordOnly, plan.Adopt, plan.IfInUse, plan.AllowReinstall, plan.Boot, plan.BootMode)
 	sameTriggers := prior != nil && shared.AllKnown(ctx, plan.Triggers) && request.Triggers == prior.Triggers

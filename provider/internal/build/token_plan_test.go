@@ -22,7 +22,7 @@ func tokenFor(release types.String) buildTokenModel {
 }
 
 func TestPlanSaysTheWorstThatAnApplyCanDo(t *testing.T) {
-	const unknown = "<unknown>"
+	const unknown, nothingOnApply = "<unknown>", "<null>"
 	same, next := types.StringValue("1"), types.StringValue("2")
 	allowReinstall := func(m *buildTokenModel) { m.AllowReinstall = types.BoolValue(true) }
 	erase := func(m *buildTokenModel) { m.IfInUse = types.StringValue(string(install.Erase)) }
@@ -50,7 +50,7 @@ func TestPlanSaysTheWorstThatAnApplyCanDo(t *testing.T) {
 	} {
 		var diags diag.Diagnostics
 		state := new(tokenFor(same))
-		state.ID, state.OnApply = types.StringValue("build"), types.StringValue(nothingOnApply)
+		state.ID, state.OnApply = types.StringValue("build"), types.StringNull()
 		prior := &install.PriorState{Host: 1, Triggers: shared.TriggersDigest(t.Context(), state.Triggers, &diags), BuildID: "build"}
 		prior.VM = test.vm
 		if test.isNew {

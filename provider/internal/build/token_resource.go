@@ -60,6 +60,10 @@ func (r *buildTokenResource) apply(
 	request.Edited, request.NoInstall = true, plan.Installs.Equal(types.BoolValue(false))
 	build, notes, err := r.Installer.Apply(ctx, request)
 	r.Report(diags, notes, err)
+	plan.Turn, plan.Disruption = types.StringNull(), types.BoolNull()
+	if plan.OnApply.IsUnknown() {
+		plan.OnApply = types.StringNull()
+	}
 	if err != nil {
 		if prior == nil || build.ID == "" {
 			return
@@ -78,6 +82,9 @@ func (r *buildTokenResource) apply(
 	diags.Append(state.Set(ctx, plan)...)
 }
 
+// releasedOnApply is what a refresh by release 0.1.0 stored in place of null.
+const releasedOnApply = "Nothing, until triggers change."
+
 // Read never changes triggers and never drops the token, since either would ask for an install.
 func (r *buildTokenResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
@@ -93,7 +100,9 @@ func (r *buildTokenResource) Read(ctx context.Context, req resource.ReadRequest,
 	}
 	state.Status, state.ISOMounted = types.StringValue(string(build.Status)), types.BoolValue(build.ISOMounted)
 	state.Turn = turnValue(build.Turn)
-	state.OnApply = types.StringValue(nothingOnApply)
+	if state.OnApply.ValueString() != releasedOnApply {
+		state.OnApply = types.StringNull()
+	}
 	tokenPrivateKey.Set(ctx, resp.Private, build.Private, diags)
 	diags.Append(resp.State.Set(ctx, state)...)
 }

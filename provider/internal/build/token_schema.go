@@ -125,6 +125,7 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 				MarkdownDescription: "`false` in a plan that found nothing to install, which the apply is then held to. " +
 					"It is unknown in a plan that may install, and afterwards says whether the apply did.",
 			},
+			"disruption": shared.DisruptionAttribute("erase a machine in use"),
 			"on_apply": schema.StringAttribute{
 				Computed:            true,
 				MarkdownDescription: "The worst that applying the plan can do to the machine, in words. Unlike a warning, it is kept in a saved plan.",

@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/internal/idtag"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/provider/internal/host/field"
 	"terraform-provider-foreman/provider/internal/host/hostattr"
@@ -107,7 +108,8 @@ func (r *hostResource) planCreation(ctx context.Context, c *change, client *host
 		return
 	}
 
-	planned := install.NewHost{Host: host, Moved: movedMACs(c.Config), MayEraseVM: c.Config.Bool(hostattr.ReplaceVMOnChange)}
+	planned := install.NewHost{Host: host, Tag: idtag.New(), Moved: movedMACs(c.Config), MayEraseVM: c.Config.Bool(hostattr.ReplaceVMOnChange)}
+	idtag.From(ctx).ID = planned.Tag
 	if mayMakeVM && !planned.MayEraseVM {
 		planned.VMSettings = vmSettingsKey(c.Config, c.Config.Has)
 	}

@@ -49,6 +49,7 @@ type powerStateModel struct {
 	OnDestroy       types.String   `tfsdk:"on_destroy"`
 	AllowWhileArmed types.Bool     `tfsdk:"allow_while_armed"`
 	Timeouts        timeouts.Value `tfsdk:"timeouts"`
+	Disruption      types.Bool     `tfsdk:"disruption"`
 }
 
 // NewPowerStateResource returns foreman_power_state.
@@ -64,6 +65,7 @@ func (r *powerStateResource) Schema(ctx context.Context, _ resource.SchemaReques
 		"on_destroy": shared.ChoiceAttribute("What destroying this resource does: `leave` the machine as it is, or turn it `off`.", leaveOnDestroy,
 			offOnDestroy),
 		"allow_while_armed": shared.OffByDefault("Change the power even if the host is in build mode, which can start an install or cut one short."),
+		"disruption":        shared.DisruptionAttribute("turn a machine off, or start an armed one"),
 		"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
 			Create: true, Update: true, Delete: true,
 			CreateDescription: shared.PowerTimeoutDescription, UpdateDescription: "The same, for an update.",
@@ -89,6 +91,8 @@ func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.Modify
 	if resp.Diagnostics.HasError() || plan == nil {
 		return
 	}
+	plan.Disruption = shared.Disruption(plan.mayDisrupt(ctx, state, &resp.Diagnostics))
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 	record := hostRecordKey.Get(ctx, req.Private, &resp.Diagnostics)
 	host := checkPowerTarget(ctx, r.ProviderData, plan.powerTarget, record, &resp.Diagnostics)
 	if r.IsConfigured() && !resp.Diagnostics.HasError() {
@@ -124,6 +128,12 @@ func (r *powerStateResource) checkMachine(
 	r.Report(diags, notes, err)
 }
 
+// mayDisrupt reports whether the apply may turn the machine off, or start the install of an armed one.
+func (m powerStateModel) mayDisrupt(ctx context.Context, state *powerStateModel, diags *diag.Diagnostics) bool {
+	isHarmless := shared.Choice[power.State](m.State) == power.On && m.AllowWhileArmed.Equal(types.BoolValue(false))
+	return !isHarmless && (state == nil || m.maySendCommand(ctx, *state, diags))
+}
+
 // maySendCommand reports whether an update shows another power state, or another machine.
 func (m powerStateModel) maySendCommand(ctx context.Context, state powerStateModel, diags *diag.Diagnostics) bool {
 	return shared.Choice[power.State](m.State) != shared.Choice[power.State](state.State) || m.HostID != state.HostID ||
@@ -133,6 +143,7 @@ func (m powerStateModel) maySendCommand(ctx context.Context, state powerStateMod
 func (r *powerStateResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan powerStateModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	plan.Disruption = types.BoolNull()
 	if !resp.Diagnostics.HasError() {
 		r.apply(ctx, plan, plan.Timeouts.Create, &resp.State, resp.Private, &resp.Diagnostics)
 	}
@@ -145,6 +156,7 @@ func (r *powerStateResource) Update(ctx context.Context, req resource.UpdateRequ
 	if resp.Diagnostics.HasError() {
 		return
 	}
+	plan.Disruption = types.BoolNull()
 	// An edit that shows no change of power or machine sends no command, and works on a dead BMC.
 	if !plan.maySendCommand(ctx, state, &resp.Diagnostics) {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)

@@ -26,8 +26,9 @@ var (
 
 type rebootModel struct {
 	powerTarget
-	Triggers types.Map      `tfsdk:"triggers"`
-	Timeouts timeouts.Value `tfsdk:"timeouts"`
+	Triggers   types.Map      `tfsdk:"triggers"`
+	Timeouts   timeouts.Value `tfsdk:"timeouts"`
+	Disruption types.Bool     `tfsdk:"disruption"`
 }
 
 // NewRebootResource returns the foreman_reboot resource.
@@ -41,6 +42,7 @@ func (r *rebootResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 	attributes := map[string]schema.Attribute{
 		"triggers": schema.MapAttribute{Optional: true, ElementType: types.StringType,
 			MarkdownDescription: "Any values. Each change restarts the machine once."},
+		"disruption": shared.DisruptionAttribute("restart the machine"),
 		"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
 			Create: true, Update: true, CreateDescription: "Has no effect, since creating the resource restarts nothing.",
 			UpdateDescription: shared.PowerTimeoutDescription,
@@ -92,14 +94,24 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	var plan, state *rebootModel
 	diags.Append(req.Plan.Get(ctx, &plan)...)
 	diags.Append(req.State.Get(ctx, &state)...)
-	if diags.HasError() || plan == nil || !r.IsConfigured() {
+	if diags.HasError() || plan == nil {
 		return
 	}
-	record := hostRecordKey.Get(ctx, req.Private, diags)
-	host := checkPowerTarget(ctx, r.ProviderData, plan.powerTarget, record, diags)
-	if diags.HasError() || state == nil || !plan.restarts(ctx, *state, diags) {
-		return
+	mayRestart := state != nil && plan.restarts(ctx, *state, diags)
+	if r.IsConfigured() {
+		record := hostRecordKey.Get(ctx, req.Private, diags)
+		host := checkPowerTarget(ctx, r.ProviderData, plan.powerTarget, record, diags)
+		mayRestart = mayRestart && !diags.HasError() && r.checkRestart(ctx, *plan, *state, host, req.Private, diags)
 	}
+	plan.Disruption = shared.Disruption(mayRestart)
+	diags.Append(resp.Plan.Set(ctx, plan)...)
+}
+
+// checkRestart checks and announces a change of triggers. It returns false if Foreman records that restart already.
+func (r *rebootResource) checkRestart(
+	ctx context.Context, plan, state rebootModel, host *foreman.Host, private shared.PrivateState, diags *diag.Diagnostics,
+) bool {
+	record := hostRecordKey.Get(ctx, private, diags)
 	request := plan.request(ctx, record, diags)
 	subject := "a machine that is not known yet"
 	if host != nil || request.BMC.Address.Host != "" {
@@ -109,9 +121,9 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	case !shared.AllKnown(ctx, plan.Triggers):
 		r.Warn(diags, install.Note{Summary: "This apply may restart " + subject,
 			Detail: "Its triggers are known only after apply. It is restarted if they then differ."})
-		return
-	case host != nil && plan.rebootRequest(ctx, request, *state, req.Private, diags).IsDone(host):
-		return
+		return true
+	case host != nil && plan.rebootRequest(ctx, request, state, private, diags).IsDone(host):
+		return false
 	case host != nil && host.Build:
 		r.Report(diags, nil, install.RefuseRestartWhileArmed(host))
 	case plan.isKnown(ctx):
@@ -122,6 +134,7 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		r.Warn(diags, install.Note{Summary: "This apply restarts " + subject,
 			Detail: "Its triggers have changed. The shutdown is " + plan.Shutdown.ValueString() + "."})
 	}
+	return true
 }
 
 func (r *rebootResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -155,7 +168,8 @@ func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest,
 	} else if plan.HostID != state.HostID {
 		r.skipEarlierReboots(ctx, plan.HostID, resp.Private, diags)
 	}
-	resp.State.Raw = req.Plan.Raw
+	plan.Disruption = types.BoolNull()
+	diags.Append(resp.State.Set(ctx, plan)...)
 	rememberRecord(ctx, r.ProviderData, plan.HostID, resp.Private, diags)
 }
 

@@ -42,6 +42,7 @@ func (c *change) apply(ctx context.Context, client *hosts.Client) bool {
 	if c.Diags.HasError() {
 		return false
 	}
+	c.Plan[disruptionField] = types.BoolNull()
 	c.identity = identityOf(client, host)
 	c.Private.RecordConfig(c.Config, host)
 	return true

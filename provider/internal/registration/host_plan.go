@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
@@ -64,6 +65,11 @@ func (c *change) planValues() {
 		return
 	}
 	c.Plan.MarkUnknown(c.Config, hostFields.Mapped()...)
+	c.Plan[disruptionField] = shared.Disruption(c.mayDeleteOldRecord())
+	// The wait is for a record with exactly this name.
+	if name := storedName(c.Config); name != "" {
+		c.Plan[hostattr.FQDN] = types.StringValue(name)
+	}
 	if c.Config.IsSet(nameField) && c.mayDeleteOldRecord() {
 		c.Diags.AddWarning("The record of host "+c.State.Text(hostattr.FQDN)+" will be deleted", "That happens once "+c.name()+" has registered in its place.")
 	}

@@ -15,7 +15,7 @@ import (
 
 const (
 	applied     = `"name": "a.example.net", "machine_id": "1", "comment": "mine"`
-	allComputed = "fqdn hostgroup_id id ip ip6 mac registered_at"
+	allComputed = "hostgroup_id id ip ip6 mac registered_at"
 )
 
 // planUpdate plans a configuration for a host whose last apply had the configuration in applied.
@@ -39,8 +39,8 @@ func TestPlanWaitsOnlyForAnotherMachine(t *testing.T) {
 		applied + `, "hostgroup_id": 4`:              {},
 		`"name": "a.example.net", "machine_id": "1"`: {unknown: "comment"},
 		applied + `, "machine_id": "2"`:              {unknown: allComputed},
-		applied + `, "name": "?"`:                    {unknown: "fqdn hostgroup_id id ip ip6 mac name registered_at"},
-		applied + `, "name": "b.example.net"`:        {allComputed, []string{"Warning: a.example.net will be deleted"}},
+		applied + `, "name": "?"`:                    {unknown: "disruption fqdn hostgroup_id id ip ip6 mac name registered_at"},
+		applied + `, "name": "b.example.net"`:        {"disruption " + allComputed, []string{"Warning: a.example.net will be deleted"}},
 	} {
 		t.Run(config, func(t *testing.T) {
 			c := planUpdate(t, config)

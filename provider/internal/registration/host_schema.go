@@ -65,6 +65,8 @@ var (
 			"workspace or backend, or with release 0.1.0. Without it, the apply fails because the name is taken.",
 	}))
 
+	disruptionField = hostFields.Add(field.Custom[foreman.Host]("disruption", shared.DisruptionAttribute("delete the record of the old `name`")))
+
 	timeoutsField = hostFields.Add(field.Custom[foreman.Host]("timeouts", timeouts.Attributes(context.Background(), timeouts.Opts{
 		Create: true, CreateDescription: "How long to wait for the machine. Defaults to `30m`.",
 		Update: true, UpdateDescription: "The same, for a new `name` or `machine_id`.",
