@@ -29,7 +29,7 @@ func (c *change) planInterfaces() {
 				plan[identifier][f] = nic[f]
 			}
 		}
-		c.planFirstAddresses(plan[identifier], nic, state[identifier])
+		c.planFirstAddresses(plan[identifier], nic, state[identifier], isNewKey)
 	}
 
 	primary := c.planRoles(plan, config, state, isMatched)
@@ -46,8 +46,12 @@ func (c *change) planInterfaces() {
 	if c.mayChangeDomain(primary) {
 		c.markUnknown(hostattr.FQDN)
 	}
-	if primary != "" && c.Plan.IsUnknown(hostattr.FQDN) {
-		plan[primary].MarkUnknown(config[primary], nicattr.FQDN)
+	if primary != "" {
+		// The primary interface has the host's name, and none of its own.
+		expect(plan[primary], config[primary], &foreman.Interface{}, nicattr.Name)
+		if c.Plan.IsUnknown(hostattr.FQDN) || plan[primary].IsUnknown(nicattr.FQDN) {
+			plan[primary][nicattr.FQDN] = c.Plan[hostattr.FQDN]
+		}
 	}
 	hostattr.SetInterfaces(c.Plan, plan)
 }
@@ -74,8 +78,9 @@ func (c *change) addStoredInterfaces(config, state interfaceMap) (formerKeys map
 }
 
 // planFirstAddresses allows for the address that Foreman allocates once it manages both an interface and its host.
-func (c *change) planFirstAddresses(plan, config, state nicattr.Values) {
-	if !plan.MayDiffer(state, nicattr.Managed) && !c.planMayDiffer(hostattr.Managed) {
+// It also replaces one that the facts which renamed an interface have cleared.
+func (c *change) planFirstAddresses(plan, config, state nicattr.Values, isRenamed bool) {
+	if !isRenamed && !plan.MayDiffer(state, nicattr.Managed) && !c.planMayDiffer(hostattr.Managed) {
 		return
 	}
 	for _, subnet := range nicattr.Table.Subnets() {

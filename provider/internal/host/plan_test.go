@@ -9,6 +9,7 @@ import (
 	"terraform-provider-foreman/provider/internal/host/field"
 	"terraform-provider-foreman/provider/internal/host/field/fieldtest"
 	"terraform-provider-foreman/provider/internal/host/hostattr"
+	"terraform-provider-foreman/provider/internal/host/nicattr"
 )
 
 func TestAnUnchangedConfigurationPlansNothing(t *testing.T) {
@@ -28,7 +29,7 @@ func TestPlanLeavesUnknownOnlyWhatFollowsFromAChange(t *testing.T) {
 		{`"comment": "new"`, ``, ``, ``},
 		{`"name": "node.example.net"`, ``, ``, ``},
 		{`"name": "other"`, `fqdn`, `fqdn`, ``},
-		{`"name": "other.example.org"`, `domain_id fqdn`, `domain_id fqdn name`, ``},
+		{`"name": "other.example.org"`, `domain_id fqdn`, `domain_id fqdn`, ``},
 		{`"name": "other.example.net"`, `fqdn`, `fqdn`, ``},
 		{`"owner_id": 5`, ``, ``, ``},
 		{`"subnet_id": 2`, `ip`, `ip mtu`, ``},
@@ -93,5 +94,20 @@ func TestOnlyWhatWasNeverConfiguredIsLeftInForeman(t *testing.T) {
 	}
 	if got := planUpdate(t, host, withRole, bare).leftInForeman(); !slices.Equal(got, []string{"interface eth0"}) {
 		t.Errorf("a created host keeps %q", got)
+	}
+}
+
+func TestAnInterfaceThatFactsRenamedKeepsItsValues(t *testing.T) {
+	const config = `"name": "node", "hostgroup_id": 1, "interfaces": {"eth0": {"primary": true}}`
+	for address, want := range map[string]string{"192.0.2.10": "", "": "ip"} {
+		c, renamed := planUpdate(t, metalHost(), config, config), metalHost()
+		renamed.Interfaces[0].Identifier = "ens3"
+		renamed.IP, renamed.Interfaces[0].IP = address, address
+		c.State, c.sources.record = refreshedState(c.State, renamed, c.Private), renamed
+		c.planValues()
+		nic := hostattr.InterfacesOf(c.Plan)["eth0"]
+		if onHost, onNIC := fieldtest.Unknowns(c.Plan), fieldtest.Unknowns(nic); onHost != want || onNIC != want || nic.ID(nicattr.ID) != 10 {
+			t.Errorf("with the address %q, interface %d has %q unknown and its host %q", address, nic.ID(nicattr.ID), onNIC, onHost)
+		}
 	}
 }
