@@ -40,6 +40,8 @@ type Collection struct {
 	Model string
 	// Owner is set for a collection that is nested under a record.
 	Owner *Owner
+	// OrganizationID, if set, narrows a search to one organization.
+	OrganizationID ID
 }
 
 // Owner is the record under which a collection is nested.
@@ -64,6 +66,18 @@ func (c Collection) wrap(values Record) Record {
 }
 
 func (c Collection) route(rest ...string) apiPath { return c.Root.route(c.parts(rest...)...) }
+
+// query is that of an index. The search may be empty.
+func (c Collection) query(search string) url.Values {
+	query := url.Values{}
+	if search != "" {
+		query.Set("search", search)
+	}
+	if c.OrganizationID != 0 {
+		query.Set("organization_id", c.OrganizationID.String())
+	}
+	return query
+}
 
 func (c Collection) parts(rest ...string) []string {
 	own := append([]string{c.Route}, rest...)
@@ -94,17 +108,13 @@ func (c *Client) Record(ctx context.Context, in Collection, id ID) (Record, erro
 // Records lists the index rows whose search fields equal the given texts. Rows
 // lack the lists that Record has.
 func (c *Client) Records(ctx context.Context, in Collection, fields map[string]string) ([]Record, error) {
-	query := url.Values{}
-	if len(fields) > 0 {
-		query.Set("search", Search(fields))
-	}
-	return list[Record](ctx, c, in.route(), query)
+	return list[Record](ctx, c, in.route(), in.query(Search(fields)))
 }
 
 // RecordsInAnyCase is Records without regard to letter case.
 func (c *Client) RecordsInAnyCase(ctx context.Context, in Collection, fields map[string]string) ([]Record, error) {
 	// Only ~ ignores case, and it also matches a part of a value.
-	rows, err := list[Record](ctx, c, in.route(), url.Values{"search": {searchBy("~", fields)}})
+	rows, err := list[Record](ctx, c, in.route(), in.query(searchBy("~", fields)))
 	return slices.DeleteFunc(rows, func(row Record) bool { return !row.Matches(fields) }), err
 }
 

@@ -52,7 +52,8 @@ func (d *recordDataSource) Schema(_ context.Context, _ datasource.SchemaRequest,
 	}
 	for _, f := range d.kind.Fields {
 		if spec := f.spec(); !spec.notReturned {
-			resp.Schema.Attributes[spec.name] = f.dataSourceAttribute(spec.stateOnly || slices.Contains(d.arguments(), spec.name))
+			narrows := spec.stateOnly || d.kind.InOrganization && spec.name == OrganizationAttribute
+			resp.Schema.Attributes[spec.name] = f.dataSourceAttribute(narrows || slices.Contains(d.arguments(), spec.name))
 		}
 	}
 }
@@ -101,5 +102,5 @@ func (s store) lookUp(ctx context.Context, config Values) (foreman.Record, error
 		}
 		id = row.ID()
 	}
-	return s.client.Record(ctx, in, id)
+	return s.load(ctx, in, id, false)
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
@@ -26,7 +27,13 @@ type LinksField struct {
 	listKey, idKey string
 	// viaJoinRecords is set if each link is a record of its own.
 	viaJoinRecords bool
+	// reader and writer, if set, replace the rows under listKey and the API key.
+	reader func(foreman.Record) []foreman.ID
+	writer LinkWriter
 }
+
+// LinkWriter adds and removes links of a record through a route of their own.
+type LinkWriter func(ctx context.Context, client *foreman.Client, id foreman.ID, added, removed []foreman.ID) error
 
 // Links is a set of ids in the collection route. Foreman must return the linked records under that name too.
 func Links(name, route, description string) *LinksField {
@@ -60,8 +67,23 @@ func (f *LinksField) ViaJoinRecords(listKey, idKey string) *LinksField {
 	return f.APIKey(listKey + "_attributes")
 }
 
+// ReadBy is for links that Foreman does not return as rows.
+func (f *LinksField) ReadBy(reader func(foreman.Record) []foreman.ID) *LinksField {
+	f.reader = reader
+	return f
+}
+
+// WrittenBy is for links that are not written with their record.
+func (f *LinksField) WrittenBy(writer LinkWriter) *LinksField {
+	f.writer = writer
+	return f
+}
+
 // Stored returns the ids that a record is linked to, in order.
 func (f *LinksField) Stored(record foreman.Record) []foreman.ID {
+	if f.reader != nil {
+		return sortedUnique(f.reader(record))
+	}
 	return idsIn(record, f.listKey, f.idKey)
 }
 
@@ -128,7 +150,13 @@ func (f *LinksField) write(e *edit, prior, planned tftypes.Value) {
 		return
 	}
 	e.differences = append(e.differences, f.name)
-	e.put(f.spec(), f.toAPI(e.current, wanted))
+	if f.writer == nil {
+		e.put(f.spec(), f.toAPI(e.current, wanted))
+		return
+	}
+	e.nestedWrites = append(e.nestedWrites, func(ctx context.Context, client *foreman.Client, _ foreman.Collection, id foreman.ID) error {
+		return wrapNested(f.name, f.writer(ctx, client, id, Without(wanted, stored), Without(stored, wanted)))
+	})
 }
 
 func (f *LinksField) upgrade(old foreman.Record) tftypes.Value {

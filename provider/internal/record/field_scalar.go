@@ -28,6 +28,8 @@ type Scalar[T Primitive] struct {
 	reader Reader[T]
 	// neverSentAlone is for a value that only describes the changes of sentWith.
 	neverSentAlone bool
+	// secretTwin is the write-only attribute that can give the value instead.
+	secretTwin string
 
 	stringValidators []validator.String
 	intValidators    []validator.Int64
@@ -162,7 +164,7 @@ func (f *Scalar[T]) read(record foreman.Record, declared tftypes.Value) tftypes.
 }
 
 func (f *Scalar[T]) write(e *edit, prior, planned tftypes.Value) {
-	if f.stateOnly || f.mode == shared.ReadOnly {
+	if f.stateOnly || f.mode == shared.ReadOnly || f.secretTwin != "" && e.config.IsSet(f.secretTwin) {
 		return
 	}
 	if !planned.IsKnown() {

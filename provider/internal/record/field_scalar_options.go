@@ -109,6 +109,12 @@ func (f *Scalar[T]) NotReturned() *Scalar[T] {
 	return f
 }
 
+// OrSecret is for a value that a Secret can give instead, although Foreman returns it.
+func (f *Scalar[T]) OrSecret(attribute string) *Scalar[T] {
+	f.secretTwin = attribute
+	return f
+}
+
 // ReadBy replaces reading the API key.
 func (f *Scalar[T]) ReadBy(reader Reader[T]) *Scalar[T] {
 	f.reader = reader

@@ -42,6 +42,10 @@ func (s store) search(ctx context.Context, in foreman.Collection, fields map[str
 // findOne returns the index row of the only match. Foreman can store names that
 // differ only in letter case, so an exact match comes first.
 func (s store) findOne(ctx context.Context, in foreman.Collection, fields map[string]string) (foreman.Record, error) {
+	in, err := s.inOrganization(ctx, in)
+	if err != nil {
+		return nil, err
+	}
 	rows, err := s.search(ctx, in, fields)
 	if err == nil && len(rows) == 0 && !s.Unsearchable {
 		rows, err = s.client.RecordsInAnyCase(ctx, in, fields)
@@ -100,7 +104,7 @@ func (s store) resolveImportID(ctx context.Context, importID string) (Values, er
 		if index < 0 || slash < 1 {
 			return nil, errors.New("write the import id as " + s.importForm())
 		}
-		owners := store{Kind: s.Owners[index].Kind, client: s.client}
+		owners := store{Kind: s.Owners[index].Kind, client: s.client, provider: s.provider}
 		id, err := owners.resolve(ctx, owners.collection(nil), key[:slash])
 		if err != nil {
 			return nil, err

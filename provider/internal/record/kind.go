@@ -45,6 +45,8 @@ type Kind struct {
 	DataSourceOnly bool
 	// Taxonomies adds organization_ids and location_ids.
 	Taxonomies bool
+	// InOrganization is for a record that belongs to one organization, within which alone its name is unique. It adds organization_id.
+	InOrganization bool
 	// Unsearchable is for an index that ignores searches. Its rows are filtered here.
 	Unsearchable bool
 	// Lockable is for templates, which Foreman will not edit or delete while their attribute "locked" is true.
@@ -54,6 +56,14 @@ type Kind struct {
 	Validate func(config Values, diags *diag.Diagnostics)
 	// BeforeCreate adds to the body of a create what Foreman cannot work out itself.
 	BeforeCreate func(body foreman.Record)
+	// Complete adds to a record what Foreman returns only on other routes.
+	Complete func(ctx context.Context, client *foreman.Client, record foreman.Record) error
+	// BeforeWrite adapts the body of a create or an update to this Foreman, or refuses it. For a create, current is nil.
+	BeforeWrite func(ctx context.Context, client *foreman.Client, planned Values, current, body foreman.Record) error
+	// Create replaces the POST to the collection.
+	Create func(ctx context.Context, client *foreman.Client, body foreman.Record) (foreman.ID, error)
+	// BeforeDelete refuses a deletion that would take more along, or prepares it.
+	BeforeDelete func(ctx context.Context, client *foreman.Client, record foreman.Record) error
 	// OnRead tells the installer of a record that a resource or a data source has read.
 	OnRead func(catalog *install.CatalogPlans, current Values)
 	// OnPlan tells the installer of a planned create or update. For a create, prior has only nulls.
@@ -89,6 +99,9 @@ func Declare(k Kind) *Kind {
 			id.Required()
 		}
 		fields = append(fields, id)
+	}
+	if k.InOrganization {
+		fields = append(fields, organizationField())
 	}
 	for _, f := range k.Fields {
 		fields = append(fields, f)
@@ -138,6 +151,9 @@ func (k *Kind) field(name string) Field {
 // collection is where the record with these values lives.
 func (k *Kind) collection(v Values) foreman.Collection {
 	own := foreman.Collection{Root: k.Root, Route: k.Route, Wrapper: k.Wrapper, Model: k.Model}
+	if k.InOrganization {
+		own.OrganizationID = v.ID(OrganizationAttribute)
+	}
 	for _, owner := range k.Owners {
 		if id := v.ID(owner.Attribute); id != 0 {
 			return own.Under(foreman.Collection{Root: owner.Kind.Root, Route: cmp.Or(owner.Route, owner.Kind.Route), Wrapper: owner.Kind.Wrapper}, id)

@@ -36,6 +36,9 @@ func (s store) warnAfterSave(err error) {
 // ones and tells a missing permission from an empty list.
 func (s store) load(ctx context.Context, in foreman.Collection, id foreman.ID, withParameters bool) (foreman.Record, error) {
 	record, err := s.client.Record(ctx, in, id)
+	if err == nil && s.Complete != nil {
+		err = s.Complete(ctx, s.client, record)
+	}
 	if err != nil || !withParameters {
 		return record, err
 	}
@@ -62,6 +65,9 @@ func (s store) update(ctx context.Context, c change, known *identity) (foreman.R
 		return nil, err
 	}
 	e := s.editOf(c, current)
+	if err := s.beforeWrite(ctx, e); err != nil {
+		return nil, err
+	}
 	switch {
 	case len(e.body)+len(e.nestedWrites) == 0:
 		return current, nil
@@ -75,6 +81,13 @@ func (s store) update(ctx context.Context, c change, known *identity) (foreman.R
 	}
 	unlock()
 	return s.finishWrite(ctx, id, e, err)
+}
+
+func (s store) beforeWrite(ctx context.Context, e *edit) error {
+	if s.BeforeWrite == nil || len(e.body) == 0 {
+		return nil
+	}
+	return s.BeforeWrite(ctx, s.client, e.planned, e.current, e.body)
 }
 
 // finishWrite sends an edit's nested writes, and reads everything back. unconfirmed is the error of
@@ -133,6 +146,11 @@ func (s store) delete(ctx context.Context, state Values, known identity, mayUnlo
 	}
 	if _, err := s.verify(ctx, known, state, record); err != nil {
 		return err
+	}
+	if s.BeforeDelete != nil {
+		if err := s.BeforeDelete(ctx, s.client, record); err != nil {
+			return err
+		}
 	}
 	var undo []func() error
 	if s.Lockable && isLocked(record) && mayUnlock {

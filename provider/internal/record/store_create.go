@@ -12,6 +12,13 @@ import (
 // create returns the id of the new record if it exists, even with an error.
 // defaults has the values for attributes that are not configured.
 func (s store) create(ctx context.Context, c change, defaults foreman.Record) (foreman.ID, foreman.Record, error) {
+	if s.InOrganization {
+		in, err := s.inOrganization(ctx, s.collection(c.planned))
+		if err != nil {
+			return 0, nil, err
+		}
+		c.planned[OrganizationAttribute] = valueOf(int64(in.OrganizationID))
+	}
 	e := s.editOf(c, nil)
 	for key, value := range defaults {
 		if c.planned[key].IsNull() {
@@ -20,6 +27,9 @@ func (s store) create(ctx context.Context, c change, defaults foreman.Record) (f
 	}
 	if s.BeforeCreate != nil {
 		s.BeforeCreate(e.body)
+	}
+	if err := s.beforeWrite(ctx, e); err != nil {
+		return 0, nil, err
 	}
 	// If the reply is lost, only a record that was not there before can be the new one.
 	sameName, err := s.idsWithSameName(ctx, c.planned)
@@ -43,6 +53,9 @@ func (s store) post(ctx context.Context, e *edit) (foreman.ID, error) {
 		return 0, err
 	}
 	defer unlock()
+	if s.Create != nil {
+		return s.Create(ctx, s.client, e.body)
+	}
 	return s.client.CreateRecord(ctx, s.collection(e.planned), e.body)
 }
 
