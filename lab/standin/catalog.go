@@ -51,7 +51,9 @@ type kind struct {
 	tree     bool // has parent_id and a title made of its ancestors' names
 	// untimed kinds show no created_at and updated_at, and unsorted ones are listed as stored.
 	untimed, unsorted bool
-	parameters        *parameterLevel
+	// onlyByID kinds take no name in a path, and emptyIfAll ones list no row for per_page=all.
+	onlyByID, emptyIfAll bool
+	parameters           *parameterLevel
 
 	// prepare adjusts a draft once the input is assigned. old is nil on create.
 	prepare  func(c *call, draft, old *record, in object) *reply

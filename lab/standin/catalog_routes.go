@@ -44,7 +44,7 @@ func (c *call) parents(k *kind) (columns object, found bool) {
 			continue
 		}
 		parent := c.resolve(kinds[k.target(column)], given, "")
-		if parent == nil {
+		if parent == nil || k.onlyByID && asText(parent.id) != given {
 			return nil, false
 		}
 		columns[column] = parent.id
@@ -84,7 +84,7 @@ func (c *call) resolve(k *kind, given, verb string) *record {
 
 func (c *call) withRecord(k *kind, parents object, verb string, serve func(*record) *reply) *reply {
 	r := c.resolve(k, c.path["id"], verb)
-	if r == nil || !r.matchesColumns(parents) {
+	if r == nil || !r.matchesColumns(parents) || k.onlyByID && asText(r.id) != c.path["id"] {
 		return notFound(k.name, c.path["id"])
 	}
 	return serve(r)
@@ -101,6 +101,8 @@ func (c *call) listRecords(k *kind, parents object) *reply {
 		known:  k.searchable,
 		values: c.recordValues,
 		view:   c.indexView,
+
+		emptyIfAll: k.emptyIfAll,
 	}.serve(c)
 }
 

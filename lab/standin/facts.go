@@ -64,6 +64,8 @@ func (c *call) importFacts() *reply {
 		return message(http.StatusUnprocessableEntity, "ERF42-9911 [Foreman::Exception]: Host is pending for Build")
 	case change.isNew() && c.setting("create_new_host_when_facts_are_uploaded") == false:
 		return created(c.hostRow(change.host))
+	case blank(facts["operatingsystem"]) && blank(asObject(facts["os"])["name"]):
+		return message(http.StatusUnprocessableEntity, "ERF42-3829 [Foreman::Exception]: invalid facts, missing operating system value")
 	}
 	change.facts = flattenFacts(object{}, "", facts)
 	if gathered := asTime(facts["_timestamp"]); gathered != nil {

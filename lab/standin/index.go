@@ -17,6 +17,8 @@ type listing[T any] struct {
 	validate func(field, value string) error
 	values   func(T) lookup
 	view     func(T) object
+	// emptyIfAll lists no row for per_page=all.
+	emptyIfAll bool
 }
 
 func (l listing[T]) serve(c *call) *reply {
@@ -47,6 +49,9 @@ func (l listing[T]) serve(c *call) *reply {
 	}
 	start := min(min(page-1, len(rows))*min(size, len(rows)), len(rows))
 	end := start + min(size, len(rows)-start)
+	if l.emptyIfAll && c.query.Get("per_page") == "all" {
+		end = start
+	}
 	return success(object{
 		"total": l.total, "subtotal": len(rows), "page": page, "per_page": size,
 		"search":  nullable(c.query.Get("search")),

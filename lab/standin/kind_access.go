@@ -14,12 +14,15 @@ func init() {
 		hidden:   words("password lower_login default_organization_id default_location_id"),
 		readOnly: words("last_login_on lower_login"), verbatim: words("password"),
 		required: words("login auth_source_id"), brief: words("id login description"),
-		prepare: func(_ *call, draft, _ *record, _ object) *reply {
+		prepare: func(_ *call, draft, _ *record, in object) *reply {
 			draft.set("lower_login", strings.ToLower(draft.text("login")))
+			draft.set("new_places", in.pick("organization_ids", "location_ids"))
 			return nil
 		},
 		validate: func(c *call, draft, _ *record, found *problems) {
 			found.addIf(c.taken(draft, "lower_login"), "login", "already exists")
+			found.addIf(draft.number("auth_source_id") == internalAuthSourceID && blank(draft.get("password")), "password_hash", isBlank)
+			c.validateDefaultTaxonomies(draft, found)
 		},
 		index: func(c *call, user *record, view object) {
 			view.with(object{
@@ -112,6 +115,21 @@ func init() {
 		},
 	})
 	handle("GET /api/permissions/current_permissions", anyUser, (*call).listOwnPermissions)
+}
+
+// validateDefaultTaxonomies lets only an administrator default to an organization or a location that is not theirs.
+func (c *call) validateDefaultTaxonomies(user *record, found *problems) {
+	given := asObject(user.get("new_places"))
+	user.columns.without("new_places")
+	for _, name := range words("organization location") {
+		own := c.linkedIDs(user, name+"s")
+		if given[name+"_ids"] != nil {
+			own = asIDs(given[name+"_ids"])
+		}
+		chosen := c.related(user, "default_"+name+"_id")
+		isOwn := slices.ContainsFunc(c.lineage(chosen), func(r *record) bool { return slices.Contains(own, r.id) })
+		found.addIf(chosen != nil && !isOwn && !user.flag("admin"), "default_"+name, "default "+name+"s need to be user "+name+"s first")
+	}
 }
 
 // bcryptLookalike fills the places where a real server shows a stored hash.

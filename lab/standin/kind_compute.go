@@ -92,6 +92,7 @@ func validateComputeResource(_ *call, draft, old *record, found *problems) {
 	found.addIf(blank(draft.get("provider")), "provider", isBlank)
 	found.addIf(backends[draft.text("provider")] == nil, "provider", isNotListed)
 	found.addIf(blank(draft.get("url")), "url", isBlank)
+	found.addIf(draft.get("provider") == vmwareProvider && blank(draft.get("password")), "password", isBlank)
 	found.addIf(!slices.Contains(words("vnc spice vmrc"), draft.text("display_type")), "display_type", isNotListed)
 }
 

@@ -22,6 +22,9 @@ func init() {
 		validate: func(c *call, draft, old *record, found *problems) {
 			password := draft.text("root_pass")
 			found.addIf(password != "" && len(password) < minRootPassword, "root_pass", shortRootPassword)
+			profile := draft.get("compute_profile_id")
+			isEmpty := profile != nil && c.findBy("compute_attributes", "compute_profile_id", profile) == nil
+			found.addIf(isEmpty && profile != old.get("compute_profile_id"), "compute_profile", "is not valid.")
 			c.validatePuppet(draft, old, found)
 		},
 		saved: func(c *call, group *record, _ bool) *reply {

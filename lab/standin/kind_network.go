@@ -118,6 +118,10 @@ func validateSubnet(_ *call, draft, old *record, found *problems) {
 	found.addIf(blank(draft.get("mtu")), "mtu", isBlank)
 	found.addIf(blank(draft.get("ipam")), "ipam", "not supported by this protocol")
 	found.addIf(!slices.Contains(words("DHCP Static"), draft.text("boot_mode")), "boot_mode", isNotListed)
+	for _, end := range words("from to") {
+		address, valid := parseIP(draft.text(end))
+		found.addIf(valid && networkOf(draft).IsValid() && !networkOf(draft).Contains(address), end, "does not belong to subnet")
+	}
 	found.addIf(old != nil && draft.differs(old, "network_type"), "type", "can't be updated after subnet is saved")
 }
 

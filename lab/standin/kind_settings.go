@@ -26,6 +26,7 @@ var (
 		{"clean_up_failed_deployment", "Clean up failed deployment", "provisioning", true},
 		{"destroy_vm_on_host_delete", "Destroy associated VM on host delete", "provisioning", false},
 		{"root_pass", "Root password", "provisioning", ""},
+		{"safemode_render", "Safemode rendering", "provisioning", true},
 		{"token_duration", "Installation token lifetime", "provisioning", 360},
 		{"unattended_url", "Unattended URL", "provisioning", "http://foreman.example.test"},
 	}

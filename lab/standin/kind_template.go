@@ -10,7 +10,7 @@ const lockedTemplate = "This template is locked. Please clone it to a new templa
 func init() {
 	declare(kind{
 		route: "template_kinds", name: "template_kind", actions: words("index"), permission: "provisioning_templates",
-		columns: words("name"), unsorted: true,
+		columns: words("name"), unsorted: true, emptyIfAll: true,
 	})
 	declare(kind{
 		route: "ptables", name: "ptable", table: "templates", taxable: true, links: words("operatingsystems"),
@@ -68,7 +68,7 @@ func init() {
 			"operatingsystem_id operatingsystem_name"),
 	})
 	declare(kind{
-		route: "template_inputs", name: "template_input", permission: "provisioning_templates",
+		route: "template_inputs", name: "template_input", permission: "provisioning_templates", onlyByID: true,
 		paths: []string{"/api/templates/:template_id/template_inputs"}, targets: map[string]string{"template_id": "provisioning_templates"},
 		columns: words("name required input_type fact_name variable_name puppet_class_name puppet_parameter_name description " +
 			"template_id options advanced value_type resource_type default hidden_value"),

@@ -95,23 +95,46 @@ func (c *call) serveTemplate() *reply {
 			return unattendedError(http.StatusNotFound, "unable to find %s template for %s running %s",
 				c.path["kind"], h.name(), c.related(h.record, "operatingsystem_id").label())
 		}
+		if err := checkSafeMode(template); err != nil {
+			return unattendedError(http.StatusInternalServerError, "There was an error rendering the %s template: %s", template.label(), err)
+		}
 		return plain(http.StatusOK, c.render(template, h))
 	})
 }
 
-// templateFor is the default template of a kind for the host's operating system.
+// templateFor is the template of a kind that the host's group has for its operating system, or else that system's default.
 func (c *call) templateFor(h *host, kindName string) *record {
 	kindID := c.findBy("template_kinds", "name", kindName).get("id")
+	system := c.related(h.record, "operatingsystem_id")
+	for _, combination := range c.where("template_combinations", "hostgroup_id", h.get("hostgroup_id")) {
+		template := c.related(combination, "provisioning_template_id")
+		if template.get("template_kind_id") == kindID && system != nil && c.isLinked(template, system) {
+			return template
+		}
+	}
 	defaults := c.where("os_default_templates", "operatingsystem_id", h.get("operatingsystem_id"))
 	return c.related(first(defaults, func(r *record) bool { return r.get("template_kind_id") == kindID }), "provisioning_template_id")
 }
 
 var (
-	erbTag  = regexp.MustCompile(`(?s)<%(#|=)(.*?)(?:-%>\n?|%>)`)
-	erbCall = regexp.MustCompile(`^([@\w.]+)(?:[ (]\s*['"]([^'"]*)['"](?:\s*,\s*['"]([^'"]*)['"])?\s*\)?)?$`)
+	erbTag  = regexp.MustCompile(`(?s)<%(#|=)?(.*?)(?:-%>\n?|%>)`)
+	erbLink = regexp.MustCompile(`foreman_url\('(\w+)'\)`)
+	// erbAssignment is an assignment to an element or an attribute.
+	erbAssignment = regexp.MustCompile(`[@\w]+(?:\[[^\]\n]*\]|\.\w+) = [\w.]+`)
+	erbCall       = regexp.MustCompile(`^([@\w.]+)(?:[ (]\s*['"]([^'"]*)['"](?:\s*,\s*['"]([^'"]*)['"])?\s*\)?)?$`)
 )
 
-// render knows comments and a few calls, and leaves any other ERB as it is written.
+// checkSafeMode knows one of the things that Foreman's sandbox refuses.
+func checkSafeMode(template *record) error {
+	for _, tag := range erbTag.FindAllStringSubmatch(template.text("template"), -1) {
+		if code := erbAssignment.FindString(tag[2]); code != "" && tag[1] != "#" {
+			return fmt.Errorf("Safemode doesn't allow to access 'attrasgn' on %s", code)
+		}
+	}
+	return nil
+}
+
+// render knows comments and a few calls. It leaves any other ERB as it is written, but for the links in it.
 func (c *call) render(template *record, h *host) string {
 	return erbTag.ReplaceAllStringFunc(template.text("template"), func(tag string) string {
 		parts := erbTag.FindStringSubmatch(tag)
@@ -119,8 +142,10 @@ func (c *call) render(template *record, h *host) string {
 			return ""
 		}
 		expression := erbCall.FindStringSubmatch(strings.TrimSpace(parts[2]))
-		if expression == nil {
-			return tag
+		if expression == nil || parts[1] == "" {
+			return erbLink.ReplaceAllStringFunc(tag, func(call string) string {
+				return "'" + c.unattendedURL(h, erbLink.FindStringSubmatch(call)[1]) + "'"
+			})
 		}
 		switch name, argument, fallback := expression[1], expression[2], expression[3]; name {
 		case "foreman_url":

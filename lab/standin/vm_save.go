@@ -118,6 +118,11 @@ func (c *call) ensureVM(change *hostChange) error {
 }
 
 func (c *call) createVM(change *hostChange, resource *record) error {
+	if change.fromImage() && c.related(change.record, "image_id").flag("user_data") {
+		if err := checkSafeMode(c.templateFor(change.host, "user_data")); err != nil {
+			return fmt.Errorf("Render user data template for %s task failed with the following error: %w", change.name(), err)
+		}
+	}
 	b := backendOf(resource)
 	vm := &VM{Name: change.name(), ComputeResourceID: resource.id, Attributes: change.vmAttributes}
 	vm.CPUs, vm.MemoryBytes = b.size(vm.Attributes)
@@ -156,8 +161,10 @@ func (c *call) newNIC(b *backend, nic *record) VMNIC {
 }
 
 func (c *call) checkRoom(b *backend, vm *VM) error {
-	for _, nic := range vm.NICs {
-		if nic.Network != "" && !slices.Contains(c.vms.networkNames(), nic.Network) {
+	for i, nic := range vm.NICs {
+		// For libvirt, Foreman looks up only the first NIC's network.
+		isChecked := i == 0 || b != backends[libvirtProvider]
+		if isChecked && nic.Network != "" && !slices.Contains(c.vms.networkNames(), nic.Network) {
 			return fmt.Errorf(b.missingNetwork, nic.Network)
 		}
 	}
