@@ -10,10 +10,9 @@ resource "foreman_provisioningtemplate" "kickstart" {
   name                = "Site kickstart"
   template_kind_id    = data.foreman_templatekind.provision.id
   operatingsystem_ids = [data.foreman_operatingsystem.rocky.id]
-  locked              = true
   template            = <<-EOT
     url --url <%= medium_uri %>
     <%= @host.diskLayout %>
-    <%= snippet 'Site post-install' %>
+    <%= snippet_if_exists 'Site post-install' %>
   EOT
 }

@@ -1,3 +1,4 @@
+# Foreman refuses an input for a locked template.
 data "foreman_provisioningtemplate" "kickstart" {
   name = "Site kickstart"
 }
