@@ -24,7 +24,7 @@ func TestAccTokenInstallsAdoptsOrRefusesANewMachine(t *testing.T) {
 	fqdn := func(node string) string { return r.Admin.Host(node).Get("name").String() }
 	r.Admin.Post("/api/config_reports",
 		fmt.Sprintf(`{"config_report": {"host": %q, "reported_at": "2026-01-01 00:00:00 UTC", "status": {}, "metrics": {}}}`, fqdn("node05")))
-	r.Admin.Post("/api/hosts/facts", fmt.Sprintf(`{"name": %q, "facts": {"fqdn": %[1]q}}`, fqdn("node06")))
+	r.Admin.Post("/api/hosts/facts", fmt.Sprintf(`{"name": %q, "facts": {"operatingsystem": "LabOS", "operatingsystemrelease": "9"}}`, fqdn("node06")))
 
 	// Consent to a reinstall is no consent to erase a machine that the token has never installed.
 	r.setTokens("1", consent)

@@ -99,8 +99,9 @@ func createTwo(l *acctest.Lab, route, wrapper, fields string) (ids [2]int64) {
 	return ids
 }
 
+// puppetAttributes need a plugin, which a real Foreman may lack.
 func puppetAttributes(l *acctest.Lab, proxies [2]int64) []attributeCase {
-	if !acctest.HasPlugin("foreman_puppet") {
+	if acctest.OnRealForeman() {
 		return nil
 	}
 	return []attributeCase{
@@ -130,7 +131,8 @@ func chooseHypervisor() hypervisorCase {
 		}
 	}
 	return hypervisorCase{
-		`, "provider": "Vmware", "server": "vcenter%[1]d.test", "user": "u", "password": "p", "datacenter": "d"`, hclBody{"hypervisor": "vmware"},
+		`, "provider": "Vmware", "server": "vcenter%[1]d.test", "user": "u", "password": "p", "datacenter": "d"`,
+		hclBody{"hypervisor": "vmware", "password_wo": "throwaway", "password_wo_version": 1},
 		[]attributeCase{
 			valueAttr("server", "a.test", "b.test").staying(), stringAttr("user").staying(), stringAttr("datacenter").staying(),
 			console, valueAttr("cachingenabled", true, false).as("caching_enabled").resetsTo(true),
@@ -260,14 +262,17 @@ func kindCases(l *acctest.Lab) []kindCase {
 				stringAttr("puppet_class_name"), stringAttr("puppet_parameter_name"), stringAttr("default"), boolAttr("required"), boolAttr("hidden_value"),
 				boolAttr("advanced").unreturned(), valueAttr("value_type", "date", "search").unreturned(), stringAttr("resource_type").unreturned(),
 			}},
-		{"user", "users", "user", nil, hclBody{"login": "one"}, "one", placed(
+		{"user", "users", "user", hclBody{"password_wo": "throwaway", "password_wo_version": 1}, hclBody{"login": "one"}, "one", []attributeCase{
 			stringAttr("login").staying(), stringAttr("firstname"), stringAttr("lastname"),
 			valueAttr("mail", "a@example.test", "b@example.test").staying(), description,
 			valueAttr("locale", "de", "fr"), valueAttr("timezone", "Berlin", "Tokyo"), boolAttr("admin"), boolAttr("disabled"),
 			idAttr("default_organization_id", organizations).shownAs("default_organization"),
 			idAttr("default_location_id", locations).shownAs("default_location"),
 			linksAttr("role_ids", "roles", roles),
-		)},
+			// Each default must be among these.
+			valueAttr("organization_ids", organizations[:], organizations[1:]).shownAs("organizations"),
+			valueAttr("location_ids", locations[:], locations[1:]).shownAs("locations"),
+		}},
 		{"usergroup", "usergroups", "usergroup", nil, hclBody{"name": "team1"}, "team1", []attributeCase{
 			valueAttr("name", "team1", "team2").staying(), boolAttr("admin"),
 			linksAttr("user_ids", "users", users), linksAttr("usergroup_ids", "usergroups", usergroups), linksAttr("role_ids", "roles", roles),

@@ -2,7 +2,9 @@ package acceptance
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -76,13 +78,18 @@ func TestAccCatalogTakesOverTheOldProvidersState(t *testing.T) {
 		t.Fatal(err)
 	}
 	l := emptyLab(t)
-	w := l.Workspace(string(configuration))
+	// The records are first made with this provider, and Foreman takes no user without a password.
+	acctest.NeedsCLI(t, "1.11.0", "1.11.0")
+	w := l.Workspace(regexp.MustCompile(`\{\s*login = "deploy"\s*\}`).ReplaceAllString(string(configuration),
+		"{\nlogin = \"deploy\"\npassword_wo = \"throwaway\"\npassword_wo_version = 1\n}"))
 	w.Apply()
+	w.Write(string(configuration))
 	// Values that the old provider stored although they were not configured, and one that it did not know.
 	id := func(name string) int64 { return w.Resource("foreman_" + name + ".it").Get("id").Int() }
 	l.Admin.Put("/api/hostgroups/metal", hclBody{"hostgroup": hclBody{"subnet_id": id("subnet"), "description": "theirs"}})
 	l.Admin.Put("/api/ptables/plain", hclBody{"ptable": hclBody{"operatingsystem_ids": []int64{id("operatingsystem")}}})
-	l.Admin.Put("/api/templates/kickstart/template_inputs/disk", `{"template_input": {"required": true}}`)
+	l.Admin.Put(fmt.Sprintf("/api/templates/%d/template_inputs/%d", id("provisioningtemplate"), id("templateinput")),
+		`{"template_input": {"required": true}}`)
 	subnet := id("subnet")
 
 	w.RestoreState(oldCatalogState(w))

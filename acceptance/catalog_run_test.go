@@ -58,6 +58,7 @@ func (r *catalogRun) apply() {
 
 func newCatalogRun(t *testing.T, l *acctest.Lab) *catalogRun {
 	t.Helper()
+	acctest.NeedsCLI(t, "1.11.0", "1.11.0") // for the passwords that a user and a vCenter need
 	r := &catalogRun{t: t, lab: l, w: l.Workspace("")}
 	for _, kind := range kindCases(l) {
 		r.kinds = append(r.kinds, &kindRun{kindCase: kind})
@@ -115,6 +116,7 @@ func storedAsConfigured(a attributeCase, record acctest.JSON) any {
 				ids = append(ids, row.Get("id").Int())
 			}
 		}
+		slices.Sort(ids)
 		return ids
 	case map[string]string:
 		var values map[string]string
@@ -258,7 +260,8 @@ func (r *catalogRun) drift() {
 				// Hiding a value would also hide its drift.
 				// An HTTP proxy shows no creation time, so with a new name and a new URL it is another record.
 				isProxyURL := k.resource == "httpproxy" && a.name == "url"
-				if !a.notReturned && a.key != "puppet_attributes" && a.shown != "hidden_value?" && !isProxyURL {
+				// The second network does not hold the second range.
+				if !a.notReturned && a.key != "puppet_attributes" && a.shown != "hidden_value?" && !isProxyURL && a.name != "network" {
 					changes[a.key] = a.second
 				}
 			}
@@ -272,8 +275,7 @@ func (r *catalogRun) lookUp() {
 	for _, k := range r.kinds {
 		byID := hclBody{"id": k.id}
 		maps.Copy(byID, k.constant)
-		delete(byID, "hypervisor")
-		delete(byID, "url")
+		maps.DeleteFunc(byID, func(name string, _ any) bool { return !strings.HasSuffix(name, "id") })
 		text += k.findBy.block(fmt.Sprintf(`data "foreman_%s" "by_name"`, k.resource)) + byID.block(fmt.Sprintf(`data "foreman_%s" "by_id"`, k.resource))
 	}
 	w := r.lab.Workspace(text)
@@ -311,6 +313,7 @@ func (r *catalogRun) importAll() {
 	var configuration string
 	for _, k := range r.kinds {
 		shown := maps.Clone(k.declared)
+		maps.DeleteFunc(shown, func(name string, _ any) bool { return strings.HasPrefix(name, "password_wo") })
 		for _, a := range k.attributes {
 			if a.notReturned || a.name == "provisioning_templates" {
 				delete(shown, a.name)

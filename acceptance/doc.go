@@ -1,13 +1,12 @@
 // Package acceptance holds the tests that run the provider under a real Terraform or OpenTofu CLI.
 // Each file is named after what it tests, and helper_*_test.go hold what they share.
 // CI runs every test on Terraform, and those named TestAcc* on OpenTofu too.
+// "make test-live" runs them on a real Foreman, but for those in needStandIn.
 //
 // # Safety
 //
 // The safety tests make an operator's ordinary mistakes. They check the machines' disks and power and Foreman's
-// records, and follow the advice that each refusal gives. With FOREMAN_TEST_URL, those that need nothing of the
-// stand-in run on a real Foreman. The tests of clones then need a compute resource "lab-libvirt" with a
-// user-data image "lab-image", and a compute profile "lab-small".
+// records, and follow the advice that each refusal gives.
 //
 // # Earlier releases
 //

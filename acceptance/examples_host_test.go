@@ -67,6 +67,8 @@ func TestAccExampleVMImage(t *testing.T) {
 	if !sawProperties || !strings.Contains(vm.UserData, "token=") {
 		t.Errorf("the clone is %+v", vm)
 	}
+	// libvirt's test driver takes a raw clone, which its other drivers refuse.
+	l.Admin.Get(l.Admin.HostPath("web01")+"/vm_compute_attributes").Get("volumes_attributes", "0", "format_type").Expect("qcow2")
 	host.Get("build").Expect(false)
 	host.Get("managed").Expect(true)
 	w.Output("address").Expect("198.18.0.10")
@@ -96,24 +98,33 @@ func TestAccExampleUnmanaged(t *testing.T) {
 }
 
 func TestAccExamplePuppetClassifier(t *testing.T) {
-	needsPuppet(t)
 	l := startHostLab(t, testlab.Options{VMs: true})
 	w := l.Example("examples/puppet-classifier")
-	w.Set("puppet_proxy_id", l.add("smart_proxies", "smart_proxy", `"name": "proxy", "url": "http://proxy.example.test"`))
+	proxy := l.add("smart_proxies", "smart_proxy", `"name": "proxy", "url": "http://proxy.example.test"`)
+	if acctest.OnRealForeman() {
+		withoutPuppetClasses(w)
+		l.Admin.Put(l.hcl("/api/hostgroups/GROUP"), hclBody{"hostgroup": hclBody{"puppet_ca_proxy_id": proxy}})
+	} else {
+		w.Set("puppet_proxy_id", proxy)
+	}
+	expectClasses := func(names ...string) {
+		t.Helper()
+		if !acctest.OnRealForeman() {
+			l.Admin.Host("app01").Get("environment_name").Expect("production")
+			expectHostKeys(t, "classes", l.Admin.Host("app01").Get("puppetclasses").By("name"), names...)
+		}
+	}
 	w.Apply()
 	w.ExpectEmptyPlan()
-	host := l.Admin.Host("app01")
-	host.Get("environment_name").Expect("production")
-	expectHostKeys(t, "classes", host.Get("puppetclasses").By("name"), "motd", "ntp")
+	expectClasses("motd", "ntp")
 	l.expectNoBuildOrPower()
 
 	w.Set("puppet_class_ids", nil)
 	w.Set("sign_certificate", true)
 	w.Apply()
 	w.ExpectEmptyPlan()
-	host = l.Admin.Host("app01")
-	host.Get("build").Expect(true)
-	expectHostKeys(t, "classes", host.Get("puppetclasses").By("name"))
+	l.Admin.Host("app01").Get("build").Expect(true)
+	expectClasses()
 
 	before := len(l.SmartProxy.ProxyCalls())
 	l.expectCleanDestroy(w)

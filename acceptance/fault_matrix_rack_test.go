@@ -27,6 +27,8 @@ const (
 	overRedfishSessions bmcDialect = "Redfish with sessions"
 )
 
+func faultFreeTimeout() string { return acctest.Patience(20 * time.Second).String() }
+
 // faultConfig gives each machine a token, a wait and a power state. Its variables set the release and the timeouts.
 func faultConfig(l *acctest.Lab, nodes []*testlab.Node) *acctest.Config {
 	config := l.Config()
@@ -35,8 +37,8 @@ func faultConfig(l *acctest.Lab, nodes []*testlab.Node) *acctest.Config {
 		max_concurrent_requests = 100
 		bmc                     = { username = var.bmc_username, password = var.bmc_password, timeout = var.bmc_timeout }`
 	config.Extra = `
-		variable "request_timeout" { default = "20s" }
-		variable "bmc_timeout" { default = "20s" }
+		variable "request_timeout" { default = "` + faultFreeTimeout() + `" }
+		variable "bmc_timeout" { default = "` + faultFreeTimeout() + `" }
 		variable "release" { default = 1 }`
 	config.Hosts = nil
 	for _, node := range nodes {
@@ -238,7 +240,7 @@ func (r *faultRack) allHeld() bool {
 	defer r.mu.Unlock()
 	isInjected := func(m *faultMachine) bool { return m.injected }
 	return slices.ContainsFunc(r.machines, isInjected) &&
-		(time.Since(r.lastSent) > 2*time.Second || !slices.ContainsFunc(r.machines, func(m *faultMachine) bool { return !m.injected }))
+		(time.Since(r.lastSent) > acctest.Patience(2*time.Second) || !slices.ContainsFunc(r.machines, func(m *faultMachine) bool { return !m.injected }))
 }
 
 func (r *faultRack) apply() *acctest.Command {
@@ -253,8 +255,8 @@ func (r *faultRack) setTimeouts(timeout string) {
 func (r *faultRack) applyWithFaults() acctest.Result {
 	how := r.machines[0].ending
 	if how == leftRunning {
-		r.setTimeouts("3s")
-		defer r.setTimeouts("20s")
+		r.setTimeouts(acctest.Patience(3 * time.Second).String())
+		defer r.setTimeouts(faultFreeTimeout())
 	}
 	r.Tap.Inject(r.decide)
 	command := r.apply()

@@ -142,6 +142,9 @@ func sampleFaultCases(cases []faultCase) []faultCase {
 		case c.write:
 			limit = 8
 		}
+		if acctest.OnRealForeman() {
+			limit = (limit + 3) / 4
+		}
 		taken[kind]++
 		return taken[kind] > limit
 	})

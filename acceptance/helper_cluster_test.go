@@ -209,7 +209,7 @@ func (r *rack) awaitPolling(apply *acctest.Command) {
 		if now := len(r.Tap.Writes()); now != writes {
 			writes, since = now, time.Now()
 		}
-		return time.Since(since) > time.Second
+		return time.Since(since) > acctest.Patience(time.Second)
 	})
 }
 

@@ -174,9 +174,8 @@ func rewording(pairs ...string) func(http.Handler) http.Handler {
 	}
 }
 
-func needsPuppet(t *testing.T) {
-	t.Helper()
-	if !acctest.HasPlugin("foreman_puppet") {
-		t.Skip("needs a Foreman with the plugin foreman_puppet")
-	}
+// withoutPuppetClasses fits examples/puppet-classifier to a real Foreman, whose API cannot put classes into an environment.
+func withoutPuppetClasses(w *acctest.Workspace) {
+	w.Set("environment_id", nil)
+	w.Set("puppet_class_ids", nil)
 }

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -27,42 +28,55 @@ func oldProviderRecording(t *testing.T, release, name string) string {
 	return string(content)
 }
 
-// oldProviderLab holds the hosts of a recorded state, and all that they name, under the same ids.
-func oldProviderLab(t *testing.T, release, state string) *acctest.Lab {
-	t.Helper()
-	l := acctest.StartLab(t, testlab.Options{Empty: true})
-	// add makes records until one has the id. NUMBER keeps their names apart.
-	add := func(route, wrapper string, id int64, fields string) {
-		t.Helper()
-		for number := int64(1); number <= id; number++ {
-			body := strings.ReplaceAll(fields, "NUMBER", strings.Repeat("x", int(id-number)))
-			if l.Admin.Post("/api/"+route, fmt.Sprintf(`{%q: {%s}}`, wrapper, body)).Get("id").Int() == id {
-				return
-			}
-		}
-		t.Fatalf("no record in %s got the id %d", route, id)
-	}
-	add("domains", "domain", 2, `"name": "NUMBERexample.net"`)
-	add("smart_proxies", "smart_proxy", 1, `"name": "proxy", "url": "https://proxy.example.test"`)
-	add("subnets", "subnet", 1, `"name": "hosts", "network": "192.0.2.0", "cidr": 24, "ipam": "Internal DB",
-		"from": "192.0.2.125", "to": "192.0.2.200", "domain_ids": [2]`)
-	add("subnets", "subnet", 2, `"name": "bmcs", "network": "198.51.100.0", "cidr": 24, "bmc_id": 1`)
-	add("media", "medium", 1, `"name": "mirror", "path": "http://mirror.example.test/os", "os_family": "Redhat"`)
-	add("ptables", "ptable", 41, `"name": "layout", "layout": "autopart", "os_family": "Redhat"`)
-	add("operatingsystems", "operatingsystem", 1,
-		`"name": "OS", "major": "9", "family": "Redhat", "architecture_ids": [1], "medium_ids": [1], "ptable_ids": [41]`)
-	add("provisioning_templates", "provisioning_template", 42,
-		`"name": "user data", "template": "#cloud-config", "template_kind_id": 9, "operatingsystem_ids": [1]`)
-	add("operatingsystems/1/os_default_templates", "os_default_template", 2, `"template_kind_id": 9, "provisioning_template_id": 42`)
-	add("hostgroups", "hostgroup", 3,
-		`"name": "groupNUMBER", "root_pass": "group-password", "architecture_id": 1, "operatingsystem_id": 1, "medium_id": 1, "ptable_id": 41`)
-	add("compute_resources", "compute_resource", 1, `"name": "libvirt", "provider": "Libvirt", "url": "test:///default"`)
-	add("compute_profiles", "compute_profile", 2, `"name": "profileNUMBER"`)
-	add("compute_resources/1/images", "image", 4,
-		`"name": "imageNUMBER", "uuid": "NUMBER00000000-0000-4000-8000-000000000004", "username": "root",
-		"operatingsystem_id": 1, "architecture_id": 1, "user_data": true`)
+// migrationLab holds the hosts of a recorded state, and all that they name.
+type migrationLab struct {
+	*acctest.Lab
+	// ids has the lab's id for each reference of the recording, such as "subnet_id 2" or "id 101".
+	ids map[string]string
+}
 
-	l.Foreman().Fill(100)
+var recordedID = regexp.MustCompile(`\b(\w*id)("?\s*[:=]\s*"?)(\d+)\b`)
+
+// withOwnIDs rewrites a recorded configuration or state, or a request that uses the recorded ids.
+func (l migrationLab) withOwnIDs(text string) string {
+	return recordedID.ReplaceAllStringFunc(text, func(reference string) string {
+		parts := recordedID.FindStringSubmatch(reference)
+		return parts[1] + parts[2] + cmp.Or(l.ids[parts[1]+" "+parts[3]], parts[3])
+	})
+}
+
+// add creates the record that the recording refers to, and returns its id.
+func (l migrationLab) add(reference, route, wrapper, fields string) string {
+	l.ids[reference] = l.Admin.Post("/api/"+route, l.withOwnIDs(fmt.Sprintf(`{%q: {%s}}`, wrapper, fields))).Get("id").String()
+	return l.ids[reference]
+}
+
+func (l migrationLab) addCatalog() {
+	domain := l.add("domain_id 2", "domains", "domain", `"name": "example.net"`)
+	l.add("bmc_id 1", "smart_proxies", "smart_proxy", `"name": "proxy", "url": "https://proxy.example.test"`)
+	l.add("subnet_id 1", "subnets", "subnet", `"name": "hosts", "network": "192.0.2.0", "cidr": 24, "ipam": "Internal DB",
+		"from": "192.0.2.125", "to": "192.0.2.200", "domain_ids": [`+domain+`]`)
+	l.add("subnet_id 2", "subnets", "subnet", `"name": "bmcs", "network": "198.51.100.0", "cidr": 24, "bmc_id": 1`)
+	medium := l.add("medium_id 9", "media", "medium", `"name": "mirror", "path": "http://mirror.example.test/os", "os_family": "Redhat"`)
+	table := l.add("ptable_id 11", "ptables", "ptable", `"name": "layout", "layout": "autopart", "os_family": "Redhat"`)
+	system := l.add("operatingsystem_id 7", "operatingsystems", "operatingsystem",
+		`"name": "OS", "major": "9", "family": "Redhat", "architecture_ids": [1], "medium_ids": [`+medium+`], "ptable_ids": [`+table+`]`)
+	l.add("provisioning_template_id 1", "provisioning_templates", "provisioning_template",
+		`"name": "user data", "template": "#cloud-config", "template_kind_id": 9, "operatingsystem_ids": [`+system+`]`)
+	l.add("", "operatingsystems/"+system+"/os_default_templates", "os_default_template", `"template_kind_id": 9, "provisioning_template_id": 1`)
+	l.add("hostgroup_id 3", "hostgroups", "hostgroup",
+		`"name": "group", "root_pass": "group-password", "architecture_id": 1, "operatingsystem_id": 7, "medium_id": 9, "ptable_id": 11`)
+	resource := l.add("compute_resource_id 1", "compute_resources", "compute_resource", `"name": "libvirt", "provider": "Libvirt", "url": "test:///default"`)
+	l.add("compute_profile_id 2", "compute_profiles", "compute_profile", `"name": "profile"`)
+	l.add("image_id 4", "compute_resources/"+resource+"/images", "image",
+		`"name": "image", "uuid": "00000000-0000-4000-8000-000000000004", "username": "root",
+		"operatingsystem_id": 7, "architecture_id": 1, "user_data": true`)
+}
+
+func oldProviderLab(t *testing.T, release, state string) migrationLab {
+	t.Helper()
+	l := migrationLab{acctest.StartLab(t, testlab.Options{Empty: true, VMs: true}), map[string]string{}}
+	l.addCatalog()
 	hosts := map[int64]string{}
 	recorded := acctest.ParseJSON(t, state, []byte(oldProviderRecording(t, release, state+".tfstate"))).Get("resources").By("name")
 	host := func(name, fields string) {
@@ -80,7 +94,7 @@ func oldProviderLab(t *testing.T, release, state string) *acctest.Lab {
 		"interfaces_attributes": [{"identifier": "eth0", "subnet_id": 1, "primary": true, "provision": true,
 			"compute_attributes": {"type": "bridge", "bridge": "br0"}}],
 		"compute_attributes": {"cpus": 4, "memory": 8589934592,
-			"volumes_attributes": {"0": {"capacity": "20G", "format_type": "qcow2", "pool_name": "default"}}}`
+			"volumes_attributes": {"0": {"capacity": "20G", "format_type": "qcow2", "pool_name": "default-pool"}}}`
 	method := "image"
 	if strings.HasPrefix(release, "v0.5.") {
 		method = "build" // these never told Foreman
@@ -88,22 +102,22 @@ func oldProviderLab(t *testing.T, release, state string) *acctest.Lab {
 	host("image", `"name": "img01", "image_id": 4, "provision_method": "`+method+`", `+vm)
 	host("vm", `"name": "vm01", `+vm)
 	for _, id := range slices.Sorted(maps.Keys(hosts)) {
-		body := fmt.Sprintf(`{"host": {"hostgroup_id": 3, "domain_id": 2, "managed": true, "build": %t, %s}}`, state == "created", hosts[id])
-		l.Admin.Post("/api/hosts", body).Get("id").Expect(id)
+		const shared = `"hostgroup_id": 3, "domain_id": 2, "managed": true, "build": %t, %s`
+		l.add(fmt.Sprint("id ", id), "hosts", "host", fmt.Sprintf(shared, state == "created", hosts[id]))
 	}
 	return l
 }
 
 // movedWorkspace does what the migration guide says, up to the first plan.
-func movedWorkspace(t *testing.T, l *acctest.Lab, release, state string, edit func(string) string) *acctest.Workspace {
+func movedWorkspace(t *testing.T, l migrationLab, release, state string, edit func(string) string) *acctest.Workspace {
 	t.Helper()
 	w := acctest.NewWorkspace(t)
-	w.WriteFile("main.tf", edit(strings.NewReplacer(
+	w.WriteFile("main.tf", l.withOwnIDs(edit(strings.NewReplacer(
 		"127.0.0.1:23020", strings.TrimPrefix(l.URL, "http://"),
 		`"terraform"`, `"`+testlab.ForemanUsername+`"`,
 		"made-up-api-password", testlab.ForemanPassword,
-	).Replace(oldProviderRecording(t, release, "main.tf"))))
-	w.RestoreState(oldProviderRecording(t, release, state+".tfstate"))
+	).Replace(oldProviderRecording(t, release, "main.tf")))))
+	w.RestoreState(l.withOwnIDs(oldProviderRecording(t, release, state+".tfstate")))
 	acctest.StartCommand(t, w.Dir, nil, acctest.ProviderBinary(t), "migrate", "-write", ".").Wait().Succeeded().ExpectHidden("made-up", testlab.ForemanPassword)
 	acctest.StartCommand(t, w.Dir, w.Environment(), w.CLI.Path,
 		"state", "replace-provider", "-auto-approve", "terraform-coop/foreman", acctest.Source).Wait().Succeeded()
@@ -235,14 +249,14 @@ func TestMoveClearsNothingAndReplacesNoDependent(t *testing.T) {
 	w.RestoreState(strings.NewReplacer(
 		`"resources":[`, `"resources": [{"mode": "managed", "type": "terraform_data", "name": "bootstrap",
 			"provider": "provider[\"terraform.io/builtin/terraform\"]",
-			"instances": [{"attributes": {"id": "first", "triggers_replace": {"value": "101", "type": "string"}}}]},`,
+			"instances": [{"attributes": {"id": "first", "triggers_replace": {"value": "`+l.ids["id 101"]+`", "type": "string"}}}]},`,
 		`"identifier":"eno2"`, `"identifier":""`, // it was entered in Foreman for the move
 	).Replace(w.RawState()))
 	w.Plan().Expect("2 to add, 0 to change, 0 to destroy")
 }
 
 func TestMovedConfigurationInstallsItsNextVM(t *testing.T) {
-	acctest.NeedsStandIn(t)
+	t.Parallel()
 	l := acctest.StartLab(t, testlab.Options{VMs: true})
 	w := acctest.NewWorkspace(t)
 	w.WriteFile("main.tf.json", fmt.Sprintf(`{
@@ -262,7 +276,7 @@ func TestMovedConfigurationInstallsItsNextVM(t *testing.T) {
 	}
 	w.WriteFile("main.tf.json", strings.Replace(string(moved), `"record_only": true`, `"record_only": false`, 1))
 	w.Apply().Expect("2 added", `"web01.`+standin.LabDomain+`",`)
-	if vm, _ := l.Foreman().VM("web01." + standin.LabDomain); vm.CPUs != 2 || !vm.Machine.IsOn() || l.Installs()[vm.Name] != 1 {
+	if vm, _ := l.Hypervisor.VM("web01." + standin.LabDomain); vm.CPUs != 2 || !vm.Machine.IsOn() || l.Installs()[vm.Name] != 1 {
 		t.Errorf("the VM is %+v, and the events are %v", vm, l.Log.Events())
 	}
 }
@@ -279,6 +293,6 @@ func TestHostUpgradeDropsAConsolePasswordAndRefusesAStateWithoutID(t *testing.T)
 	if withConsole == moved || strings.Contains(w.RawState(), "console-secret") {
 		t.Errorf("the console's password was not in the old state, or is in the new one:\n%s", w.RawState())
 	}
-	w.RestoreState(strings.Replace(moved, `"id":"101"`, `"id":""`, 1))
+	w.RestoreState(strings.Replace(moved, l.withOwnIDs(`"id":"101"`), `"id":""`, 1))
 	w.PlanFails("Cannot upgrade the state of host metal01.example.net", "terraform state rm")
 }

@@ -24,7 +24,8 @@ func (l hostLab) workingToken(command string) string {
 	request, response := httptest.NewRequest(http.MethodGet, "/register", nil), httptest.NewRecorder()
 	request.Header.Set("Authorization", bearerPrefix+token)
 	l.Direct.ServeHTTP(response, request)
-	if response.Code != http.StatusOK {
+	// A Foreman that is served over plain HTTP accepts the token, and then has no CA certificate to put in the script.
+	if response.Code != http.StatusOK && !strings.Contains(response.Body.String(), "SSL CA file") {
 		l.t.Fatalf("the command %q got status %d", command, response.Code)
 	}
 	return token

@@ -70,7 +70,10 @@ func expectQuietPlan(t *testing.T, w *acctest.Workspace, args ...string) {
 
 func TestAccReleasedStateOpensWithAnEmptyPlan(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
-		l, w := r.open(t, refreshedState)
+		l, w := r.open(t, appliedState)
+		expectUntouched(t, l, func() { expectQuietPlan(t, w) })
+
+		l, w = r.open(t, refreshedState)
 		released := storedValues(w)
 		expectUntouched(t, l, func() {
 			expectQuietPlan(t, w, "-refresh=false")
@@ -83,13 +86,6 @@ func TestAccReleasedStateOpensWithAnEmptyPlan(t *testing.T) {
 		for address, want := range released {
 			expectKept(t, address, want, current[address])
 		}
-	})
-}
-
-func TestAccReleasedStateThatWasNeverRefreshedOpensWithAnEmptyPlan(t *testing.T) {
-	forEachRelease(t, func(t *testing.T, r release) {
-		l, w := r.open(t, appliedState)
-		expectUntouched(t, l, func() { expectQuietPlan(t, w) })
 	})
 }
 

@@ -42,6 +42,9 @@ func TestAccNoExampleSavesAPasswordInItsPlan(t *testing.T) {
 		name := filepath.Base(filepath.Dir(example))
 		t.Run(name, func(t *testing.T) {
 			w := l.For(t).Example("examples/" + name)
+			if name == "puppet-classifier" {
+				withoutPuppetClasses(w)
+			}
 			l.SetLoginVariables(w)
 			w.Setenv("TF_VAR_root_password", rootPassword)
 			node := l.Node("node02")

@@ -19,7 +19,7 @@ var (
 )
 
 // Main runs a package's tests, on a real Foreman under "make test-live", and returns the exit code.
-// needStandIn gives the reason for each test that may call NeedsStandIn. If it is nil, any may.
+// needStandIn gives the reason for each test that may call NeedsStandIn.
 func Main(m *testing.M, needStandIn map[string]string) int {
 	standInOnly = needStandIn
 	if os.Getenv("FOREMAN_TEST_LIVE") != "1" {
@@ -57,15 +57,12 @@ func NeedsStandIn(t testing.TB) {
 	name, _, _ := strings.Cut(t.Name(), "/")
 	reason, listed := standInOnly[name]
 	if standInOnly != nil && !listed {
-		t.Fatalf("%s would not run on a real Foreman. Use the lab's Admin, Tap, SmartProxy, Hypervisor or WrapForeman, or list it in TestMain", name)
+		t.Fatalf("%s would not run on a real Foreman. Use the lab's Admin, Tap, SmartProxy, Hypervisor or WrapForeman, or add it to needStandIn", name)
 	}
 	if OnRealForeman() {
 		t.Skip("needs the stand-in Foreman: " + reason)
 	}
 }
-
-// HasPlugin reports whether Foreman has a plugin. The stand-in has all that tests ask for.
-func HasPlugin(name string) bool { return !OnRealForeman() || realForeman.HasPlugin(name) }
 
 // ParallelOnStandIn is t.Parallel for a test whose lab has ChangesSettings. On a real Foreman that runs alone.
 func ParallelOnStandIn(t *testing.T) {

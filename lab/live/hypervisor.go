@@ -179,7 +179,7 @@ func (h *Hypervisor) AddVM(computeResourceID int, name string) standin.VM {
 	api := h.tenant.API
 	var host vmHost
 	err := api.Call(http.MethodPost, "/api/hosts", seed.Fields{"host": seed.Fields{
-		"name": name, "type": "Host::Managed", "hostgroup_id": h.hostgroupID, "compute_resource_id": computeResourceID, "compute_profile_id": h.profileID,
+		"name": name, "hostgroup_id": h.hostgroupID, "compute_resource_id": computeResourceID, "compute_profile_id": h.profileID,
 	}}, &host)
 	if err == nil {
 		err = api.Call(http.MethodPut, fmt.Sprintf("/api/hosts/%d/disassociate", host.ID), seed.Fields{}, nil)

@@ -16,6 +16,10 @@ import (
 	"terraform-provider-foreman/lab/seed"
 )
 
+// hostType goes with each new host. Without it, Foreman can lose one that is created at the same moment as
+// another, and then no request can delete it. Facts and reports cannot state a type, so they wait their turn.
+const hostType = "Host::Managed"
+
 // ServeHTTP relays one request to Foreman, and its reply back.
 func (t *Tenant) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	path, inside := strings.CutPrefix(r.URL.EscapedPath(), t.options.BasePath+"/")
@@ -69,6 +73,14 @@ func (t *Tenant) exchange(r *http.Request, segments []string, body []byte) (*htt
 		}
 		request.SetBasicAuth(t.names.word(username), password)
 	}
+	switch r.Method + " " + strings.Join(segments, "/") {
+	case "POST api/hosts/facts", "POST api/config_reports":
+		t.server.creatingHosts.Lock()
+		defer t.server.creatingHosts.Unlock()
+	case "POST api/hosts", "POST register":
+		t.server.creatingHosts.RLock()
+		defer t.server.creatingHosts.RUnlock()
+	}
 	reply := httptest.NewRecorder()
 	t.server.foreman.ServeHTTP(reply, request)
 	return reply, nil
@@ -106,6 +118,7 @@ func (t *Tenant) body(method string, segments []string, body []byte) ([]byte, er
 	// A registration script sends a form.
 	if form, err := url.ParseQuery(string(body)); path == "register" && err == nil && form.Has("host[name]") {
 		form.Set("host[name]", t.names.host(form.Get("host[name]")))
+		form.Set("host[type]", hostType)
 		return []byte(form.Encode()), nil
 	}
 	var fields seed.Fields
@@ -123,6 +136,7 @@ func (t *Tenant) body(method string, segments []string, body []byte) ([]byte, er
 		edit(member(fields, "config_report"), "host", t.names.host)
 	case path == "register":
 		edit(member(fields, "host"), "name", t.names.host)
+		setDefault(member(fields, "host"), "type", hostType)
 	case strings.HasPrefix(path, "api/settings/"):
 		err = t.rememberSetting(segments[2])
 	case found && len(rest) <= 1:
@@ -163,6 +177,9 @@ func (t *Tenant) tagRecord(c collection, record seed.Fields, isNew bool) error {
 	if isNew {
 		t.place(c, record)
 		t.noteCreate(c.route)
+	}
+	if isNew && c.route == hosts {
+		setDefault(record, "type", hostType)
 	}
 	// Foreman dials both of these, so they must not be addresses that a test made up.
 	switch c.route {
@@ -225,7 +242,7 @@ func edit(fields seed.Fields, key string, change func(string) string) {
 }
 
 func setDefault(fields seed.Fields, key string, value any) {
-	if _, given := fields[key]; !given {
+	if _, given := fields[key]; !given && fields != nil {
 		fields[key] = value
 	}
 }

@@ -70,8 +70,7 @@ func (t *Tenant) SeedVMs(lab seed.IDs) (seed.VMIDs, *Hypervisor, error) {
 func (t *Tenant) Fill(count int) error {
 	s := &seeder{api: t.API}
 	for number := range count {
-		// Without its type, a host that is created at the same moment as another can be lost.
-		s.Add(hosts, seed.Fields{"name": fmt.Sprintf("filler%06d.elsewhere.test", number+1), "managed": false, "type": "Host::Managed"})
+		s.Add(hosts, seed.Fields{"name": fmt.Sprintf("filler%06d.elsewhere.test", number+1), "managed": false})
 	}
 	return s.err
 }

@@ -46,9 +46,10 @@ type Server struct {
 	runTag  string
 
 	organizationID, locationID int
-	plugins                    []string
 	// publicURLs are the addresses that Foreman writes into links.
 	publicURLs []string
+
+	creatingHosts sync.RWMutex
 
 	mu      sync.Mutex
 	tenants []*Tenant
@@ -61,7 +62,7 @@ func Connect(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{s.refuseOtherHosts, s.readSettings, s.readTaxonomies, s.readPlugins} {
+	for _, step := range []func() error{s.refuseOtherHosts, s.readSettings, s.readTaxonomies} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -140,18 +141,6 @@ func (s *Server) readTaxonomies() error {
 	}
 	return nil
 }
-
-func (s *Server) readPlugins() error {
-	var page struct{ Results []struct{ Name string } }
-	err := s.api.Call(http.MethodGet, "/api/plugins", nil, &page)
-	for _, plugin := range page.Results {
-		s.plugins = append(s.plugins, plugin.Name)
-	}
-	return err
-}
-
-// HasPlugin reports whether the server has a plugin, such as foreman_puppet.
-func (s *Server) HasPlugin(name string) bool { return slices.Contains(s.plugins, name) }
 
 // HasHypervisor reports whether tenants can have VMs.
 func (s *Server) HasHypervisor() bool { return s.config.LibvirtURL != "" }

@@ -83,9 +83,6 @@ func (s *Server) NewTenant(options Options) (*Tenant, error) {
 	return t, nil
 }
 
-// Tag is what the names of the tenant's records contain in Foreman.
-func (t *Tenant) Tag() string { return t.names.tag }
-
 // SmartProxy answers for every smart proxy of the tenant.
 func (t *Tenant) SmartProxy() *SmartProxy { return t.proxy }
 
