@@ -36,6 +36,13 @@ func (r *guideRack) open(t *testing.T, name string, more ...string) *guide {
 	return openGuide(t, r.w, name, strings.NewReplacer(append(more, r.toLab...)...))
 }
 
+func needsProgram(t *testing.T, program, debianPackage string) {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil {
+		acctest.SkipForMissingTool(t, "install "+debianPackage)
+	}
+}
+
 func TestAccTaskGuides(t *testing.T) {
 	r := &guideRack{hostLab: startHostLab(t, testlab.Options{Machines: 5, BMC: testlab.IPMI})}
 	r.w = r.newWorkspace()
@@ -119,10 +126,16 @@ func (r *guideRack) move(t *testing.T) {
 }
 
 func (r *guideRack) runFromCI(t *testing.T) {
-	g := r.open(t, "ci")
+	needsProgram(t, "jq", "jq")
+	g := r.open(t, "ci", "./terraform-provider-foreman/examples", acctest.RepoPath(t, "examples"))
 	g.patch("-\"R-12\"\n+\"R-13\"")
-	r.ExpectNoWrites(func() { g.run().Expect("ERASES", "0 to destroy") })
-	expectNone(t, "the saved plan", withDecoded(savedPlanText(t, r.w, "tfplan")), []string{r.Variables().ForemanPassword, testlab.BMCPassword})
+	r.ExpectNoWrites(func() {
+		if result := g.try().Expect(`module.build["node01"].foreman_build_token.node may erase`); result.ExitCode != 5 {
+			t.Fatalf("the policy check exited with %d:\n%s", result.ExitCode, result)
+		}
+	})
+	saved := withDecoded(savedPlanText(t, r.w, "tfplan") + r.w.ReadFile("plan.json"))
+	expectNone(t, "the saved plan", saved, []string{r.Variables().ForemanPassword, testlab.BMCPassword})
 	g.run()
 	r.ExpectInstalls(map[string]int{"node01": 3, "node02": 1, "node03": 1})
 }
@@ -138,9 +151,7 @@ func (r *guideRack) retire(t *testing.T) {
 }
 
 func (r *guideRack) feedAnsible(t *testing.T) {
-	if _, err := exec.LookPath("ansible-inventory"); err != nil {
-		acctest.SkipForMissingTool(t, "install ansible-core")
-	}
+	needsProgram(t, "ansible-inventory", "ansible-core")
 	g := r.open(t, "ansible")
 	parameters := fmt.Sprintf("/api/hostgroups/%d/parameters", r.HostgroupID())
 	r.Admin.Post(parameters, `{"parameter": {"name": "ports", "value": "[22, 443]", "parameter_type": "array"}}`)
