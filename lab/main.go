@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/lab/redfishbmc"
 	"terraform-provider-foreman/lab/testlab"
 )
 
@@ -25,6 +26,7 @@ func main() {
 	flag.IntVar(&options.Machines, "machines", 4, "number of machines")
 	flag.Func("bmc", "`kind` of BMC: ipmi, ipmi_sim, redfish, or mixed for ipmi and redfish in turn (default mixed)", options.BMC.Set)
 	flag.DurationVar(&options.InstallTime, "install-time", 5*time.Second, "how long an install takes")
+	biosTime := flag.Duration("bios-time", 2*time.Second, "how long firmware takes to apply staged BIOS settings")
 	flag.DurationVar(&startup.FinishTime, "finish-time", time.Second, "how long an installer runs after it has reported to Foreman")
 	flag.DurationVar(&startup.BootTime, "boot-time", 2*time.Second, "how long an installed system takes to answer on its health port")
 	flag.BoolVar(&startup.InstallerAnswers, "installer-answers", false, "make installers answer on the health port too")
@@ -39,6 +41,8 @@ func main() {
 	flag.IntVar(&options.OtherHosts, "other-hosts", 0, "number of unrelated hosts that Foreman starts with")
 	dir := flag.String("dir", ".", "`folder` for lab.auto.tfvars.json and events.jsonl")
 	flag.Parse()
+	options.EachMachine = func(config *machine.Config) { config.BIOSTime = *biosTime }
+	options.EachRedfish = func(config *redfishbmc.Config) { config.Quirks.BIOS = redfishbmc.BIOSJobs }
 
 	var err error
 	switch {
@@ -46,8 +50,8 @@ func main() {
 		err = fmt.Errorf("unexpected argument %q; see lab -help", flag.Arg(0))
 	case options.InstallTime < 0:
 		err = errors.New("-install-time cannot be negative")
-	case startup.FinishTime < 0 || startup.BootTime < 0:
-		err = errors.New("-finish-time and -boot-time cannot be negative")
+	case startup.FinishTime < 0 || startup.BootTime < 0 || *biosTime < 0:
+		err = errors.New("-bios-time, -finish-time and -boot-time cannot be negative")
 	default:
 		err = run(options, *dir)
 	}

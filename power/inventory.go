@@ -14,9 +14,11 @@ const (
 	SectionNICs       Section = "nics"
 	SectionFirmware   Section = "firmware"
 	SectionEvents     Section = "events"
+	// SectionBIOSAttributes is read only when it is asked for by name.
+	SectionBIOSAttributes Section = "bios_attributes"
 )
 
-// Sections lists every Section.
+// Sections lists the sections that are read by default.
 func Sections() []Section {
 	return []Section{SectionProcessors, SectionMemory, SectionDrives, SectionVolumes, SectionNICs, SectionFirmware, SectionEvents}
 }
@@ -51,6 +53,8 @@ type Inventory struct {
 	NICs       []NIC
 	Firmware   []FirmwareVersion
 	Events     []Event
+	// BIOSAttributes are the values in effect, without those that may be secrets.
+	BIOSAttributes map[string]string
 }
 
 // Processor is a CPU, a GPU or another accelerator.

@@ -34,12 +34,15 @@ type Limits struct {
 func (l Limits) change() time.Duration { return cmp.Or(l.Change, 2*time.Minute) }
 func (l Limits) grace() time.Duration  { return cmp.Or(l.Grace, 10*time.Minute) }
 
+// RetryTimeout is Retry, or its default.
+func (l Limits) RetryTimeout() time.Duration { return cmp.Or(l.Retry, DefaultTimeout) }
+
 // confirmTimeout is how long to wait for the effect of a command that returned sendErr.
 func (l Limits) confirmTimeout(sendErr error) time.Duration {
 	if sendErr == nil {
 		return l.change()
 	}
-	return min(l.change(), cmp.Or(l.Retry, DefaultTimeout))
+	return min(l.change(), l.RetryTimeout())
 }
 
 // Retry repeats a write that is idempotent, such as setting the boot device, while the BMC is busy or unreachable.
@@ -53,7 +56,7 @@ func isSafeToResend(err error) bool { return isTransient(err) && errors.Is(err, 
 
 func retry(ctx context.Context, limits Limits, retryable func(error) bool, write func() error) error {
 	err := write()
-	pace := backoff.Backoff{First: 100 * time.Millisecond, Max: 2 * time.Second, Deadline: time.Now().Add(cmp.Or(limits.Retry, DefaultTimeout))}
+	pace := backoff.Backoff{First: 100 * time.Millisecond, Max: 2 * time.Second, Deadline: time.Now().Add(limits.RetryTimeout())}
 	for retryable(err) && pace.Wait(ctx) == nil {
 		err = write()
 	}

@@ -72,7 +72,7 @@ func (p *foremanProvider) Resources(context.Context) []func() resource.Resource 
 	return append(catalog.Resources(),
 		host.NewResource,
 		build.NewTokenResource, build.NewReadyResource,
-		machine.NewPowerStateResource, machine.NewRebootResource,
+		machine.NewPowerStateResource, machine.NewRebootResource, hardware.NewBIOSResource,
 		registration.NewHostResource, registration.NewCommandResource,
 	)
 }

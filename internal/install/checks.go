@@ -30,6 +30,9 @@ func (op *operation) checkInstall(ctx context.Context, d decision) error {
 	if err := op.checkBootOrder(ctx, d); err != nil {
 		return err
 	}
+	if err := op.checkBIOS(ctx); err != nil {
+		return err
+	}
 	return op.checkBootMAC(ctx)
 }
 

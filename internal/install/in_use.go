@@ -60,7 +60,7 @@ func (op *operation) whyInUse(ctx context.Context) (string, error) {
 	switch {
 	case use != "":
 		return use, nil
-	case state == power.On && !excused && (last != nil || !op.isNewVM()):
+	case state == power.On && !excused && !op.isOnForBIOS(last) && (last != nil || !op.isNewVM()):
 		return poweredOn, nil
 	default:
 		return "", errors.Join(recordsErr, err)
@@ -83,15 +83,17 @@ func (op *operation) isNewVM() bool {
 // explainsMachine reports whether a failed first install of this very machine is why it
 // would be on, or have a boot entry.
 func (op *operation) explainsMachine(last *marker.Marker) bool {
-	if !last.LeftBlank(op.host) {
-		return false
-	}
-	now := op.machineToStore()
-	if len(last.MACs) > 0 && last.BootMAC() != now.BootMAC() || last.Contradicts(now.Identity) {
+	if !last.LeftBlank(op.host) || !op.isMachineOf(last) {
 		return false
 	}
 	// A claim that never started the machine passes on what the build before it explained.
 	return last.Status(op.host) == marker.StatusFailed || last.Power == power.On || !last.InstalledAt.IsZero()
+}
+
+// isMachineOf is false if anything shows that a marker was written for other hardware.
+func (op *operation) isMachineOf(last *marker.Marker) bool {
+	now := op.machineToStore()
+	return (len(last.MACs) == 0 || last.BootMAC() == now.BootMAC()) && !last.Contradicts(now.Identity)
 }
 
 // useInOtherRecords asks the host's facts, and the live and deleted records that name its machine.

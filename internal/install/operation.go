@@ -39,6 +39,8 @@ type operation struct {
 
 	opened  bool
 	machine *machine.Machine // nil for a machine with no power control
+	// staged is set by checkBIOS.
+	staged  machine.StagedBIOS
 	started bool
 	notes   []Note
 }

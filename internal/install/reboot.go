@@ -97,12 +97,19 @@ func (r *restart) run(ctx context.Context) (err error) {
 		r.noteRestartedEarlier()
 		return r.record(ctx, marker.RebootDone)
 	}
+	staged, err := r.readStagedBIOS(ctx)
+	if err != nil {
+		return err
+	}
 	if r.machine.Power == power.On {
 		if err := r.stop(ctx); err != nil {
 			return err
 		}
 	}
-	return r.start(ctx)
+	if err := r.start(ctx); err != nil {
+		return err
+	}
+	return r.awaitBIOS(ctx, staged)
 }
 
 func (r *restart) noteRestartedEarlier() {

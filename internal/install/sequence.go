@@ -24,12 +24,15 @@ var errStartedByOther = errors.New("someone else has powered the machine on sinc
 // install claims, arms and boots a machine that has passed every check.
 func (op *operation) install(ctx context.Context, d decision) error {
 	op.started = true
-	// The boot files of an interrupted run are for what it was to install.
-	if op.contentChanges() != (hosts.Content{}) {
+	// The boot files of an interrupted run are for what it was to install. BIOS settings need a host that is not armed.
+	if op.contentChanges() != (hosts.Content{}) || !op.staged.IsEmpty() {
 		d.action = startBuild
 	}
 	if d.action == startBuild {
 		if err := op.claim(ctx, d); err != nil {
+			return err
+		}
+		if err := op.applyBIOS(ctx); err != nil {
 			return err
 		}
 		if err := op.arm(ctx); err != nil {

@@ -31,6 +31,8 @@ type Machines struct {
 	DialConsole func(context.Context, power.Endpoint) (power.Console, error)
 
 	busy keyed.Locks[string]
+	// staged has the machines for which this run has staged BIOS settings. See noteStaged.
+	staged sync.Map
 
 	mu       sync.Mutex
 	failures map[login]failure

@@ -28,10 +28,22 @@ type silentBMCs struct {
 // settings and the host's last marker. It also returns the Redfish system path, which saves
 // the next reader its discovery.
 func (m *Machines) RefreshPowerState(ctx context.Context, route Route, last *marker.Marker) (state power.State, systemPath string, err error) {
+	err = m.refresh(ctx, route, last, func(_ context.Context, machine *Machine) error {
+		state = machine.Power
+		return nil
+	})
+	if err != nil {
+		return power.Unknown, "", err
+	}
+	return state, m.SystemPath(route.Endpoint.Address), nil
+}
+
+// refresh calls read with the machine open, if nothing shows it to be another one.
+func (m *Machines) refresh(parent context.Context, route Route, last *marker.Marker, read func(context.Context, *Machine) error) error {
 	if route.Endpoint.Timeout == 0 {
 		route.Endpoint.Timeout = refreshTimeout
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
 	if outage := m.outage(); !route.viaForeman() {
 		defer time.AfterFunc(outageTimeout, func() {
@@ -47,18 +59,19 @@ func (m *Machines) RefreshPowerState(ctx context.Context, route Route, last *mar
 	switch {
 	case err == nil:
 	case errors.Is(context.Cause(ctx), power.ErrUnreachable):
-		return power.Unknown, "", fmt.Errorf("%s: %w within %s, and nor do several others", route, power.ErrUnreachable, outageTimeout)
+		return fmt.Errorf("%s: %w within %s, and nor do several others", route, power.ErrUnreachable, outageTimeout)
 	case errors.Is(err, power.ErrUnreachable):
 		m.noteSilence()
 		fallthrough
 	default:
-		return power.Unknown, "", err
+		return err
 	}
-	defer func() { _ = machine.Close() }() // the state has been read
+	defer func() { _ = machine.Close() }() // all has been read
 	if err := machine.identifyBySerial(ctx, last); err != nil {
-		return power.Unknown, "", err
+		return err
 	}
-	return machine.Power, m.SystemPath(route.Endpoint.Address), nil
+	// A BMC that has answered is not part of an outage.
+	return read(parent, machine)
 }
 
 // identifyBySerial is Identify without the MACs, which cost a request each.

@@ -111,6 +111,8 @@ type Marker struct {
 	Start Start       `json:"start,omitempty"`
 	// Released is true once a claim is known to have left the host unarmed.
 	Released bool `json:"released,omitempty"`
+	// OnForBIOS is true while the machine may be running only because it was started, unarmed, to apply BIOS settings.
+	OnForBIOS bool `json:"on_for_bios,omitempty"`
 	// Alone is true if the run that booted this build started no other machine.
 	Alone bool `json:"alone,omitempty"`
 

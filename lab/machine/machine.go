@@ -35,6 +35,8 @@ type Config struct {
 	NetworkFirst bool
 	// InstallTime is how long an install takes. Negative means until FinishInstall.
 	InstallTime time.Duration
+	// BIOSTime is how long the firmware takes to apply staged settings. Negative means until FinishBIOS.
+	BIOSTime time.Duration
 	// Startup, if nil, ends the simulation at the installer's report and at a boot from disk.
 	Startup *Startup
 	// Broken keeps every system from coming up.
@@ -67,6 +69,7 @@ type Machine struct {
 	install        *install
 	pendingOff     *time.Timer
 	firmware       firmware
+	bios           biosState
 
 	phase            Phase
 	phaseTimer       *time.Timer
@@ -127,6 +130,7 @@ func (m *Machine) Close() {
 	defer m.mu.Unlock()
 	m.abortInstall()
 	m.stopSystem()
+	m.stopBIOS()
 	if m.pendingOff != nil {
 		m.pendingOff.Stop()
 	}
@@ -202,6 +206,9 @@ func (m *Machine) boot() {
 	m.Console.Print(FirmwareScreen)
 	if m.firmware.stopAt != "" {
 		m.firmware.progress = m.firmware.stopAt
+		return
+	}
+	if m.beginBIOS() {
 		return
 	}
 	m.lastBoot = m.override

@@ -98,6 +98,9 @@ func (m *Machine) bootDisk() {
 
 // interrupt stops whatever runs, as a reset or a loss of power does.
 func (m *Machine) interrupt() {
+	if m.stopBIOS() {
+		m.Log.add(m.Name, BIOSInterrupted)
+	}
 	if m.phase == Finishing {
 		m.spoilInstall()
 	}

@@ -58,6 +58,7 @@ type BMC struct {
 	systems   []*system
 	drives    []*drive
 	tasks     []*task
+	jobs      []*job
 	revision  int // of every resource; any write increments it
 	patched   bool
 }

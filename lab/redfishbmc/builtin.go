@@ -29,13 +29,15 @@ func builtInTree(machines []*machine.Machine, quirks Quirks) (tree, error) {
 	if b.ManagersLink { // so that the link is the only way to tell which manager is the system's
 		managers = slices.Insert(managers, 0, b.add(managersPath+"/Enclosure", object{"FirmwareVersion": "9.9"}))
 	}
-	b.add(rootPath, object{
+	root := object{
 		"RedfishVersion": "1.15.0",
 		"Systems":        b.collection(systemsPath, systems...),
 		"Managers":       b.collection(managersPath, managers...),
 		"UpdateService":  b.updateService(),
 		"Links":          object{"Sessions": b.collection(rootPath + "/SessionService/Sessions")},
-	})
+	}
+	b.addBIOSServices(root)
+	b.add(rootPath, root)
 	return deepCopy(b.resources)
 }
 
@@ -68,6 +70,7 @@ func (b builder) system(id string, simulated *machine.Machine) (systemLink, mana
 		"Actions": object{resetAction: b.reset(at)},
 	}
 	b.addParts(at, system)
+	b.addBIOS(at, system)
 	if !b.NoBootOverride {
 		boot := b.boot()
 		if options := b.bootOptions(at, shown); options != nil {

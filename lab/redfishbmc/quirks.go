@@ -41,6 +41,12 @@ type Quirks struct {
 	NoEventLog       bool // (tree)
 	NewestEventFirst bool // (Dell) (tree)
 
+	// BIOS settings (tree).
+	BIOS            BIOSDialect
+	DropsBIOSWrites bool // answers 204 and stages nothing
+	LosesJobs       bool // lists no job that has ended (iDRAC's tasks)
+	NoPlatformKey   bool // Secure Boot is in SetupMode (Supermicro, Gigabyte)
+
 	// Boot override.
 	NoBootOverride          bool     // (Cray) (tree)
 	BootTargets             []string // in place of the usual ones (tree)

@@ -103,6 +103,9 @@ func (b *BMC) answer(r request, body []byte) response {
 	case http.MethodPost:
 		return b.post(r)
 	case http.MethodDelete:
+		if reply, isJob := b.deleteJob(r); isJob {
+			return reply
+		}
 		return b.logOut(r)
 	default:
 		return notAllowed
@@ -116,6 +119,7 @@ func (b *BMC) get(r request) response {
 	if b.builtIn {
 		b.syncHardware()
 		b.syncFirmware(r)
+		b.syncBIOS()
 	}
 	if b.resources[r.path] == nil {
 		return notFound
@@ -184,6 +188,9 @@ func (b *BMC) patch(r request) response {
 		return refuse(http.StatusPreconditionRequired, "PreconditionRequired", "A precondition header is required.")
 	case sent && (tag[0] != b.etag(r.path) || b.quirks.ETags == ETagNeverMatches):
 		return refuse(http.StatusPreconditionFailed, "PreconditionFailed", "The ETag does not match.")
+	}
+	if reply, isBIOS := b.patchBIOS(r); isBIOS {
+		return reply
 	}
 	reply := notAllowed
 	for _, system := range b.systems {

@@ -19,6 +19,7 @@ type system struct {
 
 	override     machine.Override // as last seen on the machine
 	hardware     hardware         // as the built-in tree shows it
+	unscheduled  *machine.BIOS    // pending settings that have no job
 	transitional []string
 	notReady     []Answer
 	conflicts    int

@@ -67,6 +67,8 @@ func (c *controller) Inventory(ctx context.Context, sections []power.Section) (p
 			inventory.NICs, err = readSection(ctx, c, c.last.EthernetInterfaces, nicOf)
 		case power.SectionFirmware:
 			inventory.Firmware, err = c.listFirmware(ctx)
+		case power.SectionBIOSAttributes:
+			inventory.BIOSAttributes, err = c.listBIOSAttributes(ctx)
 		default:
 			continue
 		}
@@ -177,4 +179,21 @@ func (c *controller) listFirmware(ctx context.Context) ([]power.FirmwareVersion,
 		rest, isCurrent := strings.CutPrefix(image.ID, "Current-")
 		return isCurrent && slices.ContainsFunc(all, func(other power.FirmwareVersion) bool { return other.ID == "Installed-"+rest })
 	}), err
+}
+
+// secretAttribute matches the names of passwords and their hashes, which Dell shows.
+var secretAttribute = regexp.MustCompile(`(?i)pass(word|wd|phrase)|secret|pwd`)
+
+func (c *controller) listBIOSAttributes(ctx context.Context) (map[string]string, error) {
+	var bios biosResource
+	if err := c.getIfPresent(ctx, c.last.Bios.String(), &bios); err != nil || bios.Attributes == nil {
+		return nil, err
+	}
+	attributes := map[string]string{}
+	for name, value := range bios.Attributes {
+		if value.Kind != power.Opaque && !secretAttribute.MatchString(name) {
+			attributes[name] = value.Text
+		}
+	}
+	return attributes, nil
 }

@@ -14,9 +14,9 @@ type system struct {
 	PowerState                              redfish.PowerState
 	Manufacturer, Model, SerialNumber, UUID transport.Field
 	Boot                                    bootFields
-	Settings                                struct{ SettingsObject common.Link } `json:"@Redfish.Settings"`
+	Settings                                settingsAnnotation `json:"@Redfish.Settings"`
 	EthernetInterfaces, VirtualMedia        common.Link
-	LogServices                             common.Link
+	LogServices, Bios, SecureBoot           common.Link
 	BootProgress                            struct{ LastState, OemLastState transport.Field }
 	Links                                   struct{ ManagedBy, Managers common.Links }
 	Actions                                 struct {
@@ -36,6 +36,7 @@ type bootFields struct {
 	Targets    []string        `json:"BootSourceOverrideTarget@Redfish.AllowableValues"`
 	OldTargets []string        `json:"BootSourceOverrideSupported"`
 	Options    common.Link     `json:"BootOptions"`
+	Order      []string        `json:"BootOrder"`
 	Modes      []string        `json:"BootSourceOverrideMode@Redfish.AllowableValues"`
 }
 

@@ -31,6 +31,8 @@ type request struct {
 	body         []byte
 	ifMatch      string
 	anonymous    bool
+	// noWait leaves alone the task that the request starts.
+	noWait bool
 }
 
 // Reply is an HTTP response that has been read in full.

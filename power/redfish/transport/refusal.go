@@ -80,6 +80,11 @@ func (c *Client) newRefusal(reply Reply) *Refusal {
 	return r
 }
 
+// QuoteMessages is Quote for a list of Redfish messages.
+func (c *Client) QuoteMessages(messages []common.ErrExtendedInfo) string {
+	return c.Quote(describe(messages))
+}
+
 func describe(messages []common.ErrExtendedInfo) string {
 	var parts []string
 	for _, message := range messages {

@@ -19,6 +19,9 @@ type Resource struct {
 	link string
 }
 
+// ResourceAt stands for a resource that can be written, though it could not be read.
+func ResourceAt(link string) Resource { return Resource{link: link} }
+
 // Link is where the resource was read.
 func (r *Resource) Link() string { return r.link }
 

@@ -26,8 +26,23 @@ func (c *Client) PostOnce(ctx context.Context, link string, payload any) (Reply,
 // Patch changes a resource that Get has read, and retries and waits as Post does. It finds the
 // If-Match that the BMC accepts: the ETag as it was read, a fresh one, that one without W/, or none.
 func (c *Client) Patch(ctx context.Context, target Resource, payload any) error {
+	return c.patch(ctx, target, request{}, payload)
+}
+
+// PatchNoWait is Patch for a change whose task runs only when the machine next starts.
+func (c *Client) PatchNoWait(ctx context.Context, target Resource, payload any) error {
+	return c.patch(ctx, target, request{noWait: true}, payload)
+}
+
+// Delete removes a resource, and retries and waits as Post does.
+func (c *Client) Delete(ctx context.Context, link string) error {
+	return c.sendWrite(ctx, request{method: http.MethodDelete, link: link})
+}
+
+func (c *Client) patch(ctx context.Context, target Resource, r request, payload any) error {
 	try := func(etag string) error {
-		return c.write(ctx, request{method: http.MethodPatch, link: target.link, ifMatch: etag}, payload)
+		r.method, r.link, r.ifMatch = http.MethodPatch, target.link, etag
+		return c.write(ctx, r, payload)
 	}
 	mismatch := func(err error) bool {
 		return RefusalIn(err).HasStatus(http.StatusPreconditionFailed, http.StatusPreconditionRequired)
@@ -55,10 +70,16 @@ func (c *Client) write(ctx context.Context, r request, payload any) error {
 		return NoEffect(err)
 	}
 	r.body = body
+	return c.sendWrite(ctx, r)
+}
+
+func (c *Client) sendWrite(ctx context.Context, r request) error {
 	pace := NewBackoff(c.NotReadyTimeout())
 	for {
 		reply, err := c.do(ctx, r)
-		if err == nil {
+		if err == nil && r.noWait {
+			return nil
+		} else if err == nil {
 			return c.AwaitTask(ctx, reply, c.NotReadyTimeout())
 		}
 		if !RefusalIn(err).NotReady() || pace.WaitAtLeast(ctx, reply.RetryAfter()) != nil {

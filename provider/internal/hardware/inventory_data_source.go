@@ -2,9 +2,7 @@ package hardware
 
 import (
 	"context"
-	"slices"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -44,10 +42,12 @@ func (d *inventoryDataSource) Read(ctx context.Context, req datasource.ReadReque
 	diags.Append(resp.State.Set(ctx, model)...)
 }
 
-func chosenSections(chosen types.Set) []power.Section {
-	return slices.DeleteFunc(power.Sections(), func(section power.Section) bool {
-		return !chosen.IsNull() && !slices.ContainsFunc(chosen.Elements(), func(name attr.Value) bool {
-			return shared.Choice[power.Section](shared.ValueAs[types.String](name)) == section
-		})
-	})
+func chosenSections(chosen types.Set) (sections []power.Section) {
+	if chosen.IsNull() {
+		return power.Sections()
+	}
+	for _, name := range chosen.Elements() {
+		sections = append(sections, shared.Choice[power.Section](shared.ValueAs[types.String](name)))
+	}
+	return sections
 }

@@ -32,6 +32,8 @@ type inventoryModel struct {
 	NICs       []nicModel       `tfsdk:"nics"`
 	Firmware   []firmwareModel  `tfsdk:"firmware"`
 	Events     []eventModel     `tfsdk:"events"`
+
+	BIOSAttributes map[string]string `tfsdk:"bios_attributes"`
 }
 
 var orNull = shared.StringOrNull
@@ -70,6 +72,7 @@ func (m *inventoryModel) fill(from power.Inventory) {
 	m.Volumes = convertAll(from.Volumes, newVolumeModel)
 	m.NICs = convertAll(from.NICs, newNICModel)
 	m.Firmware = convertAll(from.Firmware, func(image power.FirmwareVersion) firmwareModel { return firmwareModel(image) })
+	m.BIOSAttributes = from.BIOSAttributes
 	m.Events = convertAll(from.Events, newEventModel)
 }
 

@@ -44,9 +44,16 @@ func (d *inventoryDataSource) Schema(_ context.Context, _ datasource.SchemaReque
 			"host_id": schema.Int64Attribute{Optional: true, Validators: shared.ValidID(), MarkdownDescription: hostIDDescription},
 			"sections": schema.SetAttribute{
 				Optional: true, ElementType: types.StringType,
-				Validators: []validator.Set{setvalidator.NoNullValues(), setvalidator.ValueStringsAre(shared.OneOf(power.Sections()...)...)},
-				MarkdownDescription: "The lists to read, of `processors`, `memory`, `drives`, `volumes`, `nics`, `firmware` and `events`. " +
-					"The others are null. Defaults to all, which can take hundreds of requests in every plan. `[]` reads only what is not a list.",
+				Validators: []validator.Set{
+					setvalidator.NoNullValues(), setvalidator.ValueStringsAre(shared.OneOf(append(power.Sections(), power.SectionBIOSAttributes)...)...),
+				},
+				MarkdownDescription: "The sections to read, of `processors`, `memory`, `drives`, `volumes`, `nics`, `firmware`, `events` and " +
+					"`bios_attributes`. The others are null. Defaults to all but the last, which can take hundreds of requests in every plan. " +
+					"`[]` reads only the attributes that are no section.",
+			},
+			"bios_attributes": schema.MapAttribute{
+				Computed: true, ElementType: types.StringType,
+				MarkdownDescription: "The BIOS settings in effect, by the names that `foreman_bios` takes. Passwords are left out.",
 			},
 			"manufacturer": text("The machine's make."),
 			"model":        text("The machine's model."),

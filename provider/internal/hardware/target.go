@@ -26,6 +26,9 @@ type target struct {
 	BMC    types.Object `tfsdk:"bmc"`
 }
 
+// hostID is zero if there is none, or it is not known yet.
+func (t target) hostID() foreman.ID { return foreman.ID(t.HostID.ValueInt64()) }
+
 func bmcAttribute() schema.SingleNestedAttribute {
 	bmc := shared.BMCAttribute()
 	bmc.MarkdownDescription = "How the BMC is reached, as on `foreman_build_token`. Passwords come only from the provider block."
@@ -59,5 +62,5 @@ func (t target) request(ctx context.Context, data *shared.ProviderData, diags *d
 	}
 	settings := shared.BMCSettings(ctx, t.BMC, diags)
 	data.CheckBMCAccount(settings, diags)
-	return install.PowerRequest{Host: foreman.ID(t.HostID.ValueInt64()), BMC: settings}
+	return install.PowerRequest{Host: t.hostID(), BMC: settings}
 }

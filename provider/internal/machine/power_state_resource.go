@@ -93,7 +93,7 @@ func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.Modify
 	}
 	plan.Disruption = shared.Disruption(plan.mayDisrupt(ctx, state, &resp.Diagnostics))
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
-	record := hostRecordKey.Get(ctx, req.Private, &resp.Diagnostics)
+	record := shared.HostRecordKey.Get(ctx, req.Private, &resp.Diagnostics)
 	host := checkPowerTarget(ctx, r.ProviderData, plan.powerTarget, record, &resp.Diagnostics)
 	if r.IsConfigured() && !resp.Diagnostics.HasError() {
 		r.checkMachine(ctx, *plan, state, record, sawWrongMachine.Get(ctx, req.Private, &resp.Diagnostics), &resp.Diagnostics)
@@ -174,7 +174,7 @@ func (r *powerStateResource) apply(
 		return
 	}
 	diags.Append(state.Set(ctx, plan)...)
-	rememberRecord(ctx, r.ProviderData, plan.HostID, private, diags)
+	r.RememberRecord(ctx, plan.HostID, private, diags)
 	// A plan stores nothing, so every plan would look for the system again until the next apply.
 	if target, err := r.Installer.Locate(ctx, plan.request(ctx, nil, diags)); err == nil {
 		if address := target.Route.Endpoint.Address; r.Installer.Machines.SystemPath(address) != "" {
@@ -186,7 +186,7 @@ func (r *powerStateResource) apply(
 func (r *powerStateResource) setPower(
 	ctx context.Context, model powerStateModel, want power.State, timeout shared.TimeoutOf, private shared.PrivateState, diags *diag.Diagnostics,
 ) ([]install.Note, error) {
-	ctx, cancel, request := powerRequest(ctx, r.ProviderData, model.powerTarget, hostRecordKey.Get(ctx, private, diags), timeout, diags)
+	ctx, cancel, request := powerRequest(ctx, r.ProviderData, model.powerTarget, shared.HostRecordKey.Get(ctx, private, diags), timeout, diags)
 	defer cancel()
 	if diags.HasError() {
 		return nil, nil
@@ -202,8 +202,8 @@ func (r *powerStateResource) Read(ctx context.Context, req resource.ReadRequest,
 	if diags.HasError() || !r.IsConfigured() {
 		return
 	}
-	rememberRecord(ctx, r.ProviderData, state.HostID, resp.Private, diags)
-	ctx, cancel, request := powerRequest(ctx, r.ProviderData, state.powerTarget, hostRecordKey.Get(ctx, resp.Private, diags), state.Timeouts.Read, diags)
+	r.RememberRecord(ctx, state.HostID, resp.Private, diags)
+	ctx, cancel, request := powerRequest(ctx, r.ProviderData, state.powerTarget, shared.HostRecordKey.Get(ctx, resp.Private, diags), state.Timeouts.Read, diags)
 	defer cancel()
 	if diags.HasError() {
 		return

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"context"
+	"errors"
 	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
@@ -99,7 +100,7 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 	mayRestart := state != nil && plan.restarts(ctx, *state, diags)
 	if r.IsConfigured() {
-		record := hostRecordKey.Get(ctx, req.Private, diags)
+		record := shared.HostRecordKey.Get(ctx, req.Private, diags)
 		host := checkPowerTarget(ctx, r.ProviderData, plan.powerTarget, record, diags)
 		mayRestart = mayRestart && !diags.HasError() && r.checkRestart(ctx, *plan, *state, host, req.Private, diags)
 	}
@@ -111,7 +112,7 @@ func (r *rebootResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 func (r *rebootResource) checkRestart(
 	ctx context.Context, plan, state rebootModel, host *foreman.Host, private shared.PrivateState, diags *diag.Diagnostics,
 ) bool {
-	record := hostRecordKey.Get(ctx, private, diags)
+	record := shared.HostRecordKey.Get(ctx, private, diags)
 	request := plan.request(ctx, record, diags)
 	subject := "a machine that is not known yet"
 	if host != nil || request.BMC.Address.Host != "" {
@@ -142,7 +143,7 @@ func (r *rebootResource) Create(ctx context.Context, req resource.CreateRequest,
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	resp.State.Raw = req.Plan.Raw
 	r.skipEarlierReboots(ctx, plan.HostID, resp.Private, &resp.Diagnostics)
-	rememberRecord(ctx, r.ProviderData, plan.HostID, resp.Private, &resp.Diagnostics)
+	r.RememberRecord(ctx, plan.HostID, resp.Private, &resp.Diagnostics)
 }
 
 func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
@@ -154,14 +155,16 @@ func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest,
 		return
 	}
 	if plan.restarts(ctx, state, diags) {
-		bounded, cancel, request := powerRequest(ctx, r.ProviderData, plan.powerTarget, hostRecordKey.Get(ctx, req.Private, diags), plan.Timeouts.Update, diags)
+		record := shared.HostRecordKey.Get(ctx, req.Private, diags)
+		bounded, cancel, request := powerRequest(ctx, r.ProviderData, plan.powerTarget, record, plan.Timeouts.Update, diags)
 		defer cancel()
 		if diags.HasError() {
 			return
 		}
 		number, notes, err := r.Installer.Reboot(bounded, plan.rebootRequest(ctx, request, state, req.Private, diags))
 		r.Report(diags, notes, err)
-		if diags.HasError() {
+		// The state records a restart that has happened, so that the next apply makes no second one.
+		if _, restarted := errors.AsType[install.BIOSError](err); diags.HasError() && !restarted {
 			return
 		}
 		lastReboot.Set(ctx, resp.Private, number, diags)
@@ -170,13 +173,13 @@ func (r *rebootResource) Update(ctx context.Context, req resource.UpdateRequest,
 	}
 	plan.Disruption = types.BoolNull()
 	diags.Append(resp.State.Set(ctx, plan)...)
-	rememberRecord(ctx, r.ProviderData, plan.HostID, resp.Private, diags)
+	r.RememberRecord(ctx, plan.HostID, resp.Private, diags)
 }
 
 func (r *rebootResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var state rebootModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	rememberRecord(ctx, r.ProviderData, state.HostID, resp.Private, &resp.Diagnostics)
+	r.RememberRecord(ctx, state.HostID, resp.Private, &resp.Diagnostics)
 }
 
 func (r *rebootResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}

@@ -49,24 +49,6 @@ func validatePowerTarget(ctx context.Context, config tfsdk.Config, diags *diag.D
 	}
 }
 
-// hostRecordKey tells the record behind host_id from another with that id.
-const hostRecordKey shared.PrivateKey[*hosts.RecordKey] = "record"
-
-// rememberRecord stores which record host_id stands for, unless that is a stranger's.
-func rememberRecord(ctx context.Context, s *shared.ProviderData, hostID types.Int64, private shared.PrivateState, diags *diag.Diagnostics) {
-	if !s.IsConfigured() || s.Foreman == nil || !shared.IsSet(hostID) {
-		return
-	}
-	// Whatever fails here is reported before any command.
-	host, err := s.Hosts.RecentHost(ctx, foreman.ID(hostID.ValueInt64()))
-	if err != nil {
-		return
-	}
-	if _, err := s.Installer.CheckRecord(hostRecordKey.Get(ctx, private, diags), host); err == nil {
-		hostRecordKey.Set(ctx, private, new(hosts.KeyOf(host)), diags)
-	}
-}
-
 func (t powerTarget) request(ctx context.Context, record *hosts.RecordKey, diags *diag.Diagnostics) install.PowerRequest {
 	return install.PowerRequest{
 		Host: foreman.ID(t.HostID.ValueInt64()), Record: record, BMC: shared.BMCSettings(ctx, t.BMC, diags),
