@@ -155,7 +155,10 @@ func TestAccBIOSSettingsWaitForAReboot(t *testing.T) {
 	l.ExpectNoMachineEvents(func() { w.Apply().Expect("0 added, 2 changed") })
 
 	dell.Embedded().Close()
-	l.ExpectNoWrites(func() { w.Destroy().Expect("could not be read", "its next start still applies them: PowerProfile") })
+	l.ExpectNoWrites(func() {
+		w.ExpectEmptyPlan().Expect("could not be read")
+		w.Destroy().Expect("its next start still applies them: PowerProfile")
+	})
 }
 
 func TestAccBIOSMistakesFailThePlan(t *testing.T) {
@@ -180,7 +183,7 @@ func TestAccBIOSMistakesFailThePlan(t *testing.T) {
 		bmc        = { address = "ipmi://127.0.0.1:1" }
 		boot_first = [{ max = "a misspelt key" }, { mac = "52:54:00" }]
 	}`)
-	w.Diagnostics("validate").ExpectErrorCount(3).ExpectError("need Redfish").ExpectError("boot_first[0].name").ExpectError("a MAC address")
+	w.Diagnostics("validate").ExpectErrorCount(3).ExpectError("need Redfish").ExpectError("boot_first[0] needs mac").ExpectError("a MAC address")
 
 	hcl.Reset()
 	declare("dropped", 2, "", "secure_boot = true")

@@ -20,13 +20,14 @@ const (
 // The resource types, in the order in which those of one row depend on each other.
 const (
 	hostType   = "foreman_host"
+	biosType   = "foreman_bios"
 	tokenType  = "foreman_build_token"
 	readyType  = "foreman_host_ready"
 	rebootType = "foreman_reboot"
 	powerType  = "foreman_power_state"
 )
 
-var resourceTypes = []string{hostType, tokenType, readyType, rebootType, powerType}
+var resourceTypes = []string{hostType, biosType, tokenType, readyType, rebootType, powerType}
 
 // row is one line of an inventory.
 type row struct {
@@ -54,6 +55,8 @@ type row struct {
 	// kernel is the reboot's triggers and power the power state. A zero value leaves that resource out.
 	kernel int
 	power  string
+	// bios is the value of the one BIOS attribute, or empty for no foreman_bios.
+	bios string
 }
 
 func (r row) String() string {
@@ -63,6 +66,7 @@ func (r row) String() string {
 		{"release", strconv.Itoa(r.release)}, {"allow_reinstall", strconv.FormatBool(r.allowReinstall)}, {"if_in_use", r.ifInUse},
 		{"record_only", strconv.FormatBool(r.recordOnly)}, {"waives_identity", strconv.FormatBool(r.waivesIdentity)},
 		{"boot", r.boot}, {"shutdown", r.shutdown}, {"waits", strconv.FormatBool(r.waits)}, {"reboot", strconv.Itoa(r.kernel)}, {"power", r.power},
+		{"bios", r.bios},
 	} {
 		if !slices.Contains([]string{"", "0", "false"}, setting.value) {
 			parts = append(parts, setting.name+"="+setting.value)
@@ -120,6 +124,9 @@ func (c config) addresses(index int) []address {
 	if r.power != "" {
 		all = append(all, address{r.block, key, powerType, ""})
 	}
+	if r.bios != "" {
+		all = append(all, address{r.block, key, biosType, ""})
+	}
 	return all
 }
 
@@ -137,6 +144,8 @@ func (c config) arguments(r row, kind string, host, token object) object {
 			c.addRollout(arguments)
 		}
 		return arguments
+	case biosType:
+		return object{"host_id": host["id"], "bmc": r.bmc(), "attributes": object{profile: r.bios}}
 	case readyType:
 		return object{"host_id": host["id"], "build_id": token["id"], "timeouts": object{"create": "20s", "update": "20s"}}
 	case rebootType:

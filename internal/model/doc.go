@@ -13,5 +13,7 @@
 // judged by rules_rollout_test.go as well, and -model.clusters plays only them. The provider's goroutines decide which
 // host gets the next turn, so such a history is played several times before it counts as passed in a replay.
 //
+// Another one in seven has BIOS settings, with the rules of bios_test.go. -model.bios plays only those.
+//
 // What no reading of Foreman or a BMC could show is listed in evidence_test.go.
 package model

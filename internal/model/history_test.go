@@ -112,6 +112,9 @@ func drawHistory(seed uint64) history {
 	}
 	add(everythingBoots)
 	add(drawMove(r, closings))
+	if isBIOSSeed(seed) {
+		return h.withBIOSSteps(r)
+	}
 	return h
 }
 
@@ -135,7 +138,7 @@ func (h history) play(t *testing.T, how settings) (w *world) {
 		if r := rand.New(rand.NewPCG(h.seed, 3)); isClusterSeed(h.seed) {
 			w.populateCluster(r)
 		} else {
-			w.populate(r)
+			w.populate(r, isBIOSSeed(h.seed))
 		}
 		for _, next := range h.steps {
 			if w.violation == nil && next.do(&turn{w, rand.New(rand.NewPCG(next.seed, 4)), next.calm}) {

@@ -22,6 +22,7 @@ var (
 	onlyFlag     = flag.String("model.only", "", "judge only the kinds of failure that match this regular expression")
 	exceptFlag   = flag.String("model.except", "", "pass over the kinds of failure that match this regular expression")
 	clustersFlag = flag.Bool("model.clusters", false, "play only the histories of rollouts")
+	biosFlag     = flag.Bool("model.bios", false, "play only the histories with BIOS settings")
 	requestsFlag = flag.Bool("model.requests", false, "print each request, and each message in full")
 )
 
@@ -52,6 +53,10 @@ const (
 	overlaps             milestone = "overlapping renames"
 	appliesDuringLateArm milestone = "applies during a late arm"
 
+	stagedSettings        milestone = "BIOS settings staged"
+	settingsBeforeInstall milestone = "BIOS settings before an install"
+	settingsByRestart     milestone = "BIOS settings applied by a restart"
+
 	parallelTurns   milestone = "turns at once"
 	failedTurns     milestone = "failed turns"
 	failedDrains    milestone = "failed drains"
@@ -61,9 +66,10 @@ const (
 )
 
 var (
-	sampleMilestones = []milestone{refusedPlans, savedPlans, installs, erasuresWithConsent, adoptions, kills, races, resumedTurns}
+	sampleMilestones = []milestone{refusedPlans, savedPlans, installs, erasuresWithConsent, adoptions, kills, races, resumedTurns, settingsBeforeInstall}
 	soakMilestones   = []milestone{
 		imports, resumedInstalls, failedBoots, restarts, overlaps, appliesDuringLateArm, parallelTurns, failedTurns, failedDrains, repairs, skippedFailures,
+		stagedSettings, settingsByRestart,
 	}
 )
 
@@ -151,7 +157,7 @@ func (s *search) take() (seed uint64, more bool) {
 	if s.seen[steps] >= s.wanted || len(s.failed) > 0 && !*surveyFlag {
 		return 0, false
 	}
-	for *clustersFlag && !isClusterSeed(s.next) {
+	for *clustersFlag && !isClusterSeed(s.next) || *biosFlag && !*clustersFlag && !isBIOSSeed(s.next) {
 		s.next += 2
 	}
 	s.next += 2

@@ -21,6 +21,9 @@ type node struct {
 	network *server
 	// selfTest is not nil between a power-on and the boot.
 	selfTest *int
+	// biosRun is not nil while the firmware applies settings.
+	biosRun     *int
+	refusesBIOS bool
 
 	// A VM has the record for which Foreman made it, unless it was made elsewhere.
 	isVM, destroyed bool
@@ -54,7 +57,7 @@ func (w *world) addServer(redfish, networkFirst bool) *node {
 	}
 	n.Machine = machine.New(machine.Config{
 		Name: fmt.Sprintf("node%02d", w.boards), MAC: board.MAC, Serial: board.Serial, UUID: board.UUID, NetworkFirst: networkFirst, InstallTime: -1,
-		Foreman: machine.Foreman{URL: "http://127.0.0.1", Client: &http.Client{Transport: n}},
+		BIOSTime: -1, Foreman: machine.Foreman{URL: "http://127.0.0.1", Client: &http.Client{Transport: n}},
 	})
 	w.nodes = append(w.nodes, n)
 	return n
@@ -135,6 +138,7 @@ func (w *world) observe(op *operation) {
 			n.data++
 		}
 		w.observeSystem(n)
+		w.observeBIOS(n)
 	}
 }
 

@@ -124,6 +124,8 @@ type operation struct {
 	sentArm, mayHaveStarted, wroteMarker, cycled bool
 	// started is the machine that this operation has powered on.
 	started *node
+	// startedFor is the BIOS setting that was staged when this operation powered the machine on.
+	startedFor string
 }
 
 func (p *process) newOperation(phase phase, c change, prior *instance) *operation {

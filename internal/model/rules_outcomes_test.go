@@ -42,6 +42,9 @@ func (w *world) judgeOutcome(op *operation, succeeded bool) {
 	if w.isCluster() && op.applies(tokenType) && !succeeded {
 		w.noteGivenUp(op)
 	}
+	if succeeded {
+		w.judgeBIOSSuccess(op)
+	}
 	own := op.prior == nil || op.prior.record == r
 	w.require(!own || !strings.Contains(op.said, "no longer in Foreman"), "rule 7: a host that exists is taken for deleted", "%s", op)
 	armed := r.armed || w.armInFlight(r) && op.sentArm

@@ -88,17 +88,20 @@ func (w *world) judgeArm(op *operation, target *record) {
 		w.require(n != nil && op.p.read[n] && (n.isVM || op.p.identified[n]), "rule 5: a host is armed before its machine is checked", "%s", op)
 	}
 	w.judgeInstall(op, target)
+	w.judgeBIOSArm(op)
 	op.sentArm = true
 }
 
 func (w *world) judgeCommand(op *operation, request fault.Request, command string) {
 	r, n := op.record, op.reaches()
 	isToken := op.applies(tokenType)
-	w.require(isToken || op.applies(powerType) || op.applies(rebootType), "rule 1: a resource that may not sends a power or boot command", "%s", op)
+	mayPower := isToken || op.applies(powerType) || op.applies(rebootType)
+	w.require(op.applies(biosType) == (command == stageBIOS), "rule 1: foreman_bios does more than stage settings, or another resource stages them", "%s", op)
+	w.require(mayPower || op.applies(biosType), "rule 1: a resource that may not sends a power or boot command", "%s", op)
 	if r == nil || n == nil {
 		return
 	}
-	w.require(isToken || !r.armed, "rule 1: a power state or a reboot acts on an armed host", "%s", op)
+	w.require(isToken || op.applies(biosType) || !r.armed, "rule 1: a power state or a reboot acts on an armed host", "%s", op)
 	w.require(!isToken || op.row.boot != "none", `rule 1: a token with boot = "none" sends a command`, "%s", op)
 	w.require(n.isVM || op.p.identified[n], "rule 5: a machine gets a command before it is checked", "%s", op)
 	w.require(op.p.read[n], "rule 7: a machine gets a command while its power is not known", "%s", op)
@@ -111,6 +114,9 @@ func (w *world) judgeCommand(op *operation, request fault.Request, command strin
 			w.require(named == nil, "rule 10: a command goes to a machine that another host's marker names", "%s, by %s", request.Server, op)
 			w.require(!n.redfish && op.row.serial == "", "rule 10: a command goes to a machine that the BMC shows to be another", "%s, by %s", n.Name, op)
 		}
+	}
+	if w.judgeBIOSCommand(op, n, command) {
+		return
 	}
 	op.mayHaveStarted = op.mayHaveStarted || command == powerOn
 

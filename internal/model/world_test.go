@@ -77,14 +77,14 @@ func (w *world) addWorkspace(c config) *workspace {
 }
 
 // populate draws the machines and a correct configuration for some of them.
-func (w *world) populate(r *rand.Rand) {
+func (w *world) populate(r *rand.Rand, withBIOS bool) {
 	w.barrier, w.selfTest = chance(r, 70), pick(r, 3*time.Second, 3*time.Second, 0)
 	c := config{foreman: w.foreman(0), byCount: chance(r, 40)}
 	redfish, networkFirst, rows := pick(r, 0, 0, 0, 50, 100), chance(r, 50), pick(r, 0, 1, 1, 1, 2, 2, 2)
 	withoutSerials := chance(r, 50)
 	pasts := pick(r, []string{""}, []string{"", "", "running", "off, with data"}, []string{"running", "running", "running", ""})
 	for index := range 3 {
-		n := w.addServer(chance(r, redfish), networkFirst)
+		n := w.addServer(chance(r, redfish) || withBIOS, networkFirst)
 		past := pick(r, pasts...)
 		if past != "" {
 			n.fill()
@@ -97,6 +97,9 @@ func (w *world) populate(r *rand.Rand) {
 		if drawn := drawRow(r, metal, n); index < rows {
 			if withoutSerials {
 				drawn.serial = ""
+			}
+			if withBIOS {
+				drawn.bios = pick(r, profiles...)
 			}
 			c.rows = append(c.rows, drawn)
 		}

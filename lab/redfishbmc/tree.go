@@ -28,7 +28,7 @@ type tree map[string]object
 
 func readTree(files fs.FS) (tree, error) {
 	resources := tree{}
-	err := fs.WalkDir(files, "redfish", func(name string, _ fs.DirEntry, err error) error {
+	err := fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || path.Base(name) != "index.json" {
 			return err
 		}

@@ -111,7 +111,25 @@ func TestRunningJobIsLeftAlone(t *testing.T) {
 }
 
 // Each has the number of attributes, Secure Boot, the length of the boot order, the entries that have a MAC, and the attributes that have choices.
-var biosOfTrees = map[string]string{}
+var biosOfTrees = map[string]string{
+	"dell-m640-idrac9-3.34":   "0, none, 0, 0, 0",
+	"dell-r750-idrac9-7.10":   "454, false, 2, 1, 257",
+	"dell-r820-idrac7-2.65":   "0, none, 3, 0, 0",
+	"gigabyte-h262-ami-12.84": "550, no key, 7, 6, 404",
+	"hpe-bl460c-ilo5-1.45":    "0, none, 0, 0, 0",
+	"hpe-cray-ex425":          "18, none, 2, 2, 0",
+	"hpe-dl360g12-ilo7-1.14":  "256, false, 5, 4, 200",
+	"hpe-dl380a-ilo6-1.66":    "300, false, 8, 4, 254",
+	"hpe-dl385-ilo5-2.72":     "277, false, 30, 12, 224",
+	"intel-s2600bp-1.93":      "864, none, 0, 0, 0",
+	"lenovo-sr670v2-xcc-2.83": "348, false, 2, 0, 258",
+	"nvidia-dgx-h100":         "223, false, 21, 20, 143",
+	"nvidia-gb200":            "403, no key, 16, 12, 82",
+	"openbmc-2.15":            "0, none, 0, 0, 0",
+	"supermicro-sys510t":      "0, none, 10, 0, 0",
+	"supermicro-sys821ge":     "379, no key, 12, 9, 336",
+	"supermicro-x10sdv":       "0, none, 0, 0, 0",
+}
 
 func TestBIOSOfRealBMCs(t *testing.T) {
 	eachTree(t, func(r *rig, name string) {
@@ -131,8 +149,9 @@ func TestBIOSOfRealBMCs(t *testing.T) {
 				ports = append(ports, entry.MAC)
 			}
 		}
-		summary := fmt.Sprintf("%d, %s, %d, %d, %d", len(bios.Current.Attributes), secureBoot, len(bios.Current.BootOrder), len(ports), len(d.AllowedValues(r.Context())))
-		fmt.Printf("\t%q: %q,\n", name, summary)
+		allowed := d.AllowedValues(r.Context())
+		summary := fmt.Sprintf("%d, %s, %d, %d, %d", len(bios.Current.Attributes), secureBoot, len(bios.Current.BootOrder), len(ports), len(allowed))
+		expect.Equal(r, "the BIOS", summary, biosOfTrees[name])
 
 		// Nothing is staged on any of them. GB200 shows a boot order as pending that differs from its third entry on.
 		bios.Next.BootOrder = bios.Next.BootOrder[:min(2, len(bios.Next.BootOrder))]

@@ -8,8 +8,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -22,8 +20,7 @@ import (
 func bootChoiceAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"mac": schema.StringAttribute{
-			Optional:            true,
-			Validators:          append(shared.ParsedBy(parseMAC), stringvalidator.AtLeastOneOf(path.MatchRelative().AtParent().AtName("name"))),
+			Optional: true, Validators: shared.ParsedBy(parseMAC),
 			MarkdownDescription: "A network boot through the port with this MAC. PXE is preferred to HTTP and IPv4 to IPv6, unless `name` chooses.",
 		},
 		"name": schema.StringAttribute{
@@ -31,6 +28,18 @@ func bootChoiceAttributes() map[string]schema.Attribute {
 			MarkdownDescription: "The entry's name or a part of it, in any letter case, or its reference, such as `Boot0003`. " +
 				"The error for one that matches nothing lists the entries.",
 		},
+	}
+}
+
+// namesAnEntry also catches a misspelt key, which Terraform drops.
+type namesAnEntry struct{}
+
+func (namesAnEntry) Description(context.Context) string               { return "needs mac or name" }
+func (v namesAnEntry) MarkdownDescription(ctx context.Context) string { return v.Description(ctx) }
+
+func (namesAnEntry) ValidateObject(_ context.Context, req validator.ObjectRequest, resp *validator.ObjectResponse) {
+	if keys := req.ConfigValue.Attributes(); shared.IsSet(req.ConfigValue) && keys["mac"].IsNull() && keys["name"].IsNull() {
+		resp.Diagnostics.AddAttributeError(req.Path, "No boot entry is named", req.Path.String()+" needs mac, name or both. Check the spelling of its keys.")
 	}
 }
 
@@ -60,7 +69,7 @@ func (r *biosResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 			power.SecureBootSetting: schema.BoolAttribute{Optional: true, MarkdownDescription: "Whether UEFI Secure Boot is on."},
 			power.BootOrderSetting: schema.ListNestedAttribute{
 				Optional: true, Validators: []validator.List{listvalidator.NoNullValues()},
-				NestedObject: schema.NestedAttributeObject{Attributes: bootChoiceAttributes()},
+				NestedObject: schema.NestedAttributeObject{Attributes: bootChoiceAttributes(), Validators: []validator.Object{namesAnEntry{}}},
 				MarkdownDescription: "The entries that the boot order begins with. The others keep their order. " +
 					"Many installers put their own entry first, which the next plan shows as a change.",
 			},
