@@ -57,6 +57,14 @@ func declarePowerOn(host *acctest.Host, arguments ...string) {
 	host.Power.Declare(append(arguments, fmt.Sprintf("bmc = { address = %q }", host.BMCAddress), `state = "on"`)...)
 }
 
+const faultBIOSSettings = `attributes = { LogicalProc = "Disabled" }
+	secure_boot = true
+	boot_first  = [{ mac = %q }]`
+
+func hasFaultBIOSSettings(bios machine.BIOS) bool {
+	return bios.Attributes["LogicalProc"] == "Disabled" && bios.SecureBoot && bios.NetworkFirst
+}
+
 // faultRack is a lab with one machine for each case.
 type faultRack struct {
 	*acctest.Lab
@@ -100,6 +108,9 @@ func newFaultRack(t *testing.T, scenario faultScenario, cases []faultCase) *faul
 		Machines: max(last[true], last[false]), InstallTime: testlab.HoldInstalls, Startup: &machine.Startup{}, Events: r.hooks.timeline,
 		EachRedfish: func(bmc *redfishbmc.Config) {
 			bmc.Quirks.SessionsOnly = dialects[bmc.Machine.Name] == overRedfishSessions
+			if scenario == biosAndInstall && dialects[bmc.Machine.Name] == overRedfish {
+				bmc.Quirks.BIOS = redfishbmc.BIOSJobs
+			}
 		},
 	})
 	var nodes []*testlab.Node
@@ -109,8 +120,15 @@ func newFaultRack(t *testing.T, scenario faultScenario, cases []faultCase) *faul
 		nodes = append(nodes, node)
 	}
 	config := faultConfig(r.Lab, nodes)
+	if scenario == biosAndInstall {
+		for _, host := range config.Hosts {
+			// It has no consent, which would hide a machine that came to count as in use.
+			host.Token.Declare(afterBIOS(host))
+			declareBIOS(config, host, fmt.Sprintf(faultBIOSSettings, r.Node(host.Key).MAC))
+		}
+	}
 	r.workspace = r.Workspace(config.String())
-	if scenario != firstInstall {
+	if scenario == reinstall || scenario == rollingUpgrade {
 		r.Tap.Inject(r.finishPolledInstalls)
 		r.workspace.Apply()
 		r.workspace.Set("release", 2)
@@ -347,6 +365,8 @@ func (r *faultRack) problemOf(m *faultMachine) string {
 		return "is armed or off in the end"
 	case r.scenario == rollingUpgrade && !finishedTurn.MatchString(r.hooks.turnOf(m.Name)):
 		return "went through " + r.hooks.turnOf(m.Name)
+	case r.scenario == biosAndInstall && !hasFaultBIOSSettings(m.BIOS().Current):
+		return fmt.Sprintf("has the BIOS settings %+v", m.BIOS())
 	case !slices.Contains(addresses, "foreman_power_state."+m.Name):
 		return "is not wholly in the state"
 	}

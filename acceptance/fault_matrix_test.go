@@ -17,7 +17,7 @@ import (
 // one apply carries many machines, each with a fault of its own.
 func TestAccFaultMatrix(t *testing.T) {
 	t.Parallel()
-	for _, scenario := range []faultScenario{firstInstall, reinstall, rollingUpgrade} {
+	for _, scenario := range []faultScenario{firstInstall, reinstall, rollingUpgrade, biosAndInstall} {
 		t.Run(string(scenario), func(t *testing.T) {
 			t.Parallel()
 			targets := cleanRequests(t, scenario)
@@ -26,6 +26,8 @@ func TestAccFaultMatrix(t *testing.T) {
 			if !acctest.Soaking() {
 				// The plan of a rolling upgrade adds little to that of a reinstall.
 				cases = slices.DeleteFunc(cases, func(c faultCase) bool { return scenario == rollingUpgrade && c.inPlan })
+				// What is new in an install with BIOS settings are its writes.
+				cases = slices.DeleteFunc(cases, func(c faultCase) bool { return scenario == biosAndInstall && !c.write })
 				cases = sampleFaultCases(cases)
 			}
 			chosen := len(cases)
@@ -49,6 +51,8 @@ const (
 	reinstall    faultScenario = "reinstall"
 	// rollingUpgrade is a reinstall in a rollout, with a health check and both commands.
 	rollingUpgrade faultScenario = "rolling upgrade"
+	// biosAndInstall is a first install that follows a foreman_bios, on Redfish BMCs with and without jobs.
+	biosAndInstall faultScenario = "BIOS settings and install"
 )
 
 // faultTarget is one request of a clean run.
@@ -92,7 +96,11 @@ func (c faultCase) batch() string {
 
 func cleanRequests(t *testing.T, scenario faultScenario) []faultTarget {
 	var cases []faultCase
-	for _, dialect := range []bmcDialect{overIPMI, overRedfish, overRedfishSessions} {
+	dialects := []bmcDialect{overIPMI, overRedfish, overRedfishSessions}
+	if scenario == biosAndInstall {
+		dialects = dialects[1:]
+	}
+	for _, dialect := range dialects {
 		cases = append(cases, faultCase{faultTarget: faultTarget{bmc: dialect}})
 	}
 	rack := newFaultRack(t, scenario, cases)

@@ -49,7 +49,7 @@ func TestBootChoicesPickOneEntryEach(t *testing.T) {
 	resolve := func(choices ...power.BootChoice) (power.BIOSValues, []power.SettingError) {
 		return power.BIOSSettings{BootFirst: choices}.Resolve(power.BIOS{Next: power.BIOSValues{BootOrder: []string{"D"}}}, entries)
 	}
-	values, problems := resolve(power.BootChoice{MAC: mac}, power.BootChoice{MAC: mac, Name: "http"}, power.BootChoice{Name: "disk"}, power.BootChoice{Name: "E"})
+	values, problems := resolve([]power.BootChoice{{MAC: mac}, {MAC: mac, Name: "http"}, {Name: "disk"}, {Name: "E"}}...)
 	expect.Equal(t, "the problems", problems, nil)
 	expect.Equal(t, "the order", values.BootOrder, []string{"C", "B", "D", "E"})
 	for problem, choices := range map[string][]power.BootChoice{

@@ -62,9 +62,10 @@ func (op *operation) applyBIOS(ctx context.Context) error {
 	return op.failure(err, consequence)
 }
 
+// startForBIOS leaves alone a machine whose firmware is at work already.
 func (op *operation) startForBIOS(ctx context.Context) error {
-	if err := op.machine.AwaitBIOSJob(ctx, op.staged, op.Limits); err != nil {
-		return err
+	if op.machine.IsApplying(op.staged) {
+		return nil
 	}
 	if err := op.turnOffUnarmed(ctx, op.Shutdown); err != nil {
 		return err

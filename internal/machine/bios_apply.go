@@ -86,9 +86,14 @@ func (m *Machine) watchBIOS(ctx context.Context, limits power.Limits, done func(
 	}
 }
 
-// AwaitBIOSJob returns once the firmware is not in the middle of a job, which a loss of power would cut short.
+// IsApplying reports whether the firmware was found in the middle of a job, which a loss of power would cut short.
+func (m *Machine) IsApplying(staged StagedBIOS) bool {
+	return m.Power == power.On && staged.before.HasJob(power.JobRunning)
+}
+
+// AwaitBIOSJob returns once such a job has ended.
 func (m *Machine) AwaitBIOSJob(ctx context.Context, staged StagedBIOS, limits power.Limits) error {
-	if m.Power != power.On || !staged.before.HasJob(power.JobRunning) {
+	if !m.IsApplying(staged) {
 		return nil
 	}
 	err := m.watchBIOS(ctx, limits, func(bios power.BIOS) bool { return !bios.HasJob(power.JobRunning) })

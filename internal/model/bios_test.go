@@ -126,7 +126,6 @@ func (w *world) judgeBIOSCommand(op *operation, n *node, command string) bool {
 		w.seen[stagedSettings]++
 		return true
 	}
-	// A run that is killed or loses its lock cannot know that another has started the machine since.
 	if command == forceOff || command == softOff {
 		w.require(!n.BIOS().Applying || w.racing || op.applies(powerType), "the firmware loses its power in the middle of a BIOS job", "%s", op)
 	}

@@ -90,7 +90,8 @@ func TestSecondChangeKeepsWhatIsStagedAndCanTakeItBack(t *testing.T) {
 		_, err := r.stage(power.BIOSSettings{Attributes: map[string]string{"LogicalProc": "Disabled"}})
 		expect.NoError(r, err)
 		next := r.machine.BIOS().Next
-		expect.Equal(r, "staged", fmt.Sprint(next.Attributes["BootDelay"], next.Attributes["LogicalProc"], next.SecureBoot, next.NetworkFirst), "9Disabledtrue true")
+		expect.Equal(r, "the staged attributes", next.Attributes["BootDelay"]+" "+next.Attributes["LogicalProc"], "9 Disabled")
+		expect.Equal(r, "the other settings are still staged", next.SecureBoot && next.NetworkFirst, true)
 
 		_, err = r.stage(power.BIOSSettings{Attributes: factory.Attributes, SecureBoot: new(false), BootFirst: []power.BootChoice{{Name: "disk"}}})
 		expect.NoError(r, err)

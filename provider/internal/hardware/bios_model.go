@@ -43,7 +43,8 @@ func (m biosModel) settings(ctx context.Context, diags *diag.Diagnostics) power.
 	var choices []bootChoiceModel
 	diags.Append(m.BootFirst.ElementsAs(ctx, &choices, false)...)
 	for _, choice := range choices {
-		settings.BootFirst = append(settings.BootFirst, power.BootChoice{MAC: shared.Validated(choice.MAC, parseMAC), Name: strings.TrimSpace(choice.Name.ValueString())})
+		mac, name := shared.Validated(choice.MAC, parseMAC), strings.TrimSpace(choice.Name.ValueString())
+		settings.BootFirst = append(settings.BootFirst, power.BootChoice{MAC: mac, Name: name})
 	}
 	return settings
 }

@@ -87,7 +87,8 @@ func (r *biosResource) stage(
 func (r *biosResource) warnOfRestart(subject string, model biosModel, diags *diag.Diagnostics) {
 	if pending := shared.Strings(model.Pending.Elements()); len(pending) > 0 {
 		r.Warn(diags, install.Note{Summary: "BIOS settings of " + subject + " wait for a restart",
-			Detail: "Staged, and not in effect until the machine next starts: " + strings.Join(pending, ", ") + ". An install or a foreman_reboot applies them."})
+			Detail: "Staged, and not in effect until the machine next starts: " + strings.Join(pending, ", ") +
+				". An install or a foreman_reboot applies them."})
 	}
 }
 

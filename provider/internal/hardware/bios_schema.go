@@ -75,7 +75,7 @@ func (r *biosResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 			},
 			"pending": schema.SetAttribute{
 				Computed: true, ElementType: types.StringType,
-				MarkdownDescription: "The settings that were staged and not in effect when they were last read: names of attributes, `secure_boot` and `boot_first`.",
+				MarkdownDescription: "What was staged and not in effect at the last reading: names of attributes, `secure_boot` and `boot_first`.",
 			},
 			"revision": schema.StringAttribute{
 				Computed: true,
@@ -84,7 +84,8 @@ func (r *biosResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 			},
 			"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
 				Create: true, Update: true,
-				CreateDescription: "How long staging may take, with the wait for the host's lock. Defaults to `20m`.", UpdateDescription: "The same, for an update.",
+				CreateDescription: "How long staging may take, with the wait for the host's lock. Defaults to `20m`.",
+				UpdateDescription: "The same, for an update.",
 			}),
 		},
 	}
