@@ -104,4 +104,8 @@ func TestAccRegisteredHostsCountAsDeletions(t *testing.T) {
 	if r.Admin.HasHost("c.cloud.test") {
 		t.Error("the record is still there")
 	}
+
+	r.Provider = ""
+	declare("other")
+	r.expectPolicy(nil, "registered_host.web0", "registered_host.web1")
 }

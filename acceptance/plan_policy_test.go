@@ -14,6 +14,9 @@ import (
 // expectPolicy saves a plan as "checked", and requires that the example policy objects to exactly these resources. It returns the plan's JSON.
 func (r *rack) expectPolicy(planArgs []string, want ...string) string {
 	r.t.Helper()
+	if _, err := exec.LookPath("jq"); err != nil {
+		acctest.SkipForMissingTool(r.t, "install jq")
+	}
 	r.SavePlan("checked", planArgs...)
 	plan := r.Run("show", "-json", "checked").Stdout
 	r.WriteFile("plan.out", plan)
@@ -32,9 +35,6 @@ func (r *rack) expectPolicy(planArgs []string, want ...string) string {
 }
 
 func TestAccPolicyMatchesExactlyThePlansThatMayDisrupt(t *testing.T) {
-	if _, err := exec.LookPath("jq"); err != nil {
-		acctest.SkipForMissingTool(t, "install jq")
-	}
 	r := startRackWithSerials(t, testlab.Options{Machines: 8, InstallTime: testlab.HoldInstalls})
 	r.setTokens("1", consent)
 	r.removeTokens("node08")
@@ -74,4 +74,12 @@ func TestAccPolicyMatchesExactlyThePlansThatMayDisrupt(t *testing.T) {
 	r.Extra = releaseKnownAtApply("1", 2)
 	r.setToken("node02", "", triggersKnownAtApply, consent)
 	r.expectPolicy([]string{"-replace=foreman_host.node06"}, "build_token.node02", "host.node06")
+}
+
+func TestAccPolicyMatchesARebootAction(t *testing.T) {
+	acctest.NeedsCLI(t, "1.14.0", "")
+	r := startRack(t, testlab.Options{Machines: 1})
+	r.Extra = "action \"foreman_reboot\" \"now\" {\nconfig {\n" + r.bmcOf("node01", "") + "\n}\n}"
+	r.write()
+	r.expectPolicy([]string{"-invoke=action.foreman_reboot.now"}, "action.foreman_reboot.now")
 }
