@@ -42,6 +42,8 @@ const (
 type Boot struct {
 	Device   Device
 	Firmware Firmware
+	// LikelyUEFI guides a protocol that cannot leave the mode out. Unlike Firmware, a BMC may ignore it.
+	LikelyUEFI bool
 }
 
 // Identity is what a BMC says about its machine. Whatever it does not report,
@@ -50,10 +52,12 @@ type Identity struct {
 	Manufacturer string
 	Model        string
 	Serial       string
-	UUID         string   // lower case, with dashes
-	MACs         []string // lower case, with colons, sorted
-	BMCFirmware  string
-	Firmware     Firmware
+	// ServiceTag is a second serial number, which Dell prints on the machine and shows to its operating system.
+	ServiceTag  string
+	UUID        string   // lower case, with dashes
+	MACs        []string // lower case, with colons, sorted
+	BMCFirmware string
+	Firmware    Firmware
 }
 
 // Controller is a connection to one machine's power control. It is not safe for
@@ -107,9 +111,29 @@ type BootEntryReader interface {
 	InstalledSystem(ctx context.Context) (string, error)
 }
 
-// SerialReader is a Controller that can read the serial number and UUID more cheaply than the whole Identity.
+// Unread holds the error for each part of an identity that a BMC may have, but that could not be read.
+type Unread struct{ Serial, UUID, MACs error }
+
+// SerialReader is a Controller that can read the serial numbers and the UUID alone, and each although the other fails.
 type SerialReader interface {
-	Serial(ctx context.Context) (Identity, error)
+	Serial(ctx context.Context) (Identity, Unread)
+}
+
+// MACReader is a Controller that can list the machine's MACs. Neither list need be complete.
+type MACReader interface {
+	// MACs are those of Identity. After an error, they are those that could be read.
+	MACs(ctx context.Context) ([]string, error)
+	// AdapterMACs are those of the ports of its network adapters, as far as they can be read. That can take many requests.
+	AdapterMACs(ctx context.Context) []string
+}
+
+// BootRestorer is a Controller whose BMC may keep a one-time override for every boot, as those of virtual machines do.
+type BootRestorer interface {
+	// UsualBoot is the BMC's name for the device that it showed for every boot when it was last read, or "".
+	UsualBoot() string
+	// RestoreBoot replaces a lasting override for device with usual, or with the disk if that is "".
+	// It reports whether the BMC had any lasting override.
+	RestoreBoot(ctx context.Context, device Device, usual string) (lasting bool, err error)
 }
 
 // BootStage is how far a machine has come since it was powered on.

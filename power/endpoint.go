@@ -59,7 +59,7 @@ type Endpoint struct {
 	Fingerprint []byte         // SHA-256 of the certificate; replaces every other check
 	Insecure    bool
 	Session     bool     // log in with a session from the start, never with Basic authentication
-	LegacyTLS   bool     // also allow TLS 1.0 and 1.1, and RSA key exchange
+	LegacyTLS   bool     // also allow TLS 1.0 and 1.1, RSA key exchange, SHA-1 handshakes and negative serial numbers
 	Proxy       *url.URL // http, https or socks5; the environment's is never used
 }
 

@@ -83,7 +83,7 @@ func (op *operation) mustStoreIdentity() bool {
 		return false
 	}
 	serial := strings.TrimSpace(op.BMC.Serial)
-	newSerial := serial != "" && (op.marker.Confirmed == "" || !strings.EqualFold(serial, op.marker.Serial))
+	newSerial := serial != "" && (op.marker.Confirmed == "" || !op.marker.HasSerial(serial))
 	neverRead := op.marker.Identity == marker.Identity{} && op.BMC.Address.Host != ""
 	// A token that has only lost its state writes nothing.
 	return op.replacesHardware() || op.Prior != nil && (newSerial || neverRead)

@@ -265,10 +265,7 @@ func (op *operation) override() power.Boot {
 	if op.Boot == BootISO {
 		boot.Device = power.ISO
 	}
-	// An IPMI override always states a mode, so the host's boot loader has to tell which.
-	if boot.Firmware == power.AnyFirmware && op.machine.Route.Endpoint.Address.Protocol == power.IPMI && op.hasUEFILoader() {
-		boot.Firmware = power.UEFI
-	}
+	boot.LikelyUEFI = op.hasUEFILoader()
 	return boot
 }
 

@@ -113,19 +113,23 @@ func (in *Installer) checkByAddress(ctx context.Context, request Request, candid
 
 // findHostByMAC gives the operation the new host that has a MAC which the BMC reports.
 func (op *operation) findHostByMAC(ctx context.Context, candidates []*foreman.Host) error {
-	reported := op.machine.MACs
-	index := slices.IndexFunc(candidates, func(host *foreman.Host) bool { return marker.MachineOf(host).SharesMAC(reported) })
+	hasItsMAC := func(host *foreman.Host) bool { return marker.MachineOf(host).SharesMAC(op.machine.MACs) }
+	mayBeAny := op.machine.MayHaveOtherMACs()
+	if len(candidates) > 0 && !slices.ContainsFunc(candidates, hasItsMAC) {
+		op.machine.AddAdapterMACs(ctx)
+	}
+	index := slices.IndexFunc(candidates, hasItsMAC)
 	if index >= 0 {
 		op.host = candidates[index]
 		return op.machine.UseHost(ctx, op.host)
 	}
 	macsUnknown := slices.ContainsFunc(candidates, func(host *foreman.Host) bool { return len(marker.MACsOf(host)) == 0 })
-	if len(reported) == 0 || len(candidates) == 0 || macsUnknown {
+	if mayBeAny || len(candidates) == 0 || macsUnknown {
 		return nil
 	}
 	if err := op.machine.CheckOwner(ctx, op.view); err != nil {
 		return err
 	}
-	return fmt.Errorf("%w: %s reports MACs %s, and no host that this plan creates has one of them.\n\nCorrect bmc.address or the host's MAC",
-		machine.ErrWrongMachine, op.machine.Route, strings.Join(reported, ", "))
+	return fmt.Errorf("%w: %s reports MACs %s, and no host that this plan creates has one of them.\n\nCorrect bmc.address or the host's MAC. %s",
+		machine.ErrWrongMachine, op.machine.Route, strings.Join(op.machine.MACs, ", "), machine.PartialMACsAdvice)
 }

@@ -194,6 +194,10 @@ func (op *operation) prepareBoot(ctx context.Context) error {
 	if err := errors.Join(op.lock.Check(ctx), op.beforeStart(ctx)); err != nil {
 		return err
 	}
+	// After an interrupted run, the BMC may show that run's device.
+	if op.marker.Start != marker.StartSent {
+		op.marker.UsualBoot = op.machine.UsualBoot()
+	}
 	op.marker.Power, op.marker.Start, op.marker.ISO = power.Off, marker.StartSent, op.Boot == BootISO
 	// If an interrupt cut this write short, it could arrive after the one that releases the claim.
 	writing, cancel := withGracePeriod(ctx, finishWithin)
@@ -254,7 +258,7 @@ func (op *operation) abandon(ctx context.Context, cause error) error {
 	op.release(ctx)
 	// An ISO installs without asking Foreman, so it must not stay the next boot.
 	if op.marker.Start == marker.StartSent && op.Boot != BootDefault && !errors.Is(cause, power.ErrLogin) {
-		_ = op.machine.ClearNextBoot(cleaning) // a network boot of an unarmed host is harmless
+		_ = op.machine.ClearNextBoot(cleaning, op.override().Device, op.marker.UsualBoot) // a network boot of an unarmed host is harmless
 		if op.marker.ISO {
 			if err := op.machine.EjectISO(cleaning, op.ISOURL); err != nil {
 				machine += " The ISO may still be mounted (" + err.Error() + "): eject it before the machine is started."
@@ -276,6 +280,7 @@ func (op *operation) release(ctx context.Context) {
 
 // noteBooted cannot fail the apply: the install is under way, and the state must say so.
 func (op *operation) noteBooted(ctx context.Context, write func(context.Context) error) {
+	op.restoreBoot(ctx)
 	writing, cancel := withGracePeriod(ctx, finishWithin)
 	defer cancel()
 	op.marker.Phase, op.marker.Token = marker.Booted, marker.DigestOf(op.host.Token)

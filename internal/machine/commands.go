@@ -74,8 +74,33 @@ func (m *Machine) SetNextBoot(ctx context.Context, boot power.Boot, limits power
 	return m.withRoute("setting the boot device", power.Retry(ctx, limits, func() error { return m.controller.SetNextBoot(ctx, boot) }))
 }
 
-// ClearNextBoot withdraws a one-time boot device.
-func (m *Machine) ClearNextBoot(ctx context.Context) error {
+// UsualBoot is what RestoreBoot needs to know of the time before SetNextBoot.
+func (m *Machine) UsualBoot() string {
+	if restorer, ok := m.controller.(power.BootRestorer); ok {
+		return restorer.UsualBoot()
+	}
+	return ""
+}
+
+// RestoreBoot puts the usual boot device back on a BMC that has kept device for every boot.
+func (m *Machine) RestoreBoot(ctx context.Context, device power.Device, usual string, limits power.Limits) error {
+	restorer, ok := m.controller.(power.BootRestorer)
+	if !ok {
+		return nil
+	}
+	return m.withRoute("putting the usual boot device back", power.Retry(ctx, limits, func() error {
+		_, err := restorer.RestoreBoot(ctx, device, usual)
+		return err
+	}))
+}
+
+// ClearNextBoot withdraws the boot device that SetNextBoot has set, or may have.
+func (m *Machine) ClearNextBoot(ctx context.Context, device power.Device, usual string) error {
+	if restorer, ok := m.controller.(power.BootRestorer); ok {
+		if lasting, err := restorer.RestoreBoot(ctx, device, usual); lasting {
+			return m.withRoute("putting the usual boot device back", err)
+		}
+	}
 	return m.withRoute("clearing the boot device", m.controller.SetNextBoot(ctx, power.Boot{Device: power.NoOverride}))
 }
 

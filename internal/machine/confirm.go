@@ -155,5 +155,5 @@ func (m *Machine) Known() marker.Machine {
 // UseHost compares an identified machine with the host that it turns out to be meant for.
 func (m *Machine) UseHost(ctx context.Context, host *foreman.Host) error {
 	m.Route.host = host
-	return m.compare(ctx, power.Identity{Serial: m.Identity.Serial, UUID: m.Identity.UUID, MACs: m.MACs}, nil)
+	return m.compare(ctx, power.Identity{Serial: m.Identity.Serial, ServiceTag: m.Identity.ServiceTag, UUID: m.Identity.UUID, MACs: m.MACs}, nil)
 }

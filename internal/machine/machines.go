@@ -76,6 +76,9 @@ type Machine struct {
 	access     Access
 	machines   *Machines
 	unlock     func()
+	unread     power.Unread
+	// adapters is nil unless the MACs have been read and those of the network adapters not yet.
+	adapters power.MACReader
 	// last is the host's marker, if that names this machine.
 	last *marker.Marker
 	// askedForeman is true once Confirm has found all that Foreman can tell.

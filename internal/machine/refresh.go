@@ -79,16 +79,11 @@ func (m *Machine) identifyBySerial(ctx context.Context, last *marker.Marker) err
 	if m.Route.viaForeman() || m.Route.settings.Serial == "" && (last == nil || last.IsEmpty()) {
 		return nil
 	}
-	reader, isCheap := m.controller.(power.SerialReader)
-	if !isCheap {
-		return m.Identify(ctx, last)
-	}
-	reported, err := reader.Serial(ctx)
-	if err != nil {
-		return fmt.Errorf("%s: reading which machine it belongs to: %w", m.Route, err)
-	}
-	if m.compare(ctx, reported, last) == nil {
-		return nil
+	reported, unread := m.readSerial(ctx)
+	m.unread = unread
+	err := m.compare(ctx, reported, last)
+	if _, hasMACs := m.controller.(power.MACReader); err == nil || !hasMACs {
+		return err
 	}
 	// The MACs may yet show that the stored identity is the wrong one.
 	return m.Identify(ctx, last)

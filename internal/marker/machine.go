@@ -21,7 +21,9 @@ type Machine struct {
 // Identity is what a BMC said about its machine.
 type Identity struct {
 	Serial string `json:"serial,omitempty"`
-	UUID   string `json:"uuid,omitempty"`
+	// ServiceTag is a second serial number. It is the only one that the same machine shows over IPMI and to its operating system.
+	ServiceTag string `json:"tag,omitempty"`
+	UUID       string `json:"uuid,omitempty"`
 	// Address stands in for both, if the BMC reports neither.
 	Address Digest `json:"bmc,omitempty"`
 	// Confirmed is empty if nothing but the BMC's address ties this identity to the host.
@@ -85,7 +87,12 @@ func (m Machine) IsNamed(name string) bool {
 	if mac, err := foreman.ParseMAC(name); err == nil && slices.Contains(m.MACs, mac) {
 		return true
 	}
-	return name != "" && (strings.EqualFold(name, m.Serial) || SameUUID(name, m.UUID) || name == m.VM)
+	return name != "" && (m.HasSerial(name) || SameUUID(name, m.UUID) || name == m.VM)
+}
+
+// HasSerial reports whether serial is the machine's serial number or its service tag.
+func (i Identity) HasSerial(serial string) bool {
+	return serial != "" && (strings.EqualFold(serial, i.Serial) || strings.EqualFold(serial, i.ServiceTag))
 }
 
 // IsEmpty reports whether the BMC gave neither a serial number nor a UUID.
@@ -93,7 +100,7 @@ func (i Identity) IsEmpty() bool { return i.Serial == "" && i.UUID == "" }
 
 // Contradicts reports whether two identities have different serial numbers, or different UUIDs.
 func (i Identity) Contradicts(other Identity) bool {
-	return i.Serial != "" && other.Serial != "" && !strings.EqualFold(i.Serial, other.Serial) ||
+	return i.Serial != "" && other.Serial != "" && !i.HasSerial(other.Serial) && !other.HasSerial(i.Serial) ||
 		i.UUID != "" && other.UUID != "" && !SameUUID(i.UUID, other.UUID)
 }
 

@@ -120,6 +120,8 @@ type Marker struct {
 	Group string `json:"group,omitempty"`
 	// ISO is true until the image that the build mounts has been ejected.
 	ISO bool `json:"iso,omitempty"`
+	// UsualBoot is the device that the BMC had for every boot before this build, by the BMC's name for it.
+	UsualBoot string `json:"usual_boot,omitempty"`
 
 	Machine
 }

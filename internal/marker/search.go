@@ -224,7 +224,7 @@ var literalText = regexp.MustCompile(`[A-Za-z0-9:.-]+`)
 
 // searchTexts are texts of which a marker or an audit that names the machine contains at least one.
 func (m Machine) searchTexts() []string {
-	values := slices.Concat(m.MACs, []string{m.VM, m.Serial})
+	values := slices.Concat(m.MACs, []string{m.VM, m.Serial, m.ServiceTag})
 	if m.Serial == "" && m.UUID != "" {
 		values = append(values, byteOrders(m.UUID)...)
 	}

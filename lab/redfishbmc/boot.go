@@ -104,6 +104,9 @@ func (s *system) patchBoot(r request) response {
 	for field := range boot {
 		s.setField(field, boot.text(field))
 	}
+	if s.quirks.Virtual {
+		s.setField(bootEnabled, "Continuous")
+	}
 	s.hung = s.hung || s.quirks.HangsOnMode && boot.has(bootMode) || s.quirks.HangsOnDiskOverride && boot.text(bootTarget) == "Hdd"
 	s.applyOverride()
 	return done

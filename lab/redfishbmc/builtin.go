@@ -62,7 +62,7 @@ func (b builder) collection(at string, members ...object) object {
 func (b builder) system(id string, simulated *machine.Machine) (systemLink, managerLink object) {
 	at, managerAt := systemsPath+"/"+id, managersPath+"/"+id
 	shown := hardwareOf(simulated)
-	manager := object{"ManagerType": "BMC", "FirmwareVersion": "1.0.0"}
+	manager := object{"ManagerType": "BMC", "FirmwareVersion": cmp.Or(b.Firmware, "1.0.0")}
 	system := object{
 		"@odata.type":  "#ComputerSystem.v1_13_0.ComputerSystem",
 		"Manufacturer": cmp.Or(b.Manufacturer, "Lab"), "Model": "Simulated server",
@@ -109,6 +109,12 @@ func (b builder) system(id string, simulated *machine.Machine) (systemLink, mana
 	if b.ManagersLink {
 		system["Links"] = object{"Managers": []object{managerLink}}
 	}
+	if b.SKU != "" {
+		system["SKU"] = b.SKU
+	}
+	if b.NICOnAdapter {
+		system["Links"] = object{"ManagedBy": []object{managerLink}, "Chassis": []object{b.chassis(id, shown.MAC)}}
+	}
 	return b.add(at, system), managerLink
 }
 
@@ -145,6 +151,9 @@ func (b builder) boot() object {
 	if b.OnceOnly {
 		boot[bootEnabled+allowable] = []string{"Once", "Disabled"}
 	}
+	if b.Virtual {
+		boot[bootEnabled], boot[bootTarget], boot[list] = "Continuous", "Hdd", []string{"Pxe", "Cd", "Hdd"}
+	}
 	if b.RestsAtOnce {
 		boot[bootEnabled] = "Once"
 	}
@@ -154,9 +163,19 @@ func (b builder) boot() object {
 	return boot
 }
 
+func (b builder) chassis(id, mac string) object {
+	at := rootPath + "/Chassis/" + id
+	card := at + "/NetworkAdapters/Slot1"
+	port := b.add(card+"/Ports/1", object{"Ethernet": object{"AssociatedMACAddresses": []string{strings.ToUpper(mac)}}})
+	return b.add(at, object{"NetworkAdapters": b.collection(at+"/NetworkAdapters", b.add(card, object{"Ports": b.collection(card+"/Ports", port)}))})
+}
+
 func (b builder) nics(system, mac string) object {
 	at := system + "/EthernetInterfaces"
 	macs := []string{mac}
+	if b.NICOnAdapter {
+		macs = []string{"06" + mac[2:]}
+	}
 	if b.OddMACs {
 		macs = []string{"", "Not Available", "00:00:00:00:00:00", strings.ToUpper(mac), strings.ReplaceAll(mac, ":", "-")}
 	}

@@ -1,6 +1,7 @@
 package redfishbmc
 
 import (
+	"bytes"
 	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -10,6 +11,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"math/big"
 	"net"
 	"time"
 )
@@ -68,6 +70,26 @@ func signCertificate(template *x509.Certificate, issuer *tls.Certificate, newKey
 	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
 }
 
+func (q Quirks) ownCertificate(newKey func() (crypto.Signer, error)) (*tls.Certificate, error) {
+	template := loopback()
+	serial := []byte("\x7fserial")
+	if q.NegativeSerial {
+		template.SerialNumber = new(big.Int).SetBytes(serial)
+	}
+	certificate, err := signCertificate(template, nil, newKey)
+	if err != nil {
+		return nil, err
+	}
+	if q.NegativeSerial {
+		// Go signs no such certificate. The edit spoils its signature, which nothing checks in a self-signed one.
+		certificate.Certificate[0] = bytes.Replace(certificate.Certificate[0], serial, []byte("\xf7serial"), 1)
+	}
+	if q.SHA1Only {
+		certificate.SupportedSignatureAlgorithms = []tls.SignatureScheme{tls.ECDSAWithSHA1}
+	}
+	return certificate, nil
+}
+
 // serverTLS is nil for a BMC that speaks plain HTTP.
 func (c Config) serverTLS() (_ *tls.Config, err error) {
 	if !c.TLS && c.Certificate == nil {
@@ -77,11 +99,14 @@ func (c Config) serverTLS() (_ *tls.Config, err error) {
 	if c.Quirks.RSAKeyExchangeOnly {
 		config.MaxVersion, config.CipherSuites, newKey = tls.VersionTLS12, []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA}, rsaKey
 	}
+	if c.Quirks.SHA1Only {
+		config.MinVersion, config.MaxVersion = tls.VersionTLS12, tls.VersionTLS12
+	}
 	if c.Quirks.TLS10Only {
 		config.MinVersion, config.MaxVersion = tls.VersionTLS10, tls.VersionTLS10
 	}
 	if c.Certificate == nil {
-		c.Certificate, err = signCertificate(loopback(), nil, newKey)
+		c.Certificate, err = c.Quirks.ownCertificate(newKey)
 		if err != nil {
 			return nil, err
 		}

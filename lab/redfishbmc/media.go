@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"terraform-provider-foreman/lab/machine"
 )
@@ -28,6 +29,7 @@ type drive struct {
 	bootable   bool
 	image      string
 	staleReads int
+	failures   int
 }
 
 func (b *BMC) addDrives(owner *system) {
@@ -79,7 +81,7 @@ func (d *drive) load(image string) {
 	}
 	if image == "" && d.image != "" {
 		d.show()
-		d.staleReads = d.quirks.SlowEject
+		d.staleReads, d.failures = d.quirks.SlowEject, d.quirks.FailsAfterEject
 	}
 	d.image = image
 }
@@ -111,8 +113,14 @@ func (d *drive) insert(body object) (func(), response) {
 		return missing("UserName")
 	case d.image != "" || d.staleReads > 0:
 		return nil, refuse(http.StatusConflict, "ResourceInUse", "The drive already holds an image.")
+	case d.failures > 0:
+		d.failures--
+		return nil, refuse(http.StatusInternalServerError, "InternalError", "The request failed due to an internal service error.")
 	}
-	return func() { d.load(image) }, done
+	return func() {
+		time.Sleep(d.quirks.InsertTime)
+		d.load(image)
+	}, done
 }
 
 func (d *drive) eject(body object) (func(), response) {
@@ -132,12 +140,15 @@ func (d *drive) patch(body object) response {
 	if d.dead || d.resource.action(insertAction) != "" {
 		return notAllowed
 	}
+	if d.quirks.RejectsMediaFlags && body.has("Inserted") {
+		return badRequest("PropertyNotWritable", "The property Inserted is read-only.")
+	}
 	if body.has("Image") && body["Image"] == nil {
 		d.load("")
 		return done
 	}
 	work, reply := d.insert(body)
-	if work != nil && body["Inserted"] == true {
+	if work != nil && (body["Inserted"] == true || d.quirks.RejectsMediaFlags) {
 		work()
 	}
 	return reply

@@ -1,5 +1,7 @@
 package redfishbmc
 
+import "time"
+
 // Quirks are the ways in which real BMCs are known to differ. The zero value is
 // a BMC that follows the standard. Those marked (tree) shape the built-in tree;
 // a BMC with a Config.Tree has the shape of that tree.
@@ -8,6 +10,8 @@ type Quirks struct {
 	TLS10Only              bool
 	RSAKeyExchangeOnly     bool
 	DropsReusedConnections bool
+	SHA1Only               bool // signs its TLS 1.2 handshake only with SHA-1
+	NegativeSerial         bool // in its certificate
 
 	// Logins.
 	LockAfter       int      // failed logins in a row that lock the account (Supermicro: 3)
@@ -30,6 +34,9 @@ type Quirks struct {
 	GarbledResets  bool     // advertises GracefulShutdownGracefulRestart as one value (Supermicro)
 	OddTypes       bool     // has numbers and links where text is usual (tree)
 	OddMACs        bool     // has MACs in upper case, empty, repeated and "Not Available" (tree)
+	NICOnAdapter   bool     // lists an onboard NIC, and the machine's own only as a port of a chassis adapter (tree)
+	SKU            string   // (tree)
+	Firmware       string   // the BMC's version, in place of 1.0.0 (tree)
 	NoNICs         bool     // (tree)
 	ManagersLink   bool     // links Managers in place of ManagedBy (Huawei) (tree)
 
@@ -64,6 +71,7 @@ type Quirks struct {
 	HangsOnDiskOverride     bool // ignores resets once told to boot from disk (Lenovo)
 	InPOST                  int  // so many boot writes get UnableToModifyDuringSystemPOST (iLO)
 	DropsBootWrites         bool // answers 204 and changes nothing
+	Virtual                 bool // keeps every target for all boots, and has no None (sushy-tools)
 	ETags                   ETags
 	RejectsIfMatchOnActions bool // (iDRAC)
 
@@ -76,18 +84,20 @@ type Quirks struct {
 	Tasks            Tasks
 
 	// Virtual media.
-	Media                 MediaPlace // (tree)
-	MediaByPatch          bool       // drives have no actions, and need Inserted (Lenovo) (tree)
-	UsbCd                 bool       // the virtual drive is UsbCd, and Cd a real one (Supermicro) (tree)
-	DeadDrives            bool       // the first two drives answer 405, one with no action (Cisco) (tree)
-	FirstDriveOnly        bool       // lists a second drive first, which does not boot (iDRAC 10) (tree)
-	RejectsMediaFlags     bool       // Inserted and WriteProtected (Supermicro, iLO 4)
-	NeedsTransferProtocol bool       // and then TransferMethod (Nokia)
-	NeedsMediaCredentials bool       // (DGX)
-	RejectsImageQuery     bool       // (Supermicro X12)
-	HidesImageSecrets     bool       // shows the image without its login and query
-	EjectNeedsBody        bool       // (iLO)
-	SlowEject             int        // for so many reads an ejected image is still shown
+	Media                 MediaPlace    // (tree)
+	MediaByPatch          bool          // drives have no actions, and need Inserted (Lenovo) (tree)
+	UsbCd                 bool          // the virtual drive is UsbCd, and Cd a real one (Supermicro) (tree)
+	DeadDrives            bool          // the first two drives answer 405, one with no action (Cisco) (tree)
+	FirstDriveOnly        bool          // lists a second drive first, which does not boot (iDRAC 10) (tree)
+	RejectsMediaFlags     bool          // Inserted and WriteProtected (Supermicro, iLO 4)
+	NeedsTransferProtocol bool          // and then TransferMethod (Nokia)
+	NeedsMediaCredentials bool          // (DGX)
+	RejectsImageQuery     bool          // (Supermicro X12)
+	HidesImageSecrets     bool          // shows the image without its login and query
+	EjectNeedsBody        bool          // (iLO)
+	FailsAfterEject       int           // after an eject, so many inserts get 500 (Dell)
+	InsertTime            time.Duration // before an insert is answered
+	SlowEject             int           // for so many reads an ejected image is still shown
 }
 
 // Answer is a refusal: an HTTP status and a Redfish message id.
@@ -116,6 +126,7 @@ const (
 	ETagShownWeak                     // required, and matches only without its W/
 	ETagChangesOnce                   // required, and out of date at the first write
 	ETagNeverMatches                  // only a write without If-Match is taken
+	ETagMissing                       // required on every write, and none is shown, so that only * matches
 )
 
 // Tasks is how a BMC answers actions.

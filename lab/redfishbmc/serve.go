@@ -152,6 +152,9 @@ func (b *BMC) get(r request) response {
 	case b.quirks.ETags == ETagRequired && r.Header.Get("Accept-Encoding") != "identity":
 		tag = "W/" + strings.TrimSuffix(tag, `"`) + `-gzip"`
 	}
+	if b.quirks.ETags == ETagMissing {
+		return reply
+	}
 	reply.body["@odata.etag"] = tag
 	if b.quirks.ETags != ETagInBody {
 		reply.header = map[string]string{"ETag": tag}
@@ -186,6 +189,7 @@ func (b *BMC) patch(r request) response {
 	switch {
 	case !sent && b.quirks.ETags != 0 && b.quirks.ETags != ETagNeverMatches:
 		return refuse(http.StatusPreconditionRequired, "PreconditionRequired", "A precondition header is required.")
+	case b.quirks.ETags == ETagMissing && tag[0] == "*":
 	case sent && (tag[0] != b.etag(r.path) || b.quirks.ETags == ETagNeverMatches):
 		return refuse(http.StatusPreconditionFailed, "PreconditionFailed", "The ETag does not match.")
 	}
@@ -210,6 +214,9 @@ func (b *BMC) patch(r request) response {
 }
 
 func (b *BMC) post(r request) response {
+	if b.quirks.ETags == ETagMissing && r.Header.Get("If-Match") != "*" {
+		return refuse(http.StatusPreconditionRequired, "PreconditionRequired", "A precondition header is required.")
+	}
 	if b.quirks.RejectsIfMatchOnActions && r.Header["If-Match"] != nil {
 		return refuse(http.StatusPreconditionFailed, "PreconditionFailed", "The ETag does not match.")
 	}

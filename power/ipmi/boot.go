@@ -70,7 +70,11 @@ func (c *controller) planBoot(ctx context.Context, boot power.Boot) (present, wa
 		return present, wanted, fmt.Errorf("%w: %q is not a boot device", power.ErrUnsupported, boot.Device)
 	}
 	present, err = c.readBootFlags(ctx)
-	wanted.efi = boot.Firmware == power.UEFI || boot.Firmware == power.AnyFirmware && present.efi
+	if isUnsupported(err) {
+		// An override that cannot be read back cannot be known to be for one boot only.
+		err = power.WithCause(err, power.ErrNoBootOverride)
+	}
+	wanted.efi = boot.Firmware == power.UEFI || boot.Firmware == power.AnyFirmware && (present.efi || boot.LikelyUEFI)
 	return present, wanted, err
 }
 
@@ -131,9 +135,6 @@ func (c *controller) renewExpiredOverride(ctx context.Context) error {
 	present, wanted, err := c.planBoot(ctx, *c.expiringBoot)
 	if err == nil && (!present.valid || present.device != wanted.device) {
 		_, err = c.writeBootFlags(ctx, wanted)
-	}
-	if err == nil {
-		c.expiringBoot = nil
 	}
 	return err
 }

@@ -45,7 +45,7 @@ func FuzzDatagram(f *testing.F) {
 			offersIPMI2(answer)
 		}
 		for _, s := range []suite{suite3, suite17} {
-			if _, ok := testKeys(s).unseal(testSession, datagram); ok {
+			if _, _, ok := testKeys(s).unsealPayload(types.PayloadTypeIPMI, testSession, datagram); ok {
 				t.Fatal("accepted a datagram made without the keys")
 			}
 			for kind, unpack := range map[types.PayloadType]func([]byte) error{
@@ -72,7 +72,7 @@ func FuzzSignedDatagram(f *testing.F) {
 			return
 		}
 		k := testKeys(suite17)
-		message, ok := k.unseal(testSession, k.sign(datagram))
+		message, _, ok := k.unsealPayload(types.PayloadTypeIPMI, testSession, k.sign(datagram))
 		if ok && !bytes.Equal(datagram[6:10], []byte{testSession, 0, 0, 0}) {
 			t.Fatal("accepted a datagram of another session")
 		}
@@ -88,7 +88,8 @@ func FuzzReply(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		data = data[:min(len(data), 900)]
 		k := testKeys(suite3)
-		message, _ := k.unseal(testSession, k.seal(testSession, 1, protocol.BuildIPMIResponse(0, types.CommandGetChassisStatus.ID, 9, 0, data)))
+		sealed := k.seal(testSession, 1, protocol.BuildIPMIResponse(0, types.CommandGetChassisStatus.ID, 9, 0, data))
+		message, _, _ := k.unsealPayload(types.PayloadTypeIPMI, testSession, sealed)
 		answer, ok := unpackReply(types.CommandGetChassisStatus, message)
 		if !ok || answer.number != 9 || !bytes.Equal(answer.data, data) {
 			t.Fatalf("% x came out as %+v", data, answer)

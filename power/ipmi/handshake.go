@@ -47,19 +47,22 @@ func newHandshake(link *link, endpoint power.Endpoint, suite suite, level types.
 }
 
 // step sends copies of a message, each under a new tag, until accept takes a reply.
-// A cancellation lets the first copy have its reply, which tells what there is to undo.
+// The first copy is sent and awaited even after a cancellation: only a login that has come as far as RAKP 2 can be withdrawn.
 func (h *handshake) step(ctx context.Context, kind types.PayloadType, message []byte, tries int, accept func([]byte) bool) error {
+	start := time.Now()
 	for try := range tries {
-		if err := context.Cause(ctx); err != nil {
-			return err
-		}
 		waiting := ctx
 		if try == 0 {
 			waiting = context.WithoutCancel(ctx)
+		} else if err := context.Cause(ctx); err != nil {
+			return err
 		}
 		h.link.tag++
 		message[0] = h.link.tag
 		err := h.link.exchange(waiting, protocol.BuildRMCPPlusPacket(uint8(kind), 0, 0, 0, message), h.link.interval<<try, accept)
+		if err == nil {
+			h.link.noteRoundTrip(time.Since(start))
+		}
 		if !errors.Is(err, errNoReply) {
 			return err
 		}
@@ -85,7 +88,11 @@ func (h *handshake) replyTo(copies uint8, kind types.PayloadType, datagram []byt
 }
 
 // open names the privilege level explicitly, because some BMCs mishandle "the highest available".
-func (h *handshake) open(ctx context.Context) error {
+// A BMC may answer with another suite than it was asked for, which is taken if it is among those allowed.
+func (h *handshake) open(ctx context.Context, allowed []suite) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
 	request := rmcpplus.OpenSessionRequest{RequestedMaximumPrivilegeLevel: h.level, RemoteConsoleSessionID: h.consoleID}
 	request.AuthenticationPayload, request.IntegrityPayload, request.ConfidentialityPayload =
 		rmcpplus.NewAlgorithmPayloads(h.suite.auth, h.suite.integrity, types.CryptAlg_AES_CBC_128)
@@ -109,14 +116,17 @@ func (h *handshake) open(ctx context.Context) error {
 		return errSuiteRefused
 	}
 	h.bmcID = response.ManagedSystemSessionID
-	if response.AuthAlg != request.AuthAlg || response.IntegrityAlg != request.IntegrityAlg || response.CryptAlg != request.CryptAlg {
-		h.abandon(types.RmcpStatusCodeNoCipherSuiteMatch)
-		return errSuiteRefused
+	for _, offered := range allowed {
+		if response.AuthAlg == uint8(offered.auth) && response.IntegrityAlg == uint8(offered.integrity) && response.CryptAlg == request.CryptAlg {
+			h.link.path.substitutes = h.link.path.substitutes || offered != h.suite
+			h.suite = offered
+			return nil
+		}
 	}
-	return nil
+	return errSuiteRefused
 }
 
-// authenticate leaves nothing open on the BMC when it fails.
+// authenticate withdraws a login that fails after the BMC's challenge.
 func (h *handshake) authenticate(ctx context.Context) (*session, error) {
 	ours := rmcpplus.RAKPMessage1{
 		ManagedSystemSessionID: h.bmcID, RemoteConsoleRandomNumber: [16]byte(crypto.RandomBytes(16)),
@@ -132,7 +142,14 @@ func (h *handshake) authenticate(ctx context.Context) (*session, error) {
 		theirs.ManagedSystemGUID[:], ours.Role(), h.username, h.password))
 	if !crypto.Equal(expected, theirs.KeyExchangeAuthenticationCode) {
 		h.abandon(types.RmcpStatusCodeInvalidIntegrityCheckValue)
+		if h.link.path.substitutes {
+			return nil, errChallengeDiffers
+		}
 		return nil, fmt.Errorf("%w: the user name or the password is wrong; it was tried only once, because BMCs lock accounts", power.ErrLogin)
+	}
+	if err := context.Cause(ctx); err != nil {
+		h.abandon(types.RmcpStatusCodeNoResToCreateSess)
+		return nil, err
 	}
 	key := cmp.Or(h.key, power.Key(h.password))
 	sik := must(crypto.DeriveSIK(h.suite.auth, ourRandom, theirRandom, ours.Role(), h.username, key[:]))
@@ -161,8 +178,8 @@ func (h *handshake) challenge(ctx context.Context, ours rmcpplus.RAKPMessage1) (
 		err = h.failure(status, fmt.Errorf("%w (%s): the user name is unknown, or the account is locked, "+
 			"disabled for IPMI over LAN or below %s level", power.ErrLogin, status, levelName(h.level)))
 	}
-	if err != nil {
-		h.abandon(types.RmcpStatusCodeNoResToCreateSess)
+	if errors.Is(err, errNoReply) {
+		err = errNameIgnored
 	}
 	return theirs, err
 }
@@ -202,8 +219,8 @@ func (h *handshake) prove(ctx context.Context, opened *session, proof, confirmat
 	default:
 		return nil
 	}
-	// The BMC may have started the session all the same.
-	if !opened.end(1) {
+	// The BMC may have started the session all the same. But pyghmi's server dies of a logout unless the proof has reached it.
+	if errors.Is(err, errNoReply) || !opened.end(1) {
 		h.abandon(types.RmcpStatusCodeNoResToCreateSess)
 	}
 	return err
@@ -233,6 +250,7 @@ func transientFailure(status types.RmcpStatusCode) error {
 }
 
 // abandon frees the slot of a login that will not be completed. The BMC need not answer.
+// It must follow RAKP 2: pyghmi's server dies of a RAKP 3 that comes earlier.
 func (h *handshake) abandon(reason types.RmcpStatusCode) {
 	request := rmcpplus.RAKPMessage3{RmcpStatusCode: reason, ManagedSystemSessionID: h.bmcID}
 	_ = h.step(context.Background(), types.PayloadTypeRAKPMessage3, request.Pack(), 1, func(datagram []byte) bool {

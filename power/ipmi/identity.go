@@ -1,6 +1,7 @@
 package ipmi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,31 +13,38 @@ import (
 	"terraform-provider-foreman/power"
 )
 
-// Identity leaves out what the BMC says it lacks. Any other failure is an error,
-// so that a transient failure is not mistaken for a machine with nothing to compare.
+// Identity leaves out what the BMC says it lacks. Any other failure to read the serial number or the UUID
+// is an error, so that a transient failure is not mistaken for a machine with nothing to compare.
 // IPMI knows neither the machine's MACs nor its boot mode.
 func (c *controller) Identity(ctx context.Context) (power.Identity, error) {
-	identity, err := readInventory(c.fruReader(ctx))
-	if err != nil && !isUnsupported(err) {
+	identity, unread := c.Serial(ctx)
+	if err := cmp.Or(unread.Serial, unread.UUID); err != nil {
 		return power.Identity{}, err
 	}
+	var device app.GetDeviceIDResponse
+	if c.read(ctx, &app.GetDeviceIDRequest{}, &device) == nil {
+		identity.BMCFirmware = fmt.Sprintf("%d.%02d", device.MajorFirmwareRevision, device.MinorFirmwareRevision)
+	}
+	return identity, context.Cause(ctx)
+}
 
+func (c *controller) Serial(ctx context.Context) (identity power.Identity, unread power.Unread) {
+	identity, err := readInventory(c.fruReader(ctx))
+	if err != nil && !isUnsupported(err) && identity.Serial == "" {
+		unread.Serial = err
+	}
+	if errors.Is(err, power.ErrLogin) {
+		return identity, power.Unread{Serial: err, UUID: err} // a second login could lock the account
+	}
 	var guid app.GetSystemGUIDResponse
 	if err := c.read(ctx, &app.GetSystemGUIDRequest{}, &guid); err != nil && !isUnsupported(err) {
-		return power.Identity{}, err
+		unread.UUID = err
 	}
 	// Nearly all BMCs use the byte order of SMBIOS, not the one that IPMI specifies.
 	if uuid, err := types.ParseGUID(guid.GUID[:], types.GUIDModeSMBIOS); err == nil {
 		identity.UUID = power.CleanField(uuid.String())
 	}
-
-	var device app.GetDeviceIDResponse
-	if err := c.read(ctx, &app.GetDeviceIDRequest{}, &device); err == nil {
-		identity.BMCFirmware = fmt.Sprintf("%d.%02d", device.MajorFirmwareRevision, device.MinorFirmwareRevision)
-	} else if !isUnsupported(err) && !errors.Is(err, types.ErrUnpackedDataTooShort) {
-		return power.Identity{}, err
-	}
-	return identity, nil
+	return identity, unread
 }
 
 func isUnsupported(err error) bool {

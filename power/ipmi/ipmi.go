@@ -33,12 +33,14 @@ const (
 )
 
 type controller struct {
-	endpoint   power.Endpoint
-	link       *link
-	suites     []suite // those not yet refused, the next to try first
-	level      types.PrivilegeLevel
-	mayRaise   bool // whether level may still go up to administrator
-	onlyIPMI15 bool // the BMC says that it speaks only IPMI 1.5
+	endpoint    power.Endpoint
+	link        *link
+	path        path
+	suites      []suite // those not yet refused, the next to try first
+	level       types.PrivilegeLevel
+	mayRaise    bool // whether level may still go up to administrator
+	levelResets int
+	onlyIPMI15  bool // the BMC says that it speaks only IPMI 1.5
 
 	session  *session
 	unclosed []*session // their close was never acknowledged
@@ -64,15 +66,11 @@ func open(ctx context.Context, endpoint power.Endpoint) (*controller, error) {
 	}
 	ctx, cancel := c.withTimeout(ctx)
 	defer cancel()
-	c.link, err = dial(ctx, endpoint)
+	c.link, err = dial(ctx, endpoint, &c.path)
 	if err != nil {
 		return nil, err
 	}
-	err = c.probe(ctx)
-	if err == nil {
-		err = c.login(ctx)
-	}
-	if err != nil {
+	if err := c.login(ctx); err != nil {
 		_ = c.Close() // the login's error says more
 		return nil, err
 	}
@@ -119,10 +117,6 @@ func (c *controller) Close() error {
 	c.closeOldSessions()
 	c.endSession()
 	return c.link.conn.Close()
-}
-
-func (c *controller) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, c.endpoint.TimeoutOrDefault(), errNoReply)
 }
 
 // read makes a request that is safe to repeat, until it has an answer.
@@ -195,13 +189,25 @@ func (c *controller) logout(tries int) {
 func (c *controller) closeOldSessions() {
 	for _, old := range c.unclosed {
 		old.end(1)
+		if old.link != c.link {
+			_ = old.link.conn.Close() // nothing is awaited on it
+		}
 	}
 	c.unclosed = nil
 }
 
 // raisePrivilege reports whether cause was a lack of privilege that a new login has fixed.
 func (c *controller) raisePrivilege(ctx context.Context, cause error) bool {
-	if !c.mayRaise || !hasCode(cause, types.CodeInsufficientPrivilege) {
+	if !hasCode(cause, types.CodeInsufficientPrivilege) {
+		return false
+	}
+	// On some BMCs, a late copy of a login's last step resets the session's level.
+	if c.path.unreliable.Load() && c.levelResets < triesOnRejectedProof {
+		c.levelResets++
+		c.endSession()
+		return c.login(ctx) == nil
+	}
+	if !c.mayRaise {
 		return false
 	}
 	c.endSession()

@@ -11,7 +11,7 @@ import (
 )
 
 func TestPowerAndBoot(t *testing.T) {
-	onBothBMCs(t, func(t *testing.T, r *rig) {
+	onEveryBMC(t, func(t *testing.T, r *rig) {
 		controller, ctx := r.open(), t.Context()
 		wantState(t, controller, power.Off)
 		expect.NoError(t, controller.SetNextBoot(ctx, pxe))
@@ -41,7 +41,7 @@ func TestIdentity(t *testing.T) {
 }
 
 func TestLongPollingSurvivesRunningOutOfRequestNumbers(t *testing.T) {
-	onBothBMCs(t, func(t *testing.T, r *rig) {
+	onEveryBMC(t, func(t *testing.T, r *rig) {
 		controller := r.open()
 		for range 130 {
 			wantState(t, controller, power.Off)

@@ -12,19 +12,24 @@ import (
 	"terraform-provider-foreman/power"
 )
 
+// longestInterval keeps a slow reply from slowing every later request.
+const longestInterval = 3 * time.Second
+
 // link is the socket. It is read only by the goroutine that waits for a reply.
 type link struct {
 	conn net.Conn
 	// interval is how long a reply may take before it counts as lost.
 	interval time.Duration
-	// unreliable is set once a datagram has been lost or has arrived unexpectedly.
-	unreliable bool
+	// shortest is the least that interval can be, and fastest the quickest round trip so far.
+	shortest, fastest time.Duration
+	path              *path
+	used              bool
 	// tag numbers the messages of all logins, so that a late refusal of one cannot be mistaken for another's.
 	tag    uint8
 	buffer [1024]byte
 }
 
-func dial(ctx context.Context, endpoint power.Endpoint) (*link, error) {
+func dial(ctx context.Context, endpoint power.Endpoint, path *path) (*link, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "udp", endpoint.Address.HostPort())
 	if err != nil {
 		if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, errNoReply) {
@@ -32,7 +37,23 @@ func dial(ctx context.Context, endpoint power.Endpoint) (*link, error) {
 		}
 		return nil, unreachable(err)
 	}
-	return &link{conn: conn, interval: min(max(endpoint.TimeoutOrDefault()/40, 100*time.Millisecond), time.Second), tag: uint8(rand.Uint32())}, nil
+	interval := min(max(endpoint.TimeoutOrDefault()/40, 100*time.Millisecond), time.Second)
+	return &link{conn: conn, path: path, interval: interval, shortest: interval, fastest: longestInterval, tag: uint8(rand.Uint32())}, nil
+}
+
+// onNewPort returns a link to the same address, with what this one has learnt about it.
+func (l *link) onNewPort() (*link, error) {
+	conn, err := net.Dial("udp", l.conn.RemoteAddr().String())
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	return &link{conn: conn, path: l.path, interval: l.interval, shortest: l.shortest, fastest: l.fastest, tag: l.tag}, nil
+}
+
+// noteRoundTrip suits the interval to a slow BMC. Only the quickest reply counts, since the network may have held up the others.
+func (l *link) noteRoundTrip(took time.Duration) {
+	l.fastest = min(l.fastest, took)
+	l.interval = min(max(l.shortest, 3*l.fastest/2), longestInterval)
 }
 
 // exchange sends one datagram and waits for one that accept takes, dropping all others.
@@ -40,6 +61,7 @@ func (l *link) exchange(ctx context.Context, datagram []byte, wait time.Duration
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
+	l.used = true
 	if _, err := l.conn.Write(datagram); err != nil {
 		return unreachable(err)
 	}
@@ -62,9 +84,10 @@ func (l *link) receive(ctx context.Context, wait time.Duration, accept func([]by
 			return unreachable(err)
 		}
 		if err == nil && accept(l.buffer[:size:size]) {
+			l.path.lastReply.Store(new(time.Now()))
 			return nil
 		}
-		l.unreliable = true
+		l.path.unreliable.Store(true)
 	}
 	return errNoReply
 }

@@ -17,15 +17,16 @@ import (
 // proof, when a duplicated datagram has made it change its challenge.
 const triesOnRejectedProof = 3
 
-// longestInterval keeps one slow reply to the probe from slowing every later request.
-const longestInterval = 3 * time.Second
-
 var (
 	errSuiteRefused  = errors.New("the cipher suite was refused")
 	errProofRejected = errors.New("the BMC did not complete the login, although the password is right: " +
 		"check that the account is enabled for IPMI over LAN and not locked, and that the network does not duplicate datagrams")
-	errLoginDropped = errors.New("the BMC keeps dropping the login halfway: try again later, or restart the BMC")
-	errNoSlot       = power.WithCause(
+	// pyghmi's server, which substitutes its suite and locks no account, also gives this after a duplicate of Open Session.
+	errChallengeDiffers = fmt.Errorf("%w: the user name or the password is wrong", power.ErrLogin)
+	errLoginDropped     = errors.New("the BMC keeps dropping the login halfway: try again later, or restart the BMC")
+	errNameIgnored      = power.WithCause(
+		errors.New("the BMC starts a login, but does not answer for this user name: check the name, and the network"), errNoReply)
+	errNoSlot = power.WithCause(
 		errors.New("the BMC has no free session: wait a minute for idle ones to expire, or stop the other tools that poll it"), power.ErrBusy)
 	errOnlyIPMI15 = fmt.Errorf("%w: it speaks only IPMI 1.5, which has no encryption; update its firmware, or use Redfish", power.ErrUnsupported)
 )
@@ -44,7 +45,7 @@ func (c *controller) probe(ctx context.Context) error {
 		if !ok || sent[answer.number].IsZero() {
 			return false
 		}
-		c.link.interval = min(max(c.link.interval, 3*time.Since(sent[answer.number])/2), longestInterval)
+		c.link.noteRoundTrip(time.Since(sent[answer.number]))
 		c.onlyIPMI15 = !offersIPMI2(answer)
 		return true
 	}
@@ -78,12 +79,15 @@ func (c *controller) login(ctx context.Context) error {
 				c.endpoint.OnNoFreeSession()
 			}
 			return true, err
+		case errors.Is(err, errChallengeDiffers):
+			rejections++
+			return rejections < triesOnRejectedProof, err
 		case errors.Is(err, errProofRejected):
 			rejections++
 			if rejections < triesOnRejectedProof {
 				return true, err
 			}
-			if !c.link.unreliable {
+			if !c.path.unreliable.Load() {
 				err = fmt.Errorf("%w: %w", power.ErrLogin, err)
 			}
 			return false, err
@@ -96,11 +100,18 @@ func (c *controller) login(ctx context.Context) error {
 	})
 }
 
-// loginOnce moves on to another suite only before the password has been used.
+// loginOnce moves on to another suite only before the password has been used. Like a run of ipmitool,
+// it starts with a probe from a port of its own: pyghmi's server knows a session by its port.
 func (c *controller) loginOnce(ctx context.Context) error {
+	if err := c.renewLink(); err != nil {
+		return err
+	}
+	if err := c.probe(ctx); err != nil {
+		return err
+	}
 	for {
 		attempt := newHandshake(c.link, c.endpoint, c.suites[0], c.level)
-		err := attempt.open(ctx)
+		err := attempt.open(ctx, c.suites)
 		switch {
 		case err == nil:
 			return c.authenticate(ctx, attempt)
@@ -117,6 +128,23 @@ func (c *controller) loginOnce(ctx context.Context) error {
 				"allow one of them at %s level in its settings, or use Redfish", power.ErrUnsupported, levelName(c.level))
 		}
 	}
+}
+
+// renewLink leaves a socket that has been used. One whose session may still be open is kept for closeOldSessions.
+func (c *controller) renewLink() error {
+	old := c.link
+	if !old.used {
+		return nil
+	}
+	fresh, err := old.onNewPort()
+	if err != nil {
+		return err
+	}
+	c.link = fresh
+	if !slices.ContainsFunc(c.unclosed, func(open *session) bool { return open.link == old }) {
+		_ = old.conn.Close() // nothing is awaited on it
+	}
+	return nil
 }
 
 func (c *controller) authenticate(ctx context.Context, attempt *handshake) error {

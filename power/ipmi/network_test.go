@@ -25,6 +25,7 @@ const sealed = 0xc0
 
 var lossyNetwork = relay.Impairment{Loss: 0.2, Duplicate: 0.1, Delay: 0.1, MaxDelay: 300 * time.Millisecond}
 
+// Seeded random operations, through a relay that loses a fifth of the datagrams in each direction.
 // A BMC that follows the specification must carry out no power command twice. No
 // client can keep the others from acting on a copy that follows at once, which
 // changes nothing; there, no copy may ever change the machine.
@@ -42,27 +43,36 @@ func TestBadNetwork(t *testing.T) {
 	var done, failed atomic.Int32
 	each(t, seeds, func(t *testing.T, seed uint64) {
 		var r *rig
-		if seed%10 == 9 {
+		switch {
+		case seed%100 == 1:
+			r = virtual(t)
+		case seed%10 == 9:
 			r = simulated(t)
-		} else {
+		default:
 			r = embedded(t, ipmibmc.Quirks{AcceptsDuplicates: seed%2 == 1})
 		}
-		r.through(lossyNetwork.Network(seed))
-		run := stormRun{rig: r, random: rand.New(rand.NewPCG(seed, 1)), dropsDuplicates: seed%2 == 0}
+		network := lossyNetwork
+		// So few operations can show the rate only with a margin, so most have the loss alone.
+		// So has pyghmi's server, which dies of a late duplicate.
+		if !acctest.Soaking() && seed%3 != 0 || seed%100 == 1 {
+			network = relay.Impairment{Loss: network.Loss}
+		}
+		r.through(network.Network(seed))
+		run := stormRun{rig: r, random: rand.New(rand.NewPCG(seed, 1)), dropsDuplicates: seed%2 == 0, anonymous: seed%100 == 1}
 		for range operations {
 			done.Add(1)
 			if err := run.operate(); errors.Is(err, power.ErrLogin) || errors.Is(err, power.ErrUnsupported) {
 				t.Errorf("the network was mistaken for something else: %v", err)
 			} else if err != nil {
 				failed.Add(1)
+				t.Log(err)
 			}
 		}
 		run.finish()
 	})
-	// Two operations in five are power commands, and one in five of those never arrives.
 	t.Logf("%d of %d operations reported a failure", failed.Load(), done.Load())
-	if failed.Load() > done.Load()/3 {
-		t.Error("too many failures for the checks on success to mean much")
+	if failed.Load() >= done.Load()/100 {
+		t.Error("one operation in a hundred failed, or more")
 	}
 }
 
@@ -70,6 +80,7 @@ type stormRun struct {
 	*rig
 	random          *rand.Rand
 	dropsDuplicates bool
+	anonymous       bool
 	controller      power.Controller
 
 	// What the machine was like when the last operation ended.
@@ -113,7 +124,7 @@ func (s *stormRun) operate() (err error) {
 	default:
 		var identity power.Identity
 		identity, err = s.controller.Identity(ctx)
-		if err == nil {
+		if err == nil && !s.anonymous {
 			expect.Equal(s.t, "serial and UUID", []string{identity.Serial, identity.UUID}, []string{serial, uuid})
 		}
 	}
@@ -221,7 +232,7 @@ func TestStaleAndDamagedRepliesAreIgnored(t *testing.T) {
 }
 
 func TestALostLastStepOfALoginIsOvercome(t *testing.T) {
-	onBothBMCs(t, func(t *testing.T, r *rig) {
+	onEveryBMC(t, func(t *testing.T, r *rig) {
 		const rakp4 = 0x15
 		var lost atomic.Bool
 		r.through(func(datagram relay.Datagram) {

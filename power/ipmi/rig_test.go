@@ -13,6 +13,7 @@ import (
 	"terraform-provider-foreman/lab/ipmibmc"
 	"terraform-provider-foreman/lab/ipmisim"
 	"terraform-provider-foreman/lab/machine"
+	"terraform-provider-foreman/lab/pyghmibmc"
 	"terraform-provider-foreman/lab/relay"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/internal/expect"
@@ -33,7 +34,7 @@ const (
 
 var pxe = power.Boot{Device: power.Network}
 
-// rig is a machine with its BMC. Behind ipmi_sim, bmc and tap are nil.
+// rig is a machine with its BMC. Unless that is the embedded one, bmc is nil.
 type rig struct {
 	t        testing.TB
 	machine  *machine.Machine
@@ -44,6 +45,7 @@ type rig struct {
 
 func newRig(t testing.TB) *rig {
 	r := &rig{t: t, machine: machine.New(machine.Config{Name: "node01", Serial: serial, UUID: uuid, Log: new(machine.Log)})}
+	r.tap = new(fault.Tap)
 	r.endpoint = power.Endpoint{Username: username, Password: password, Timeout: shortTimeout}
 	t.Cleanup(r.machine.Close)
 	return r
@@ -52,7 +54,6 @@ func newRig(t testing.TB) *rig {
 func embedded(t testing.TB, quirks ipmibmc.Quirks) *rig {
 	t.Helper()
 	r := newRig(t)
-	r.tap = new(fault.Tap)
 	var err error
 	r.bmc, err = ipmibmc.Start(ipmibmc.Config{Machine: r.machine, Username: username, Password: password, Tap: r.tap, Quirks: quirks})
 	expect.NoError(t, err)
@@ -67,11 +68,32 @@ func simulated(t testing.TB) *rig {
 	t.Helper()
 	acctest.NeedsIPMISim(t)
 	r := newRig(t)
-	sim, err := ipmisim.Start(ipmisim.Config{Machine: r.machine, Username: username, Password: password, Dir: t.TempDir()})
+	sim, err := ipmisim.Start(ipmisim.Config{Machine: r.machine, Username: username, Password: password, Dir: t.TempDir(), Tap: r.tap})
 	expect.NoError(t, err)
 	t.Cleanup(sim.Close)
 	r.point(sim.Address())
 	return r
+}
+
+func virtual(t testing.TB) *rig {
+	t.Helper()
+	if err := pyghmibmc.Available(); err != nil {
+		acctest.SkipForMissingTool(t, err.Error())
+	}
+	r := newRig(t)
+	server, err := pyghmibmc.Start(pyghmibmc.Config{Machine: r.machine, Username: username, Password: password, Tap: r.tap})
+	expect.NoError(t, err)
+	t.Cleanup(server.Close)
+	r.point(server.Address())
+	return r
+}
+
+// onEveryBMC is for what needs no inventory, which pyghmi's server lacks.
+func onEveryBMC(t *testing.T, test func(*testing.T, *rig)) {
+	t.Parallel()
+	each(t, map[string]func(testing.TB) *rig{"embedded": plain, "ipmi_sim": simulated, "pyghmi": virtual}, func(t *testing.T, start func(testing.TB) *rig) {
+		test(t, start(t))
+	})
 }
 
 func onBothBMCs(t *testing.T, test func(*testing.T, *rig)) {

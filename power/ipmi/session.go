@@ -16,8 +16,8 @@ const (
 	// acknowledgement costs all the tries.
 	closeTries = 6
 	closeLimit = 3 * time.Second
-	// Request numbers reserved for a power command and the closes.
-	spareNumbers = 4
+	// Request numbers reserved for a power command, the search for its reply, and the closes.
+	spareNumbers = 6 + followUps
 )
 
 type session struct {
@@ -27,8 +27,12 @@ type session struct {
 
 	datagrams  uint32
 	requests   uint8
+	copies     uint32 // of the latest request
 	lastReply  time.Time
 	unanswered bool
+	// received holds the replies since a power command, and is nil before. latest is the BMC's sequence number of the last reply accepted.
+	received []receipt
+	latest   uint32
 	// unasked, if set, is given the datagrams that arrive during a request and are not IPMI messages.
 	unasked func(datagram []byte)
 }
@@ -41,29 +45,63 @@ func (s *session) usable() bool {
 	return !s.expired() && s.requests < requestNumbers-spareNumbers
 }
 
-// send sends up to tries copies of a request, and returns the data of the first reply.
-func (s *session) send(ctx context.Context, request types.Request, tries int) ([]byte, error) {
-	return s.sendWithWait(ctx, request, tries, s.link.interval)
+// call is a request whose copies all have one number, so that a reply to any of them answers it.
+type call struct {
+	request types.Request
+	number  uint8
 }
 
-func (s *session) sendWithWait(ctx context.Context, request types.Request, tries int, wait time.Duration) ([]byte, error) {
+func (s *session) newCall(request types.Request) call {
 	s.requests++
-	number, command := s.requests%requestNumbers, request.Command()
-	var answer reply
-	accept := func(datagram []byte) bool {
-		message, ok := s.keys.unseal(s.consoleID, datagram)
-		if ok {
-			answer, ok = unpackReply(command, message)
-		} else if s.unasked != nil {
-			s.unasked(datagram)
+	s.copies = 0
+	return call{request, s.requests % requestNumbers}
+}
+
+// seal gives each copy of a call the session's next sequence number, so that no BMC takes it for a duplicate.
+func (s *session) seal(c call) []byte {
+	s.datagrams++
+	s.copies++
+	return s.keys.seal(s.bmcID, s.datagrams, packRequest(c.number, c.request))
+}
+
+// send sends up to tries copies of a request, and returns the data of the first reply.
+func (s *session) send(ctx context.Context, request types.Request, tries int) ([]byte, error) {
+	c := s.newCall(request)
+	return repeat(ctx, tries, func() ([]byte, error) { return s.exchange(ctx, c, s.seal(c), s.link.interval) })
+}
+
+// repeat makes an exchange until it is answered.
+func repeat(ctx context.Context, tries int, exchange func() ([]byte, error)) ([]byte, error) {
+	for ; ; tries-- {
+		data, err := exchange()
+		if tries == 1 || !errors.Is(err, errNoReply) || ctx.Err() != nil {
+			return data, err
 		}
-		return ok && answer.number == number
 	}
-	err := errNoReply
-	for ; tries > 0 && errors.Is(err, errNoReply) && ctx.Err() == nil; tries-- {
-		s.datagrams++
-		err = s.link.exchange(ctx, s.keys.seal(s.bmcID, s.datagrams, packRequest(number, request)), wait, accept)
-	}
+}
+
+// exchange sends one datagram of a call, and returns the data of the reply.
+func (s *session) exchange(ctx context.Context, c call, datagram []byte, wait time.Duration) ([]byte, error) {
+	command := c.request.Command()
+	var answer reply
+	err := s.link.exchange(ctx, datagram, wait, func(datagram []byte) bool {
+		message, sequence, ok := s.keys.unsealPayload(types.PayloadTypeIPMI, s.consoleID, datagram)
+		if !ok {
+			if s.unasked != nil {
+				s.unasked(datagram)
+			}
+			return false
+		}
+		if s.received != nil && len(message) > requestNumberAt {
+			s.received = append(s.received, receipt{sequence, message[requestNumberAt] >> 2})
+		}
+		answer, ok = unpackReply(command, message)
+		if !ok || answer.number != c.number {
+			return false
+		}
+		s.latest = sequence
+		return true
+	})
 	if err != nil {
 		if cause := context.Cause(ctx); cause != nil {
 			return nil, cause

@@ -75,13 +75,7 @@ func (k keys) signed(datagram []byte) ([]byte, bool) {
 	return datagram[:end], crypto.Equal(k.integrityCode(datagram[:end]), datagram[end:])
 }
 
-// unseal returns the message in a datagram that was signed with these keys for this session.
-func (k keys) unseal(sessionID uint32, datagram []byte) ([]byte, bool) {
-	message, _, ok := k.unsealPayload(types.PayloadTypeIPMI, sessionID, datagram)
-	return message, ok
-}
-
-// unsealPayload is unseal for any kind of payload. It also returns the datagram's number in the session.
+// unsealPayload returns the message in a datagram that was signed with these keys for this session, and its number in the session.
 func (k keys) unsealPayload(kind types.PayloadType, sessionID uint32, datagram []byte) (message []byte, sequence uint32, ok bool) {
 	datagram, ok = k.signed(datagram)
 	if !ok {
@@ -134,6 +128,8 @@ func unpackSessionless(datagram []byte) ([]byte, bool) {
 // requestNumbers is how many requests the six bits in a message can tell apart.
 const requestNumbers = 64
 
+const requestNumberAt = 4
+
 func packRequest(number uint8, request types.Request) []byte {
 	command := request.Command()
 	head := []byte{protocol.BMCAddr, uint8(command.NetFn) << 2}
@@ -152,5 +148,5 @@ func unpackReply(command types.Command, message []byte) (reply, bool) {
 	if len(message) <= headerSize || message[1]>>2 != uint8(command.NetFn)|1 || message[5] != command.ID {
 		return reply{}, false
 	}
-	return reply{number: message[4] >> 2, code: types.CompletionCode(message[6]), data: message[headerSize : len(message)-1]}, true
+	return reply{number: message[requestNumberAt] >> 2, code: types.CompletionCode(message[6]), data: message[headerSize : len(message)-1]}, true
 }

@@ -3,6 +3,7 @@ package redfish
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -39,7 +40,12 @@ func (o override) isInactive() bool {
 
 func (o override) satisfies(want override) bool {
 	sameMode := want.Mode == "" || o.Mode == want.Mode
-	return sameMode && (want.isInactive() && o.isInactive() || o.Enabled == want.Enabled && o.Target == want.Target)
+	return sameMode && (want.isInactive() && o.isInactive() || o.Target == want.Target && (o.Enabled == want.Enabled || o.isLasting()))
+}
+
+// isLasting is true of every override on a virtual machine's BMC, whatever was asked for. RestoreBoot undoes it.
+func (o override) isLasting() bool {
+	return o.Enabled == redfish.ContinuousBootSourceOverrideEnabled && !o.isInactive()
 }
 
 func (o override) String() string {
@@ -48,7 +54,11 @@ func (o override) String() string {
 
 // bootState is a system and its settings object, which is empty if it has none.
 // A field that the settings object has is written there, and decides the next boot.
-type bootState struct{ system, settings *system }
+type bootState struct {
+	system, settings *system
+	// unread is why the settings object could not be read. Most hold no override, so the system alone may do.
+	unread error
+}
 
 func (c *controller) readBoot(ctx context.Context) (bootState, error) {
 	current, err := c.readSystem(ctx)
@@ -58,7 +68,10 @@ func (c *controller) readBoot(ctx context.Context) (bootState, error) {
 	state := bootState{system: current, settings: &system{}}
 	if link := current.Settings.SettingsObject.String(); link != "" {
 		if err := c.client.Get(ctx, link, state.settings); err != nil && !transport.IsUnavailable(err) {
-			return bootState{}, err
+			if !current.Boot.Target.Present || errors.Is(err, power.ErrLogin) || ctx.Err() != nil {
+				return bootState{}, err
+			}
+			state.unread = fmt.Errorf("reading the system's pending settings: %w", err)
 		}
 	}
 	return state, nil
@@ -93,7 +106,7 @@ func (c *controller) planOverride(state bootState, boot power.Boot) (override, e
 			want.Target = usbCD
 		}
 	}
-	// Continuous is never a substitute for Once: the machine would install again and again.
+	// Continuous is never asked for in place of Once: real firmware reads it too late for it to be withdrawn safely.
 	err := cmp.Or(
 		c.checkAllowed("boot target", string(want.Target), targets),
 		c.checkAllowed("kind of boot override", string(want.Enabled), slices.Concat(pending.Enableds, current.Enableds)),
@@ -126,8 +139,13 @@ func (c *controller) CheckBoot(ctx context.Context, boot power.Boot) error {
 	if _, err := c.planOverride(state, boot); err != nil || boot.Device != power.ISO {
 		return err
 	}
-	_, err = c.drives(ctx)
-	return err
+	if err := c.checkVirtualCDBoots(ctx, state.system); err != nil {
+		return err
+	}
+	if drives, err := c.drives(ctx); len(drives) == 0 {
+		return err
+	}
+	return nil
 }
 
 func (c *controller) SetNextBoot(ctx context.Context, boot power.Boot) error {
@@ -136,9 +154,30 @@ func (c *controller) SetNextBoot(ctx context.Context, boot power.Boot) error {
 		return err
 	}
 	want, err := c.planOverride(state, boot)
-	if err != nil || want.isInactive() && state.next().isInactive() {
+	if err != nil {
 		return err
 	}
+	if targets := state.system.Boot.Targets; want.isInactive() && state.next().isLasting() && len(targets) > 0 && !slices.Contains(targets, "None") {
+		// On such a BMC, the override is the boot order.
+		_, err := c.RestoreBoot(ctx, power.ISO, "")
+		return err
+	}
+	if want.isInactive() && state.next().isInactive() {
+		if c.setOnce {
+			return state.unread // it may be pending there
+		}
+		return nil
+	}
+	shown, err := c.setOverride(ctx, state, want)
+	c.setOnce = err == nil && !want.isInactive() && !shown.isLasting()
+	if err != nil && state.unread != nil {
+		return fmt.Errorf("%w; before that, %w", err, state.unread)
+	}
+	return err
+}
+
+// setOverride returns what the BMC shows afterwards.
+func (c *controller) setOverride(ctx context.Context, state bootState, want override) (override, error) {
 	var firstRefusal error
 	for _, body := range overrideBodies(state, want) {
 		err := c.writeBoot(ctx, state, body)
@@ -147,24 +186,24 @@ func (c *controller) SetNextBoot(ctx context.Context, boot power.Boot) error {
 			continue
 		}
 		if transport.HadNoEffect(err) {
-			return fmt.Errorf("setting the boot override: %w", err)
+			return override{}, fmt.Errorf("setting the boot override: %w", err)
 		}
 		var readErr error
 		state, readErr = c.awaitBoot(ctx, want)
 		if readErr == nil && state.next().satisfies(want) {
-			return nil
+			return state.next(), nil
 		}
 		if err := cmp.Or(err, readErr); err != nil {
-			return fmt.Errorf("setting the boot override: %w", err)
+			return override{}, fmt.Errorf("setting the boot override: %w", err)
 		}
 	}
 	if state.next().satisfies(want) {
-		return nil // it refused to write what it already had
+		return state.next(), nil // it refused to write what it already had
 	}
 	if firstRefusal != nil {
-		return fmt.Errorf("the boot override (%s) was refused in every form: %w", want, firstRefusal)
+		return override{}, fmt.Errorf("the boot override (%s) was refused in every form: %w", want, firstRefusal)
 	}
-	return fmt.Errorf("the BMC accepted the boot override (%s) but shows (%s). Check for a pending job or a lockdown mode on the BMC",
+	return override{}, fmt.Errorf("the BMC accepted the boot override (%s) but shows (%s). Check for a pending job or a lockdown mode on the BMC",
 		want, c.client.Quote(state.next().String()))
 }
 

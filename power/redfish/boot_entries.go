@@ -52,7 +52,7 @@ func (c *controller) firstBootOptions(ctx context.Context, link string) (*bootOp
 	page := &bootOptionPage{}
 	if !strings.Contains(link, "?") {
 		err := c.client.Get(ctx, link+expandMembers, page)
-		if transport.RefusalIn(err).Status == 0 || errors.Is(err, power.ErrLogin) || errors.Is(err, power.ErrBusy) {
+		if err == nil || errors.Is(err, power.ErrUnreachable) || errors.Is(err, power.ErrLogin) || errors.Is(err, power.ErrBusy) {
 			return page, err
 		}
 	}

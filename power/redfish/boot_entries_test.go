@@ -132,8 +132,8 @@ func TestSerialAfterStateCostsNoRequest(t *testing.T) {
 	d := r.open()
 	r.wantState(d, power.Off)
 	before := len(r.tap.Requests())
-	identity, err := d.Serial(t.Context())
-	expect.NoError(t, err)
+	identity, unread := d.Serial(t.Context())
+	expect.Equal(t, "what was not read", unread, power.Unread{})
 	expect.Equal(t, "the serial number and UUID", identity.Serial+" "+identity.UUID, "SN-node "+strings.ToLower(r.machine.UUID))
 	expect.Equal(t, "requests", len(r.tap.Requests()), before)
 }

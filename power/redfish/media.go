@@ -10,45 +10,75 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stmcginnis/gofish/common"
 	"github.com/stmcginnis/gofish/redfish"
 
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/power"
 	"terraform-provider-foreman/power/redfish/transport"
 )
 
+// insertTries is how often an insert is sent that fails with HTTP 500 and leaves the drive empty, as on Dell's just after an eject.
+const insertTries = 4
+
+// checkVirtualCDBoots refuses iDRAC 7 and 8, and iDRAC 9 below 6.00, whose boot target Cd is the physical drive.
+func (c *controller) checkVirtualCDBoots(ctx context.Context, current *system) error {
+	const firstGoodVersion, firstIDRAC10Generation = 6, 17
+	if !current.isDell() {
+		return nil
+	}
+	bmc, err := c.readManager(ctx, current)
+	if err != nil {
+		return fmt.Errorf("reading the iDRAC's version, which decides whether it can boot an ISO: %w", err)
+	}
+	version, generation := leadingNumber(bmc.FirmwareVersion.Text), leadingNumber(bmc.Model.Text) // such as 2.65.65.65 and "12G Monolithic"
+	if version == 0 || version >= firstGoodVersion || generation >= firstIDRAC10Generation {
+		return nil
+	}
+	return fmt.Errorf("%w: on iDRAC firmware %s, Redfish boots the physical CD drive and not the virtual one. "+
+		"Update an iDRAC 9 to 6.00 or later, or boot from the network", power.ErrUnsupported, c.client.Quote(bmc.FirmwareVersion.Text))
+}
+
+func leadingNumber(text string) (number int) {
+	_, _ = fmt.Sscanf(text, "%d", &number) // zero if there is none
+	return number
+}
+
 // drives returns the optical drives of the system, or else of its manager, best first.
+// With the error of what could not be read, it returns the drives that could.
 func (c *controller) drives(ctx context.Context) ([]drive, error) {
 	known, err := c.knownSystem(ctx)
 	if err != nil {
 		return nil, err
 	}
-	drives, err := c.opticalDrives(ctx, known.VirtualMedia)
-	if err != nil || len(drives) > 0 {
-		return drives, err
+	drives, ownErr := c.opticalDrives(ctx, known.VirtualMedia)
+	if len(drives) > 0 || errors.Is(ownErr, power.ErrUnreachable) {
+		return drives, ownErr
 	}
 	bmc, err := c.readManager(ctx, known)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ownErr, err)
 	}
 	drives, err = c.opticalDrives(ctx, bmc.VirtualMedia)
-	if err == nil && len(drives) == 0 {
-		return nil, fmt.Errorf("%w: it shows no virtual CD or DVD drive. Enable virtual media on the BMC, or boot from the network", power.ErrUnsupported)
+	if len(drives) > 0 {
+		return drives, err
 	}
-	return drives, err
+	return nil, cmp.Or(ownErr, err,
+		fmt.Errorf("%w: it shows no virtual CD or DVD drive. Enable virtual media on the BMC, or boot from the network", power.ErrUnsupported))
 }
 
 func (c *controller) opticalDrives(ctx context.Context, link common.Link) ([]drive, error) {
 	drives, err := transport.GetAll[drive](ctx, c.client, link)
-	if err != nil && !transport.RefusalIn(err).HasStatus(http.StatusNotFound) {
-		return nil, fmt.Errorf("reading the virtual drives: %w", err)
-	}
 	drives = slices.DeleteFunc(drives, func(d drive) bool {
 		return len(d.MediaTypes) > 0 && !slices.Contains(d.MediaTypes, redfish.CDMediaType) && !slices.Contains(d.MediaTypes, redfish.DVDMediaType)
 	})
 	// iDRAC 10 wants its first drive, wherever it lists it.
 	slices.SortFunc(drives, func(a, b drive) int { return strings.Compare(a.Link(), b.Link()) })
+	if err != nil && !transport.RefusalIn(err).HasStatus(http.StatusNotFound) {
+		return drives, fmt.Errorf("reading the virtual drives: %w", err)
+	}
 	return drives, nil
 }
 
@@ -84,7 +114,7 @@ func (c *controller) InsertMedia(ctx context.Context, text string) error {
 		return err
 	}
 	drives, err := c.drives(ctx)
-	if err != nil {
+	if len(drives) == 0 {
 		return err
 	}
 	// Even the same image is ejected first: a drive can still show one that is gone.
@@ -98,9 +128,9 @@ func (c *controller) InsertMedia(ctx context.Context, text string) error {
 	}
 	var reason error
 	for _, empty := range drives {
-		err := c.insert(ctx, empty, text, image)
-		if !transport.IsUnavailable(err) {
-			return c.confirmInsert(ctx, empty, image, err)
+		refused, err := c.mount(ctx, empty, text, image)
+		if !refused {
+			return err
 		}
 		if reason == nil || transport.RefusalIn(reason).HasStatus(http.StatusMethodNotAllowed) {
 			reason = err
@@ -116,16 +146,39 @@ func (c *controller) InsertMedia(ctx context.Context, text string) error {
 	}
 }
 
-// insert starts with the image alone, since some BMCs refuse the optional
-// parameters, and adds those that a refusal names.
-func (c *controller) insert(ctx context.Context, into drive, text string, image *url.URL) error {
-	body := redfish.VirtualMediaConfig{Image: text}
-	if into.Actions.Insert.Target == "" {
-		body.Inserted, body.WriteProtected = true, true
+// mount reports whether the drive refused the image, so that another may be tried.
+func (c *controller) mount(ctx context.Context, into drive, text string, image *url.URL) (refused bool, err error) {
+	pace := backoff.Backoff{First: c.endpoint.TimeoutOrDefault() / 10, Max: c.endpoint.TimeoutOrDefault() / 2}
+	for try := 1; ; try++ {
+		// Some BMCs answer only when they have fetched the image.
+		sendErr := c.client.Slowly(func() error { return c.insert(ctx, into, text, image) })
+		if transport.IsUnavailable(sendErr) {
+			return true, sendErr
+		}
+		again := transport.RefusalIn(sendErr).HasStatus(http.StatusInternalServerError) && try < insertTries && pace.Wait(ctx) == nil
+		var limit time.Duration
+		if sendErr == nil {
+			limit = c.client.NotReadyTimeout()
+		}
+		shown, mounted, err := c.awaitDrive(ctx, into, limit, func(d drive) bool { return d.holds(image) })
+		if mounted {
+			return false, nil
+		}
+		if !again || err != nil || shown.Inserted {
+			return false, fmt.Errorf("mounting the image: %w. Check that the BMC itself can reach the image's server",
+				cmp.Or(sendErr, err, errors.New("the BMC accepted it, but its drive does not show it")))
+		}
 	}
+}
+
+// insert starts with the parameters that most drives of its kind take. It adds those that a
+// refusal names, and tries once with the flags the other way: some BMCs need them, and some refuse them.
+func (c *controller) insert(ctx context.Context, into drive, text string, image *url.URL) error {
+	byPatch := into.Actions.Insert.Target == ""
+	body := redfish.VirtualMediaConfig{Image: text, Inserted: byPatch, WriteProtected: byPatch}
 	for {
 		var err error
-		if into.Actions.Insert.Target == "" {
+		if byPatch {
 			err = c.client.Patch(ctx, into.Resource, body)
 		} else {
 			err = c.client.Post(ctx, into.Actions.Insert.Target, body)
@@ -142,19 +195,13 @@ func (c *controller) insert(ctx context.Context, into drive, text string, image 
 			password, _ := image.User.Password()
 			body.UserName, body.Password = cmp.Or(image.User.Username(), "none"), cmp.Or(password, "none")
 		}
+		if body == sent && (byPatch || refusal.Mentions("Inserted", "WriteProtected")) {
+			body.Inserted, body.WriteProtected = !byPatch, !byPatch
+		}
 		if !refusal.HasStatus(http.StatusBadRequest) || body == sent {
 			return err
 		}
 	}
-}
-
-func (c *controller) confirmInsert(ctx context.Context, into drive, image *url.URL, sendErr error) error {
-	_, mounted, err := c.awaitDrive(ctx, into, sendErr == nil, func(d drive) bool { return d.holds(image) })
-	if mounted {
-		return nil
-	}
-	return fmt.Errorf("mounting the image: %w. Check that the BMC itself can reach the image's server",
-		cmp.Or(sendErr, err, errors.New("the BMC accepted it, but its drive does not show it")))
 }
 
 func (c *controller) EjectMedia(ctx context.Context, text string) error {
@@ -162,18 +209,16 @@ func (c *controller) EjectMedia(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	drives, err := c.drives(ctx)
-	if err != nil {
-		return err
-	}
+	drives, unread := c.drives(ctx)
 	for _, loaded := range drives {
 		if loaded.holds(image) {
 			if _, err := c.eject(ctx, loaded); err != nil {
 				return err
 			}
+			unread = nil
 		}
 	}
-	return nil
+	return unread
 }
 
 // eject returns the drive once it is seen empty.
@@ -186,9 +231,16 @@ func (c *controller) eject(ctx context.Context, loaded drive) (drive, error) {
 			Image    *string
 			Inserted bool
 		}{})
+		if transport.RefusalIn(sendErr).HasStatus(http.StatusBadRequest) {
+			sendErr = c.client.Patch(ctx, loaded.Resource, struct{ Image *string }{}) // iLO 4 refuses Inserted
+		}
 	}
 	// Poll after a refusal too: a drive that is already ejecting refuses the command.
-	emptied, empty, err := c.awaitDrive(ctx, loaded, !errors.Is(sendErr, power.ErrUnreachable), func(d drive) bool { return !d.Inserted })
+	var limit time.Duration
+	if !errors.Is(sendErr, power.ErrUnreachable) {
+		limit = c.endpoint.TimeoutOrDefault()
+	}
+	emptied, empty, err := c.awaitDrive(ctx, loaded, limit, func(d drive) bool { return !d.Inserted })
 	if empty {
 		return emptied, nil
 	}
@@ -196,9 +248,9 @@ func (c *controller) eject(ctx context.Context, loaded drive) (drive, error) {
 		cmp.Or(sendErr, err, errors.New("the BMC accepted the command, but its drive still shows the image")))
 }
 
-// awaitDrive reads a drive until it is as wanted, or only once if poll is false.
-func (c *controller) awaitDrive(ctx context.Context, watched drive, poll bool, wanted func(drive) bool) (drive, bool, error) {
-	pace := transport.NewBackoff(c.endpoint.TimeoutOrDefault())
+// awaitDrive reads a drive until it is as wanted, or only once if the limit is zero.
+func (c *controller) awaitDrive(ctx context.Context, watched drive, limit time.Duration, wanted func(drive) bool) (drive, bool, error) {
+	pace := transport.NewBackoff(limit)
 	for {
 		var current drive
 		if err := c.client.Get(ctx, watched.Link(), &current); err != nil {
@@ -207,7 +259,7 @@ func (c *controller) awaitDrive(ctx context.Context, watched drive, poll bool, w
 		if wanted(current) {
 			return current, true, nil
 		}
-		if !poll || pace.Wait(ctx) != nil {
+		if limit == 0 || pace.Wait(ctx) != nil {
 			return current, false, ctx.Err()
 		}
 	}

@@ -3,6 +3,7 @@ package redfish_test
 import (
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,6 +48,8 @@ func TestISOBootWorksWithEveryQuirk(t *testing.T) {
 		"dead drives":        {DeadDrives: true},
 		"first drive only":   {FirstDriveOnly: true},
 		"rejects flags":      {RejectsMediaFlags: true},
+		"by PATCH, no flags": {MediaByPatch: true, RejectsMediaFlags: true},
+		"iDRAC 9":            {Manufacturer: "Dell Inc.", Firmware: "6.00.02.00"},
 		"needs the protocol": {NeedsTransferProtocol: true},
 		"needs credentials":  {NeedsMediaCredentials: true},
 		"hides secrets":      {HidesImageSecrets: true},
@@ -62,6 +65,17 @@ func TestISOBootWorksWithEveryQuirk(t *testing.T) {
 				expect.Equal(t, "the BMC's password is in "+write.Body, strings.Contains(write.Body, password), false)
 			}
 		})
+	}
+}
+
+func TestASlowOrFailingInsertIsSeenThrough(t *testing.T) {
+	t.Parallel()
+	for inserts, quirks := range map[int]quirks{2: {InsertTime: 4 * brief}, 4: {FailsAfterEject: 2}} {
+		r := startWith(t, quirks)
+		r.endpoint.Timeout = 3 * brief
+		r.isoCycle(r.open(), image)
+		writes := slices.DeleteFunc(r.tap.Writes(), func(write fault.Request) bool { return !strings.HasSuffix(write.Path, "InsertMedia") })
+		expect.Equal(t, "inserts", len(writes), inserts)
 	}
 }
 

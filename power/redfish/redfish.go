@@ -4,6 +4,7 @@ package redfish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -22,12 +23,15 @@ type controller struct {
 	link     string  // of the system
 	last     *system // as last read; its links are valid, its state may be stale
 	pressed  bool    // the power button was pressed, and the machine not seen off since
+	setOnce  bool    // the BMC has shown an override of this controller's as one-time
 }
 
 var (
 	_ power.BootChecker        = (*controller)(nil)
 	_ power.MediaController    = (*controller)(nil)
 	_ power.BootEntryReader    = (*controller)(nil)
+	_ power.MACReader          = (*controller)(nil)
+	_ power.BootRestorer       = (*controller)(nil)
 	_ power.SerialReader       = (*controller)(nil)
 	_ power.BootProgressReader = (*controller)(nil)
 	_ power.EventLogReader     = (*controller)(nil)
@@ -77,7 +81,10 @@ func (c *controller) discover(ctx context.Context) error {
 	var resettable []string
 	for _, link := range links {
 		var candidate system
-		if err := c.client.Get(ctx, link, &candidate); err != nil {
+		if err := c.client.Get(ctx, link, &candidate); transport.RefusalIn(err).Status != 0 && !errors.Is(err, power.ErrLogin) {
+			// It could be the machine that is meant, so the others cannot stand in for it.
+			return power.WithCause(fmt.Errorf("one of the systems %s cannot be read: %w", c.addresses(links), err), power.ErrSystemPath)
+		} else if err != nil {
 			return err
 		}
 		if candidate.Actions.Reset.Target != "" {

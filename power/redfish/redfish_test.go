@@ -35,6 +35,8 @@ type driver interface {
 	power.Locator
 	power.BootEntryReader
 	power.SerialReader
+	power.MACReader
+	power.BootRestorer
 	power.BootProgressReader
 	power.EventLogReader
 }
@@ -202,6 +204,7 @@ func TestInstallAndIdentityWorkWithEveryQuirk(t *testing.T) {
 		"ETag shown weak":             {ETags: redfishbmc.ETagShownWeak},
 		"ETag out of date":            {ETags: redfishbmc.ETagChangesOnce},
 		"ETag never matches":          {ETags: redfishbmc.ETagNeverMatches},
+		"no ETag to match":            {ETags: redfishbmc.ETagMissing},
 		"no If-Match on actions":      {RejectsIfMatchOnActions: true},
 		"conflict after off":          {ConflictAfterOff: 2},
 		"not ready":                   {NotReady: notReady},

@@ -90,9 +90,7 @@ func (c *controller) resetTypes(ctx context.Context) ([]string, error) {
 		return action.Types, nil
 	}
 	var info actionInfo
-	if err := c.client.Get(ctx, action.Info, &info); err != nil && transport.RefusalIn(err).Status == 0 {
-		return nil, err
-	}
+	_ = c.client.Get(ctx, action.Info, &info) // the list is only a hint
 	for _, parameter := range info.Parameters {
 		if parameter.Name == "ResetType" {
 			return parameter.AllowableValues, nil

@@ -13,12 +13,13 @@ type system struct {
 	transport.Resource
 	PowerState                              redfish.PowerState
 	Manufacturer, Model, SerialNumber, UUID transport.Field
+	SKU                                     transport.Field
 	Boot                                    bootFields
 	Settings                                settingsAnnotation `json:"@Redfish.Settings"`
 	EthernetInterfaces, VirtualMedia        common.Link
 	LogServices, Bios, SecureBoot           common.Link
 	BootProgress                            struct{ LastState, OemLastState transport.Field }
-	Links                                   struct{ ManagedBy, Managers common.Links }
+	Links                                   struct{ ManagedBy, Managers, Chassis common.Links }
 	Actions                                 struct {
 		Reset struct {
 			Target string
@@ -50,10 +51,10 @@ type actionInfo struct {
 
 type manager struct {
 	transport.Resource
-	FirmwareVersion transport.Field
-	VirtualMedia    common.Link
-	LogServices     common.Link
-	Links           struct{ ManagerForServers common.Links }
+	FirmwareVersion, Model transport.Field
+	VirtualMedia           common.Link
+	LogServices            common.Link
+	Links                  struct{ ManagerForServers common.Links }
 }
 
 type ethernetInterface struct {

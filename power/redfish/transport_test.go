@@ -87,6 +87,32 @@ func TestOldTLSOnlyWhenAllowed(t *testing.T) {
 	}
 }
 
+// It is not parallel, because Go has these settings only for the whole process.
+func TestOldCryptographyOnlyWhenAllowed(t *testing.T) {
+	for _, old := range []quirks{{SHA1Only: true}, {NegativeSerial: true}} {
+		r := start(t, redfishbmc.Config{TLS: true, Quirks: old})
+		_, err := status(t, r.endpoint)
+		expect.Error(t, err, "TLS handshake failed", power.ErrMayNeedLegacyTLS)
+		r.endpoint.LegacyTLS = true
+		r.wantState(r.open(), power.Off)
+		r.endpoint.Fingerprint = nil
+		_, err = status(t, r.endpoint)
+		expect.Error(t, err, "not trusted", power.ErrUntrusted)
+	}
+}
+
+func TestAFailedHandshakeIsNotSilence(t *testing.T) {
+	server := httptest.NewUnstartedServer(nil)
+	server.TLS = &tls.Config{MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_RSA_WITH_RC4_128_SHA}}
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	endpoint := endpointAt(t, "redfish://"+server.Listener.Addr().String())
+	endpoint.LegacyTLS = true
+	_, err := status(t, endpoint)
+	expect.Error(t, err, "handshake failed even with the older methods")
+}
+
 func TestHTTPSToAPlainPortIsNamed(t *testing.T) {
 	t.Parallel()
 	r := startWith(t, quirks{})

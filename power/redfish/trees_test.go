@@ -16,12 +16,12 @@ import (
 var trees = map[string]struct {
 	system                      string // for a BMC that has several
 	macs                        int
-	installed                   string
+	installed, tag              string
 	noBoot, noShutdown, noMedia string
 }{
-	"dell-m640-idrac9-3.34":   {},
-	"dell-r750-idrac9-7.10":   {installed: "Unavailable: ubuntu", macs: 4},
-	"dell-r820-idrac7-2.65":   {noMedia: "no virtual CD"},
+	"dell-m640-idrac9-3.34":   {tag: "FOOBAZ", noMedia: "physical CD"},
+	"dell-r750-idrac9-7.10":   {tag: "CLLV0R3", installed: "Unavailable: ubuntu", macs: 4},
+	"dell-r820-idrac7-2.65":   {tag: "G2XBKY1", noMedia: "physical CD"},
 	"gigabyte-h262-ami-12.84": {macs: 2},
 	"hpe-bl460c-ilo5-1.45":    {macs: 2},
 	"hpe-cray-ex425":          {system: "Node0", macs: 1, noBoot: "no boot override", noMedia: "no boot override", noShutdown: "offers ForceOff, On, Off"},
@@ -68,6 +68,7 @@ func TestTreesOfRealBMCs(t *testing.T) {
 			expect.NoError(t, err)
 			if listed {
 				expect.Equal(t, "the installed system", installed, want.installed)
+				expect.Equal(t, "the service tag", identity.ServiceTag, want.tag)
 				expect.Equal(t, "MACs", len(identity.MACs), want.macs)
 			}
 

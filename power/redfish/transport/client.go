@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"terraform-provider-foreman/power"
 )
@@ -29,6 +30,10 @@ type Client struct {
 	base     *url.URL
 	secrets  []string
 
+	replyTimeout time.Duration
+	// needsOldCrypto is set once a handshake has failed in spite of Endpoint.LegacyTLS.
+	needsOldCrypto bool
+
 	needsSession bool
 	session      *session
 	loginRefused error
@@ -42,6 +47,7 @@ func New(endpoint power.Endpoint) *Client {
 	}
 	base.Host = strings.TrimSuffix(base.Host, ":"+defaultPorts[base.Scheme])
 	c := &Client{RoundTripper: newRoundTripper(endpoint), endpoint: endpoint, base: base, needsSession: endpoint.Session}
+	c.replyTimeout = endpoint.TimeoutOrDefault()
 	c.Redact(endpoint.Password)
 	return c
 }

@@ -98,9 +98,11 @@ func (x *exchange) explain(err error) error {
 		return errors.New("the BMC speaks plain HTTP on this port. Use its HTTPS port, or write the address as redfish+http://")
 	case timeout != nil && timeout.Timeout():
 		return fmt.Errorf("%w within %s. Check the address, the network, and that Redfish is enabled on the BMC",
-			power.ErrUnreachable, endpoint.TimeoutOrDefault())
+			power.ErrUnreachable, x.client.replyTimeout)
 	case x.handshakeFailed.Load() && !endpoint.LegacyTLS:
 		return fmt.Errorf("%w (%s)", power.ErrMayNeedLegacyTLS, cause)
+	case x.handshakeFailed.Load():
+		return fmt.Errorf("the TLS handshake failed even with the older methods (%s). Update the BMC's firmware or its certificate, or use ipmi://", cause)
 	case x.connected.Load():
 		return fmt.Errorf("%w: %w (%s). Check the network, and whether the BMC is restarting", power.ErrUnreachable, errConnectionLost, cause)
 	case endpoint.Proxy != nil:

@@ -65,6 +65,10 @@ func (c *Client) send(ctx context.Context, r request) (Reply, error) {
 	}
 	x := &exchange{client: c}
 	reply, err := x.run(ctx, r, target)
+	if c.endpoint.LegacyTLS && !c.needsOldCrypto && x.handshakeFailed.Load() && !x.mayHaveActed && isHandshakeRefusal(err) {
+		c.needsOldCrypto = true
+		return c.send(ctx, r)
+	}
 	switch {
 	case err == nil && reply.isSuccess():
 		return reply, nil
@@ -86,12 +90,15 @@ func (c *Client) send(ctx context.Context, r request) (Reply, error) {
 }
 
 func (x *exchange) run(ctx context.Context, r request, target string) (Reply, error) {
-	ctx, cancel := context.WithTimeout(ctx, x.client.endpoint.TimeoutOrDefault())
+	ctx, cancel := context.WithTimeout(ctx, x.client.replyTimeout)
 	defer cancel()
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn:          func(httptrace.GotConnInfo) { x.connected.Store(true) },
 		TLSHandshakeDone: func(_ tls.ConnectionState, err error) { x.handshakeFailed.Store(err != nil) },
 	})
+	if x.client.needsOldCrypto {
+		ctx = httptrace.WithClientTrace(ctx, oldCrypto.duringHandshakes())
+	}
 	httpRequest, err := x.client.newHTTPRequest(ctx, r, target)
 	if err != nil {
 		return Reply{}, err

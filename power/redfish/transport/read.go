@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/stmcginnis/gofish/common"
+
+	"terraform-provider-foreman/power"
 )
 
 const (
@@ -67,6 +70,7 @@ func (c *Client) Members(ctx context.Context, link string) ([]string, error) {
 }
 
 // GetAll reads the members of a collection, and skips those that are listed but not found.
+// With the error of one that cannot be read, it returns the others.
 func GetAll[T any, P interface {
 	*T
 	Decodable
@@ -75,14 +79,20 @@ func GetAll[T any, P interface {
 	if err != nil {
 		return nil, err
 	}
-	var all []T
+	var (
+		all    []T
+		failed error
+	)
 	for _, link := range links {
 		var member T
-		if err := c.Get(ctx, link, P(&member)); err == nil {
+		switch err := c.Get(ctx, link, P(&member)); {
+		case err == nil:
 			all = append(all, member)
-		} else if !RefusalIn(err).HasStatus(http.StatusNotFound) {
-			return nil, err
+		case ctx.Err() != nil, errors.Is(err, power.ErrUnreachable):
+			return all, err
+		case !RefusalIn(err).HasStatus(http.StatusNotFound):
+			failed = cmp.Or(failed, err)
 		}
 	}
-	return all, nil
+	return all, failed
 }

@@ -110,6 +110,10 @@ func (r *Refusal) NotReady() bool {
 		r.Mentions("SYS518", "InvalidOperationForSystemState", "UnableToModifyDuringSystemPOST", "RAC0218", "SessionLimitExceeded")
 }
 
+func (r *Refusal) demandsIfMatch() bool {
+	return r.Status == http.StatusPreconditionRequired || r.Status == http.StatusBadRequest && r.Mentions("If-Match", "PreconditionRequired")
+}
+
 func (r *Refusal) hadNoEffect() bool {
 	return r.NotReady() || r.Status == http.StatusNotImplemented ||
 		r.Status >= http.StatusBadRequest && r.Status < http.StatusInternalServerError && r.Status != http.StatusRequestTimeout

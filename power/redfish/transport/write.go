@@ -9,7 +9,7 @@ import (
 )
 
 // Post sends the payload as JSON, and waits for its task if it starts one. It is resent
-// only while the BMC answers "not ready". It has no If-Match, which iDRAC refuses on an action.
+// only while the BMC answers "not ready". It has no If-Match unless the BMC demands one: iDRAC refuses it on an action.
 func (c *Client) Post(ctx context.Context, link string, payload any) error {
 	return c.write(ctx, request{method: http.MethodPost, link: link}, payload)
 }
@@ -20,11 +20,29 @@ func (c *Client) PostOnce(ctx context.Context, link string, payload any) (Reply,
 	if err != nil {
 		return Reply{}, NoEffect(err)
 	}
-	return c.do(ctx, request{method: http.MethodPost, link: link, body: body})
+	return c.doWrite(ctx, request{method: http.MethodPost, link: link, body: body})
+}
+
+// doWrite gives If-Match: * to a BMC that demands the header where there is no ETag to send.
+func (c *Client) doWrite(ctx context.Context, r request) (Reply, error) {
+	reply, err := c.do(ctx, r)
+	if r.method == http.MethodPatch || !HadNoEffect(err) || !RefusalIn(err).demandsIfMatch() {
+		return reply, err
+	}
+	r.ifMatch = "*"
+	return c.do(ctx, r)
+}
+
+// Slowly gives each request that write makes NotReadyTimeout for its reply.
+func (c *Client) Slowly(write func() error) error {
+	usual := c.replyTimeout
+	defer func() { c.replyTimeout = usual }()
+	c.replyTimeout = c.NotReadyTimeout()
+	return write()
 }
 
 // Patch changes a resource that Get has read, and retries and waits as Post does. It finds the
-// If-Match that the BMC accepts: the ETag as it was read, a fresh one, that one without W/, or none.
+// If-Match that the BMC accepts: the ETag as it was read, a fresh one, that one without W/, none, or *.
 func (c *Client) Patch(ctx context.Context, target Resource, payload any) error {
 	return c.patch(ctx, target, request{}, payload)
 }
@@ -45,17 +63,15 @@ func (c *Client) patch(ctx context.Context, target Resource, r request, payload 
 		return c.write(ctx, r, payload)
 	}
 	mismatch := func(err error) bool {
-		return RefusalIn(err).HasStatus(http.StatusPreconditionFailed, http.StatusPreconditionRequired)
+		return RefusalIn(err).HasStatus(http.StatusPreconditionFailed) || RefusalIn(err).demandsIfMatch()
 	}
 	err := try(target.ETag)
 	if !mismatch(err) {
 		return err
 	}
 	var fresh Resource
-	if err := c.Get(ctx, target.link, &fresh); err != nil {
-		return err
-	}
-	for _, etag := range slices.Compact([]string{target.ETag, fresh.ETag, strings.TrimPrefix(fresh.ETag, "W/"), ""})[1:] {
+	_ = c.Get(ctx, target.link, &fresh) // the last two forms need no ETag
+	for _, etag := range slices.Compact([]string{target.ETag, fresh.ETag, strings.TrimPrefix(fresh.ETag, "W/"), "", "*"})[1:] {
 		err = try(etag)
 		if !mismatch(err) {
 			break
@@ -76,7 +92,7 @@ func (c *Client) write(ctx context.Context, r request, payload any) error {
 func (c *Client) sendWrite(ctx context.Context, r request) error {
 	pace := NewBackoff(c.NotReadyTimeout())
 	for {
-		reply, err := c.do(ctx, r)
+		reply, err := c.doWrite(ctx, r)
 		if err == nil && r.noWait {
 			return nil
 		} else if err == nil {

@@ -27,8 +27,9 @@ const (
 		"such as `/redfish/v1/Systems/1`."
 	BMCCADescription        = "PEM certificates to trust for Redfish, in place of the system's. Foreman's `ca_certificate` does not apply to BMCs."
 	BMCInsecureDescription  = "Accept any Redfish certificate. Pinning each BMC's `fingerprint` is safer."
-	BMCLegacyTLSDescription = "Also allow TLS 1.0 and 1.1 and RSA key exchange, for old Redfish firmware."
-	BMCTimeoutDescription   = "How long to wait for a BMC that does not answer. Defaults to `20s`, and to `15s` in a refresh."
+	BMCLegacyTLSDescription = "Also allow TLS 1.0 and 1.1, RSA key exchange, SHA-1 handshakes " +
+		"and negative certificate serial numbers, for old Redfish firmware."
+	BMCTimeoutDescription = "How long to wait for a BMC that does not answer. Defaults to `20s`, and to `15s` in a refresh."
 )
 
 // BMCConnection holds the settings that both the provider and a resource can give.

@@ -16,7 +16,7 @@ var bmcAdvice = []struct {
 	{power.ErrOtherOrigin, "If that is the machine's BMC, put it in bmc.address."},
 	{power.ErrFingerprintMismatch, "If the certificate was replaced on purpose, put the new one in bmc.fingerprint. " +
 		"Otherwise this address may lead to another device."},
-	{power.ErrMayNeedLegacyTLS, "If the BMC has only TLS 1.0, TLS 1.1 or RSA key exchange, update its firmware or set bmc.legacy_tls = true."},
+	{power.ErrMayNeedLegacyTLS, "If the BMC's TLS or its certificate is old, update its firmware or set bmc.legacy_tls = true."},
 	{power.ErrMayNeedSession, "In that case, set redfish_session = true beside the password."},
 	{power.ErrProxy, "Check bmc.proxy."},
 	{power.ErrKeyRequired, "Set ipmi_key beside the password."},
