@@ -41,7 +41,9 @@ func TestAccPlanNamesAndCapsDeletions(t *testing.T) {
 	// The state is from before the installs, so a policy check of this plan would be misled.
 	r.Hosts = all[1:]
 	r.write()
-	r.Try("plan", "-refresh=false").Failed("node01", "the plan shows in_use = false")
+	r.ExpectNoWrites(func() {
+		r.Diagnostics("apply", "-refresh=false").ExpectWarning("node01", "will refuse").ExpectError("node01", "the plan shows in_use = false")
+	})
 
 	r.Hosts = nil
 	r.write()

@@ -73,7 +73,14 @@ func (r *hostResource) planDeletion(ctx context.Context, c *change, client *host
 	}
 	r.Report(c.Diags, nil, r.Installer.PlanHostDeletion(ctx, ownHost(c.State, host), vmSettingsKey(c.State, c.Private.WasConfigured)))
 	if !c.Diags.HasError() {
-		notes, err := r.Installer.AdmitDeletion(ctx, install.Deletion{Record: host, ShownUnused: isShownUnused(c.State)})
+		notes, err := r.Installer.AdmitDeletion(ctx, install.Deletion{Record: host})
+		// Only the apply refuses, since "terraform import" also plans deletions, and with no refresh.
+		if len(notes) > 0 && isShownUnused(c.State) {
+			notes = []install.Note{{
+				Summary: "The apply will refuse to delete the record of host " + host.Name,
+				Detail:  "The machine is in use, and the state shows in_use = false. Plan with a refresh.",
+			}}
+		}
 		r.Report(c.Diags, notes, err)
 	}
 }
