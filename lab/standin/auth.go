@@ -26,11 +26,13 @@ type logins struct {
 	failures map[string]failedLogins // by the caller's address
 	// registrations holds the bearer tokens that open /register.
 	registrations map[string]session
-	checked       int
+	// hasSecret has the users who have a secret to sign those with.
+	hasSecret map[int]bool
+	checked   int
 }
 
 func newLogins() logins {
-	return logins{sessions: map[string]session{}, failures: map[string]failedLogins{}, registrations: map[string]session{}}
+	return logins{sessions: map[string]session{}, failures: map[string]failedLogins{}, registrations: map[string]session{}, hasSecret: map[int]bool{}}
 }
 
 func init() {

@@ -24,6 +24,7 @@ type hostChange struct {
 	vmRunning    bool
 	createdVM    *VM
 	allocated    []allocatedAddress
+	recordsSeen  *proxyRecords
 
 	problems          problems
 	interfaceProblems problems

@@ -52,6 +52,7 @@ func (c *call) createHost() *reply {
 		change.set("type", nil)
 	}
 	c.hostsSaving++
+	change.recordsSeen = new(c.proxy.proxyRecords)
 	c.addresses.withExposed(change.allocated, c.raceWindow)
 	c.hostsSaving--
 	if refusal := c.saveHost(change); refusal != nil {

@@ -10,10 +10,8 @@ import (
 
 // saveHost is one transaction, followed by the steps that cannot undo it.
 func (c *call) saveHost(change *hostChange) *reply {
-	if refusal := c.validateHost(change).refusal(change.id); refusal != nil {
-		return refusal
-	}
-	if refusal := c.checkReservations(change, change.interfaces); refusal != nil {
+	found := c.validateHost(change)
+	if refusal := cmp.Or(c.checkConflicts(change, change.interfaces, &found), found.refusal(change.id)); refusal != nil {
 		return refusal
 	}
 	c.fillColumns(change)
@@ -21,7 +19,7 @@ func (c *call) saveHost(change *hostChange) *reply {
 		return refusal
 	}
 	c.applyBuild(change)
-	if refusal := c.orchestrate(change, c.ensureVM, c.joinRealm, c.reserveAddresses, c.deployBootFiles); refusal != nil {
+	if refusal := c.orchestrate(change, c.ensureVM, c.joinRealm, c.reserveAddresses, c.writeDNS, c.deployBootFiles); refusal != nil {
 		return refusal
 	}
 	c.stamp(change.record)
@@ -98,6 +96,8 @@ func (c *call) validateHost(change *hostChange) problems {
 	c.validateName(change, &found)
 	change.validateInterfaceSet(&found)
 	c.validateOwnership(change, &found)
+	system, medium := c.related(change.record, "operatingsystem_id"), c.related(change.record, "medium_id")
+	found.addIf(system != nil && medium != nil && !c.isLinked(system, medium), "medium_id", "must belong to host's operating system")
 	if change.managed() {
 		c.validateManaged(change, &found)
 	}

@@ -53,10 +53,10 @@ func (c *call) saveInterface(change *hostChange, nic *record, answer func(any) *
 	if refusal := cmp.Or(found.refusal(nic.id), c.checkConstraints(nic)); refusal != nil {
 		return refusal
 	}
-	if refusal := c.checkReservations(change, []*record{nic}); refusal != nil {
+	if refusal := cmp.Or(c.checkConflicts(change, []*record{nic}, &found), found.refusal(change.id)); refusal != nil {
 		return refusal
 	}
-	if refusal := c.orchestrate(change, c.reserveAddresses, c.deployBootFiles); refusal != nil {
+	if refusal := c.orchestrate(change, c.reserveAddresses, c.writeDNS, c.deployBootFiles); refusal != nil {
 		return refusal
 	}
 	c.commit(change)
@@ -68,7 +68,7 @@ func (c *call) destroyInterface(change *hostChange, nic *record) *reply {
 		return refusal
 	}
 	change.removeInterface(nic)
-	if refusal := c.orchestrate(change, c.reserveAddresses); refusal != nil {
+	if refusal := c.orchestrate(change, c.reserveAddresses, c.writeDNS); refusal != nil {
 		return refusal
 	}
 	c.commit(change)

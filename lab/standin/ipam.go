@@ -56,20 +56,21 @@ func (c *call) allocateAddresses(change *hostChange) {
 			if subnet == nil || !nic.flag("managed") || !blank(nic.get(family.address)) {
 				continue
 			}
-			if address := c.allocateAddress(change, subnet, nic); address.IsValid() {
+			if address := c.allocateAddress(change, subnet); address.IsValid() {
 				nic.set(family.address, address.String())
 			}
 		}
 	}
 }
 
-func (c *call) allocateAddress(change *hostChange, subnet, nic *record) netip.Addr {
+// allocateAddress asks with the primary interface's MAC, whichever interface the address is for.
+func (c *call) allocateAddress(change *hostChange, subnet *record) netip.Addr {
 	shared := first(c.addresses.exposed, func(other allocatedAddress) bool { return other.subnetID == subnet.id })
 	if change.isNew() && shared.address.IsValid() {
 		c.addresses.exposed = withoutItem(c.addresses.exposed, shared)
 		return shared.address
 	}
-	address := c.offerAddress(subnet, nic.text("mac"))
+	address := c.offerAddress(subnet, change.primary().text("mac"))
 	if subnet.text("ipam") == "Internal DB" {
 		change.allocated = append(change.allocated, allocatedAddress{subnet.id, address})
 	}
@@ -90,7 +91,13 @@ func (c *call) offerAddress(subnet *record, mac string) netip.Addr {
 	}
 	starts := []netip.Addr{from}
 	switch subnet.text("ipam") {
-	case "Internal DB", "DHCP":
+	case "Internal DB":
+	case "DHCP":
+		for _, reservation := range c.proxy.reservations {
+			if address, _ := parseIP(reservation.IP); reservation.MAC == mac && inRange(address) && !address.Less(from) {
+				return address
+			}
+		}
 	case "Random DB":
 		starts = []netip.Addr{c.randomAddress(from, inRange), from}
 	case "EUI-64":

@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -14,6 +15,7 @@ type Feature string
 const (
 	TFTP     Feature = "/tftp"
 	DHCP     Feature = "/dhcp"
+	DNS      Feature = "/dns"
 	PuppetCA Feature = "/puppet/ca"
 	BMC      Feature = "/bmc"
 	Realm    Feature = "/realm"
@@ -35,9 +37,38 @@ type Reservation struct{ Name, MAC, IP string }
 func (r Reservation) String() string { return r.Name + "-" + r.MAC + "/" + r.IP }
 
 type proxyStub struct {
-	failing      map[Feature]bool
-	calls        []ProxyCall
+	failing map[Feature]bool
+	calls   []ProxyCall
+	proxyRecords
+}
+
+// proxyRecords are what the DHCP and DNS servers hold. The lists are replaced, and never edited.
+type proxyRecords struct {
 	reservations []Reservation
+	dns          []DNSRecord
+}
+
+// seenBy is what a save's check for conflicts finds, which for a create is from before its race window.
+func (c *call) seenBy(change *hostChange) *proxyRecords {
+	return cmp.Or(change.recordsSeen, &c.proxy.proxyRecords)
+}
+
+// checkConflicts adds the DHCP and DNS records that are in the way of the interfaces. It returns the failure of a proxy.
+func (c *call) checkConflicts(change *hostChange, interfaces []*record, found *problems) *reply {
+	for _, nic := range interfaces {
+		if err := c.checkReservations(change, nic, found); err != nil {
+			return exception(err.Error())
+		}
+		if !change.overwrite {
+			c.checkDNS(change, nic, found)
+		}
+	}
+	return nil
+}
+
+func (p *problems) addConflict(text string) {
+	p.add("conflict", text)
+	p.add("interfaces.conflict", text)
 }
 
 // FailProxy makes one feature of the smart proxies answer 500, or work again.
@@ -69,6 +100,7 @@ type proxyRequest struct {
 	method, path string
 	form         map[string]string
 	missing      bool // the proxy has no such record
+	conflict     bool // it has another in the way
 	// task is the name of the orchestration step, if the call is one.
 	task, code, attempt string
 }
@@ -78,11 +110,16 @@ func (c *call) callProxy(r proxyRequest) error {
 	if r.missing {
 		sent.Status = http.StatusNotFound
 	}
-	var err error
+	if r.conflict {
+		sent.Status = http.StatusConflict
+	}
 	if c.proxy.failing[r.feature] {
 		sent.Status = http.StatusInternalServerError
-		err = fmt.Errorf("ERF12-%s [ProxyAPI::ProxyException]: Unable to %s ([RestClient::InternalServerError]: "+
-			"500 Internal Server Error) for proxy %s%s", r.code, r.attempt, r.proxy.text("url"), r.feature)
+	}
+	var err error
+	if text := http.StatusText(sent.Status); sent.Status >= http.StatusConflict {
+		err = fmt.Errorf("ERF12-%s [ProxyAPI::ProxyException]: Unable to %s ([RestClient::%s]: %d %s) for proxy %s%s",
+			r.code, r.attempt, strings.ReplaceAll(text, " ", ""), sent.Status, text, r.proxy.text("url"), r.feature)
 		if r.task != "" {
 			err = fmt.Errorf("%s task failed with the following error: %w", r.task, err)
 		}
@@ -119,7 +156,7 @@ func (c *call) askFeatures(proxy *record) *reply {
 func (c *call) releaseProxies(h *host) *reply {
 	change := changeOf(h)
 	change.interfaces, change.removed = nil, h.interfaces
-	return c.orchestrate(change, c.leaveRealm, c.reserveAddresses, func(*hostChange) error { return c.removeBootConfig(h) })
+	return c.orchestrate(change, c.leaveRealm, c.reserveAddresses, c.writeDNS, func(*hostChange) error { return c.removeBootConfig(h) })
 }
 
 func (c *call) realmRequest(h *host, method, path string) (request proxyRequest, needed bool) {

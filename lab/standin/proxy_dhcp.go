@@ -1,35 +1,43 @@
 package standin
 
 import (
-	"cmp"
 	"net/http"
 	"net/netip"
 	"slices"
+	"strings"
 )
 
-// lease is the reservation that an interface should have. The zero value means none.
+// lease is a reservation that an interface should have.
 type lease struct {
 	Reservation
 	proxy   *record
 	network netip.Prefix
 }
 
-func (c *call) leaseOf(h *host, nic *record) lease {
-	proxy := c.proxyOf(nic, "dhcp_id")
-	if proxy == nil || !h.manages(nic) || blank(nic.get("mac")) || blank(nic.get("ip")) {
-		return lease{}
+// servedMACs are an interface's own and, for a bond or a bridge, those of its members.
+func (h *host) servedMACs(nic *record) []string {
+	macs := []string{nic.text("mac")}
+	for _, member := range h.interfaces {
+		isMember := slices.Contains(strings.Split(nic.text("attached_devices"), ","), member.text("identifier")) && !blank(member.get("identifier"))
+		if isMember && !slices.Contains(macs, member.text("mac")) {
+			macs = append(macs, member.text("mac"))
+		}
 	}
-	name := cmp.Or(nic.text("name"), h.name())
-	return lease{Reservation{name, nic.text("mac"), nic.text("ip")}, proxy, networkOf(c.related(nic, "subnet_id"))}
+	return withoutItem(macs, "")
+}
+
+func (c *call) leasesOf(h *host, nic *record) []lease {
+	proxy := c.proxyOf(nic, "dhcp_id")
+	if proxy == nil || !h.manages(nic) || blank(nic.get("name")) || blank(nic.get("ip")) {
+		return nil
+	}
+	return mapped(h.servedMACs(nic), func(mac string) lease {
+		return lease{Reservation{nic.text("name"), mac, nic.text("ip")}, proxy, networkOf(c.related(nic, "subnet_id"))}
+	})
 }
 
 func (l lease) request(method, path, code, attempt string) proxyRequest {
 	return proxyRequest{proxy: l.proxy, feature: DHCP, method: method, path: "/" + l.network.Addr().String() + path, code: code, attempt: attempt}
-}
-
-// reservationsInNetwork are the records of the lease's own network. The proxy looks at no others.
-func (c *call) reservationsInNetwork(l lease) []Reservation {
-	return filtered(c.proxy.reservations, l.inSameNetwork)
 }
 
 func (l lease) inSameNetwork(other Reservation) bool {
@@ -37,86 +45,105 @@ func (l lease) inSameNetwork(other Reservation) bool {
 	return l.network.Contains(address)
 }
 
-// conflicts are the records that have the lease's MAC or address but not both. The host's own former one counts.
-func (c *call) conflicts(l lease) []Reservation {
-	return filtered(c.reservationsInNetwork(l), func(other Reservation) bool { return (other.MAC == l.MAC) != (other.IP == l.IP) })
+// conflicts are the records of its network that have the lease's MAC or address but not both. The host's own former
+// one counts, and those of the interface's other MACs do not.
+func (l lease) conflicts(held []Reservation, all []lease) []Reservation {
+	return filtered(held, func(other Reservation) bool {
+		isSibling := other.MAC != l.MAC && slices.ContainsFunc(all, func(sibling lease) bool { return sibling.MAC == other.MAC })
+		return l.inSameNetwork(other) && (other.MAC == l.MAC) != (other.IP == l.IP) && !isSibling
+	})
 }
 
-// checkReservations asks the DHCP proxy twice at every save.
-func (c *call) checkReservations(change *hostChange, interfaces []*record) *reply {
-	var found problems
-	for _, nic := range interfaces {
-		wanted := c.leaseOf(change.host, nic)
-		if wanted.proxy == nil {
-			continue
-		}
-		byMAC := wanted.request(http.MethodGet, "/mac/"+wanted.MAC, "4395", "retrieve DHCP entry for "+wanted.MAC)
-		byMAC.missing = !slices.ContainsFunc(c.reservationsInNetwork(wanted), func(r Reservation) bool { return r.MAC == wanted.MAC })
-		byIP := wanted.request(http.MethodGet, "/ip/"+wanted.IP, "4395", "retrieve DHCP entry for "+wanted.IP)
-		byIP.missing = !slices.ContainsFunc(c.reservationsInNetwork(wanted), func(r Reservation) bool { return r.IP == wanted.IP })
-		if err := c.callProxies(byMAC, byIP, byMAC, byIP); err != nil {
-			return exception(err.Error())
-		}
-		if inTheWay := c.conflicts(wanted); len(inTheWay) > 0 && !change.overwrite {
-			text := "DHCP records " + joinReservations(inTheWay) + " already exists"
-			found.add("conflict", text)
-			found.add("interfaces.conflict", text)
-		}
+// checkReservations asks the DHCP proxy twice at every save, but not about a bond that has no MAC of its own.
+func (c *call) checkReservations(change *hostChange, nic *record, found *problems) error {
+	if blank(nic.get("mac")) {
+		return nil
 	}
-	return found.refusal(change.id)
+	leases := c.leasesOf(change.host, nic)
+	var inTheWay []Reservation
+	for _, wanted := range leases {
+		held := filtered(c.seenBy(change).reservations, wanted.inSameNetwork)
+		byMAC := wanted.request(http.MethodGet, "/mac/"+wanted.MAC, "4395", "retrieve DHCP entry for "+wanted.MAC)
+		byMAC.missing = !slices.ContainsFunc(held, func(r Reservation) bool { return r.MAC == wanted.MAC })
+		byIP := wanted.request(http.MethodGet, "/ip/"+wanted.IP, "4395", "retrieve DHCP entry for "+wanted.IP)
+		byIP.missing = !slices.ContainsFunc(held, func(r Reservation) bool { return r.IP == wanted.IP })
+		if err := c.callProxies(byMAC, byIP, byMAC, byIP); err != nil {
+			return err
+		}
+		inTheWay = append(inTheWay, wanted.conflicts(held, leases)...)
+	}
+	if len(inTheWay) > 0 && !change.overwrite {
+		found.addConflict("DHCP records " + joinReservations(inTheWay) + " already exists")
+	}
+	return nil
 }
 
+// reserveAddresses removes before it adds. It passes over a bond whose own row is unchanged, whatever became of its members.
 func (c *call) reserveAddresses(change *hostChange) error {
 	before := c.proxy.reservations
 	change.undo = append(change.undo, func() { c.proxy.reservations = before })
+	var gone []lease
 	for _, nic := range change.removed {
-		if err := c.release(c.leaseOf(change.stored, change.stored.interfaceByID(nic.id))); err != nil {
+		gone = append(gone, c.leasesOf(change.stored, change.stored.interfaceByID(nic.id))...)
+	}
+	var rewritten []*record
+	for _, nic := range change.interfaces {
+		if !blank(nic.get("attached_devices")) && !slices.Contains(change.changedInterfaces(), nic) {
+			continue
+		}
+		former, wanted := c.leasesOf(change.stored, change.stored.interfaceByID(nic.id)), c.leasesOf(change.host, nic)
+		unwanted := c.overwritten(change, wanted)
+		if !slices.Equal(former, wanted) || len(unwanted) > 0 {
+			gone = slices.Concat(gone, unwanted, former)
+			rewritten = append(rewritten, nic)
+		}
+	}
+	for _, each := range gone {
+		if err := c.release(each); err != nil {
 			return err
 		}
 	}
-	for _, nic := range change.interfaces {
-		former, wanted := c.leaseOf(change.stored, change.stored.interfaceByID(nic.id)), c.leaseOf(change.host, nic)
-		if err := c.replaceLease(former, wanted, change.overwrite); err != nil {
+	for _, nic := range rewritten {
+		if err := c.reserve(nic, c.leasesOf(change.host, nic)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *call) replaceLease(former, wanted lease, overwrite bool) error {
-	var unwanted []lease
-	if overwrite && wanted.proxy != nil {
-		unwanted = mapped(c.conflicts(wanted), func(r Reservation) lease { return lease{r, wanted.proxy, wanted.network} })
-	}
-	if former == wanted && len(unwanted) == 0 {
-		return nil
-	}
-	for _, gone := range append(unwanted, former) {
-		if err := c.release(gone); err != nil {
-			return err
+func (c *call) overwritten(change *hostChange, wanted []lease) (unwanted []lease) {
+	for _, each := range wanted {
+		for _, other := range each.conflicts(c.proxy.reservations, wanted) {
+			if change.overwrite {
+				unwanted = append(unwanted, lease{other, each.proxy, each.network})
+			}
 		}
 	}
-	if wanted.proxy == nil {
-		return nil
+	return unwanted
+}
+
+// reserve names a boot loader only for the provision interface.
+func (c *call) reserve(nic *record, leases []lease) error {
+	for _, wanted := range leases {
+		request := wanted.request(http.MethodPost, "", "6899", "set DHCP entry")
+		request.task = "Create DHCP Settings for " + wanted.Name
+		request.conflict = len(wanted.conflicts(c.proxy.reservations, leases)) > 0
+		request.form = map[string]string{
+			"hostname": wanted.Name, "name": wanted.Name, "mac": wanted.MAC, "ip": wanted.IP, "network": wanted.network.Addr().String(),
+		}
+		if nic.flag("provision") {
+			request.form["filename"] = "pxelinux.0"
+		}
+		if err := c.callProxy(request); err != nil {
+			return err
+		}
+		c.removeReservation(wanted)
+		c.proxy.reservations = append(c.proxy.reservations, wanted.Reservation)
 	}
-	request := wanted.request(http.MethodPost, "", "6899", "set DHCP entry")
-	request.task = "Create DHCP Settings for " + wanted.Name
-	request.form = map[string]string{
-		"hostname": wanted.Name, "name": wanted.Name, "mac": wanted.MAC, "ip": wanted.IP,
-		"network": wanted.network.Addr().String(), "filename": "pxelinux.0",
-	}
-	if err := c.callProxy(request); err != nil {
-		return err
-	}
-	c.removeReservation(wanted)
-	c.proxy.reservations = append(c.proxy.reservations, wanted.Reservation)
 	return nil
 }
 
 func (c *call) release(gone lease) error {
-	if gone.proxy == nil {
-		return nil
-	}
 	request := gone.request(http.MethodDelete, "/mac/"+gone.MAC, "0635", "delete DHCP entry for "+gone.MAC)
 	request.task = "Remove DHCP Settings for " + gone.Name
 	if err := c.callProxy(request); err != nil {

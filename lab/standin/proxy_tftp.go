@@ -2,7 +2,9 @@ package standin
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -47,12 +49,17 @@ func (change *hostChange) beforeSave() *host {
 
 func (c *call) deployBootFiles(change *hostChange) error {
 	proxy := c.tftpProxy(change.host)
-	moved := change.provision().differs(change.stored.provision(), "mac")
-	if proxy == nil || !moved && !change.arms() &&
+	if proxy == nil {
+		return nil
+	}
+	// Only the interface's own MAC counts: not that it has become the provision interface, nor a bond's members.
+	stored := change.stored.interfaceByID(change.provision().id)
+	moved := stored == nil || change.provision().differs(stored, "mac")
+	if !moved && !change.arms() &&
 		!change.differs(change.stored.record, "build", "medium_id", "architecture_id", "operatingsystem_id") {
 		return nil
 	}
-	if moved {
+	if moved && stored.flag("provision") {
 		if err := c.removeBootConfig(change.stored); err != nil {
 			return err
 		}
@@ -91,16 +98,30 @@ func (c *call) removeBootConfig(h *host) error {
 	return c.callProxies(c.bootRequests(h, http.MethodDelete, "Delete", "7299", "delete")...)
 }
 
-func (c *call) bootRequests(h *host, method, task, code, verb string) []proxyRequest {
-	proxy, mac := c.tftpProxy(h), h.provision().text("mac")
-	if proxy == nil || mac == "" {
+func (c *call) bootRequests(h *host, method, task, code, verb string) (requests []proxyRequest) {
+	proxy := c.tftpProxy(h)
+	if proxy == nil {
 		return nil
 	}
-	return mapped(bootKinds, func(kindName string) proxyRequest {
-		return proxyRequest{
-			proxy: proxy, feature: TFTP, method: method, path: "/" + kindName + "/" + mac,
-			task: fmt.Sprintf("%s TFTP %s config for %s", task, kindName, h.name()),
-			code: code, attempt: verb + " TFTP boot entry for " + mac,
+	for _, kindName := range bootKinds {
+		for _, mac := range h.servedMACs(h.provision()) {
+			requests = append(requests, proxyRequest{
+				proxy: proxy, feature: TFTP, method: method, path: "/" + kindName + "/" + mac,
+				task: fmt.Sprintf("%s TFTP %s config for %s", task, kindName, h.name()),
+				code: code, attempt: verb + " TFTP boot entry for " + mac,
+			})
 		}
-	})
+	}
+	return requests
+}
+
+// BootFiles returns the MACs for which the TFTP server has a PXELinux file, sorted.
+func (s *Server) BootFiles() []string {
+	has := map[string]bool{}
+	for _, sent := range s.ProxyCalls() {
+		if mac, isFile := strings.CutPrefix(sent.Path, string(TFTP)+"/PXELinux/"); isFile && sent.Status == http.StatusOK {
+			has[mac] = sent.Method == http.MethodPost
+		}
+	}
+	return filtered(slices.Sorted(maps.Keys(has)), func(mac string) bool { return has[mac] })
 }

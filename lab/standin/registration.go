@@ -47,7 +47,9 @@ func (c *call) registrationCommand() *reply {
 		lifetime = 100 * 365 * 24 * time.Hour
 	}
 	bearer := "eyJhbGciOiJIUzI1NiJ9." + c.randomHex() + "." + c.randomHex()
-	c.logins.registrations[bearer] = session{c.user.id, c.now.Add(lifetime)}
+	if c.signsWithStoredSecret() {
+		c.logins.registrations[bearer] = session{c.user.id, c.now.Add(lifetime)}
+	}
 
 	options, link, insecure := url.Values{}, c.ownURL()+"/register", ""
 	for _, option := range registrationOptions {
@@ -63,6 +65,17 @@ func (c *call) registrationCommand() *reply {
 	}
 	return success(object{"registration_command": fmt.Sprintf(
 		"set -o pipefail && curl -sS %s '%s' -H 'Authorization: Bearer %s' | bash", insecure, link, bearer)})
+}
+
+// signsWithStoredSecret creates the account's secret on first use. Requests that overlap each create one, and only the first is ever checked.
+func (c *call) signsWithStoredSecret() bool {
+	if c.logins.hasSecret[c.user.id] {
+		return true
+	}
+	c.raceWindow()
+	isFirst := !c.logins.hasSecret[c.user.id]
+	c.logins.hasSecret[c.user.id] = true
+	return isFirst
 }
 
 // Replies on these routes are shell text, errors included.
