@@ -61,6 +61,8 @@ type Client struct {
 	plugins lazy[[]Plugin]
 	// pluginsByName holds nil for a plugin that is not installed.
 	pluginsByName map[PluginName]*lazy[*Plugin]
+	// firstCommand is known once a registration command has been made.
+	firstCommand lazy[struct{}]
 }
 
 // New returns a client. It sends nothing until it is used.

@@ -52,7 +52,7 @@ func TestRepliesBecomeTypedErrors(t *testing.T) {
 		{"Katello's task goes on", 500, `{"message":"exceeded the 'foreman_tasks_sync_task_timeout'","errors":[]}`, ErrServer, "exceeded", true, true},
 		{"redirect", 302, ``, ErrNotForeman, "redirects", false, false},
 		{"a login page", 200, `<html>Sign in</html>`, ErrNotForeman, "cannot be read", true, false},
-		{"oversized reply", 200, strings.Repeat(" ", maxReplySize+1), ErrNotForeman, "limit of 16 MiB", true, false},
+		{"oversized reply", 200, strings.Repeat(" ", maxReplySize+1), ErrNotForeman, "limit of 64 MiB", true, false},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

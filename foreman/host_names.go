@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// maxHostName lets "fqdn=" and the name fit into a column of 255 characters.
+const maxHostName = 250
+
 var (
 	hostNamePattern = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$`)
 	bareMAC         = regexp.MustCompile(`^[0-9a-f]{12}$`)
@@ -18,7 +21,9 @@ var (
 func ParseHostName(text string) (string, error) {
 	name := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), ".")
 	switch {
-	case len(name) > 253 || !hostNamePattern.MatchString(name):
+	case len(name) > maxHostName:
+		return "", fmt.Errorf("the name has %d characters, and Foreman stores at most %d, with the domain", len(name), maxHostName)
+	case !hostNamePattern.MatchString(name):
 		return "", fmt.Errorf("%q is not a host name: use letters, digits and dashes, up to 63 between dots", text)
 	case strings.Trim(name, "0123456789") == "":
 		return "", fmt.Errorf("%q is only digits, and Foreman would confuse it with the host that has this id", text)
@@ -41,6 +46,17 @@ func ParseMAC(text string) (string, error) {
 	}
 	return address.String(), nil
 }
+
+// placeholderPrefix is locally administered, and no hypervisor's default.
+const placeholderPrefix = "06:7e:"
+
+// PlaceholderMAC is a MAC that no machine has, for an interface to hold between two requests.
+func PlaceholderMAC(nic ID) string {
+	return fmt.Sprintf("%s%02x:%02x:%02x:%02x", placeholderPrefix, byte(nic>>24), byte(nic>>16), byte(nic>>8), byte(nic))
+}
+
+// IsPlaceholderMAC reports whether an interrupted run has left a PlaceholderMAC.
+func IsPlaceholderMAC(mac string) bool { return strings.HasPrefix(mac, placeholderPrefix) }
 
 // ParseIPv4 returns an address as Foreman stores it. Leading zeros do not mean octal.
 func ParseIPv4(text string) (string, error) {

@@ -8,6 +8,7 @@ type OperatingSystem struct {
 	Architectures   []Ref  `json:"architectures"`
 	Media           []Ref  `json:"media"`
 	PartitionTables []Ref  `json:"ptables"`
+	Templates       []Ref  `json:"provisioning_templates"`
 }
 
 // OperatingSystem reads an operating system.

@@ -91,6 +91,19 @@ func (c *Client) RegistrationCommand(ctx context.Context, options RegistrationOp
 	if options.DownloadUtility == Curl {
 		options.DownloadUtility = "" // older servers would copy it into the URL
 	}
+	// An account's first command creates the secret that signs its tokens. Requests that overlap with that one, from any
+	// client, each create another, and only one of them is ever checked. So this client's first command is thrown away.
+	_, err := c.firstCommand.get(ctx, func() (struct{}, error) {
+		_, err := c.registrationCommand(ctx, options)
+		return struct{}{}, err
+	})
+	if err != nil {
+		return "", err
+	}
+	return c.registrationCommand(ctx, options)
+}
+
+func (c *Client) registrationCommand(ctx context.Context, options RegistrationOptions) (string, error) {
 	reply, err := call[struct {
 		Command string `json:"registration_command"`
 	}](ctx, c, request{method: http.MethodPost, path: route("registration_commands"), body: map[string]RegistrationOptions{"registration_command": options}})

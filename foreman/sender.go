@@ -15,8 +15,8 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 )
 
-// maxReplySize is far above the largest page that the client asks for.
-const maxReplySize = 16 << 20
+// maxReplySize is far above the largest page that the client asks for, and holds a host that inherits large parameters from every side.
+const maxReplySize = 64 << 20
 
 var (
 	errTooLarge = fmt.Errorf("the reply is larger than the limit of %d MiB", maxReplySize>>20)

@@ -10,8 +10,6 @@ import (
 	"terraform-provider-foreman/foreman"
 )
 
-const maxAddressConflicts = 5
-
 // ErrNameHeld means that Foreman reports a name as taken, but shows no host that has it.
 var ErrNameHeld = errors.New("Foreman says that the name is taken, but shows no host that has it")
 
@@ -167,13 +165,17 @@ func (c *Client) postHost(ctx context.Context, wanted *foreman.Host, body forema
 	}
 	// This host will soon search for duplicate IPs, and can share the next search.
 	defer c.addressSearch.Hold()()
+	others := blankAddresses(&foreman.Host{}, interfacesIn(body))
+	others = slices.DeleteFunc(others, func(blank blankAddress) bool { return edited(blank.edit, "primary", false) })
 	for sent := 1; ; sent++ {
 		host, err := c.Client.CreateHost(ctx, body)
 		if err == nil {
 			c.cache.store(host.ID, neverCached, host)
 		}
-		if sent == maxAddressConflicts || !allocatedReservedIP(err, wanted) {
-			return host, err
+		if sent == maxAddressConflicts || !newHostGotTakenIP(err, wanted) {
+			return host, namingForeignRecords(&foreman.Host{}, err)
 		}
+		// The address may be the primary interface's own. Without this, Foreman allocates again as before.
+		_, _ = c.drawAddresses(ctx, others)
 	}
 }

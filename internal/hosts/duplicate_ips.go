@@ -21,7 +21,7 @@ const (
 )
 
 // ErrAddressShared means that a host was left with an address that another has too.
-var ErrAddressShared = errors.New("Foreman gave one address to two hosts")
+var ErrAddressShared = errors.New("Foreman allocated one address twice")
 
 // AddressCheck is the result of looking for duplicates of the addresses that a write gave a host.
 type AddressCheck struct {
@@ -50,6 +50,16 @@ type lease struct {
 
 func (l lease) isDuplicatedBy(other lease) bool {
 	return other.host != l.host && other.address == l.address && (other.subnet == l.subnet || other.subnet == 0)
+}
+
+// sharedInHost returns those of the leases that another interface of the host keeps: the primary one, or else the oldest.
+// In a create, Foreman allocates for every interface with the primary one's MAC, and does not compare the results.
+func sharedInHost(host *foreman.Host, own []lease) []lease {
+	return slices.DeleteFunc(slices.Clone(own), func(mine lease) bool {
+		return host.InterfaceByID(mine.nic).Primary || !slices.ContainsFunc(leasesOf(host), func(other lease) bool {
+			return other.nic != mine.nic && other.address == mine.address && (other.nic < mine.nic || host.InterfaceByID(other.nic).Primary)
+		})
+	})
 }
 
 func leasesOf(host *foreman.Host) []lease {
@@ -98,6 +108,14 @@ func (c *Client) resolveDuplicateIPs(ctx context.Context, requested, host *forem
 	var check AddressCheck
 	attempts := 0
 	waited := false
+	if shared := sharedInHost(host, allocatedLeases(requested, host)); len(shared) > 0 {
+		moved, err := c.reallocate(ctx, host, shared)
+		if err != nil {
+			return host, check, fmt.Errorf("%w: two interfaces got %s: %w", ErrAddressShared, shared[0].address, err)
+		}
+		host = moved
+		check.Moved = true
+	}
 	for {
 		own := allocatedLeases(requested, host)
 		terms := c.leaseTerms(ctx, own)
@@ -156,26 +174,47 @@ func (c *Client) reallocate(ctx context.Context, host *foreman.Host, duplicates 
 		return nil, err
 	}
 	defer unlock()
-	var edits []foreman.HostFields
-	for _, own := range duplicates {
-		var address *string
-		if !host.Managed {
-			// Foreman allocates for an unmanaged host only when it creates it.
-			address, err = c.FreeIP(ctx, own.subnet)
-			if err != nil {
-				return nil, err
-			}
+	// Foreman allocates for an unmanaged host only when it creates it.
+	if host.Managed {
+		host, err = c.setAddresses(ctx, host, duplicates, func(lease) (*string, error) { return nil, nil })
+		if err != nil {
+			return nil, err
 		}
-		edits = append(edits, foreman.HostFields{"id": own.nic, string(own.field): address})
 	}
-	moved, err := c.updateOverwritingOwnRecords(ctx, host, foreman.HostFields{"interfaces_attributes": edits})
-	if err != nil {
-		return nil, err
+	// DHCP and EUI-64 allocate the same address again for the same MAC.
+	kept := slices.DeleteFunc(slices.Clone(duplicates), func(old lease) bool { return !slices.Contains(leasesOf(host), old) })
+	if len(kept) > 0 {
+		host, err = c.setAddresses(ctx, host, kept, func(old lease) (*string, error) {
+			if old.field == ipv4Field {
+				return c.FreeIP(ctx, old.subnet, "")
+			}
+			return c.FreeIP(ctx, old.subnet, host.InterfaceByID(old.nic).MAC)
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	for _, old := range duplicates {
-		if !slices.ContainsFunc(leasesOf(moved), func(now lease) bool { return now.nic == old.nic && now.field == old.field }) {
+		if !slices.ContainsFunc(leasesOf(host), func(now lease) bool { return now.nic == old.nic && now.field == old.field && now != old }) {
 			return nil, errors.New("the subnet has no free address left")
 		}
 	}
-	return moved, nil
+	return host, nil
+}
+
+// setAddresses replaces leases. For a nil address, Foreman allocates one.
+func (c *Client) setAddresses(ctx context.Context, host *foreman.Host, leases []lease, next func(lease) (*string, error)) (*foreman.Host, error) {
+	var edits []foreman.HostFields
+	for _, own := range leases {
+		address, err := next(own)
+		if err != nil {
+			return nil, err
+		}
+		edit := foreman.HostFields{"id": own.nic, string(own.field): nil}
+		if address != nil {
+			edit[string(own.field)] = *address
+		}
+		edits = append(edits, edit)
+	}
+	return c.updateInterfaces(ctx, host, edits...)
 }

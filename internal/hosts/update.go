@@ -3,7 +3,6 @@ package hosts
 import (
 	"context"
 	"maps"
-	"slices"
 	"strings"
 
 	"terraform-provider-foreman/foreman"
@@ -18,14 +17,32 @@ func (c *Client) UpdateHost(ctx context.Context, from, to *foreman.Host) (*forem
 	if err != nil {
 		return nil, AddressCheck{}, err
 	}
-	host, sent := from, false
+	host, err := c.updateRefreshingProxies(ctx, from, to, func(current *foreman.Host) (*foreman.Host, error) {
+		return c.sendEdits(ctx, current, to, body)
+	})
+	switch {
+	case err != nil:
+		return nil, AddressCheck{}, err
+	case host == from:
+		host, err = c.RecentHost(ctx, from.ID)
+		return host, AddressCheck{}, err
+	case len(to.Interfaces) == 0:
+		return host, AddressCheck{}, nil
+	}
+	host, check, err := c.resolveDuplicateIPs(ctx, to, host)
+	c.checkNewMACs(ctx, from, host, &check)
+	return host, check, err
+}
+
+// sendEdits sends body, and what differs between the interfaces. If that is nothing, it returns from.
+func (c *Client) sendEdits(ctx context.Context, from, to *foreman.Host, body foreman.HostFields) (host *foreman.Host, err error) {
+	host = from
 	put := func(body foreman.HostFields, interfaces []foreman.HostFields) {
 		if len(interfaces) > 0 {
 			body["interfaces_attributes"] = interfaces
 		}
 		if err == nil && len(body) > 0 {
 			host, err = c.updateOverwritingOwnRecords(ctx, host, body)
-			sent = true
 		}
 	}
 
@@ -39,19 +56,7 @@ func (c *Client) UpdateHost(ctx context.Context, from, to *foreman.Host) (*forem
 		put(body, interfaceEdits(host, to))
 	}
 	put(foreman.HostFields{}, removals(from, to, func(old foreman.Interface) bool { return old.Primary || old.Provision }))
-
-	switch {
-	case err != nil:
-		return nil, AddressCheck{}, err
-	case !sent:
-		host, err = c.RecentHost(ctx, from.ID)
-		return host, AddressCheck{}, err
-	case len(to.Interfaces) == 0:
-		return host, AddressCheck{}, nil
-	}
-	host, check, err := c.resolveDuplicateIPs(ctx, to, host)
-	c.checkNewMACs(ctx, from, host, &check)
-	return host, check, err
+	return host, err
 }
 
 func (c *Client) hostEdits(ctx context.Context, from, to *foreman.Host) (foreman.HostFields, error) {
@@ -77,18 +82,6 @@ func (c *Client) hostEdits(ctx context.Context, from, to *foreman.Host) (foreman
 		}
 	}
 	return body, nil
-}
-
-// updateOverwritingOwnRecords is one edit. If only the host's own DHCP or DNS records
-// conflict with it, as they do for any new address, it has Foreman replace them.
-func (c *Client) updateOverwritingOwnRecords(ctx context.Context, current *foreman.Host, body foreman.HostFields) (*foreman.Host, error) {
-	host, err := c.updateFields(ctx, current.ID, body)
-	records := conflictingRecords(err)
-	if len(records) > 0 && !slices.ContainsFunc(records, func(record string) bool { return !ownsRecord(current, record) }) {
-		body["overwrite"] = true
-		return c.updateFields(ctx, current.ID, body)
-	}
-	return host, err
 }
 
 // updateFields sends one update, and caches the reply.

@@ -81,7 +81,7 @@ func freeUniqueValues(from, to *foreman.Host) []foreman.HostFields {
 			edit["identifier"] = "moving" + old.ID.String()
 		}
 		if movesToAnother(uniqueMAC) {
-			edit["mac"] = fmt.Sprintf("02:00:%02x:%02x:%02x:%02x", byte(old.ID>>24), byte(old.ID>>16), byte(old.ID>>8), byte(old.ID))
+			edit["mac"] = foreman.PlaceholderMAC(old.ID)
 		}
 		if movesToAnother(func(nic foreman.Interface) string { return nic.IP }) {
 			edit["ip"] = nil

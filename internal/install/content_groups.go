@@ -37,6 +37,8 @@ type CatalogPlans struct {
 	plannedFor map[groupField]string
 	// systemsEdited is true if the run may change the name of an operating system, or what belongs to it.
 	systemsEdited bool
+
+	subnets subnetPlans
 }
 
 // reply is a record, or Foreman's refusal to show it.

@@ -21,7 +21,8 @@ type HostEdit struct {
 // without returns the MACs of first that second does not have on any interface.
 func without(first, second *foreman.Host) []string {
 	return slices.DeleteFunc(marker.MACsOf(first), func(mac string) bool {
-		return second.FindInterface(func(nic foreman.Interface) bool { return nic.MAC == mac && nic.Type != foreman.TypeBMC }) != nil
+		return foreman.IsPlaceholderMAC(mac) ||
+			second.FindInterface(func(nic foreman.Interface) bool { return nic.MAC == mac && nic.Type != foreman.TypeBMC }) != nil
 	})
 }
 

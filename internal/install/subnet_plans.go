@@ -1,0 +1,40 @@
+package install
+
+import (
+	"context"
+	"sync"
+
+	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/keyed"
+)
+
+// subnetPlans has the subnets that a run's plans have read or will edit.
+type subnetPlans struct {
+	reading keyed.Mutex
+	read    map[foreman.ID]reply[foreman.Subnet]
+	edited  sync.Map
+}
+
+// PlanSubnetEdit notes that the run changes a subnet, so that no host is checked against it as it is now.
+func (c *CatalogPlans) PlanSubnetEdit(id foreman.ID) { c.subnets.edited.Store(id, true) }
+
+// SettledSubnet reads a subnet once in a run. It returns false if the run edits it, or if it cannot be read.
+func (c *CatalogPlans) SettledSubnet(ctx context.Context, client *foreman.Client, id foreman.ID) (foreman.Subnet, bool) {
+	if _, isEdited := c.subnets.edited.Load(id); isEdited {
+		return foreman.Subnet{}, false
+	}
+	unlock, err := c.subnets.reading.Lock(ctx)
+	if err != nil {
+		return foreman.Subnet{}, false
+	}
+	defer unlock()
+	known, wasRead := c.subnets.read[id]
+	if !wasRead {
+		known.value, known.err = client.Subnet(ctx, id)
+		if c.subnets.read == nil {
+			c.subnets.read = map[foreman.ID]reply[foreman.Subnet]{}
+		}
+		c.subnets.read[id] = known
+	}
+	return known.value, known.err == nil
+}
