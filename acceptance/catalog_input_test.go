@@ -81,6 +81,20 @@ func TestAccCatalogRefusesBadInputBeforeApply(t *testing.T) {
 		{"foreman_parameter", hclBody{"name": hosts.RegistrationStamp, "host_id": 1}, "reserved"},
 		{"foreman_subnet", subnet(hclBody{"ipam": "DB"}), "Internal DB"},
 		{"foreman_subnet", subnet(hclBody{"domain_ids": []int{0}}), "at least 1"},
+		{"foreman_subnet", subnet(hclBody{"cidr": 32}), "from 1 to 31"},
+		{"foreman_subnet", subnet(hclBody{"ipam": "eui-64"}), "is for IPv6"},
+		{"foreman_subnet", subnet(hclBody{"mtu": 65537}), "at most 65536"},
+		{"foreman_subnet", subnet(hclBody{"network": "2001:db8::", "ipam": "DHCP"}), "only for IPv4"},
+		{"foreman_subnet", subnet(hclBody{"network": "2001:db8::", "cidr": 80, "ipam": "EUI-64"}), "at most 64"},
+		{"foreman_subnet", subnet(hclBody{"network": "2001:db8::", "mtu": 1000}), "at least 1280"},
+		{"foreman_model", hclBody{"name": strings.Repeat("a", 256)}, "at most 255"},
+		{"foreman_operatingsystem", hclBody{"name": "a", "major": "nine"}, "as a number"},
+		{"foreman_operatingsystem", hclBody{"name": "a", "major": "9", "minor": "SP4"}, "dots between them"},
+		{"foreman_user", hclBody{"login": "a b"}, "in a login"},
+		{"foreman_user", hclBody{"login": "a", "lastname": "R&D"}, "in a name"},
+		{"foreman_user", hclBody{"login": "a", "mail": "ops"}, "an address alone"},
+		{"foreman_user", hclBody{"login": "a", "locale": "german"}, "such as de"},
+		{"foreman_computeresource", hclBody{"name": "a", "hypervisor": "VMware", "displaytype": "spice"}, "only vnc and vmrc"},
 		{"foreman_domain", hclBody{"name": " "}, "must not be empty"},
 		{"foreman_domain", hclBody{"name": "a", "parameters": map[string]string{"a ": "1"}}, "no white space"},
 		{"foreman_httpproxy", hclBody{"name": "a", "url": "http://u:p@proxy.test"}, "password_wo"},
@@ -110,6 +124,58 @@ func TestAccCatalogRefusesBadInputBeforeApply(t *testing.T) {
 	expectErrorsByAddress(t, w, "validate", want)
 }
 
+func TestAccCatalogRefusesWhatForemanWouldRefuseOrIgnore(t *testing.T) {
+	t.Parallel()
+	l := acctest.StartLab(t, testlab.Options{})
+	w := l.Workspace(`
+resource "foreman_user" "it" { login = "deploy" }
+resource "foreman_computeresource" "it" {
+  name       = "it"
+  hypervisor = "Vmware"
+  url        = "vcenter.example.test"
+  user       = "root"
+}
+resource "foreman_templateinput" "it" {
+  template_id = 1
+  name        = "it"
+  input_type  = "fact"
+}`)
+	expectErrorsByAddress(t, w, "plan", map[string]string{
+		"foreman_user.it": "password_wo is not set", "foreman_computeresource.it": "datacenter is not set", "foreman_templateinput.it": "fact_name is not set",
+	})
+
+	w.Write(`
+locals { large = format("%0999999d", 0) }
+resource "foreman_global_parameter" "it" {
+  name  = "it"
+  value = join("", [for i in range(5) : local.large])
+}
+resource "foreman_domain" "it" {
+  name       = "it.test"
+  parameters = { for i in range(5) : "p${i}" => local.large }
+}`)
+	expectErrorsByAddress(t, w, "plan", map[string]string{"foreman_global_parameter.it": "the limit is 4 MiB", "foreman_domain.it": "together"})
+
+	w.Writef(`
+data "foreman_templatekind" "finish" { name = "finish" }
+resource "foreman_provisioningtemplate" "unlinked" {
+  name             = "unlinked"
+  template         = "true"
+  template_kind_id = data.foreman_templatekind.finish.id
+}
+resource "foreman_defaulttemplate" "it" {
+  operatingsystem_id      = %d
+  templatekind_id         = data.foreman_templatekind.finish.id
+  provisioningtemplate_id = foreman_provisioningtemplate.unlinked.id
+}`, l.Seed().OperatingSystemID)
+	w.ApplyFails("would never use it")
+	for _, write := range l.Tap.Writes() {
+		if strings.Contains(write.Path, "os_default_templates") {
+			t.Errorf("a default that Foreman ignores was written: %+v", write)
+		}
+	}
+}
+
 func TestAccCatalogReplacesOnlyWhatForemanCannotChange(t *testing.T) {
 	t.Parallel()
 	const configuration = `
@@ -132,7 +198,7 @@ resource "foreman_parameter" "it" {
 		fmt.Sprintf(configuration, "libvirt", onHost))
 	w.Apply().Expect("1 imported, 1 added, 0 changed")
 
-	w.Writef(configuration, "Vmware", fmt.Sprint("domain_id = ", l.Seed().DomainID))
+	w.Writef(configuration, "Proxmox", fmt.Sprint("domain_id = ", l.Seed().DomainID))
 	w.Plan().Expect("2 to add, 0 to change, 2 to destroy")
 
 	l.Admin.Delete(l.Admin.HostPath("web"))

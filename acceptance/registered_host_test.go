@@ -93,6 +93,9 @@ func TestAccRegisteredHostFromWaitToDestroy(t *testing.T) {
 	// The record is deleted, and the machine brings it back under a new id.
 	l.Admin.Delete(l.Admin.HostPath(name))
 	l.sendFacts(name)
+	w.ApplyFails("hostgroup_id    =", "the operating system that this machine reported", "the medium's operatingsystem_ids")
+	l.Admin.Put(fmt.Sprint("/api/media/", l.Seed().MediumID),
+		fmt.Sprintf(`{"medium": {"operatingsystem_ids": [%d, %s]}}`, l.Seed().OperatingSystemID, l.Admin.Host(name).Get("operatingsystem_id")))
 	w.Apply().Expect("0 added, 1 changed, 0 destroyed")
 	expectDeclared()
 

@@ -6,6 +6,7 @@ data "foreman_templatekind" "provision" {
   name = "provision"
 }
 
+# It must be linked to the operating system.
 data "foreman_provisioningtemplate" "kickstart" {
   name = "Site kickstart"
 }

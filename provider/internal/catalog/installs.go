@@ -43,3 +43,8 @@ func planSystemEdit(catalog *install.CatalogPlans, _, _ record.Values) error {
 	catalog.PlanSystemEdit()
 	return nil
 }
+
+func planSubnetEdit(catalog *install.CatalogPlans, prior, _ record.Values) error {
+	catalog.PlanSubnetEdit(prior.ID("id"))
+	return nil
+}

@@ -3,6 +3,8 @@ package catalog
 import (
 	"encoding/json"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/provider/internal/record"
 )
@@ -26,7 +28,7 @@ func taxonomy(name, doc string, counterparts record.Field) *record.Kind {
 		Fields: []record.Field{
 			record.String("name", "Its own name, without those of its parents.").Required(),
 			titleInTree(),
-			record.String("description", "A description."),
+			record.LongString("description", "A description."),
 			record.Reference("parent_id", "The parent "+name+"."),
 			counterparts,
 			record.Parameters(),
@@ -41,6 +43,11 @@ func idInside(key string) record.Reader[int64] {
 	}
 }
 
+func personalName(name, doc string) record.Field {
+	return record.ShortString(name, doc, 50).
+		ValidatedBy(matching(`[\pL\pM\pN\s'_.()<>;=,-]+`, "Foreman allows only letters, digits, spaces and ' _ - . ( ) < > ; = , in a name"))
+}
+
 var user = record.Declare(record.Kind{
 	Name: "user", Noun: "user", Route: "users", Wrapper: "user", Taxonomies: true,
 	Description: "A Foreman account.",
@@ -48,21 +55,28 @@ var user = record.Declare(record.Kind{
 	FindBy:      []string{"login", "firstname", "lastname", "mail", "description"},
 	NamedBy:     []string{"login"},
 	Fields: []record.Field{
-		record.String("login", "The name to log in with.").Required(),
+		record.ShortString("login", "The name to log in with.", 100).Required().
+			ValidatedBy(matching(`[\pL\pM\pN_@.\\$#+-]+`, `Foreman allows only letters, digits and _ - @ . \ $ # + in a login`)),
 		record.Secret("password_wo", "password", "The password, which an internal account needs."),
 		record.Reference("auth_source_id", "The authentication source. In a new Foreman, the internal one has the id 1.").
 			ComputedKeepOnRemove().Default(internalAuthSource),
-		record.String("firstname", "The first name."),
-		record.String("lastname", "The last name."),
-		record.String("mail", "The email address. Foreman does not let it be removed from an internal account."),
-		record.String("description", "A description."),
-		record.String("locale", "The language, such as `de` or `pt_BR`."),
+		personalName("firstname", "The first name."),
+		personalName("lastname", "The last name."),
+		record.ShortString("mail", "The email address. Foreman does not let it be removed from an internal account.", 254).
+			ValidatedBy(matching(`.+@[^@\s<>]+`, "write an address alone, such as ops@example.net")),
+		record.LongString("description", "A description."),
+		record.String("locale", "The language, such as `de` or `pt_BR`.").ValidatedBy(matching(`\w{2}([_-]\w{2})?`, "write a language such as de or pt_BR")),
 		record.String("timezone", "The time zone, such as `Berlin`."),
 		record.Bool("admin", "Whether the account is an administrator."),
 		record.Bool("disabled", "Whether the account is disabled, so that it cannot log in."),
 		record.Reference("default_organization_id", "The organization that is selected after logging in.").ReadBy(idInside("default_organization")),
 		record.Reference("default_location_id", "The location that is selected after logging in.").ReadBy(idInside("default_location")),
 		record.Links("role_ids", "roles", "Its roles."),
+	},
+	ValidateNew: func(config record.Values, diags *diag.Diagnostics) {
+		if config["auth_source_id"].IsNull() || config.ID("auth_source_id") == internalAuthSource {
+			require(config, diags, "an internal account", "password_wo")
+		}
 	},
 })
 

@@ -15,7 +15,7 @@ var computeResource = record.Declare(record.Kind{
 		"Destroying it deletes its images and its part of every compute profile.",
 	Fields: []record.Field{
 		record.String("name", "The compute resource's name.").Required(),
-		record.String("description", "A description."),
+		record.LongString("description", "A description."),
 		record.OpenChoice("hypervisor", "The type of compute resource", "Libvirt", "Vmware", "Ovirt", "Openstack", "EC2").
 			APIKey("provider").Required().RequiresReplace(),
 		record.URL("url", "The URL of libvirt, oVirt or OpenStack. A final slash makes no difference.").
@@ -38,6 +38,7 @@ var computeResource = record.Declare(record.Kind{
 			Default(true).ReadIfPresent().ComputedByOldProvider(),
 		record.Reference("http_proxy_id", "The HTTP proxy through which Foreman reaches it."+driftUndetected).NotReturned(),
 	},
+	Validate: validateComputeResource, ValidateNew: validateNewComputeResource,
 })
 
 // datacenter is not read from oVirt, where Foreman replaces the name with a UUID.

@@ -39,7 +39,7 @@ var hostgroup = record.Declare(record.Kind{
 	Fields: []record.Field{
 		record.String("name", "The group's own name, without those of its parents.").Required(),
 		titleInTree(),
-		record.String("description", "A description."),
+		record.LongString("description", "A description."),
 		record.Reference("parent_id", "The parent group."),
 		inheritable("architecture_id", "The architecture."),
 		inheritable("operatingsystem_id", "The operating system."),

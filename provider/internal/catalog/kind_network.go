@@ -31,7 +31,7 @@ var subnet = record.Declare(record.Kind{
 	FindBy:      []string{"name", "network"},
 	Fields: []record.Field{
 		record.String("name", "The subnet's name.").Required(),
-		record.String("description", "A description."),
+		record.LongString("description", "A description."),
 		record.IPAddress("network", "The first address of the network.").Required(),
 		record.IPAddress("mask", "The network mask. Give this or `cidr`.").ComputedKeepOnRemove().DerivedFrom("cidr"),
 		record.Int("cidr", "The prefix length. Give this or `mask`.").Between(0, 128).ComputedKeepOnRemove().DerivedFrom("mask"),
@@ -56,7 +56,7 @@ var subnet = record.Declare(record.Kind{
 		subnetDomains,
 		record.Parameters(),
 	},
-	Validate: validateSubnet,
+	Validate: validateSubnet, OnPlan: planSubnetEdit,
 	BeforeCreate: func(body foreman.Record) {
 		if strings.Contains(record.JSONText(body["network"]), ":") {
 			// While Foreman saves one IPv6 subnet, another that has no type is stored as IPv4.
@@ -134,6 +134,6 @@ var httpProxy = record.Declare(record.Kind{
 			ValidatedBy(shared.ParseURLWithScheme("http", "https")).ValidatedBy(shared.ParseURLWithoutPassword),
 		record.String("username", "The account on the proxy."),
 		record.Secret("password_wo", "password", "The account's password.").Clearable(),
-		record.String("cacert", "PEM certificates to trust for the proxy."+driftUndetected).NotReturned(),
+		record.LongString("cacert", "PEM certificates to trust for the proxy."+driftUndetected).NotReturned(),
 	},
 })

@@ -22,6 +22,10 @@ func validateSubnet(config record.Values, diags *diag.Diagnostics) {
 		return
 	}
 	validateSubnetProtocol(config, network, diags)
+	validateSubnetLimits(config, network, length, diags)
+	if sized && network.Is4() && (length == 0 || length == 32) {
+		diags.AddAttributeError(path.Root("network"), "Invalid subnet size", "Foreman requires a prefix length from 1 to 31 for IPv4.")
+	}
 	if prefix, err := network.Prefix(length); sized && err == nil {
 		validateSubnetRange(config, prefix, diags)
 	} else if sized && config.IsSet("cidr") {
@@ -68,6 +72,25 @@ func validateSubnetProtocol(config record.Values, network netip.Addr, diags *dia
 		if other, known := addressIn(config, name); known && other.Is4() != network.Is4() {
 			reject(name)
 		}
+	}
+}
+
+// validateSubnetLimits has the rules that differ between the protocols. A length of zero may be an unknown one.
+func validateSubnetLimits(config record.Values, network netip.Addr, length int, diags *diag.Diagnostics) {
+	reject := func(name, detail string) { diags.AddAttributeError(path.Root(name), "Invalid "+name, detail) }
+	switch ipam := strings.ToLower(strings.TrimSpace(config.Text("ipam"))); {
+	case network.Is4() && ipam == "eui-64":
+		reject("ipam", "EUI-64 is for IPv6. Choose DHCP, Internal DB, Random DB, External IPAM or None.")
+	case network.Is6() && (ipam == "dhcp" || ipam == "random db"):
+		reject("ipam", "Foreman has that mode only for IPv4. Choose EUI-64, Internal DB, External IPAM or None.")
+	case ipam == "eui-64" && length > 64:
+		reject("ipam", "EUI-64 needs a prefix length of at most 64. Choose Internal DB, or a larger network.")
+	}
+	switch mtu := config.Int("mtu"); {
+	case network.Is4() && mtu > 65536:
+		reject("mtu", "Foreman allows at most 65536 for IPv4.")
+	case network.Is6() && config.IsSet("mtu") && mtu < 1280:
+		reject("mtu", "IPv6 needs at least 1280.")
 	}
 }
 

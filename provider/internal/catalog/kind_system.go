@@ -51,7 +51,7 @@ var model = record.Declare(record.Kind{
 	Description: "A hardware model.",
 	Fields: []record.Field{
 		record.String("name", "The model's name.").Required(),
-		record.String("info", "Notes about it."),
+		record.LongString("info", "Notes about it."),
 		record.String("vendor_class", "The class that a SPARC machine reports."),
 		record.String("hardware_model", "The class of a SPARC machine's processor."),
 	},
@@ -65,8 +65,10 @@ var operatingSystem = record.Declare(record.Kind{
 	NamedBy:     []string{"name", "major", "minor"},
 	Fields: []record.Field{
 		record.String("name", "The system's name, such as `Debian`.").Required().ValidatedBy(shared.ParseName),
-		record.String("major", "The major version.").Required(),
-		record.String("minor", "The minor version."),
+		record.ShortString("major", "The major version.", 5).Required().
+			ValidatedBy(matching(`[+-]?\d*\.?\d+`, "write the major version as a number, such as 9 or 24.04")),
+		record.ShortString("minor", "The minor version.", 16).
+			ValidatedBy(matching(`\d+(\.\d+)*`, "write the minor version as numbers with dots between them, such as 4 or 9.2009")),
 		record.String("description", "A title to show in place of the name and version."),
 		record.String("title", "The description, or else the name and version, as in `Debian 12`.").
 			ReadOnly().DerivedFrom("name", "major", "minor", "description").KeptIf(keepsDescription),

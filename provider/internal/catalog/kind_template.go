@@ -2,13 +2,16 @@ package catalog
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/provider/internal/record"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 func lockFlag() record.Field {
@@ -35,7 +38,7 @@ var partitionTable = record.Declare(record.Kind{
 	Description: "A partition table: the part of an installer's answer file that lays out the disks.",
 	Fields: []record.Field{
 		record.String("name", "The table's name.").Required(),
-		record.String("description", "A description."),
+		record.LongString("description", "A description."),
 		record.TemplateText("layout", "The template's text."),
 		osFamily("os_family", "The family of its operating systems"),
 		record.Bool("snippet", "Whether it is a snippet for other tables to include."+driftUndetected).NotReturned(),
@@ -52,7 +55,7 @@ var provisioningTemplate = record.Declare(record.Kind{
 	Description: "A provisioning template, such as a kickstart file or a boot menu, or a snippet for others to include.",
 	Fields: []record.Field{
 		record.String("name", "The template's name.").Required(),
-		record.String("description", "A description."),
+		record.LongString("description", "A description."),
 		record.TemplateText("template", "The template's text."),
 		record.Reference("template_kind_id", "The template's kind. Every template but a snippet needs one: see the `foreman_templatekind` data source."),
 		record.Bool("snippet", "Whether it is a snippet for other templates to include."),
@@ -93,7 +96,8 @@ func unlinkHostgroups(ctx context.Context, client *foreman.Client, template fore
 
 var defaultTemplate = record.Declare(record.Kind{
 	Name: "defaulttemplate", Noun: "default template", Route: "os_default_templates", Wrapper: "os_default_template", Unsearchable: true,
-	Description: "The template of one kind that an operating system's hosts use. The template must also be linked to the operating system.",
+	Description: "The template of one kind that an operating system's hosts use. The template must first be linked to the operating system.",
+	BeforeWrite: checkDefaultTemplate,
 	Permissions: record.Permissions{View: "view_operatingsystems", Write: "edit_operatingsystems"},
 	Owners:      []record.Owner{{Attribute: "operatingsystem_id", Kind: operatingSystem}},
 	FindBy:      []string{"templatekind_id"}, ImportKey: "template_kind_name",
@@ -104,6 +108,20 @@ var defaultTemplate = record.Declare(record.Kind{
 	},
 })
 
+// checkDefaultTemplate refuses a default that Foreman stores and never uses: it picks only among the linked templates.
+func checkDefaultTemplate(ctx context.Context, client *foreman.Client, planned record.Values, _, _ foreman.Record) error {
+	system, err := client.OperatingSystem(ctx, planned.ID("operatingsystem_id"))
+	if err != nil {
+		return err
+	}
+	id := planned.ID("provisioningtemplate_id")
+	if slices.ContainsFunc(system.Templates, func(template foreman.Ref) bool { return template.ID == id }) {
+		return nil
+	}
+	return shared.WithNextStep(fmt.Errorf("template %d is not linked to %s, so Foreman would never use it", id, system.Title),
+		"Add the operating system to the template's operatingsystem_ids, or the template to the operating system's provisioning_templates.")
+}
+
 var templateInput = record.Declare(record.Kind{
 	Name: "templateinput", Noun: "template input", Route: "template_inputs", Wrapper: "template_input",
 	Description:  "A value that a template reads with `input`. The template must not be locked.",
@@ -112,7 +130,7 @@ var templateInput = record.Declare(record.Kind{
 	RecognizedBy: []string{"description", "fact_name", "variable_name", "puppet_parameter_name"},
 	Fields: []record.Field{
 		record.String("name", "The input's name.").Required(),
-		record.String("description", "A description."),
+		record.LongString("description", "A description."),
 		record.String("input_type", "Where the value comes from. A provisioning template takes `fact`, `variable` and `puppet_parameter`; "+
 			"job and report templates also take `user`.").
 			NormalizedBy(record.SpelledAs("user", "fact", "variable", "puppet_parameter")).ComputedKeepOnRemove().Default("user"),
@@ -120,13 +138,18 @@ var templateInput = record.Declare(record.Kind{
 		record.String("variable_name", "The host parameter, for the type `variable`."),
 		record.String("puppet_class_name", "The class, for the type `puppet_parameter`."),
 		record.String("puppet_parameter_name", "The class parameter, for the type `puppet_parameter`."),
-		record.String("default", "The value if none is given."),
+		record.LongString("default", "The value if none is given."),
 		record.Bool("required", "Whether a value must be given.").ComputedByOldProvider(),
 		record.Bool("hidden_value", "Whether Foreman's forms hide the value."),
 		record.Bool("advanced", "Whether Foreman's forms list it among the advanced inputs."+driftUndetected).NotReturned(),
 		record.Choice("value_type", "How Foreman's forms ask for it, which Foreman does not return", "plain", "search", "date", "resource").
 			Default("plain").NotReturned(),
 		record.String("resource_type", "The type of record that a `search` or a `resource` refers to."+driftUndetected).NotReturned(),
+	},
+	ValidateNew: func(config record.Values, diags *diag.Diagnostics) {
+		if inputType := strings.ToLower(strings.TrimSpace(config.Text("input_type"))); inputType == "fact" || inputType == "variable" {
+			require(config, diags, "an input of the type "+inputType, inputType+"_name")
+		}
 	},
 })
 

@@ -22,7 +22,6 @@ import (
 // These keys of Foreman's validation errors are not one field's.
 const (
 	baseKey            = "base"
-	conflictKey        = "conflict"
 	interfacesKey      = "interfaces"
 	interfaceKeyPrefix = interfacesKey + "."
 	puppetKeyPrefix    = "puppet."
@@ -41,18 +40,19 @@ var validationHints = []struct{ key, text, hint string }{
 	{hostattr.LocationID.Name, "blank", "Set location_id on the host, or in the provider block."},
 	{hostattr.ArchitectureID.Name, "blank", "Set architecture_id, or use a host group that has one." + orUnmanaged},
 	{hostattr.OperatingSystemID.Name, "blank", "Set operatingsystem_id, or use a host group that has one." + orUnmanaged},
+	{hostattr.MediumID.Name, common.ForeignMediumText, common.ForeignMediumAdvice},
 	{hostattr.Name.Name, "periods", "Give the short name, or set domain_id to the domain that the full name ends in."},
 	{interfaceKey(nicattr.MAC), "blank", "A managed host needs the MAC of the interface that it installs over." + orUnmanaged},
 	{interfaceKey(nicattr.DomainID), "blank", "Set domain_id, or use a host group that has a domain."},
 	{interfaceKey(nicattr.IP), "selected subnet",
 		"Give an address in the interface's subnet, set subnet_id to the subnet that has this one, or remove ip to have one allocated."},
 	{interfaceKey(nicattr.Type), "BMC feature", "Set managed = false on the BMC interface: this provider reaches the BMC itself."},
-	{conflictKey, "already exists",
-		"The record belongs to another machine, so it was not overwritten. Choose another address, or remove that record if it is stale."},
 	{baseKey, "already exists",
 		"If that is the VM of an earlier host of this name, it was kept when its record was deleted. Remove it from the hypervisor, or adopt it with uuid."},
 	{baseKey, "virtual machine network interface",
 		"Say how the hypervisor connects each NIC, in the compute_attributes of its entry in interfaces, or use a compute profile that does."},
+	{baseKey, "Error connecting to", "Foreman asks DNS itself before it writes a record. Make those servers reachable from Foreman, and run apply again."},
+	{baseKey, "templates were found", "Give the operating system a default template of that kind, or set another pxe_loader."},
 	{baseKey, "was deleted", "Apply with -replace to recreate the host and its VM."},
 }
 
@@ -65,6 +65,7 @@ const hiddenNameAdvice = "Either that host is in an organization or location tha
 func (c *change) reportError(verb string, err error) {
 	summary := c.summary(verb)
 	exists, _ := errors.AsType[*hosts.HostExistsError](err)
+	conflict, _ := errors.AsType[*hosts.RecordConflictError](err)
 	located, _ := errors.AsType[*common.AttributeError](err)
 	failure, _ := errors.AsType[*foreman.Error](err)
 	switch {
@@ -78,10 +79,13 @@ func (c *change) reportError(verb string, err error) {
 			shared.Sentence(err.Error()), exists.Holders[0].ID))
 	case errors.Is(err, hosts.ErrNameHeld):
 		c.Diags.AddAttributeError(hostattr.Name.Path(), summary, shared.Sentence(err.Error())+"\n\n"+hiddenNameAdvice)
+	case conflict != nil && !errors.Is(err, hosts.ErrAddressShared):
+		c.Diags.AddAttributeError(hostattr.Interfaces.Path(), summary, shared.Sentence(err.Error())+
+			"\n\nThe record belongs to another machine, so it was not overwritten. Choose another address or name, or remove that record if it is stale.")
 	case located != nil:
 		c.Diags.AddAttributeError(located.Path, summary, shared.Explain(err))
 	case failure != nil && len(failure.Fields) > 0 && !errors.Is(err, hosts.ErrAddressShared):
-		c.reportValidationErrors(summary, failure.Fields)
+		c.reportValidationErrors(summary, failure)
 	case errors.Is(err, foreman.ErrAfterSave) && c.State == nil && c.Config.Has(hostattr.ImageID):
 		c.Diags.AddError(summary, shared.Explain(err)+"\n\nForeman has deleted the record again. Unless its destroy_vm_on_host_delete is on, "+
 			"it has kept the VM: remove that from the hypervisor, fix the error, and run apply again.")
@@ -94,12 +98,15 @@ func (c *change) reportError(verb string, err error) {
 }
 
 // reportValidationErrors puts each of Foreman's validation messages on its attribute.
-func (c *change) reportValidationErrors(summary string, messages map[string][]string) {
-	messages = c.withoutRedundantMessages(messages)
+func (c *change) reportValidationErrors(summary string, failure *foreman.Error) {
+	messages := c.withoutRedundantMessages(failure.Fields)
 	for _, key := range slices.Sorted(maps.Keys(messages)) {
 		reasons := strings.Join(messages[key], ", and ")
 		detail := shared.Sentence("Foreman says: "+strings.TrimPrefix(key+" ", baseKey+" ")+reasons) + "\n\n"
 		hint := validationHint(key, reasons)
+		if key == baseKey {
+			hint = cmp.Or(shared.ProxyAdvice(failure), hint)
+		}
 		if at, found := c.pathOfErrorKey(key); found {
 			c.Diags.AddAttributeError(at, summary, detail+cmp.Or(hint, "Correct "+at.String()+" and apply again."))
 		} else {

@@ -23,6 +23,7 @@ func rejected(pairs ...string) error {
 func TestEachErrorIsReportedOnceOnItsAttribute(t *testing.T) {
 	const oneIP = `"interfaces": {"eth0": {}, "eth1": {"ip": "192.0.2.99"}}`
 	const twoIPs = `"interfaces": {"eth0": {"ip": "192.0.2.98"}, "eth1": {"ip": "192.0.2.99"}}`
+	const proxyFailed = "Create DHCP Settings for node task failed with the following error: ERF12-6899 [ProxyAPI::ProxyException]: Unable to set DHCP entry "
 	const other = `"comment": "new"`
 	domain := rejected("interfaces.domain", "can't be blank", "interfaces.domain_id", "was not found")
 	for _, test := range []struct {
@@ -33,7 +34,10 @@ func TestEachErrorIsReportedOnceOnItsAttribute(t *testing.T) {
 		{other, rejected("organization", "can't be blank"), `Error organization_id: or in the provider block`},
 		{other, rejected("root_pass", "is too short"), `Error root_password_wo: Correct root_password_wo`},
 		{other, rejected("puppet.puppetclasses", "is invalid"), `Error puppet_class_ids: is invalid`},
-		{other, rejected("conflict", "DNS record already exists"), `Error interfaces: belongs to another machine`},
+		{other, &hosts.RecordConflictError{Records: []string{"other/192.0.2.9"}}, `Error interfaces: belongs to another machine`},
+		{other, rejected("base", proxyFailed+"([RestClient::Conflict]: 409 Conflict) for proxy http://p/dhcp"), `Error: http://p/dhcp has another record`},
+		{other, rejected("base", proxyFailed+"([Errno::ECONNREFUSED]: refused) for proxy http://p/dhcp"), `Error: Its proxy.log`},
+		{other, rejected("medium_id", "must belong to host's operating system"), `Error medium_id: operatingsystem_ids`},
 		{other, rejected("base", "it broke"), `Error: Foreman says: it broke`},
 		{other, rejected("name", "is invalid", "interfaces.name", "is invalid"), `Error name: is invalid`},
 		{oneIP, rejected("interfaces.ip", "is taken", "interfaces", "some interfaces are invalid"), `Error interfaces["eth1"].ip: is taken`},

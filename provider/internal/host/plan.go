@@ -55,12 +55,18 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 		c.warnOfUpdateInBuildMode(ctx, client)
 		r.planEdit(ctx, c, client)
 	}
+	if len(resp.RequiresReplace) == 0 {
+		c.checkLinkTargets(ctx, client)
+	}
 	if client != nil {
 		r.Installer.Hosts.Declare(c.State.ID(hostattr.ID), c.Config.Parsed(hostattr.Name, foreman.ParseHostName), c.declaration())
 	}
 	if client != nil && len(resp.RequiresReplace) == 0 {
 		c.checkPlugins(ctx, client)
 		c.checkGuestProperties(ctx, client)
+		c.checkSubnets(func(id foreman.ID) (foreman.Subnet, bool) {
+			return r.Installer.Catalog.SettledSubnet(ctx, client.Client, id)
+		})
 	}
 	resp.Plan.Raw = hostattr.Table.Encode(ctx, c.Plan, diags)
 }

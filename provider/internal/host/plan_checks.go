@@ -33,8 +33,32 @@ func (c *change) validateNewHost() {
 		common.Invalid(c.Diags, hostattr.Interfaces.Path(),
 			"A host with several interfaces needs a primary one: set primary = true on one of %s.", strings.Join(candidates, ", "))
 	}
+	c.validateNewInterfaces()
 	c.validateNewVM()
 	c.validateNewVMInterfaces()
+}
+
+// validateNewInterfaces requires what Foreman does of a new host's interfaces. One that exists may have it without its being configured.
+func (c *change) validateNewInterfaces() {
+	// A host group may supply a compute resource, whose hypervisor chooses the MACs.
+	isMetal := !slices.ContainsFunc([]*hostattr.Field{hostattr.HostgroupID, hostattr.ComputeResourceID, hostattr.ImageID}, c.Config.Has)
+	for identifier, config := range hostattr.InterfacesOf(c.Config) {
+		if config.IsUnknown(nicattr.Type) || config.IsUnknown(nicattr.Managed) {
+			continue
+		}
+		nic, macPath := interfaceFromConfig(config), interfaceFieldPath(identifier, nicattr.MAC)
+		needsMAC := nic.Managed && !config.Has(nicattr.MAC)
+		isServed := nic.Provision || config.IsSet(nicattr.SubnetID) || config.IsSet(nicattr.Subnet6ID)
+		switch {
+		case nic.Type == foreman.TypeInterface && nic.Virtual && !config.Has(nicattr.AttachedTo):
+			common.Invalid(c.Diags, interfaceFieldPath(identifier, nicattr.Virtual),
+				"A VLAN or an alias needs attached_to, the identifier of its parent interface.")
+		case needsMAC && nic.Type == foreman.TypeBMC:
+			common.Invalid(c.Diags, macPath, "Foreman requires the MAC of a managed BMC interface. Set it, or set managed = false on the interface.")
+		case needsMAC && isServed && isMetal && isKnownPhysical(config) && c.Plan.Bool(hostattr.Managed):
+			common.Invalid(c.Diags, macPath, "Foreman requires the MAC of a managed NIC that has a subnet or is installed over. Set it, or managed = false.")
+		}
+	}
 }
 
 func (c *change) validateNewVM() {

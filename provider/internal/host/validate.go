@@ -48,6 +48,8 @@ func validateConfig(config hostattr.Values, diags *diag.Diagnostics) {
 	for _, f := range nicattr.Table.With(field.UniqueInHost) {
 		validateUnique(interfaces, f, diags)
 	}
+	validateLinks(interfaces, diags)
+	validateDNSNames(config, interfaces, diags)
 }
 
 func validateInterfaceType(config nicattr.Values, at path.Path, diags *diag.Diagnostics) {
@@ -64,6 +66,8 @@ func validateInterfaceType(config nicattr.Values, at path.Path, diags *diag.Diag
 			"Bonds, bridges and interfaces with attached_to are virtual, and a BMC is not. Remove this setting: it follows from the others.")
 	case config.IsSet(nicattr.Tag) && !config.Has(nicattr.AttachedTo) && !config.Has(nicattr.Virtual):
 		common.Invalid(diags, at.AtName(nicattr.Tag.Name), "A VLAN needs attached_to, the identifier of its parent interface.")
+	case config.IsSet(nicattr.Tag) && config.IsSet(nicattr.Virtual) && !config.Bool(nicattr.Virtual):
+		common.Invalid(diags, at.AtName(nicattr.Tag.Name), "Foreman keeps tag only on a virtual interface. Set attached_to, and remove virtual.")
 	}
 }
 
@@ -96,5 +100,28 @@ func validateUnique(interfaces interfaceMap, f *nicattr.Field, diags *diag.Diagn
 		} else {
 			holders[value.String()] = identifier
 		}
+	}
+}
+
+// validateDNSNames rejects a name that two interfaces are given in the same domain.
+func validateDNSNames(host hostattr.Values, interfaces interfaceMap, diags *diag.Diagnostics) {
+	type dnsName struct {
+		name   string
+		domain foreman.ID
+	}
+	holders := map[dnsName]string{}
+	if name := host.Parsed(hostattr.Name, foreman.ParseHostName); host.IsSet(hostattr.DomainID) {
+		holders[dnsName{name, host.ID(hostattr.DomainID)}] = "The host"
+	}
+	for _, identifier := range slices.Sorted(maps.Keys(interfaces)) {
+		nic := interfaces[identifier]
+		key := dnsName{nic.Parsed(nicattr.Name, foreman.ParseHostName), nic.ID(nicattr.DomainID)}
+		if key.name == "" || nic.IsUnknown(nicattr.DomainID) || nic.Bool(nicattr.Primary) {
+			continue
+		}
+		if other, taken := holders[key]; taken {
+			common.Invalid(diags, interfaceFieldPath(identifier, nicattr.Name), "%s is named %s too, in the same domain. Choose another name.", other, key.name)
+		}
+		holders[key] = "The interface " + identifier
 	}
 }

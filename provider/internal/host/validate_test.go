@@ -1,6 +1,7 @@
 package host
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -36,10 +37,49 @@ func TestValidateConfig(t *testing.T) {
 	}
 }
 
+func TestValidateLinksAndNames(t *testing.T) {
+	bond := func(members string) string { return `{"type": "bond", "attached_devices": ["` + members + `"]}` }
+	const onMembers = `Error interfaces["b"].attached_devices: `
+	for interfaces, want := range map[string][]string{
+		`"b": ` + bond(`x", "?`) + `, "v": {"attached_to": "b"}`: nil,
+		`"b": ` + bond("b"):                                      {onMembers + "part of itself"},
+		`"a": {"attached_to": "b"}, "b": ` + bond("a"):           {`Error interfaces["a"].attached_to: of itself`, onMembers + "of itself"},
+		`"m": {"type": "bmc"}, "b": ` + bond("m"):                {onMembers + "is a BMC"},
+		`"a": ` + bond("x") + `, "b": ` + bond("x"):              {onMembers + "only one"},
+		`"b": ` + bond("x/1"):                                    {onMembers + "only letters"},
+		`"b": ` + bond(strings.Repeat("x", 256)):                 {onMembers + "at most 255"},
+		`"a": {"tag": "7", "virtual": false}`:                    {`Error interfaces["a"].tag: only on a virtual`},
+		`"a": {"name": "x"}, "b": {"name": "X"}`:                 {`Error interfaces["b"].name: same domain`},
+		`"a": {"name": "x", "domain_id": 1}, "b": {"name": "x"}`: nil,
+	} {
+		var diags diag.Diagnostics
+		validateConfig(parse(t, `"interfaces": {`+interfaces+`}`), &diags)
+		fieldtest.WantDiagnostics(t, diags, want...)
+	}
+}
+
+func TestParametersAreLimitedAloneAndTogether(t *testing.T) {
+	large := strings.Repeat("<", 500_000) // each takes six bytes in a reply
+	for members, want := range map[string][]string{
+		`"parameters": {"a": "` + large + `"}`:                                              nil,
+		`"parameters": {"a": "` + large + large + `"}`:                                      {`Error parameters["a"]: the limit is 4 MiB`},
+		`"parameters": {"a": "` + large + `"}, "guest_properties": {"b": "x` + large + `"}`: {`Error guest_properties["b"]: together`},
+		`"parameters": {"a": "x\u0000"}`:                                                    {`Error parameters["a"]: NUL`},
+	} {
+		var diags diag.Diagnostics
+		validateConfig(parse(t, members), &diags)
+		fieldtest.WantDiagnostics(t, diags, want...)
+	}
+}
+
 func TestValidateNewHost(t *testing.T) {
 	for members, want := range map[string][]string{
 		`"interfaces": {"a": {}, "b": {}}`:                                    {`Error interfaces: one of a, b`},
-		`"interfaces": {"a": {}, "b": {"type": "bmc"}}`:                       nil,
+		`"interfaces": {"a": {"provision": true}}`:                            {`Error interfaces["a"].mac: managed NIC`},
+		`"hostgroup_id": 1, "interfaces": {"a": {"provision": true}}`:         nil,
+		`"interfaces": {"a": {"virtual": true}}`:                              {`Error interfaces["a"].virtual: needs attached_to`},
+		`"interfaces": {"a": {}, "b": {"type": "bmc"}}`:                       {`Error interfaces["b"].mac: managed BMC`},
+		`"interfaces": {"a": {}, "b": {"type": "bmc", "managed": false}}`:     nil,
 		`"image_id": 1, "ptable_id": 2`:                                       {`Error ptable_id: would be ignored`},
 		`"provision_method": "image"`:                                         {`Error provision_method: requires image_id`},
 		`"uuid": "vm"`:                                                        {`Error uuid: requires compute_resource_id`},

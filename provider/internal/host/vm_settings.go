@@ -62,8 +62,11 @@ func sameVMValue(a, b any) bool { return normalVMValue(a) == normalVMValue(b) }
 
 func normalVMValue(value any) string {
 	text := strings.ToLower(fmt.Sprint(value))
-	if flag, err := strconv.ParseBool(text); err == nil {
-		return strconv.FormatBool(flag)
+	switch text {
+	case "true":
+		return "1"
+	case "false":
+		return "0"
 	}
 	if number, err := strconv.ParseFloat(strings.TrimSuffix(text, "g"), 64); err == nil {
 		return strconv.FormatFloat(number, 'f', -1, 64)

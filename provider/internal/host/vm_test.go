@@ -9,7 +9,10 @@ import (
 )
 
 func TestSameVMValue(t *testing.T) {
-	for pair, want := range map[[2]any]bool{{"10G", 10}: true, {"4", 4.0}: true, {"1", true}: true, {"EFI", "efi"}: true, {"10M", 10}: false, {2, 4}: false} {
+	for pair, want := range map[[2]any]bool{
+		{"10G", 10}: true, {"1G", 1}: true, {"0G", 0}: true, {"4", 4.0}: true, {"1", true}: true, {"0", false}: true, {"EFI", "efi"}: true,
+		{"10M", 10}: false, {2, 4}: false, {"f", 0}: false,
+	} {
 		if sameVMValue(pair[0], pair[1]) != want {
 			t.Errorf("%v: want %t", pair, want)
 		}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
 	datasourceschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -39,6 +41,15 @@ func (f *parametersField) addTo(s *schema.Schema) {
 		ElementType: types.StringType, Optional: true, Computed: true, MarkdownDescription: f.description,
 		Validators: []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(shared.ParsedBy(shared.ParseParameterKey)...)},
 	}
+}
+
+func (f *parametersField) validate(config Values, diags *diag.Diagnostics) {
+	var sizes shared.ParameterSizes
+	values := valuesOf(config[f.name])
+	for name := range values {
+		sizes.Add(path.Root(f.name).AtMapKey(name), values.Text(name), diags)
+	}
+	sizes.CheckTotal(diags)
 }
 
 func (f *parametersField) dataSourceAttribute(bool) datasourceschema.Attribute {

@@ -24,7 +24,8 @@ type SecretField struct {
 // Secret is a write-only string. Declare adds its version attribute, NAME_version.
 func Secret(name, apiKey, description string) *SecretField {
 	description += " It is never stored in the state, and needs Terraform or OpenTofu 1.11."
-	return &SecretField{fieldSpec: fieldSpec{name: name, apiKey: apiKey, description: description, mode: shared.WriteOnly, notReturned: true}}
+	f := &SecretField{fieldSpec: fieldSpec{name: name, apiKey: apiKey, description: description, mode: shared.WriteOnly, notReturned: true}}
+	return f.ValidatedBy(shared.ParseText)
 }
 
 // Clearable is for a secret that a record does not need.

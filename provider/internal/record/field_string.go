@@ -9,14 +9,24 @@ import (
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
-// String is trimmed, as Foreman trims it.
+// String is a LongString for one of Foreman's short columns.
 func String(name, description string) *Scalar[string] {
+	return ShortString(name, description, shared.ColumnLength)
+}
+
+// ShortString is a LongString of at most so many characters.
+func ShortString(name, description string, limit int) *Scalar[string] {
+	return LongString(name, description).ValidatedBy(shared.AtMost(limit, shared.ParseTrimmed))
+}
+
+// LongString is trimmed, as Foreman trims it.
+func LongString(name, description string) *Scalar[string] {
 	return ExactString(name, description).NormalizedBy(strings.TrimSpace)
 }
 
 // ExactString keeps its white space.
 func ExactString(name, description string) *Scalar[string] {
-	return newScalar[string](name, description)
+	return newScalar[string](name, description).ValidatedBy(shared.ParseText)
 }
 
 // Choice is one of a closed list, in any letter case. The list ends its description.

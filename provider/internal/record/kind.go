@@ -54,6 +54,8 @@ type Kind struct {
 
 	// Validate rejects combinations of attributes. Any of them may be unknown.
 	Validate func(config Values, diags *diag.Diagnostics)
+	// ValidateNew is Validate for what only a new record must set, because one that exists may have it without its being configured.
+	ValidateNew func(config Values, diags *diag.Diagnostics)
 	// BeforeCreate adds to the body of a create what Foreman cannot work out itself.
 	BeforeCreate func(body foreman.Record)
 	// Complete adds to a record what Foreman returns only on other routes.

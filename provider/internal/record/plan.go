@@ -27,6 +27,9 @@ func (r *recordResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	if creating {
 		r.RequirePlugin(ctx, r.kind.Plugin, "foreman_"+r.kind.Name, &resp.Diagnostics)
 	}
+	if creating && r.kind.ValidateNew != nil {
+		r.kind.ValidateNew(c.config, &resp.Diagnostics)
+	}
 	planned, replace := r.kind.plan(c, creating, &resp.Diagnostics)
 	resp.RequiresReplace.Append(replace...)
 	resp.Plan.Raw = planned.object(req.Plan.Raw.Type())

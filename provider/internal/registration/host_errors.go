@@ -2,12 +2,15 @@ package registration
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
+	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/provider/internal/host/common"
+	"terraform-provider-foreman/provider/internal/host/hostattr"
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
@@ -38,6 +41,9 @@ func addHostError(diags *diag.Diagnostics, summary string, err error) {
 		diags.AddAttributeError(nameField.Path(), summary, shared.Sentence(err.Error())+"\n\n"+claimedAdvice)
 	case isWrongRecord:
 		diags.AddError(summary, shared.Sentence(err.Error())+"\n\n"+wrongRecordAdvice)
+	case slices.Contains(foreman.FieldErrors(err, hostattr.MediumID.Name), common.ForeignMediumText):
+		diags.AddAttributeError(hostattr.HostgroupID.Path(), summary,
+			"The host group's installation medium does not belong to the operating system that this machine reported.\n\n"+common.ForeignMediumAdvice)
 	case located != nil:
 		diags.AddAttributeError(located.Path, summary, shared.Explain(err))
 	default:

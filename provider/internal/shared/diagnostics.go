@@ -72,7 +72,7 @@ func AddError(diags *diag.Diagnostics, summary string, err error, find Attribute
 	for i, field := range fields {
 		reasons, steps := strings.Join(failure.Fields[field], ", and "), ""
 		if i == len(fields)-1 {
-			steps = attachedSteps(err)
+			steps = proxyStep(err) + attachedSteps(err)
 		}
 		if attribute, known := find(field); known {
 			cause := Sentence("Foreman says that " + attribute.String() + " " + reasons)
@@ -90,6 +90,9 @@ func Explain(err error) string {
 		text = strings.ReplaceAll(text, context.Canceled.Error(), "the run was interrupted")
 	}
 	text = Sentence(text)
+	if step := proxyStep(err); step != "" {
+		return text + step + attachedSteps(err)
+	}
 	for _, next := range nextSteps {
 		if errors.Is(err, next.cause) {
 			text += "\n\n" + next.step
@@ -97,6 +100,26 @@ func Explain(err error) string {
 		}
 	}
 	return text + attachedSteps(err)
+}
+
+// ProxyAdvice is the next step after a smart proxy has failed. It is empty for any other error.
+func ProxyAdvice(err error) string {
+	switch failure, failed := foreman.ProxyFailureOf(err); {
+	case !failed:
+		return ""
+	case failure.Conflict:
+		return "The smart proxy at " + failure.URL + " has another record with that address, MAC or name, which was not overwritten. " +
+			"Choose another, or remove that record if it is stale."
+	default:
+		return "Check that the smart proxy at " + failure.URL + " and the service behind it are running. Its proxy.log has the cause. Then run apply again."
+	}
+}
+
+func proxyStep(err error) string {
+	if advice := ProxyAdvice(err); advice != "" {
+		return "\n\n" + advice
+	}
+	return ""
 }
 
 // Sentence capitalizes the text of a Go error and ends it with a period, unless it ends in indented lines, which are a quotation.

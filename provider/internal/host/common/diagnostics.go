@@ -31,3 +31,10 @@ func ReportMismatches(diags *diag.Diagnostics, summary string, mismatches []fiel
 		diags.AddAttributeError(mismatch.Path, summary, fmt.Sprintf("Foreman accepted %s, but read back %s.\n\n%s", mismatch.Path, mismatch.Actual, advice))
 	}
 }
+
+// Foreman copies a host group's medium even to an unmanaged host, and then requires it to belong to that host's operating system.
+const (
+	ForeignMediumText   = "must belong to host's operating system"
+	ForeignMediumAdvice = "A host with no medium takes its host group's, and facts set a host's operating system. " +
+		"Add that operating system to the medium's operatingsystem_ids, or use a host group that has no medium."
+)

@@ -24,10 +24,11 @@ func ValidateWriteOnly[Record any](table field.Table[Record], config field.Value
 	}
 }
 
-// ValidateParameters checks that each parameter is set once, and that parameters and their types agree.
+// ValidateParameters checks that each parameter is set once and is not too large, and that parameters and their types agree.
 func ValidateParameters(config hostattr.Values, diags *diag.Diagnostics) {
 	setIn, allKnown := map[string]*hostattr.Field{}, true
 	parameterTypes := parameterTypesOf(config)
+	var sizes shared.ParameterSizes
 	for _, attribute := range append(plainParameterMaps(), hostattr.SecretParameters) {
 		allKnown = allKnown && !config.IsUnknown(attribute)
 		for name, value := range shared.ValueAs[types.Map](config[attribute]).Elements() {
@@ -36,11 +37,13 @@ func ValidateParameters(config hostattr.Values, diags *diag.Diagnostics) {
 				Invalid(diags, at, "The parameter %s is in %s too. Keep it in one of them.", name, other.Name)
 			}
 			setIn[name] = attribute
+			sizes.Add(at, shared.ValueAs[types.String](value).ValueString(), diags)
 			if shared.IsSet(value) && !parameterTypes[name].Accepts(shared.ValueAs[types.String](value).ValueString()) {
 				Invalid(diags, at, "The value is not a valid %s. Correct it, or its entry in parameter_types.", parameterTypes[name])
 			}
 		}
 	}
+	sizes.CheckTotal(diags)
 	for name := range parameterTypes {
 		if allKnown && setIn[name] == nil {
 			Invalid(diags, hostattr.ParameterTypes.Path().AtMapKey(name), "No parameter named %s is configured. Add it, or remove its type.", name)

@@ -30,7 +30,7 @@ var (
 	word     = table.Add(field.String("word", shared.Optional, func(r *record) *string { return &r.Word }, shared.ParseOneOf("One", "Two"), ""))
 	name     = table.Add(field.String("name", shared.Optional, func(r *record) *string { return &r.Name }, foreman.ParseHostName, "")).
 			InDomain(func(r *record) string { return r.Domain })
-	password = table.Add(field.Password[record]("password", ""))
+	password = table.Add(field.Password[record]("password", shared.ParseTrimmed, ""))
 	_        = table.Add(password.Version)
 )
 

@@ -62,7 +62,7 @@ func Bool[Record any](name string, mode shared.AttributeMode, member func(*Recor
 func String[Record any, Value ~string](name string, mode shared.AttributeMode, member func(*Record) *Value, parse Parser, description string) *Field[Record] {
 	attribute := schema.StringAttribute{
 		Required: mode == shared.Required, Optional: mode.IsOptional(), Computed: mode.IsComputed(),
-		MarkdownDescription: description, Validators: shared.ParsedBy(parse),
+		MarkdownDescription: description, Validators: append(shared.ParsedBy(shared.ParseText), shared.ParsedBy(parse)...),
 	}
 	get := func(record *Record) attr.Value { return shared.StringOrNull(string(*member(record))) }
 	set := func(record *Record, value attr.Value) {
@@ -151,13 +151,13 @@ func WordListValue(words []string) types.List {
 
 // Password declares the write-only attribute name_wo, and name_wo_version as its Version. The password is not
 // marked Sensitive: it never reaches a plan or a state, and the mark would spread to outputs of the host.
-func Password[Record any](name, description string) *Field[Record] {
+func Password[Record any](name string, parse Parser, description string) *Field[Record] {
 	version := Custom[Record](name+"_wo_version", schema.Int64Attribute{
 		Optional:            true,
 		MarkdownDescription: "Required with `" + name + "_wo`. The password is sent once each time this changes. Removing both clears it.",
 	})
 	return Custom[Record](name+"_wo", schema.StringAttribute{
-		Optional: true, WriteOnly: true,
+		Optional: true, WriteOnly: true, Validators: append(shared.ParsedBy(shared.ParseText), shared.ParsedBy(parse)...),
 		MarkdownDescription: description + " It is never stored in state, and needs Terraform or OpenTofu 1.11.",
 	}).VersionedBy(version)
 }

@@ -125,8 +125,9 @@ var (
 		"The network boot loader, such as `Grub2 UEFI` or `PXELinux BIOS`."+groupAtInstall)).
 		With(field.RefilledFromGroup | field.ReadByInstall | field.SelfContained)
 
-	RootPassword = Table.Add(field.Password[host]("root_password", "The root password of the next install, in clear or as a `$6$…` hash."+groupDefault)).
-			InErrorsAs("root_pass").Formerly("root_password")
+	RootPassword = Table.Add(field.Password[host]("root_password", shared.ParseTrimmed,
+		"The root password of the next install, in clear or as a `$6$…` hash."+groupDefault)).
+		InErrorsAs("root_pass").Formerly("root_password")
 
 	RootPasswordVersion = Table.Add(RootPassword.Version).With(field.SelfContained)
 )
@@ -157,7 +158,7 @@ var (
 	Interfaces = Table.Add(field.Custom[host]("interfaces", schema.MapNestedAttribute{
 		Optional:     true,
 		NestedObject: schema.NestedAttributeObject{Attributes: nicattr.Table.Attributes()},
-		Validators:   []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(shared.ParsedBy(parseIdentifier)...)},
+		Validators:   []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(shared.ParsedBy(parseShortIdentifier)...)},
 		MarkdownDescription: "The network interfaces, keyed by identifier (`eno1`, `bond0`, `bond0.7`, `bmc`). The host's other interfaces are left alone. " +
 			"A new VM gets its primary NIC first, and the rest in the order of their keys.",
 	})).With(field.ConfiguresVM).InErrorsAs("conflict").Formerly("interfaces_attributes")

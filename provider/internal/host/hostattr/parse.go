@@ -34,3 +34,5 @@ func parseIdentifier(text string) (string, error) {
 	}
 	return text, nil
 }
+
+var parseShortIdentifier = shared.AtMost(shared.ColumnLength, parseIdentifier)

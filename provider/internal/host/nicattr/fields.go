@@ -95,8 +95,8 @@ var (
 		"The identifier of the parent interface of a VLAN or an alias.")).
 		With(field.DecidesPhysical | field.ConfiguresVM).OnlyOn(foreman.TypeInterface)
 
-	Tag = Table.Add(field.String("tag", shared.ComputedResetOnRemove, func(i *nic) *string { return &i.Tag }, shared.ParseTrimmed,
-		"The VLAN id. It overrides the subnet's.")).
+	Tag = Table.Add(field.String("tag", shared.ComputedResetOnRemove, func(i *nic) *string { return &i.Tag }, parseTag,
+		"The VLAN id, up to 4094. It overrides the subnet's.")).
 		OnlyOn(foreman.TypeInterface)
 
 	AttachedDevices = Table.Add(field.WordList("attached_devices", shared.ComputedResetOnRemove, func(i *nic) *foreman.Devices { return &i.AttachedDevices },
@@ -108,7 +108,7 @@ var (
 		"A bond's mode: `balance-rr` (the default), `active-backup`, `balance-xor`, `broadcast`, `802.3ad` (LACP), `balance-tlb` or `balance-alb`.")).
 		OnlyOn(foreman.TypeBond)
 
-	BondOptions = Table.Add(field.String("bond_options", shared.ComputedResetOnRemove, func(i *nic) *string { return &i.BondOptions }, shared.ParseTrimmed,
+	BondOptions = Table.Add(field.String("bond_options", shared.ComputedResetOnRemove, func(i *nic) *string { return &i.BondOptions }, parseShortText,
 		"A bond's options, such as `miimon=100`.")).
 		OnlyOn(foreman.TypeBond)
 )
@@ -119,11 +119,11 @@ var (
 		shared.ParseOneOf("IPMI", "Redfish", "SSH"), "A BMC's protocol: `IPMI` (the default), `Redfish` or `SSH`.")).
 		OnlyOn(foreman.TypeBMC).InErrorsAs("provider")
 
-	Username = Table.Add(field.String("username", shared.ComputedResetOnRemove, func(i *nic) *string { return &i.Username }, shared.ParseTrimmed,
+	Username = Table.Add(field.String("username", shared.ComputedResetOnRemove, func(i *nic) *string { return &i.Username }, parseShortText,
 		"The BMC account that Foreman itself uses.")).
 		OnlyOn(foreman.TypeBMC)
 
-	Password = Table.Add(field.Password[nic]("password",
+	Password = Table.Add(field.Password[nic]("password", parseShortText,
 		"The BMC password that Foreman itself uses. This provider takes its BMC credentials from the provider block.")).
 		OnlyOn(foreman.TypeBMC).InErrorsAs("password")
 
