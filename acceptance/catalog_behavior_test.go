@@ -216,7 +216,6 @@ resource "foreman_smartproxy" "it" {
 }
 `
 	l := emptyLab(t)
-	l.SmartProxy.FailProxy(standin.FeatureList, true)
 	var mu sync.Mutex
 	sent := map[string]bool{}
 	l.Tap.Inject(func(request fault.Request) fault.Fault {
@@ -248,7 +247,12 @@ resource "foreman_smartproxy" "it" {
 	w := l.Workspace("")
 	for _, value := range []string{"one", "two"} {
 		w.Writef(configuration, 1, value)
-		w.Apply().Expect("Foreman saved the smart proxy, but reported an error", "Unable to communicate with the proxy")
+		// Foreman refuses a new smart proxy that does not answer, and saves an edit to one.
+		isEdit := value == "two"
+		l.SmartProxy.FailProxy(standin.FeatureList, isEdit)
+		if result := w.Apply(); isEdit {
+			result.Expect("Foreman saved the smart proxy, but reported an error", "Unable to communicate with the proxy")
+		}
 		l.Admin.Get("/api/domains/it.test").Get("parameters").By("name")["a"].Get("value").Expect(value)
 		w.Resource("foreman_model.it[0]").Get("id").Expect(l.Admin.Get("/api/models/it").Get("id"))
 	}

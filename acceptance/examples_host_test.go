@@ -62,7 +62,7 @@ func TestAccExampleVMImage(t *testing.T) {
 	// The stand-in runs no Ruby, and notes what the template would have seen. A real Foreman renders it.
 	sawProperties := vm.Parameters["guest_workers"] == "8" && vm.Parameters["guest_motd"] == "Welcome" && vm.Image == "/default-pool/lab-cloud.qcow2"
 	if acctest.OnRealForeman() {
-		sawProperties = strings.Contains(vm.UserData, `"guest_workers":"8"`) && strings.Contains(vm.UserData, `"guest_motd":"Welcome"`)
+		sawProperties = strings.Contains(vm.UserData, `"guest_workers": "8"`) && strings.Contains(vm.UserData, `"guest_motd": "Welcome"`)
 	}
 	if !sawProperties || !strings.Contains(vm.UserData, "token=") {
 		t.Errorf("the clone is %+v", vm)

@@ -17,7 +17,7 @@ import (
 )
 
 // hostType goes with each new host. Without it, Foreman can lose one that is created at the same moment as
-// another, and then no request can delete it. Facts and reports cannot state a type, so they wait their turn.
+// another, and then no request can delete it. Facts, reports and registrations cannot state a type, so they wait their turn.
 const hostType = "Host::Managed"
 
 // ServeHTTP relays one request to Foreman, and its reply back.
@@ -74,10 +74,10 @@ func (t *Tenant) exchange(r *http.Request, segments []string, body []byte) (*htt
 		request.SetBasicAuth(t.names.word(username), password)
 	}
 	switch r.Method + " " + strings.Join(segments, "/") {
-	case "POST api/hosts/facts", "POST api/config_reports":
+	case "POST api/hosts/facts", "POST api/config_reports", "POST register":
 		t.server.creatingHosts.Lock()
 		defer t.server.creatingHosts.Unlock()
-	case "POST api/hosts", "POST register":
+	case "POST api/hosts":
 		t.server.creatingHosts.RLock()
 		defer t.server.creatingHosts.RUnlock()
 	}
@@ -118,7 +118,6 @@ func (t *Tenant) body(method string, segments []string, body []byte) ([]byte, er
 	// A registration script sends a form.
 	if form, err := url.ParseQuery(string(body)); path == "register" && err == nil && form.Has("host[name]") {
 		form.Set("host[name]", t.names.host(form.Get("host[name]")))
-		form.Set("host[type]", hostType)
 		return []byte(form.Encode()), nil
 	}
 	var fields seed.Fields
@@ -136,7 +135,6 @@ func (t *Tenant) body(method string, segments []string, body []byte) ([]byte, er
 		edit(member(fields, "config_report"), "host", t.names.host)
 	case path == "register":
 		edit(member(fields, "host"), "name", t.names.host)
-		setDefault(member(fields, "host"), "type", hostType)
 	case strings.HasPrefix(path, "api/settings/"):
 		err = t.rememberSetting(segments[2])
 	case found && len(rest) <= 1:
@@ -242,7 +240,7 @@ func edit(fields seed.Fields, key string, change func(string) string) {
 }
 
 func setDefault(fields seed.Fields, key string, value any) {
-	if _, given := fields[key]; !given && fields != nil {
+	if _, given := fields[key]; !given {
 		fields[key] = value
 	}
 }

@@ -49,12 +49,26 @@ func init() {
 	declare(kind{
 		route: "smart_proxies", name: "smart_proxy", taxable: true,
 		columns: words("name url"), required: words("name url"), unique: words("name url"), brief: words("id name url"),
-		validate: func(_ *call, draft, _ *record, found *problems) {
+		validate: func(c *call, draft, old *record, found *problems) {
 			found.addIf(!hasScheme(draft.text("url"), "http", "https"), "url", "URL must be valid and schema must be one of http and https")
+			if old == nil && found.refusal(0) == nil {
+				asked := draft.draft()
+				asked.set("url", strings.TrimSuffix(draft.text("url"), "/"))
+				for _, complaint := range c.askFeatures(asked) {
+					found.add("base", complaint)
+				}
+			}
 		},
-		saved: func(c *call, r *record, _ bool) *reply {
+		// One that had features is saved even if it does not answer.
+		saved: func(c *call, r *record, isNew bool) *reply {
 			r.set("url", strings.TrimSuffix(r.text("url"), "/")) // too late for the check that it is unique
-			return c.askFeatures(r)
+			if isNew {
+				return nil
+			}
+			if complaints := c.askFeatures(r); complaints != nil {
+				return failedAfterCommit(complaints...)
+			}
+			return nil
 		},
 		index: func(c *call, r *record, view object) {
 			view["features"] = featureViews()

@@ -144,12 +144,13 @@ func featureViews() []object {
 	})
 }
 
-func (c *call) askFeatures(proxy *record) *reply {
+// askFeatures returns Foreman's complaints if the proxy does not answer.
+func (c *call) askFeatures(proxy *record) []string {
 	err := c.callProxy(proxyRequest{proxy: proxy, feature: FeatureList, method: http.MethodGet, code: "2530", attempt: "detect features"})
 	if err == nil {
 		return nil
 	}
-	return failedAfterCommit("Unable to communicate with the proxy: "+err.Error(), "Please check the proxy is configured and running on the host.")
+	return []string{"Unable to communicate with the proxy: " + err.Error(), "Please check the proxy is configured and running on the host."}
 }
 
 // releaseProxies removes what the proxies hold for a host that is being deleted.
