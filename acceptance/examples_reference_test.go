@@ -28,6 +28,9 @@ var referenceWaves = [][]string{
 	{"location", "organization"},
 }
 
+// bmcExamples ask nothing of Foreman, and describe one vendor's hardware.
+var bmcExamples = []string{"bios", "bmc_account"}
+
 // referenceContext declares what the examples leave to their readers.
 const referenceContext = `
 variable "image" { default = "web-1" }
@@ -55,7 +58,8 @@ func examplesOfWave(t *testing.T, wave int) []string {
 	t.Helper()
 	return slices.DeleteFunc(examplesMatching(t, "resources/*/resource.tf"), func(file string) bool {
 		name := strings.TrimPrefix(filepath.Base(filepath.Dir(file)), "foreman_")
-		return wave != max(0, slices.IndexFunc(referenceWaves, func(names []string) bool { return slices.Contains(names, name) }))
+		own := max(0, slices.IndexFunc(referenceWaves, func(names []string) bool { return slices.Contains(names, name) }))
+		return own != wave || slices.Contains(bmcExamples, name)
 	})
 }
 
