@@ -16,6 +16,7 @@ locals {
     interfaces         = var.interfaces
     host               = var.host
     bmc                = var.bmc
+    bios               = var.bios
     release            = var.release
     triggers           = var.triggers
     boot               = var.boot
@@ -104,6 +105,16 @@ locals {
         fingerprint      = machine.fingerprint != null ? machine.fingerprint : local.bmcs[name].fingerprint
       })
 
+      bios = {
+        enabled     = concat([for bios in reverse(local.bioses[name]) : bios.enabled if bios.enabled != null], [local.has_bios[name]])[0]
+        attributes  = { for key, value in merge(local.bioses[name][*].attributes...) : key => value if value != null }
+        secure_boot = try(coalesce(reverse(local.bioses[name])[*].secure_boot...), null)
+        boot_first = [
+          for entry in concat([for bios in reverse(local.bioses[name]) : bios.boot_first if bios.boot_first != null], [[]])[0] :
+          { mac = entry.mac == "{mac}" ? local.addresses[name].mac : entry.mac, name = entry.name }
+        ]
+      }
+
       allow_reinstall = machine.allow_reinstall == true || contains(var.reinstall, name)
       if_in_use       = contains(var.erase, name) ? "erase" : machine.if_in_use != null ? machine.if_in_use : var.if_in_use
       takes_turn      = machine.rollout != null || machine.before_install != null || machine.after_install != null
@@ -115,6 +126,10 @@ locals {
       power = machine.power != null ? machine.power : contains(var.adopt, name) || machine.boot == "none" ? "unmanaged" : "on"
     })
   }
+
+  # The rack's bios and then the machine's own, of those that are set.
+  bioses   = { for name, own in local.own : name => concat(local.rack.bios[*], own.bios[*]) }
+  has_bios = { for name, own in local.own : name => length(contains(var.adopt, name) ? own.bios[*] : local.bioses[name]) > 0 }
 
   bmcs = { for name, own in local.own : name => { for key, value in own.bmc : key => value != null ? value : local.rack.bmc[key] } }
 }

@@ -3,7 +3,7 @@
 variable "machines" {
   description = <<-EOT
     The machines, by host name, each with its mac and bmc_address. settings/main.tf lists every key. One that shares its name with
-    a variable overrides it for that machine; parameters, parameter_types, triggers, interfaces, host, bmc and timeouts are merged.
+    a variable overrides it for that machine; parameters, parameter_types, triggers, interfaces, host, bmc, bios and timeouts are merged.
   EOT
   type        = any
   nullable    = false
@@ -190,7 +190,18 @@ variable "after_install" {
 }
 
 variable "timeouts" {
-  description = "A duration for each of host, build, ready and power, as in { ready = \"45m\" }. In a rollout, build also bounds the install."
+  description = "A duration for each of host, bios, build, ready and power, as in { ready = \"45m\" }. In a rollout, build also bounds the install."
+  type        = any
+  default     = null
+}
+
+# The firmware
+
+variable "bios" {
+  description = <<-EOT
+    The attributes, secure_boot and boot_first of foreman_bios, which are in effect before a machine is installed. In boot_first, {mac}
+    stands for the machine's mac. They need Redfish. With enabled = false a machine has none, as an adopted one has by default.
+  EOT
   type        = any
   default     = null
 }

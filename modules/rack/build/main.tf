@@ -113,7 +113,19 @@ resource "foreman_host" "node" {
   }
 }
 
+resource "foreman_bios" "node" {
+  count       = var.machine.bios.enabled ? 1 : 0
+  host_id     = foreman_host.node.id
+  bmc         = var.machine.bmc
+  attributes  = var.machine.bios.attributes
+  secure_boot = var.machine.bios.secure_boot
+  boot_first  = var.machine.bios.boot_first
+  timeouts    = local.timeouts.bios == null ? null : { create = local.timeouts.bios, update = local.timeouts.bios }
+}
+
 resource "foreman_build_token" "node" {
+  depends_on = [foreman_bios.node]
+
   host_id         = foreman_host.node.id
   bmc             = var.machine.bmc
   triggers        = var.machine.triggers

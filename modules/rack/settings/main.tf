@@ -85,6 +85,14 @@ variable "typed" {
       subnet_id          = optional(number)
     }), {})
 
+    # foreman_bios
+    bios = optional(object({
+      enabled     = optional(bool)
+      attributes  = optional(map(string), {}) # a null drops one of the rack's
+      secure_boot = optional(bool)
+      boot_first  = optional(list(object({ mac = optional(string), name = optional(string) })))
+    }))
+
     # foreman_build_token
     release         = optional(string)          # its first trigger
     triggers        = optional(map(string), {}) # any others
@@ -118,7 +126,13 @@ variable "typed" {
     power_on_destroy  = optional(string) # its on_destroy
     allow_while_armed = optional(bool)
 
-    timeouts = optional(object({ host = optional(string), build = optional(string), ready = optional(string), power = optional(string) }), {})
+    timeouts = optional(object({
+      host  = optional(string)
+      bios  = optional(string)
+      build = optional(string)
+      ready = optional(string)
+      power = optional(string)
+    }), {})
   }))
 }
 
@@ -138,12 +152,16 @@ locals {
     for name, typed in var.typed : [
       [{ where = name, written = var.written[name], typed = typed }],
       [
-        for key in ["bmc", "host", "rollout", "healthy", "timeouts"] :
+        for key in ["bmc", "bios", "host", "rollout", "healthy", "timeouts"] :
         { where = "${key} of ${name}", written = var.written[name][key], typed = typed[key] } if contains(keys(var.written[name]), key)
       ],
       [
         for identifier, nic in typed.interfaces :
         { where = "interface ${identifier} of ${name}", written = var.written[name].interfaces[identifier], typed = nic }
+      ],
+      [
+        for index, entry in flatten([for bios in typed.bios[*] : coalesce(bios.boot_first, [])]) :
+        { where = "boot_first of ${name}", written = var.written[name].bios.boot_first[index], typed = entry }
       ],
     ]
   ])
