@@ -224,3 +224,20 @@ func TestAccBIOSJobIsNotCutShort(t *testing.T) {
 		t.Errorf("the machine went through %v", l.Log.Of(node.Name))
 	}
 }
+
+func TestAccBIOSStartThatShowsASystemStopsTheInstall(t *testing.T) {
+	l := startBIOSLab(t, redfishbmc.Quirks{})
+	node := l.Nodes[0]
+	node.SetData(true)
+	node.SetBIOSTime(-1)
+	node.StageBIOS(func(next *machine.BIOS) { next.SecureBoot = true })
+	config := l.Config()
+	config.Host(node.Name).Token.Declare()
+	w := l.Workspace(config.String())
+	apply := w.Start("apply")
+	apply.Until("the firmware is at work", func() bool { return node.BIOS().Applying })
+	node.SetBootEntry(machine.InstalledBootEntry)
+	node.FinishBIOS()
+	apply.Wait().Failed("has shown that it is not blank", "now counts as in use")
+	l.expectEvents(node, machine.PowerOn, machine.BIOSApplied, machine.BootDisk)
+}

@@ -85,7 +85,7 @@ func resolveAttribute(current map[string]Value, name, text string) (Value, error
 		return Value{}, errors.New("the BMC shows no BIOS attributes. Some need a licence for that, or a machine that has been started once")
 	case !found:
 		return Value{}, fmt.Errorf("the BIOS has no attribute %q.%s", name, similarNames(current, name))
-	case now.Kind == Opaque, now.Text == "" && passwordName.MatchString(name):
+	case now.Kind == Opaque, strings.Trim(now.Text, "*") == "" && passwordName.MatchString(name):
 		return Value{}, fmt.Errorf("the BMC shows no plain value for %s, as for a password, so a change could not be confirmed. Set it by other means", name)
 	case now.Kind == Number:
 		value, ok := NumberValue(text)

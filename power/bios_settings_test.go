@@ -11,7 +11,8 @@ func TestSettingsTakeTheKindOfTheCurrentValue(t *testing.T) {
 	t.Parallel()
 	bios := power.BIOS{Current: power.BIOSValues{Attributes: map[string]power.Value{
 		"Delay": {Kind: power.Number, Text: "5"}, "Sriov": {Kind: power.Boolean, Text: "false"}, "AssetTag": {Kind: power.Text},
-		"AdminPassword": {}, "SHA256SetupPassword": {Kind: power.Text}, "Hyper_Threading_F27F": {Kind: power.Text, Text: "Enable"},
+		"AdminPassword": {}, "SysPassword": {Kind: power.Text, Text: "******"},
+		"SHA256SetupPassword": {Kind: power.Text}, "Hyper_Threading_F27F": {Kind: power.Text, Text: "Enable"},
 	}}}
 	for _, c := range []struct {
 		name, text string
@@ -27,6 +28,7 @@ func TestSettingsTakeTheKindOfTheCurrentValue(t *testing.T) {
 		{name: "Sriov", text: "Enabled", problem: "takes true or false"},
 		{name: "AdminPassword", text: expect.Password, problem: "could not be confirmed"},
 		{name: "SHA256SetupPassword", text: expect.Password, problem: "could not be confirmed"},
+		{name: "SysPassword", text: expect.Password, problem: "could not be confirmed"},
 		{name: "hyperthreading", problem: "Did you mean Hyper_Threading_F27F?"},
 		{name: "LogicalProc", problem: "bios_attributes"},
 	} {

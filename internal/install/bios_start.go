@@ -14,6 +14,8 @@ import (
 // Firmware that applies settings restarts the machine by itself, which uses up a one-time boot device. So an install
 // starts the machine once for the settings alone, while the host is not armed. A setting that fails then erases nothing.
 
+var errSystemFound = errors.New("its start for the BIOS settings has shown that it is not blank")
+
 // checkBIOS finds out whether the install has to apply settings first, and whether it may.
 func (op *operation) checkBIOS(ctx context.Context) error {
 	if op.machine == nil || op.Boot == BootNone {
@@ -36,11 +38,7 @@ func (op *operation) applyBIOS(ctx context.Context) error {
 		return nil
 	}
 	wasOn := op.machine.Power == power.On
-	err := op.startForBIOS(ctx)
-	if err == nil {
-		op.progress(ctx, "Host %s: waiting for its firmware to apply the BIOS settings", op.host.Name)
-		err = op.machine.AwaitBIOS(ctx, op.staged, op.Limits)
-	}
+	err := op.bootForBIOS(ctx)
 	// A system that was serving is left to serve, and firmware that may be at work keeps its power.
 	if err == nil || errors.Is(err, machine.ErrBIOSNotApplied) && !(wasOn && op.marker.InUse) {
 		err = errors.Join(err, op.stopAfterBIOS(ctx))
@@ -50,9 +48,9 @@ func (op *operation) applyBIOS(ctx context.Context) error {
 	}
 	consequence := "The host is not armed, and the machine was not erased. It may be running. The next apply tries again."
 	switch {
-	case errors.Is(err, errStartedByOther):
+	case errors.Is(err, errStartedByOther), errors.Is(err, errSystemFound):
 		op.marker.InUse, op.marker.OnForBIOS = true, false
-		consequence = "The host is not armed. The machine was left running, and now counts as in use. Find out who started it, and plan again."
+		consequence = "The host is not armed. The machine was left running, and now counts as in use. Find out what is on it, and plan again."
 	case op.machine.Power == power.Off && !op.marker.OnForBIOS:
 		consequence = "The host is not armed. The machine is off, and was not erased. The next apply tries again."
 	}
@@ -60,6 +58,31 @@ func (op *operation) applyBIOS(ctx context.Context) error {
 		op.release(ctx)
 	}
 	return op.failure(err, consequence)
+}
+
+// bootForBIOS returns nil once the settings are in effect, with the machine running.
+func (op *operation) bootForBIOS(ctx context.Context) error {
+	// Firmware lists its boot entries afresh as it starts, and a change of boot mode can bring a system to light.
+	var before string
+	var err error
+	if !op.marker.InUse {
+		before, err = op.installedSystem(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if err := op.startForBIOS(ctx); err != nil {
+		return err
+	}
+	op.progress(ctx, "Host %s: waiting for its firmware to apply the BIOS settings", op.host.Name)
+	if err := op.machine.AwaitBIOS(ctx, op.staged, op.Limits); err != nil || op.marker.InUse || before != "" {
+		return err
+	}
+	after, err := op.installedSystem(ctx)
+	if after != "" {
+		return fmt.Errorf("%w: %s", errSystemFound, after)
+	}
+	return err
 }
 
 // startForBIOS leaves alone a machine whose firmware is at work already.
@@ -70,8 +93,7 @@ func (op *operation) startForBIOS(ctx context.Context) error {
 	if err := op.turnOffUnarmed(ctx, op.Shutdown); err != nil {
 		return err
 	}
-	// An override that someone has left behind could boot an installer's ISO.
-	if err := op.machine.SetNextBoot(ctx, power.Boot{Device: power.NoOverride}, op.Limits); err != nil {
+	if err := op.removeEarlierBoot(ctx); err != nil {
 		return err
 	}
 	if err := op.noteOnForBIOS(ctx, true); err != nil {
@@ -85,6 +107,17 @@ func (op *operation) startForBIOS(ctx context.Context) error {
 		op.marker.OnForBIOS = false
 	}
 	return err
+}
+
+// removeEarlierBoot undoes what an interrupted install may have prepared, since an ISO installs without asking Foreman.
+func (op *operation) removeEarlierBoot(ctx context.Context) error {
+	if op.Boot == BootDefault {
+		return nil
+	}
+	if err := op.machine.SetNextBoot(ctx, power.Boot{Device: power.NoOverride}, op.Limits); err != nil || op.Boot != BootISO {
+		return err
+	}
+	return op.machine.EjectISO(ctx, op.ISOURL)
 }
 
 func (op *operation) stopAfterBIOS(ctx context.Context) error {
