@@ -73,6 +73,9 @@ func (c Collection) query(search string) url.Values {
 	if search != "" {
 		query.Set("search", search)
 	}
+	if c.Root == PuppetAPI && c.Route == "puppetclasses" {
+		query.Set("style", "list") // otherwise the rows are grouped by module
+	}
 	if c.OrganizationID != 0 {
 		query.Set("organization_id", c.OrganizationID.String())
 	}

@@ -3,6 +3,7 @@ package foreman
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,6 +24,13 @@ var (
 	urlPassword  = regexp.MustCompile(`(://[^/\s:@]+:)[^/\s@]+@`)
 	secretKey    = regexp.MustCompile(`(?i)pass|secret|token|activation_?key|^otp$`)
 )
+
+// HideIn hides secrets in what Foreman said of a request, where their keys do not show them to be secrets.
+func HideIn(err error, secrets []string) {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		failure.redact(secrets)
+	}
+}
 
 func (e *Error) redact(secrets []string) {
 	// A message may quote a secret with its special characters escaped, as JSON or Ruby does.

@@ -11,9 +11,6 @@ import (
 	"terraform-provider-foreman/provider/internal/record"
 )
 
-// driftUndetected ends the description of a field that is NotReturned.
-const driftUndetected = " Foreman does not return this, so changes made outside Terraform are not detected."
-
 var kinds = []*record.Kind{
 	architecture, computeProfile, computeResource, defaultTemplate, domain, globalParameter,
 	hostgroup, httpProxy, image, location, medium, model, operatingSystem, organization,

@@ -36,7 +36,7 @@ var computeResource = record.Declare(record.Kind{
 			Default(true).ReadIfPresent().ComputedByOldProvider(),
 		record.Bool("cachingenabled", "Whether Foreman caches slow replies from VMware.").APIKey("caching_enabled").
 			Default(true).ReadIfPresent().ComputedByOldProvider(),
-		record.Reference("http_proxy_id", "The HTTP proxy through which Foreman reaches it."+driftUndetected).NotReturned(),
+		record.Reference("http_proxy_id", "The HTTP proxy through which Foreman reaches it."+record.DriftUndetected).NotReturned(),
 	},
 	Validate: validateComputeResource, ValidateNew: validateNewComputeResource,
 })

@@ -134,6 +134,6 @@ var httpProxy = record.Declare(record.Kind{
 			ValidatedBy(shared.ParseURLWithScheme("http", "https")).ValidatedBy(shared.ParseURLWithoutPassword),
 		record.String("username", "The account on the proxy."),
 		record.Secret("password_wo", "password", "The account's password.").Clearable(),
-		record.LongString("cacert", "PEM certificates to trust for the proxy."+driftUndetected).NotReturned(),
+		record.LongString("cacert", "PEM certificates to trust for the proxy."+record.DriftUndetected).NotReturned(),
 	},
 })

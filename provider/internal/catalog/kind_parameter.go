@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"encoding/json"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -11,8 +10,6 @@ import (
 	"terraform-provider-foreman/provider/internal/record"
 	"terraform-provider-foreman/provider/internal/shared"
 )
-
-const hiddenKey = "hidden_value?"
 
 var globalParameter = record.Declare(record.Kind{
 	Name: "global_parameter", Noun: "global parameter", Route: "common_parameters", Wrapper: "common_parameter",
@@ -50,27 +47,17 @@ func parameterFields() []record.Field {
 	return []record.Field{
 		record.String("name", "The parameter's name.").Required().ValidatedBy(parseParameterName),
 		record.ExactString("value", "The value, unless it is hidden. Write a list or a hash with `jsonencode`. For a secret, use `value_wo`.").
-			ReadBy(parameterValue).SentWith("parameter_type"),
+			ReadBy(record.TypedValue).SentWith("parameter_type"),
 		record.Secret("value_wo", "value", "A secret value. It needs `hidden_value = true` and `value_wo_version`.").Clearable(),
 		record.Choice("parameter_type", "The type to which Foreman casts the value", shared.ParameterTypes...).Default("string"),
 		// Sending the flag with the value also keeps the value out of error messages.
 		record.Bool("hidden_value", "Whether Foreman masks the value. Changes to a masked value outside Terraform are not detected.").
-			ReadFrom(hiddenKey).SentWith("value_wo_version"),
+			ReadFrom(record.HiddenKey).SentWith("value_wo_version"),
 	}
 }
 
 func parseParameterName(name string) (string, error) {
 	return shared.ParseParameterName(strings.TrimSpace(name))
-}
-
-// parameterValue keeps the declared spelling of a value that Foreman has cast to its type.
-func parameterValue(stored foreman.Record, declared string) (json.RawMessage, bool) {
-	returned := !foreman.Member[bool](stored, hiddenKey)
-	typed := foreman.Parameter{Type: foreman.Member[foreman.ParameterType](stored, "parameter_type"), Value: stored["value"]}
-	if typed.Holds(declared) {
-		return record.ToJSON(declared), returned
-	}
-	return stored["value"], returned
 }
 
 func validateParameter(config record.Values, diags *diag.Diagnostics) {

@@ -14,15 +14,6 @@ import (
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
-func lockFlag() record.Field {
-	return record.Bool(record.LockedAttribute, "Whether Foreman refuses edits to it. "+
-		"If the lock is set here, the provider unlocks the template for its own edits and to destroy it.")
-}
-
-func auditComment(content string) record.Field {
-	return record.String("audit_comment", "A comment for Foreman's audit log, sent with each change of `"+content+"`.").NotReturned().SentOnlyWith(content)
-}
-
 // notForSnippets rejects the attributes that Foreman refuses or clears on a snippet.
 func notForSnippets(config record.Values, diags *diag.Diagnostics, attributes ...string) {
 	for _, name := range attributes {
@@ -41,9 +32,9 @@ var partitionTable = record.Declare(record.Kind{
 		record.LongString("description", "A description."),
 		record.TemplateText("layout", "The template's text."),
 		osFamily("os_family", "The family of its operating systems"),
-		record.Bool("snippet", "Whether it is a snippet for other tables to include."+driftUndetected).NotReturned(),
-		lockFlag(),
-		auditComment("layout"),
+		record.Bool("snippet", "Whether it is a snippet for other tables to include."+record.DriftUndetected).NotReturned(),
+		record.LockFlag(),
+		record.AuditComment("layout"),
 		operatingSystemLinks().ComputedByOldProvider(),
 	},
 	Validate: func(config record.Values, diags *diag.Diagnostics) { notForSnippets(config, diags, "os_family") },
@@ -59,8 +50,8 @@ var provisioningTemplate = record.Declare(record.Kind{
 		record.TemplateText("template", "The template's text."),
 		record.Reference("template_kind_id", "The template's kind. Every template but a snippet needs one: see the `foreman_templatekind` data source."),
 		record.Bool("snippet", "Whether it is a snippet for other templates to include."),
-		lockFlag(),
-		auditComment("template"),
+		record.LockFlag(),
+		record.AuditComment("template"),
 		operatingSystemLinks().ComputedByOldProvider(),
 		templateHostgroups,
 	},
@@ -128,24 +119,10 @@ var templateInput = record.Declare(record.Kind{
 	Permissions:  record.Permissions{View: "view_provisioning_templates", Write: "edit_provisioning_templates"},
 	Owners:       []record.Owner{{Attribute: "template_id", Kind: provisioningTemplate, Route: "templates"}},
 	RecognizedBy: []string{"description", "fact_name", "variable_name", "puppet_parameter_name"},
-	Fields: []record.Field{
-		record.String("name", "The input's name.").Required(),
-		record.LongString("description", "A description."),
-		record.String("input_type", "Where the value comes from. A provisioning template takes `fact`, `variable` and `puppet_parameter`; "+
-			"job and report templates also take `user`.").
-			NormalizedBy(record.SpelledAs("user", "fact", "variable", "puppet_parameter")).ComputedKeepOnRemove().Default("user"),
-		record.String("fact_name", "The fact, for the type `fact`."),
-		record.String("variable_name", "The host parameter, for the type `variable`."),
-		record.String("puppet_class_name", "The class, for the type `puppet_parameter`."),
-		record.String("puppet_parameter_name", "The class parameter, for the type `puppet_parameter`."),
-		record.LongString("default", "The value if none is given."),
-		record.Bool("required", "Whether a value must be given.").ComputedByOldProvider(),
-		record.Bool("hidden_value", "Whether Foreman's forms hide the value."),
-		record.Bool("advanced", "Whether Foreman's forms list it among the advanced inputs."+driftUndetected).NotReturned(),
-		record.Choice("value_type", "How Foreman's forms ask for it, which Foreman does not return", "plain", "search", "date", "resource").
-			Default("plain").NotReturned(),
-		record.String("resource_type", "The type of record that a `search` or a `resource` refers to."+driftUndetected).NotReturned(),
-	},
+	Fields: record.InputFields(
+		record.InputType("A provisioning template takes `fact`, `variable` and `puppet_parameter`; job and report templates also take `user`.").
+			ComputedKeepOnRemove(),
+	),
 	ValidateNew: func(config record.Values, diags *diag.Diagnostics) {
 		if inputType := strings.ToLower(strings.TrimSpace(config.Text("input_type"))); inputType == "fact" || inputType == "variable" {
 			require(config, diags, "an input of the type "+inputType, inputType+"_name")

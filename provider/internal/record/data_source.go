@@ -97,6 +97,9 @@ func (s store) lookUp(ctx context.Context, config Values) (foreman.Record, error
 	in, id := s.collection(config), config.ID("id")
 	if id == 0 {
 		row, err := s.findOne(ctx, in, s.criteria(config, s.FindBy...))
+		if err == nil && s.DataSourceOnly && s.Complete != nil {
+			err = s.Complete(ctx, s.client, row)
+		}
 		if err != nil || s.DataSourceOnly {
 			return row, err
 		}

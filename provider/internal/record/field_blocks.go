@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 // Children declares records that live under another, and are written as its nested blocks.
@@ -26,6 +28,8 @@ type Children struct {
 	MatchedBy []string
 	// Exclusive is set if rows without a block are drift, and are deleted. Otherwise they are left alone.
 	Exclusive bool
+	// BeforeCreate is as in Kind.
+	BeforeCreate func(body foreman.Record)
 }
 
 type blocksField struct {
@@ -232,14 +236,32 @@ func (f *blocksField) write(e *edit, prior, planned tftypes.Value) {
 				c.prior[name] = block[name]
 			}
 		}
-		if inner := f.child.editOf(c, matched[i]); matched[i] == nil || len(inner.differences) > 0 {
+		inner := f.child.editOf(c, matched[i])
+		if matched[i] == nil && f.BeforeCreate != nil {
+			f.BeforeCreate(inner.body)
+		}
+		switch {
+		case matched[i] == nil, len(inner.differences) > 0:
 			f.send(e, f.label(block), inner.sendAsChild)
+		case inner.unverifiable:
+			f.sendUnchecked(e, f.label(block), func(ctx context.Context, client *foreman.Client, in foreman.Collection) error {
+				err := inner.sendAsChild(ctx, client, in)
+				if foreman.OutcomeUnknown(err) { // reading back would pass it as done
+					return shared.WithNextStep(errors.New(err.Error()), "Foreman does not return what was sent. Run apply again to resend it.")
+				}
+				return err
+			})
 		}
 	}
 }
 
 func (f *blocksField) send(e *edit, part string, write func(context.Context, *foreman.Client, foreman.Collection) error) {
 	e.differences = append(e.differences, part)
+	f.sendUnchecked(e, part, write)
+}
+
+// sendUnchecked is for a change that reading back cannot show.
+func (f *blocksField) sendUnchecked(e *edit, part string, write func(context.Context, *foreman.Client, foreman.Collection) error) {
 	e.nestedWrites = append(e.nestedWrites, func(ctx context.Context, client *foreman.Client, parents foreman.Collection, parent foreman.ID) error {
 		return wrapNested(part, write(ctx, client, f.Under(parents, parent)))
 	})

@@ -1,8 +1,11 @@
 package record
 
 import (
+	"strings"
+
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	datasourceschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -39,6 +42,25 @@ func (f *SecretField) Clearable() *SecretField {
 func (f *SecretField) ValidatedBy(parse func(string) (string, error)) *SecretField {
 	f.validators = append(f.validators, shared.ParsedBy(parse)...)
 	return f
+}
+
+func (k *Kind) secretsIn(config Values) (secrets []string) {
+	for _, f := range k.Fields {
+		if spec := f.spec(); spec.mode == shared.WriteOnly {
+			secrets = append(secrets, strings.TrimSpace(config.Text(spec.name)))
+		}
+	}
+	return secrets
+}
+
+// ValidateTwin checks an attribute that the secret NAME_wo can give instead. It reports whether either may be set.
+func ValidateTwin(config Values, name string, diags *diag.Diagnostics) bool {
+	secret := name + "_wo"
+	if config.IsSet(secret) && (config.IsSet(name) || config[secret+versionSuffix].IsNull()) {
+		diags.AddAttributeError(path.Root(secret), secret+" requires "+secret+versionSuffix,
+			"With "+secret+", set "+secret+versionSuffix+", and do not set "+name+".")
+	}
+	return !config[name].IsNull() || !config[secret].IsNull()
 }
 
 func versionField(secretName string) Field {

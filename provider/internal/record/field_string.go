@@ -87,8 +87,14 @@ var urlPassword = regexp.MustCompile(`(://[^/:]*:)[^/]+@`)
 
 // URL ignores a trailing slash. A password that was added to it in Foreman stays out of the state.
 func URL(name, description string) *Scalar[string] {
-	f := String(name, description)
+	f := ExactURL(name, description)
 	f.comparisonKey = func(text string) string { return strings.TrimRight(text, "/") }
+	return f
+}
+
+// ExactURL is URL for an address in which a trailing slash counts.
+func ExactURL(name, description string) *Scalar[string] {
+	f := String(name, description)
 	f.redact = func(text string) string { return urlPassword.ReplaceAllString(text, "${1}xxxxx@") }
 	return f
 }

@@ -26,6 +26,8 @@ func (k *Kind) criteria(v Values, attributes ...string) map[string]string {
 			fields[f.apiKey] = f.normalize(v.Text(name))
 		case *Scalar[int64]:
 			fields[f.apiKey] = v.ID(name).String()
+		case *matcherField:
+			fields[f.apiKey] = f.text(v[name])
 		}
 	}
 	return fields

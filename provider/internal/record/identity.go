@@ -139,7 +139,7 @@ func (k *Kind) describe(v Values, id identity) string {
 		if f, isText := k.field(name).(*Scalar[string]); isText {
 			parts = append(parts, fmt.Sprintf("%s %q", name, f.redact(goValue[string](value))))
 		} else {
-			parts = append(parts, name+" "+v.ID(name).String())
+			parts = append(parts, name+" "+k.criteria(v, name)[k.field(name).spec().apiKey])
 		}
 	}
 	if !id.CreatedAt.IsZero() {

@@ -40,6 +40,8 @@ type Kind struct {
 	ImportKey string
 	// Owners are the kinds under which this one is nested. A record has exactly one owner.
 	Owners []Owner
+	// FromOwner lists keys of the owner that are added to a record when it is read.
+	FromOwner []string
 
 	// DataSourceOnly is for a kind that has no resource, and no route for a single record.
 	DataSourceOnly bool
@@ -70,6 +72,8 @@ type Kind struct {
 	OnRead func(catalog *install.CatalogPlans, current Values)
 	// OnPlan tells the installer of a planned create or update. For a create, prior has only nulls.
 	OnPlan func(catalog *install.CatalogPlans, prior, planned Values) error
+	// CheckPlan asks Foreman about a planned create or update, to refuse it or to warn. Any value may be unknown.
+	CheckPlan func(ctx context.Context, client *foreman.Client, config, planned Values, diags *diag.Diagnostics)
 	// Unlink is nil if no link makes Foreman refuse to delete a record.
 	Unlink *Unlink
 }

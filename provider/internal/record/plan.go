@@ -13,7 +13,7 @@ import (
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
-// ModifyPlan makes the whole plan from the configuration and the prior state. It asks Foreman only whether it has the plugin.
+// ModifyPlan makes the whole plan from the configuration and the prior state. It asks Foreman only for the plugin, and in CheckPlan.
 func (r *recordResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
@@ -33,7 +33,13 @@ func (r *recordResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	planned, replace := r.kind.plan(c, creating, &resp.Diagnostics)
 	resp.RequiresReplace.Append(replace...)
 	resp.Plan.Raw = planned.object(req.Plan.Raw.Type())
-	if r.kind.OnPlan == nil || !r.IsConfigured() || resp.Plan.Raw.Equal(req.State.Raw) {
+	if !r.IsConfigured() || resp.Plan.Raw.Equal(req.State.Raw) {
+		return
+	}
+	if r.kind.CheckPlan != nil && r.Foreman != nil && !resp.Diagnostics.HasError() {
+		r.kind.CheckPlan(ctx, r.Foreman, c.config, planned, &resp.Diagnostics)
+	}
+	if r.kind.OnPlan == nil {
 		return
 	}
 	if err := r.kind.OnPlan(&r.Installer.Catalog, c.prior, planned); err != nil {

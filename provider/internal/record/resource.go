@@ -78,6 +78,7 @@ func (r *recordResource) Create(ctx context.Context, req resource.CreateRequest,
 	c := change{prior: r.kind.nulls(), planned: valuesOf(req.Plan.Raw), config: valuesOf(req.Config.Raw)}
 	id, record, err := records.create(ctx, c, r.taxonomyDefaults())
 	if err != nil {
+		foreman.HideIn(err, r.kind.secretsIn(c.config))
 		r.kind.addError(&resp.Diagnostics, "Cannot create "+r.kind.label(c.planned), err)
 	}
 	if id == 0 {
@@ -153,6 +154,7 @@ func (r *recordResource) Update(ctx context.Context, req resource.UpdateRequest,
 	record, err := records.update(ctx, c, &known)
 	identityKey.Set(ctx, resp.Private, known, &resp.Diagnostics)
 	if err != nil {
+		foreman.HideIn(err, r.kind.secretsIn(c.config))
 		r.kind.addError(&resp.Diagnostics, "Cannot update "+r.kind.label(c.prior), err)
 		return
 	}

@@ -39,6 +39,13 @@ func (s store) load(ctx context.Context, in foreman.Collection, id foreman.ID, w
 	if err == nil && s.Complete != nil {
 		err = s.Complete(ctx, s.client, record)
 	}
+	if err == nil && s.FromOwner != nil {
+		var owner foreman.Record
+		owner, err = s.client.Record(ctx, in.Owner.Collection, in.Owner.ID)
+		for _, key := range s.FromOwner {
+			record[key] = owner[key]
+		}
+	}
 	if err != nil || !withParameters {
 		return record, err
 	}
@@ -71,7 +78,7 @@ func (s store) update(ctx context.Context, c change, known *identity) (foreman.R
 	switch {
 	case len(e.body)+len(e.nestedWrites) == 0:
 		return current, nil
-	case s.Lockable:
+	case s.Lockable && len(e.body) > 0:
 		err = s.updateTemplate(ctx, e)
 	case len(e.body) > 0:
 		err = s.client.UpdateRecord(ctx, in, id, e.body)
@@ -95,14 +102,20 @@ func (s store) beforeWrite(ctx context.Context, e *edit) error {
 func (s store) finishWrite(ctx context.Context, id foreman.ID, e *edit, unconfirmed error) (foreman.Record, error) {
 	in := s.collection(e.planned)
 	unverifiable := unconfirmed != nil && e.unverifiable
-	for _, send := range e.nestedWrites {
-		err := send(ctx, s.client, in, id)
-		if err != nil && !foreman.OutcomeUnknown(err) {
-			return nil, err
+	err := s.unlockedFor(ctx, id, e, func() error {
+		for _, send := range e.nestedWrites {
+			err := send(ctx, s.client, in, id)
+			if err != nil && !foreman.OutcomeUnknown(err) {
+				return err
+			}
+			if unconfirmed == nil {
+				unconfirmed = err
+			}
 		}
-		if unconfirmed == nil {
-			unconfirmed = err
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	record, err := s.load(ctx, in, id, e.hasParameters())
 	if err != nil {

@@ -79,7 +79,7 @@ func (s store) recoverCreate(ctx context.Context, c change, before []foreman.ID,
 	}
 	var matches []foreman.ID
 	for _, id := range Without(after, before) {
-		record, err := s.client.Record(ctx, s.collection(c.planned), id)
+		record, err := s.load(ctx, s.collection(c.planned), id, false)
 		if err != nil {
 			return 0, explainUnknownCreate(failure)
 		}

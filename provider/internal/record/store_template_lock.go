@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -33,13 +34,31 @@ func (s store) updateTemplate(ctx context.Context, e *edit) error {
 	if err != nil && !foreman.OutcomeUnknown(err) {
 		return err
 	}
-	if lockErr := s.setLocked(context.WithoutCancel(ctx), id, true); lockErr != nil {
-		// finishWrite checks only the planned changes, so this must not reach it as an unknown outcome.
-		if record, readErr := s.client.Record(ctx, in, id); readErr != nil || !isLocked(record) {
-			return errors.New("the template is left unlocked until the next apply: " + lockErr.Error())
-		}
+	return cmp.Or(s.lockAgain(ctx, id), err)
+}
+
+// unlockedFor unlocks a template for an edit's nested writes, on the same terms as updateTemplate.
+func (s store) unlockedFor(ctx context.Context, id foreman.ID, e *edit, write func() error) error {
+	if !s.Lockable || len(e.nestedWrites) == 0 || !e.config.Bool(LockedAttribute) {
+		return write()
 	}
-	return err
+	err := s.setLocked(ctx, id, false)
+	if err == nil || foreman.OutcomeUnknown(err) {
+		err = write()
+	}
+	return cmp.Or(s.lockAgain(ctx, id), err)
+}
+
+func (s store) lockAgain(ctx context.Context, id foreman.ID) error {
+	err := s.setLocked(context.WithoutCancel(ctx), id, true)
+	if err == nil {
+		return nil
+	}
+	// finishWrite checks only the planned changes, so this must not reach it as an unknown outcome.
+	if record, readErr := s.client.Record(ctx, s.collection(nil), id); readErr != nil || !isLocked(record) {
+		return errors.New("the template is left unlocked until the next apply: " + err.Error())
+	}
+	return nil
 }
 
 // editsLockedContent reports whether a body has more than links and the lock, which Foreman lets change on a locked template.
