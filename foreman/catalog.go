@@ -155,14 +155,21 @@ func (c *Client) CreateRecord(ctx context.Context, in Collection, values Record)
 
 // UpdateRecord changes the given values and no others.
 func (c *Client) UpdateRecord(ctx context.Context, in Collection, id ID, changes Record) error {
-	_, err := call[json.RawMessage](ctx, c, request{method: http.MethodPut, path: in.route(id.String()), body: in.wrap(changes)})
-	return c.awaitWrite(ctx, in, id, err)
+	return c.write(ctx, in, id, request{method: http.MethodPut, path: in.route(id.String()), body: in.wrap(changes)})
+}
+
+// write sends a request about a record once no task is in its way, and waits for the task that it starts.
+func (c *Client) write(ctx context.Context, in Collection, id ID, req request) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTaskWithin)
+	defer cancel()
+	return c.WhenFree(ctx, func() error {
+		_, err := call[json.RawMessage](ctx, c, req)
+		return c.awaitWrite(ctx, in, id, err)
+	})
 }
 
 // awaitWrite waits for the task of a write, or for those of its record if the reply was lost. It returns the error that is left.
 func (c *Client) awaitWrite(ctx context.Context, in Collection, id ID, sendErr error) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTaskWithin)
-	defer cancel()
 	if failure, ok := errors.AsType[*Error](sendErr); ok && failure.Task != nil && failure.Task.ID != "" {
 		_, err := c.AwaitTask(ctx, *failure.Task, nil)
 		return err
@@ -176,8 +183,7 @@ func (c *Client) awaitWrite(ctx context.Context, in Collection, id ID, sendErr e
 // DeleteRecord deletes a record, and succeeds only if it is then gone.
 func (c *Client) DeleteRecord(ctx context.Context, in Collection, id ID) error {
 	req := request{method: http.MethodDelete, path: in.route(id.String())}
-	_, err := call[json.RawMessage](ctx, c, req)
-	err = c.awaitWrite(ctx, in, id, err)
+	err := c.write(ctx, in, id, req)
 	if err != nil && !OutcomeUnknown(err) && !errors.Is(err, ErrNotFound) {
 		return err
 	}

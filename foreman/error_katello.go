@@ -20,6 +20,12 @@ type katelloError struct {
 // katelloNotFound captures the id in each of Katello's wordings.
 var katelloNotFound = regexp.MustCompile(`^Could(?:n't| not) find [^0-9]*?(\d+)`)
 
+// Katello raises these before any work, whatever status they then get.
+var (
+	katelloBusy    = regexp.MustCompile(`Required lock is already taken|Please wait for |version already exists with the same major`)
+	katelloRefusal = regexp.MustCompile(`^(Cannot (delete|remove|publish) |Repository cannot be deleted|Do not include the username)`)
+)
+
 // readKatelloError fills in a failure if the reply has Katello's form, and reports whether it has.
 func readKatelloError(failure *Error, reply response) bool {
 	var body katelloError
@@ -37,6 +43,10 @@ func readKatelloError(failure *Error, reply response) bool {
 		failure.Cause = ErrNotFound
 	case reply.status == http.StatusForbidden:
 		failure.Cause = ErrForbidden
+	case katelloBusy.MatchString(message):
+		failure.Cause = ErrBusy
+	case katelloRefusal.MatchString(message):
+		failure.Cause = ErrInvalid
 	// Most are refusals from before any work, but nothing in the reply says so.
 	case reply.status >= http.StatusInternalServerError:
 		failure.Cause = ErrServer

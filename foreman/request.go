@@ -46,6 +46,8 @@ type request struct {
 	query  url.Values
 	// body is sent as JSON unless it is nil.
 	body any
+	// id, if set, replaces the one that Foreman would make up for its logs and tasks.
+	id string
 	// timeout replaces Config.Timeout, for the few calls that are slow.
 	timeout time.Duration
 }

@@ -83,6 +83,9 @@ func isTLSAlert(err error) bool {
 
 func (s *sender) send(built *http.Request, req request) (response, error) {
 	built = built.WithContext(context.WithValue(built.Context(), timeoutKey{}, req.timeout))
+	if req.id != "" {
+		built.Header.Set("X-Request-Id", req.id)
+	}
 	var received *http.Response
 	var err error
 	if req.method == http.MethodGet {

@@ -128,6 +128,8 @@ type TaskRequest struct {
 	Body   Record
 	// Search finds the task if the reply is lost.
 	Search TaskSearch
+	// RequestID, if set, is kept in the task's input as current_request_id.
+	RequestID string
 }
 
 // StartTask sends the request once. If the reply is lost, it looks for a task that was not there before.
@@ -136,7 +138,7 @@ func (c *Client) StartTask(ctx context.Context, start TaskRequest) (Task, error)
 	if err != nil {
 		return Task{}, err
 	}
-	req := request{method: start.Method, path: start.In.route(append([]string{start.ID.String()}, start.Action...)...)}
+	req := request{method: start.Method, path: start.In.route(append([]string{start.ID.String()}, start.Action...)...), id: start.RequestID}
 	if start.Body != nil {
 		req.body = start.Body
 	}

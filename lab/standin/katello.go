@@ -143,6 +143,10 @@ func (c *call) katelloNotFound(name string, id any) *reply {
 	return c.katelloError(http.StatusNotFound, fmt.Sprintf("Could not find %s resource with id %v. Potential missing permissions: ", name, id))
 }
 
+func (c *call) noOrganization() *reply {
+	return c.katelloError(http.StatusNotFound, "One of parameters [ organization_id ] required but not specified.")
+}
+
 // inKatelloForm rewords a refusal that the tables made in Foreman's form.
 func (c *call) inKatelloForm(answer *reply) *reply {
 	refusal := asObject(asObject(answer.body)["error"])
@@ -183,6 +187,9 @@ func (k *katelloKind) index(c *call) *reply {
 	if refusal != nil {
 		return refusal
 	}
+	if slices.Contains([]string{products, credentials, syncPlans, activationKeys, repositorySets}, k.route) && len(columns) == 0 {
+		return c.noOrganization()
+	}
 	rows := filtered(c.all(k.route), func(r *record) bool { return r.matchesColumns(columns) && (k.listed == nil || k.listed(c, r)) })
 	return c.katelloList(rows, k.searched)
 }
@@ -211,7 +218,7 @@ func (k *katelloKind) create(c *call) *reply {
 		return refusal
 	}
 	if slices.Contains(k.required, "organization_id") && !columns.has("organization_id") {
-		return c.katelloError(http.StatusNotFound, "One of parameters [ organization_id ] required but not specified.")
+		return c.noOrganization()
 	}
 	r := k.newRecord()
 	if refusal := c.save(r, nil, c.body.with(columns)); refusal != nil {

@@ -124,11 +124,18 @@ func (c *call) copiesOf(repository *record) []*record {
 	return c.where(repositories, "library_instance_id", repository.id)
 }
 
-func destroyRepository(c *call, r *record) *reply {
+func (c *call) refuseIfPublished(r *record) *reply {
 	if len(c.copiesOf(r)) > 0 && !asBool(c.param("remove_from_content_view_versions")) {
 		return c.raised("Repository cannot be deleted since it has already been included in a published Content View. " +
 			"Please delete all Content View versions containing this repository before attempting to delete it " +
 			"or use --remove-from-content-view-versions flag to automatically remove the repository from all published versions.")
+	}
+	return nil
+}
+
+func destroyRepository(c *call, r *record) *reply {
+	if refusal := c.refuseIfPublished(r); refusal != nil {
+		return refusal
 	}
 	_, refusal := c.syncTask("Repository::Destroy", "Delete", r, func(c *call) { c.removeRepository(r) })
 	return refusal

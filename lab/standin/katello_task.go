@@ -96,7 +96,10 @@ func (c *call) startTask(name, verb string, subject *record, work func(*call)) *
 		ID: c.randomUUID(), Label: "Actions::Katello::" + name, State: "planned", End: TaskSuccess,
 		action: verb + " " + strings.ReplaceAll(subject.kind.name, "_", " ") + " '" + subject.label() + "'",
 		user:   c.user.text("login"), subject: subject, started: c.now, work: work,
-		input: object{subject.kind.name: inBrief(subject, "id name label")},
+		input: object{subject.kind.name: inBrief(subject, "id name label"), "current_request_id": c.randomUUID()},
+	}
+	if c.request != nil && c.request.Header.Get("X-Request-Id") != "" {
+		task.input["current_request_id"] = c.request.Header.Get("X-Request-Id")
 	}
 	if organization := c.related(subject, "organization_id"); organization != nil {
 		task.action += "; organization '" + organization.text("name") + "'"
@@ -130,6 +133,14 @@ func (c *call) syncTask(name, verb string, subject *record, work func(*call)) (*
 		return nil, c.raised("The time waiting for task %s to finish exceeded the 'foreman_tasks_sync_task_timeout' (120s)", task.ID)
 	}
 	return nil, c.raised("Task %s: %s", task.ID, taskFailure)
+}
+
+// finished answers with the task of syncTask, which has stopped.
+func (c *call) finished(task *Task, refusal *reply) *reply {
+	if refusal != nil {
+		return refusal
+	}
+	return c.accepted(task)
 }
 
 func (c *call) accepted(task *Task) *reply {

@@ -55,7 +55,7 @@ func TestKatelloPublishesAndPromotes(t *testing.T) {
 			t.Errorf("the refusal to delete from %s is %v", path, refusal)
 		}
 	}
-	if page := l.katello(http.StatusOK, "GET products?search=colour=red", nil); blank(page["error"]) {
+	if page := l.katello(http.StatusOK, "GET products?organization_id=1&search=colour=red", nil); blank(page["error"]) {
 		t.Errorf("a bad search gives %v", page)
 	}
 }

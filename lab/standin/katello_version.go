@@ -72,6 +72,10 @@ func (c *call) publish(view *record) *reply {
 	if refusal := cmp.Or(c.refuseDefault(view), c.lockConflict(view)); refusal != nil {
 		return refusal
 	}
+	number := c.param("major") + "." + c.param("minor")
+	if slices.ContainsFunc(c.where(viewVersions, "content_view_id", view.id), func(r *record) bool { return r.text("version") == number }) {
+		return c.badRequest("A CV version already exists with the same major and minor version (%s)", number)
+	}
 	for _, source := range c.sourcesOf(view) {
 		if task := c.unfinishedTask(source); task != nil {
 			return c.raised("Pending tasks detected in repositories of this content view. Please wait for the tasks: - %s before publishing.", taskLink(task))
@@ -132,9 +136,15 @@ func (c *call) promote(version *record) *reply {
 	return c.accepted(task)
 }
 
+// compositesWith are the views that have published a version with this one in it.
+func (c *call) compositesWith(version *record) []*record {
+	holders := filtered(c.all(viewVersions), func(r *record) bool { return slices.Contains(asIDs(r.get("component_ids")), version.id) })
+	return slices.Compact(mapped(holders, func(r *record) *record { return c.related(r, "content_view_id") }))
+}
+
 func (c *call) refuseIfComponent(versions ...*record) *reply {
 	for _, version := range versions {
-		users := filtered(c.all(viewVersions), func(r *record) bool { return slices.Contains(asIDs(r.get("component_ids")), version.id) })
+		users := c.compositesWith(version)
 		for _, component := range c.where(components, "content_view_version_id", version.id) {
 			users = append(users, c.related(component, "composite_content_view_id"))
 		}
@@ -155,18 +165,30 @@ func destroyVersion(c *call, r *record) *reply {
 	return c.asyncTask("ContentViewVersion::Destroy", "Destroy", r, func(c *call) { c.removeWithContent(r) })
 }
 
+// historyStatus takes a warning for a success, since the task's last step has run.
+func historyStatus(task *Task) string {
+	switch {
+	case task.State != "stopped":
+		return "in progress"
+	case task.End == TaskError:
+		return "failed"
+	}
+	return "successful"
+}
+
 func (c *call) versionView(r *record) object {
 	view := c.columnsOf(r, "name version major minor description content_view_id").with(object{
 		"content_view": inBrief(c.related(r, "content_view_id"), "id name label"), "default": c.related(r, "content_view_id").flag("default"),
 		"environments": allInBrief(c.environmentsOf(c.placesOf(r)), "id name label"),
 		"repositories": allInBrief(c.archivedRepositories(r), "id name label content_type library_instance_id"), "last_event": nil,
+		"published_in_composite_content_views": allInBrief(c.compositesWith(r), "id name label"),
 	})
 	if task, exists := r.get("last_task").(*Task); exists {
 		action := "promotion"
 		if task.Label == publishLabel {
 			action = "publish"
 		}
-		view["last_event"] = object{"action": action, "task": c.taskView(task)}
+		view["last_event"] = object{"action": action, "status": historyStatus(task), "task": c.taskView(task)}
 	}
 	return view
 }

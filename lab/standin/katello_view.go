@@ -120,6 +120,8 @@ func (c *call) componentVersions(view *record) []*record {
 func prepareComponent(c *call, draft, old *record, in object) *reply {
 	if old != nil && asBool(in["latest"]) && in["content_view_version_id"] == nil {
 		draft.set("content_view_version_id", nil)
+	} else if old != nil && in["content_view_version_id"] != nil && !in.has("latest") {
+		draft.set("latest", false)
 	}
 	if version := c.related(draft, "content_view_version_id"); version != nil && draft.get("content_view_id") == nil {
 		draft.set("content_view_id", version.get("content_view_id"))
@@ -158,6 +160,9 @@ func (c *call) contentViewView(r *record) object {
 		"version_count": len(versions), "latest_version": latest.get("version"), "latest_version_id": latest.get("id"),
 		"next_version": fmt.Sprintf("%d.0", r.number("next_version")), "filtered": c.findBy(viewFilters, "content_view_id", r.id) != nil,
 		"environments": allInBrief(c.environmentsOf(c.where(viewEnvironments, "content_view_id", r.id)), "id name label"),
+		"related_composite_cvs": mapped(c.where(components, "content_view_id", r.id), func(component *record) any {
+			return inBrief(c.related(component, "composite_content_view_id"), "id name")
+		}),
 		"versions": mapped(versions, func(version *record) object {
 			return object{
 				"id": version.id, "version": version.get("version"), "description": version.get("description"),
