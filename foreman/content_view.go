@@ -83,6 +83,11 @@ func (c *Client) ContentView(ctx context.Context, id ID) (ContentView, error) {
 	return get[ContentView](ctx, c, ContentViews.route(id.String()), nil)
 }
 
+// ContentViewsIn lists the views in an environment.
+func (c *Client) ContentViewsIn(ctx context.Context, environment ID) ([]Ref, error) {
+	return list[Ref](ctx, c, ContentViews.route(), url.Values{"environment_id": {environment.String()}})
+}
+
 // ContentViewVersion reads one version.
 func (c *Client) ContentViewVersion(ctx context.Context, id ID) (ContentViewVersion, error) {
 	return get[ContentViewVersion](ctx, c, ContentViewVersions.route(id.String()), nil)

@@ -8,6 +8,7 @@ package provider
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -22,6 +23,7 @@ import (
 	"terraform-provider-foreman/provider/internal/hardware"
 	"terraform-provider-foreman/provider/internal/host"
 	"terraform-provider-foreman/provider/internal/inventory"
+	"terraform-provider-foreman/provider/internal/katello"
 	"terraform-provider-foreman/provider/internal/machine"
 	"terraform-provider-foreman/provider/internal/registration"
 	"terraform-provider-foreman/provider/internal/shared"
@@ -69,7 +71,7 @@ func (p *foremanProvider) Close() error {
 }
 
 func (p *foremanProvider) Resources(context.Context) []func() resource.Resource {
-	return append(catalog.Resources(),
+	return append(slices.Concat(catalog.Resources(), katello.Resources()),
 		host.NewResource,
 		build.NewTokenResource, build.NewReadyResource,
 		machine.NewPowerStateResource, machine.NewRebootResource, hardware.NewBIOSResource,
@@ -78,7 +80,7 @@ func (p *foremanProvider) Resources(context.Context) []func() resource.Resource 
 }
 
 func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataSource {
-	return append(catalog.DataSources(),
+	return append(slices.Concat(catalog.DataSources(), katello.DataSources()),
 		host.NewDataSource, host.NewSearchDataSource,
 		machine.NewBMCDataSource, hardware.NewInventoryDataSource,
 		inventory.NewDataSource, inventory.NewAddressesDataSource,
@@ -90,7 +92,7 @@ func (p *foremanProvider) EphemeralResources(context.Context) []func() ephemeral
 }
 
 func (p *foremanProvider) Actions(context.Context) []func() action.Action {
-	return []func() action.Action{machine.NewRebootAction}
+	return append(katello.Actions(), machine.NewRebootAction)
 }
 
 func (p *foremanProvider) ListResources(context.Context) []func() list.ListResource {

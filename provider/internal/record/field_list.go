@@ -54,6 +54,12 @@ func (f *ListField[T]) ComputedKeepOnRemove() *ListField[T] {
 	return f
 }
 
+// DerivedFrom makes a computed list unknown in a plan that changes one of the attributes.
+func (f *ListField[T]) DerivedFrom(attributes ...string) *ListField[T] {
+	f.derivedFrom = attributes
+	return f
+}
+
 func (f *ListField[T]) valueType() tftypes.Type { return tftypes.List{ElementType: typeOf[T]()} }
 
 func (f *ListField[T]) addTo(s *schema.Schema) {

@@ -28,6 +28,7 @@ type Scalar[T Primitive] struct {
 	reader Reader[T]
 	// neverSentAlone is for a value that only describes the changes of sentWith.
 	neverSentAlone bool
+	sentAsList     bool
 	// secretTwin is the write-only attribute that can give the value instead.
 	secretTwin string
 
@@ -181,6 +182,10 @@ func (f *Scalar[T]) write(e *edit, prior, planned tftypes.Value) {
 	case changed && !returned:
 		e.unverifiable = true
 	case planned.IsNull() || !slices.ContainsFunc(f.sentWith, e.changes):
+		return
+	}
+	if f.sentAsList {
+		e.put(f.spec(), ToJSON([]*T{f.toAPI(planned)}))
 		return
 	}
 	e.put(f.spec(), ToJSON(f.toAPI(planned)))

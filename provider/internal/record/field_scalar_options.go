@@ -91,6 +91,12 @@ func (f *Scalar[T]) SentInside(key string) *Scalar[T] {
 	return f
 }
 
+// SentAsList is for a value that Foreman takes only as a list of one.
+func (f *Scalar[T]) SentAsList() *Scalar[T] {
+	f.sentAsList = true
+	return f
+}
+
 // SentWith also sends the value whenever one of the attributes changes.
 func (f *Scalar[T]) SentWith(attributes ...string) *Scalar[T] {
 	f.sentWith = attributes

@@ -14,8 +14,8 @@ func LinkedIDs(record foreman.Record, listKey string) []foreman.ID {
 }
 
 // Without returns a copy of ids that lacks the unwanted ones.
-func Without(ids, unwanted []foreman.ID) []foreman.ID {
-	return slices.DeleteFunc(slices.Clone(ids), func(id foreman.ID) bool { return slices.Contains(unwanted, id) })
+func Without[ID comparable](ids, unwanted []ID) []ID {
+	return slices.DeleteFunc(slices.Clone(ids), func(id ID) bool { return slices.Contains(unwanted, id) })
 }
 
 func idsIn(record foreman.Record, listKey, idKey string) (ids []foreman.ID) {

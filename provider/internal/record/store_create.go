@@ -37,6 +37,10 @@ func (s store) create(ctx context.Context, c change, defaults foreman.Record) (f
 		return 0, nil, err
 	}
 	id, err := s.post(ctx, e)
+	if id != 0 && err != nil { // Kind.Create has made the record, and failed at a later step
+		record, _ := s.client.Record(ctx, s.collection(c.planned), id)
+		return id, record, err
+	}
 	if foreman.OutcomeUnknown(err) {
 		id, err = s.recoverCreate(ctx, c, sameName, err)
 	}
