@@ -51,7 +51,8 @@ func examplesMatching(t *testing.T, pattern string) []string {
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no example matches %s: %v", pattern, err)
 	}
-	return files
+	// Katello's have tests of their own.
+	return slices.DeleteFunc(files, func(file string) bool { return strings.Contains(file, "foreman_katello_") })
 }
 
 func examplesOfWave(t *testing.T, wave int) []string {

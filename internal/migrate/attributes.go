@@ -51,6 +51,8 @@ func (e *editor) attributeName(record *shape, name string, at hcl.Range) string 
 	advice := cmp.Or(changedAttributes[r.kind()+"."+name], changedAttributes[r.Type+"."+r.kind()+"."+name])
 	if record.isInterface {
 		advice = changedOnInterface[name]
+	} else if r.kind() == "foreman_katello_repository" {
+		advice = changedOnRepository[name]
 	}
 	declaresNone := func(host *resource) bool { return host.Body.Attributes[name] == nil }
 	switch {

@@ -12,14 +12,14 @@ import (
 
 const oldCombinations = "template_combinations_attributes"
 
-// unsupportedTypes are the old provider's types that this one lacks, besides Katello's.
+// unsupportedTypes are the old provider's types that this one lacks.
 var unsupportedTypes = []string{
 	"foreman_discovery_rule", "foreman_environment", "foreman_jobtemplate", "foreman_override_value",
 	"foreman_puppetclass", "foreman_smartclassparameter", "foreman_webhook", "foreman_webhooktemplate",
 }
 
 func isSupported(kind string) bool {
-	return !slices.Contains(unsupportedTypes, kind) && !strings.HasPrefix(kind, "foreman_katello_")
+	return !slices.Contains(unsupportedTypes, kind)
 }
 
 // catalogPasswords has the password argument of each type that has one.
@@ -30,6 +30,10 @@ func (e *editor) catalog(r *resource) {
 	if !isSupported(r.kind()) {
 		text := "This provider does not offer " + r.kind() + ". See below for how to keep it on the old one."
 		e.file.notes = append(e.file.notes, note{line: r.TypeRange.Start.Line, text: text, unsupported: true})
+		return
+	}
+	if strings.HasPrefix(r.kind(), "foreman_katello_") {
+		e.katello(r)
 		return
 	}
 	arguments := e.dropUnset(r.Body, catalogPasswords[r.kind()])

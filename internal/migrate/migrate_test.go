@@ -177,7 +177,9 @@ resource "foreman_host" "twins" {
   interfaces_attributes { identifier = "eth0" }
   interfaces_attributes { identifier = "eth0" } # listed: two have this one
 }
-resource "foreman_katello_product" "os" { name = "os" } # listed: does not offer foreman_katello_product
+resource "foreman_katello_repository" "os" {
+  docker_tags_whitelist = "9" # listed: set the list include_tags
+}
 data "foreman_puppetclass" "ntp" { name = "ntp" }       # listed: does not offer foreman_puppetclass
 data "foreman_parameter" "p" { name = "p" }             # listed: Add the parameter's owner
 resource "foreman_templateinput" "i" {                  # listed: Add template_id
@@ -344,7 +346,8 @@ func TestBadInputWritesNothing(t *testing.T) {
 
 func TestTypesAreListedExactlyIfTheProviderLacksThem(t *testing.T) {
 	const common = "architecture computeprofile computeresource defaulttemplate domain environment global_parameter hostgroup httpproxy image jobtemplate " +
-		"katello_product media model operatingsystem parameter partitiontable provisioningtemplate smartproxy subnet templateinput user usergroup "
+		"katello_content_credential katello_content_view katello_lifecycle_environment katello_product katello_repository katello_sync_plan " +
+		"media model operatingsystem parameter partitiontable provisioningtemplate smartproxy subnet templateinput user usergroup "
 	w := acctest.NewWorkspace(t)
 	w.Write("")
 	result := acctest.StartCommand(t, w.Dir, w.Environment(), w.CLI.Path, "providers", "schema", "-json").Wait().Succeeded()

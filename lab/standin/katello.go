@@ -191,6 +191,9 @@ func (k *katelloKind) index(c *call) *reply {
 		return c.noOrganization()
 	}
 	rows := filtered(c.all(k.route), func(r *record) bool { return r.matchesColumns(columns) && (k.listed == nil || k.listed(c, r)) })
+	if k.route == viewVersions {
+		slices.Reverse(rows)
+	}
 	return c.katelloList(rows, k.searched)
 }
 
@@ -201,7 +204,8 @@ func (c *call) katelloList(rows []*record, searched []string) *reply {
 		total: len(rows),
 		known: func(field string) bool { return slices.Contains(searched, field) },
 		values: func(r *record) lookup {
-			return func(field string) []string { return searchValues(c.katelloView(r)[cmp.Or(field, "name")]) }
+			view := r.draft().columns.with(c.katelloView(r))
+			return func(field string) []string { return searchValues(view[cmp.Or(field, "name")]) }
 		},
 		view: c.katelloView,
 	}.serve(c)

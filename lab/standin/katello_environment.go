@@ -18,9 +18,12 @@ func init() {
 		collections: paths, members: paths, createdStatus: http.StatusOK, deleted: success(object{}),
 		fixed: words("label prior_id"), searched: words("id name label organization_id"), narrowed: words("library"),
 		view: func(c *call, r *record) object {
+			placed := filtered(c.where(viewEnvironments, "lifecycle_environment_id", r.id), func(each *record) bool {
+				return !c.related(each, "content_view_id").flag("default")
+			})
 			return c.columnsOf(r, "organization_id name label description library").with(object{
 				"prior": inBrief(c.related(r, "prior_id"), "id name"), "successor": inBrief(c.successor(r), "id name"),
-				"counts": object{"content_views": len(c.where(viewEnvironments, "lifecycle_environment_id", r.id))},
+				"counts": object{"content_views": len(placed)},
 			})
 		},
 	})

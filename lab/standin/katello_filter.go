@@ -41,7 +41,7 @@ func init() {
 			route: filterRules, name: "content_view_filter_rule", permission: contentViews,
 			columns: words("content_view_filter_id " + ruleColumns), readOnly: words("errata_id"), prepare: prepareRule, validate: validateRule,
 		},
-		collections: rules, members: rules, searched: words("name errata_id module_stream_id"),
+		collections: rules, members: rules, searched: words("id name errata_id module_stream_id"),
 		listed: func(c *call, r *record) bool {
 			return c.param("errata_id") == "" || c.param("errata_id") == r.text("errata_id")
 		},

@@ -160,6 +160,9 @@ func (c *call) contentLabel(root *record) string {
 func (c *call) repositoryView(r *record) object {
 	root := cmp.Or(c.related(r, "library_instance_id"), r)
 	view := c.columnsOf(root, rootColumns+" "+rootLists).with(c.columnsOf(r, "organization_id library_instance_id content_view_version_id"))
+	if view["os_versions"] == nil {
+		view["os_versions"] = []string{}
+	}
 	var versions []object
 	for _, copied := range c.copiesOf(r) {
 		if version := c.related(copied, "content_view_version_id"); copied.get("environment_id") == nil {

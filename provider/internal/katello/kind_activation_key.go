@@ -30,7 +30,7 @@ var activationKey = declare(record.Kind{
 	InOrganization: true,
 	Fields: []record.Field{
 		nameField("key").ValidatedBy(parseKeyName), descriptionField(),
-		record.Reference(viewID, "Its content view, if it has one only. The view must be in the environment: take both ids from a `foreman_katello_promotion`.").
+		record.Reference(viewID, "Its content view, if it has one only. Take both ids from a `foreman_katello_promotion`.").
 			ComputedKeepOnRemove().DerivedFrom(viewEnvironmentIDs).ReadBy(onlyViewEnvironment("content_view", viewID)),
 		record.Reference(environmentID, "That view's environment.").APIKey(keyEnvironment).
 			ComputedKeepOnRemove().DerivedFrom(viewEnvironmentIDs).ReadBy(onlyViewEnvironment("lifecycle_environment", keyEnvironment)),

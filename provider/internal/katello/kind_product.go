@@ -33,10 +33,10 @@ var product = declare(record.Kind{
 
 func credentialFields(note string) []record.Field {
 	return []record.Field{
-		record.Reference("gpg_key_id", "The content credential that signs its packages."+note).ComputedByOldProvider(),
-		record.Reference("ssl_ca_cert_id", "The content credential of the upstream server's CA."+note),
-		record.Reference("ssl_client_cert_id", "The content credential that is shown to the upstream server."+note),
-		record.Reference("ssl_client_key_id", "The content credential with that certificate's key."+note),
+		record.Reference("gpg_key_id", "The content credential that signs its packages."+note).Inherited(),
+		record.Reference("ssl_ca_cert_id", "The content credential of the upstream server's CA."+note).Inherited(),
+		record.Reference("ssl_client_cert_id", "The content credential that is shown to the upstream server."+note).Inherited(),
+		record.Reference("ssl_client_key_id", "The content credential with that certificate's key."+note).Inherited(),
 	}
 }
 

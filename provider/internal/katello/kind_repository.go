@@ -41,7 +41,7 @@ var repository = declare(record.Kind{
 		record.String("deb_architectures", "The Debian architectures, separated by spaces."),
 		record.String("docker_upstream_name", "The image's name in the upstream registry."),
 		record.Strings("include_tags", "The only container tags to sync. They may have wildcards.", shared.ParseWord),
-		record.Strings("exclude_tags", "Container tags not to sync. They may have wildcards.", shared.ParseWord),
+		record.Strings("exclude_tags", "Container tags not to sync. Katello starts with `*-source`.", shared.ParseWord).ComputedKeepOnRemove(),
 		record.ExactString("ansible_collection_requirements", "The `requirements.yml` that names the collections to sync."),
 	}, credentialFields(" A new repository gets its product's."), syncFields()),
 	Validate:     validateRepository,

@@ -65,6 +65,8 @@ type fieldSpec struct {
 	isBlock bool
 	// computedByOldProvider is set if terraform-coop/foreman stored the value even when it was not configured.
 	computedByOldProvider bool
+	// inherited is set if Foreman may have copied the value from another record.
+	inherited bool
 }
 
 func (s *fieldSpec) spec() *fieldSpec { return s }

@@ -61,6 +61,12 @@ func (f *Scalar[T]) ComputedByOldProvider() *Scalar[T] {
 	return f
 }
 
+// Inherited is for a value that Foreman may have copied from another record. Leaving it out after an import does not clear it.
+func (f *Scalar[T]) Inherited() *Scalar[T] {
+	f.inherited = true
+	return f.ComputedByOldProvider()
+}
+
 // Between limits a number.
 func (f *Scalar[T]) Between(least, most int64) *Scalar[T] {
 	f.intValidators = append(f.intValidators, int64validator.Between(least, most))

@@ -46,7 +46,7 @@ func (k *Kind) imported(ids Values, record foreman.Record) (state Values, adopte
 		state[name] = f.read(record, ids[name])
 		// A value at its default will probably stay unconfigured, so a later change in Foreman must not count as drift.
 		atDefault := f.spec().mode == shared.Optional && state.IsSet(name) && f.equal(state[name], nullOf(f))
-		if isCollection(f) || atDefault {
+		if isCollection(f) || atDefault || f.spec().inherited {
 			adopted = append(adopted, name)
 		}
 	}

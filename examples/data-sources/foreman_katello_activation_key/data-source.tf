@@ -1,0 +1,3 @@
+data "foreman_katello_activation_key" "web" {
+  name = "web"
+}

@@ -1,0 +1,3 @@
+data "foreman_katello_content_credential" "rocky" {
+  name = "Rocky 9"
+}

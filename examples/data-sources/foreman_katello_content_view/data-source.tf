@@ -1,0 +1,3 @@
+data "foreman_katello_content_view" "base" {
+  name = "Base"
+}

@@ -1,0 +1,3 @@
+data "foreman_katello_host_collection" "web" {
+  name = "Web"
+}

@@ -1,0 +1,3 @@
+data "foreman_katello_lifecycle_environment" "library" {
+  name = "Library"
+}

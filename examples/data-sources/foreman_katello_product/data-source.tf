@@ -1,0 +1,3 @@
+data "foreman_katello_product" "rocky" {
+  name = "Rocky"
+}

@@ -1,0 +1,3 @@
+data "foreman_katello_sync_plan" "nightly" {
+  name = "Nightly"
+}

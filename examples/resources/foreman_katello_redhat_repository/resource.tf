@@ -1,0 +1,5 @@
+resource "foreman_katello_redhat_repository" "baseos" {
+  content_label   = "rhel-9-for-x86_64-baseos-rpms"
+  releasever      = "9"
+  download_policy = "immediate"
+}
