@@ -69,7 +69,8 @@ func (l katelloLab) expectTasks(syncs, publishes, promotions int) {
 // versionIn is the number of a view's version in an environment, or "".
 func (l katelloLab) versionIn(view, environment string) string {
 	l.t.Helper()
-	found := l.get("content_views/%s/content_view_versions?environment_id=%s", l.rows("content_views")[view].Get("id"), l.rows("environments")[environment].Get("id"))
+	viewID, environmentID := l.rows("content_views")[view].Get("id"), l.rows("environments")[environment].Get("id")
+	found := l.get("content_views/%s/content_view_versions?environment_id=%s", viewID, environmentID)
 	for _, version := range found.Get("results").List() {
 		return version.Get("version").String()
 	}

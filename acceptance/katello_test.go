@@ -228,7 +228,8 @@ func TestAccKatelloDestroyLeavesOthersContentAlone(t *testing.T) {
 	l.create("repositories", `"name": "Theirs", "content_type": "file", "product_id": %s`, id("product.shared"))
 	publish(l.create("content_views", `"name": "Theirs", "repository_ids": [%s]`, id("repository.shared")))
 	l.create("content_views", `"name": "Whole", "composite": true, "component_ids": [%s]`, id("publication.part"))
-	l.runTask(fmt.Sprintf("content_view_versions/%s/promote", publish(id("content_view.os"))), fmt.Sprintf(`{"environment_ids": [%s]}`, id("lifecycle_environment.test")))
+	theirs := publish(id("content_view.os"))
+	l.runTask(fmt.Sprintf("content_view_versions/%s/promote", theirs), fmt.Sprintf(`{"environment_ids": [%s]}`, id("lifecycle_environment.test")))
 
 	l.ExpectNoWrites(func() {
 		w.Diagnostics("destroy").ExpectErrorCount(5).

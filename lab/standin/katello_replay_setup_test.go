@@ -123,7 +123,6 @@ func (r *katelloReplay) complete(c *call, added *record, row object) {
 	case "organizations":
 		for key, other := range maps.Clone(r.given) {
 			if other["name"] == "Library" || other["name"] == "Default Organization View" || other["name"] == "Default Organization View 1.0" {
-				other["library"], other["default"] = true, true
 				r.add(c, key)
 			}
 		}
@@ -137,12 +136,16 @@ func (r *katelloReplay) complete(c *call, added *record, row object) {
 			}
 		}
 	case lifecycles:
-		r.add(c, recordKey{lifecycles, asInt(asObject(row["successor"])["id"])})
+		added.set("library", added.label() == "Library")
+		if next := r.add(c, recordKey{lifecycles, asInt(asObject(row["successor"])["id"])}); next != nil {
+			next.set("prior_id", added.id)
+		}
 	case repositorySets:
 		added.set("path", row["contentUrl"])
 	case repositories:
 		added.set("environment_id", asInt(asObject(row["kt_environment"])["id"]))
 	case contentViews:
+		added.set("default", added.label() == "Default Organization View")
 		c.setLinks(added, repositories, asIDs(row["repository_ids"]))
 		for _, listed := range asObjects(row["repositories"]) {
 			if id := asInt(listed["id"]); r.add(c, recordKey{repositories, id}) == nil {

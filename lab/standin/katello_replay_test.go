@@ -19,7 +19,7 @@ var katelloRecordings = words(`activation_key content_credential content_view co
 	product repositories_role_deb repository repository_info repository_set repository_sync sync_plan`)
 
 // notReplayed are routes that the provider has no use for, and the stand-in lacks.
-var notReplayed = regexp.MustCompile(`/(package_groups|module_streams|errata|subscriptions|product_content|available_repositories|copy|add_subscriptions|remove_subscriptions)\b`)
+var notReplayed = regexp.MustCompile(`/(package_groups|module_streams|errata|\w*subscriptions|product_content|available_repositories|copy)\b`)
 
 // notCompared are keys whose values a server makes up, or that count what the recordings do not show.
 var notCompared = words("created_at updated_at started_at ended_at total per_page page sort search content_id current_request_id action humanized")
@@ -28,6 +28,7 @@ var notCompared = words("created_at updated_at started_at ended_at total per_pag
 var katelloDepartures = map[string][]string{
 	"content_view_filter_rule": {"filtered"},         // it has filters before a reply shows one
 	"repository":               {"repository_count"}, // as its product has a repository
+	"content_view_filter":      {"repository_count"}, // likewise
 	"repositories_role_deb":    {"download_policy"},  // Debian repositories had none in 3.17
 }
 
@@ -81,7 +82,10 @@ func routeOf(path string) (route string) {
 	return route
 }
 
-var rulePath = regexp.MustCompile(`(\d+)/rules(/\d+)?`)
+var (
+	rulePath   = regexp.MustCompile(`(\d+)/rules(/\d+)?`)
+	ruleSearch = regexp.MustCompile(`search=id%3D%22(\d+)%22`)
+)
 
 func (r *katelloReplay) play(s step) {
 	recorded := asObject(s.Response)
@@ -90,6 +94,9 @@ func (r *katelloReplay) play(s step) {
 	rule := rulePath.FindStringSubmatch(path)
 	if rule != nil && rule[2] != "" {
 		path = strings.Replace(path, rule[0], rule[1]+"/rules/"+r.rules[rule[1]+rule[2]], 1)
+	}
+	if searched := ruleSearch.FindStringSubmatch(path); rule != nil && searched != nil {
+		path = strings.Replace(path, searched[0], "search=id%3D"+r.rules[rule[1]+"/"+searched[1]], 1)
 	}
 	status, answer := r.send(s.Method, path, s.Request)
 	if status == http.StatusAccepted {

@@ -160,7 +160,7 @@ func (c *call) contentLabel(root *record) string {
 func (c *call) repositoryView(r *record) object {
 	root := cmp.Or(c.related(r, "library_instance_id"), r)
 	view := c.columnsOf(root, rootColumns+" "+rootLists).with(c.columnsOf(r, "organization_id library_instance_id content_view_version_id"))
-	if view["os_versions"] == nil {
+	if view["os_versions"] == nil && root.text("content_type") == "yum" {
 		view["os_versions"] = []string{}
 	}
 	var versions []object
