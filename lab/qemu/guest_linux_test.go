@@ -80,7 +80,8 @@ func newGuest(t *testing.T, firmware power.Firmware, foremanPort string) *guest 
 
 // bootSector is a program that writes diskGreeting to the serial port and halts.
 func bootSector() string {
-	code := []byte{0xba, 0xf8, 0x03} // mov dx, 0x3f8
+	// The BIOS writes the rest of its own text from a timer.
+	code := []byte{0xfa, 0xba, 0xf8, 0x03} // cli; mov dx, 0x3f8
 	for _, letter := range []byte(diskGreeting) {
 		code = append(code, 0xb0, letter, 0xee) // mov al, letter; out dx, al
 	}
