@@ -24,6 +24,7 @@ var referenceWaves = [][]string{
 	nil,
 	{"defaulttemplate", "host", "realm", "subnet", "templateinput", "usergroup"},
 	{"build_token", "host_ready", "power_state", "reboot", "registered_host", "registration_command"},
+	{"disk_wipe"},
 	// With a second of either, Foreman no longer has a default for new records.
 	{"location", "organization"},
 }
@@ -97,6 +98,7 @@ func (l hostLab) joinExamples(files []string) string {
 	}
 	return strings.NewReplacer(
 		"tcp_port = 22", "tcp_address = var.machines.node02.health_address, tcp_port = var.machines.node02.health_port",
+		`allow_erase = "S4711"`, "allow_erase = var.machines.node02.serial",
 		"libvirt_domain.web01.id", "terraform_data.web01.id",
 		`"1.14.1"`, `"2.4.1"`, // the lab's BIOS
 	).Replace(text)

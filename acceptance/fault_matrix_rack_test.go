@@ -74,6 +74,8 @@ type faultRack struct {
 	installs  int // that each machine is to end with
 	scenario  faultScenario
 	hooks     hooks
+	// wipeSystem is the operating system that boots the wipe script.
+	wipeSystem int64
 
 	mu       sync.Mutex
 	sent     []faultTarget
@@ -128,6 +130,9 @@ func newFaultRack(t *testing.T, scenario faultScenario, cases []faultCase) *faul
 		}
 	}
 	r.workspace = r.Workspace(config.String())
+	if scenario == diskWipe {
+		r.declareWipes(config)
+	}
 	if scenario == reinstall || scenario == rollingUpgrade {
 		r.Tap.Inject(r.finishPolledInstalls)
 		r.workspace.Apply()
@@ -162,6 +167,7 @@ func (r *faultRack) finishPolledInstalls(request fault.Request) fault.Fault {
 		for id := range strings.SplitSeq(ids[1], ",") {
 			if m := r.machineOfHost(strings.TrimSpace(id)); m != nil {
 				m.FinishInstall()
+				m.FinishWipe()
 			}
 		}
 	}
@@ -309,6 +315,9 @@ func (r *faultRack) run() (unsent []faultCase) {
 		if r.isArmed(m) {
 			armed = append(armed, m)
 		}
+		if r.isArmedToInstall(m) {
+			r.fail(m, "is left armed to install", first)
+		}
 		if m.ending == killed {
 			continue
 		}
@@ -335,7 +344,7 @@ func (r *faultRack) run() (unsent []faultCase) {
 			r.fail(m, problem, first, second)
 		}
 	}
-	if !r.t.Failed() {
+	if !r.t.Failed() && r.scenario != diskWipe {
 		second.Succeeded()
 	}
 	return unsent
@@ -356,6 +365,9 @@ func (r *faultRack) isArmed(m *faultMachine) bool {
 }
 
 func (r *faultRack) problemOf(m *faultMachine) string {
+	if r.scenario == diskWipe {
+		return r.wipeProblemOf(m)
+	}
 	started, finished := r.Log.Count(m.Name, machine.InstallStarted), r.Log.Count(m.Name, machine.InstallFinished)
 	addresses := r.workspace.Addresses()
 	switch {

@@ -17,7 +17,7 @@ import (
 // one apply carries many machines, each with a fault of its own.
 func TestAccFaultMatrix(t *testing.T) {
 	t.Parallel()
-	for _, scenario := range []faultScenario{firstInstall, reinstall, rollingUpgrade, biosAndInstall} {
+	for _, scenario := range []faultScenario{firstInstall, reinstall, rollingUpgrade, biosAndInstall, diskWipe} {
 		t.Run(string(scenario), func(t *testing.T) {
 			t.Parallel()
 			targets := cleanRequests(t, scenario)
@@ -26,8 +26,8 @@ func TestAccFaultMatrix(t *testing.T) {
 			if !acctest.Soaking() {
 				// The plan of a rolling upgrade adds little to that of a reinstall.
 				cases = slices.DeleteFunc(cases, func(c faultCase) bool { return scenario == rollingUpgrade && c.inPlan })
-				// What is new in an install with BIOS settings are its writes.
-				cases = slices.DeleteFunc(cases, func(c faultCase) bool { return scenario == biosAndInstall && !c.write })
+				// What is new in an install with BIOS settings, or in a wipe, are its writes.
+				cases = slices.DeleteFunc(cases, func(c faultCase) bool { return (scenario == biosAndInstall || scenario == diskWipe) && !c.write })
 				cases = sampleFaultCases(cases)
 			}
 			chosen := len(cases)
@@ -53,6 +53,8 @@ const (
 	rollingUpgrade faultScenario = "rolling upgrade"
 	// biosAndInstall is a first install that follows a foreman_bios, on Redfish BMCs with and without jobs.
 	biosAndInstall faultScenario = "BIOS settings and install"
+	// diskWipe must leave exactly one wipe, and no install.
+	diskWipe faultScenario = "wipe"
 )
 
 // faultTarget is one request of a clean run.
@@ -115,7 +117,8 @@ func cleanRequests(t *testing.T, scenario faultScenario) []faultTarget {
 		target.inPlan = index < inPlan
 		toForeman := strings.Contains(target.signature, " /api/")
 		// Foreman is sent the same for every BMC, and how often it is polled is a matter of speed.
-		if !toForeman || target.bmc == overRedfishSessions && (!target.shared || target.nth == 0) {
+		erasesByBMC := scenario == diskWipe && target.bmc == overRedfish && !target.shared
+		if !toForeman || erasesByBMC || target.bmc == overRedfishSessions && (!target.shared || target.nth == 0) {
 			targets = append(targets, target)
 		}
 	}

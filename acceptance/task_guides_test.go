@@ -141,11 +141,12 @@ func (r *guideRack) runFromCI(t *testing.T) {
 }
 
 func (r *guideRack) retire(t *testing.T) {
+	r.w.CopyModule("modules/wipe", "../../modules/wipe")
 	g := r.open(t, "retiring", "node02", "db02")
-	g.run()
-	g.run().Expect("db02", "4 destroyed")
+	g.run().Expect("ERASES every disk of host db02")
+	g.run().Expect("3 destroyed")
 	r.expectHosts(map[string]bool{"node01": true, "db02": false, "node03": true})
-	if node := r.Node("node02"); node.IsOn() || !node.HasData() {
+	if node := r.Node("node02"); node.IsOn() || node.HasData() {
 		t.Errorf("the machine is on: %t, and has its data: %t", node.IsOn(), node.HasData())
 	}
 }

@@ -27,6 +27,7 @@ import (
 	"terraform-provider-foreman/provider/internal/machine"
 	"terraform-provider-foreman/provider/internal/registration"
 	"terraform-provider-foreman/provider/internal/shared"
+	"terraform-provider-foreman/provider/internal/wipe"
 )
 
 // New returns the provider's constructor.
@@ -74,7 +75,7 @@ func (p *foremanProvider) Resources(context.Context) []func() resource.Resource 
 	return append(slices.Concat(catalog.Resources(), katello.Resources()),
 		host.NewResource,
 		build.NewTokenResource, build.NewReadyResource,
-		machine.NewPowerStateResource, machine.NewRebootResource, hardware.NewBIOSResource,
+		machine.NewPowerStateResource, machine.NewRebootResource, hardware.NewBIOSResource, wipe.NewResource,
 		registration.NewHostResource, registration.NewCommandResource,
 	)
 }

@@ -9,6 +9,7 @@ def effect:
   | if $change.after_unknown.disruption? == true then
       {
         foreman_build_token: "erase a machine in use",
+        foreman_disk_wipe: "erase every disk of a machine",
         foreman_reboot: "restart a machine",
         foreman_power_state: "turn a machine off, or start an armed one",
         foreman_registered_host: "delete the record of \($change.before.fqdn)"

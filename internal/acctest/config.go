@@ -38,12 +38,12 @@ type Host struct {
 	// MAC, if set, gives the host one interface, eno1.
 	MAC       string
 	Arguments string
-	// BMCAddress, if set, and BMCArguments make the bmc argument of the token, the power state and the reboot.
+	// BMCAddress, if set, and BMCArguments make the bmc argument of the token, the power state, the reboot and the wipe.
 	BMCAddress, BMCArguments string
 	// Release, if set, is the token's trigger.
 	Release string
 
-	Token, Wait, Power, Reboot Resource
+	Token, Wait, Power, Reboot, Wipe Resource
 }
 
 // Resource is one of the optional resources of a Host. The zero value is not declared.
@@ -143,7 +143,8 @@ func (h *Host) blocks(shared string) string {
 		h.Token.block("foreman_build_token", h.Key, hostID, bmc, triggers) +
 		h.Wait.block("foreman_host_ready", h.Key, hostID, buildID) +
 		h.Power.block("foreman_power_state", h.Key, installedHostID, bmc) +
-		h.Reboot.block("foreman_reboot", h.Key, installedHostID, bmc)
+		h.Reboot.block("foreman_reboot", h.Key, installedHostID, bmc) +
+		h.Wipe.block("foreman_disk_wipe", h.Key, hostID, bmc)
 }
 
 func (r Resource) block(resourceType, hostKey string, generated ...string) string {

@@ -155,6 +155,12 @@ func (w *Workspace) CopyExampleFrom(checkout, folder string) {
 	}
 }
 
+// CopyModule copies a module of the checkout, such as "modules/wipe", to a folder of the workspace. Run("get") once the configuration calls it.
+func (w *Workspace) CopyModule(module, folder string) {
+	w.t.Helper()
+	w.copyModule(RepoPath(w.t, module), filepath.Join(w.Dir, folder))
+}
+
 // copyModule leaves behind the state and variables of whoever tried the example by hand.
 func (w *Workspace) copyModule(from, to string) (callsModules bool) {
 	w.t.Helper()

@@ -3,6 +3,7 @@ package hosts
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"terraform-provider-foreman/foreman"
 )
@@ -37,4 +38,28 @@ func (c *Client) SetBuild(ctx context.Context, id foreman.ID, build bool, conten
 		return BuildChange{}, fmt.Errorf("%w: build mode is unchanged", foreman.ErrIgnored)
 	}
 	return change, nil
+}
+
+// RestoreSystem writes the operating system, medium and partition table of content, blank or not. The request
+// also disarms the host, so that it cannot change what a host is armed with, however late it arrives.
+func (c *Client) RestoreSystem(ctx context.Context, id foreman.ID, content Content) error {
+	fields := []ContentField{OperatingSystem, Medium, PartitionTable}
+	body := foreman.HostFields{"build": false, string(OperatingSystem): nil, string(Medium): nil, string(PartitionTable): nil}
+	maps.Copy(body, content.Only(fields...).body())
+	var host *foreman.Host
+	isRestored := func() bool { return len(content.Only(fields...).MissingFrom(ContentOf(host))) == 0 && !host.Build }
+	err := c.write(ctx, checkedWrite{
+		send: func() (err error) {
+			host, err = c.updateFields(ctx, id, body)
+			return err
+		},
+		tookEffect: func() (done bool, err error) {
+			host, err = c.Host(ctx, id)
+			return err == nil && isRestored(), err
+		},
+	})
+	if err == nil && !isRestored() {
+		return fmt.Errorf("%w: the operating system is unchanged", foreman.ErrIgnored)
+	}
+	return err
 }

@@ -21,7 +21,7 @@ func (op *operation) adopt(ctx context.Context, buildID string) error {
 	}
 	op.marker = &marker.Marker{
 		Version: 1, BuildID: buildID, Triggers: op.Triggers, Phase: marker.Adopted,
-		InstalledAt: op.host.InstalledAt.Time, InUse: true, Machine: op.machineToStore(),
+		InstalledAt: op.host.InstalledAt.Time, InUse: true, Machine: op.machineToStore(), Wipe: op.marker.PastWipe(op.host),
 	}
 	op.notes = append(op.notes, Alerts(op.host)...)
 	return op.writeMarker(ctx)

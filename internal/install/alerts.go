@@ -22,6 +22,8 @@ func Alerts(host *foreman.Host) []Note {
 	last, _ := marker.On(host) // the token reports an unreadable one
 	note := func(summary, detail string) []Note { return []Note{{fmt.Sprintf(summary, host.Name), detail}} }
 	switch {
+	case last.IsWipe() && (!host.Build || marker.IsArmedForWipe(host)):
+		return wipeAlerts(host, last)
 	case host.Build && host.BuildStatus == foreman.StatusTokenExpired:
 		return note("Host %s is still armed, and its build token has expired",
 			"The install did not finish in time. Look at the machine's console, then "+howToStop+". "+armedRisk+" "+howToRetry)

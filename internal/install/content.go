@@ -13,6 +13,7 @@ import (
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
+	"terraform-provider-foreman/internal/marker"
 )
 
 // Declaration is what the configuration of a foreman_host says about its install.
@@ -82,7 +83,7 @@ func (d Declaration) resolve(ctx context.Context, source groupSource, record *fo
 	}
 	found.unknown = fieldsWhere(isUnknown)
 	known := fieldsWhere(func(field hosts.ContentField) bool { return !isUnknown(field) })
-	return content{values.Or(hosts.ContentOf(record).Only(known...)), found}, nil
+	return content{values.Or(hosts.ContentOf(marker.WithoutWipe(record)).Only(known...)), found}, nil
 }
 
 // refreshContent returns what the apply needs to know about the install of a host that this run has planned. last may be nil.
@@ -99,7 +100,7 @@ func (in *Installer) refreshContent(ctx context.Context, host *foreman.Host, las
 	// An imported value that is the group's counts as inherited from then on.
 	// A group that cannot be read does not fail the refresh: the plan of an install reads it again.
 	if current, err := inherit(ctx, in.recentGroup, host.HostgroupID, declaration.Imported); err == nil {
-		record := hosts.ContentOf(host)
+		record := hosts.ContentOf(marker.WithoutWipe(host))
 		declaration = declaration.inheriting(fieldsWhere(func(field hosts.ContentField) bool {
 			return !record.Has(field) || record.Only(field) == current.supplied.Only(field)
 		}))

@@ -37,6 +37,10 @@ func (op *operation) stateHoldsTriggers() bool {
 // markerHoldsTriggers reports whether Foreman shows that nothing is left to do for these triggers.
 func (op *operation) markerHoldsTriggers() bool {
 	last := op.marker
+	// A token that has only lost its state must not record the machine as in use again.
+	if op.RecordOnly && !op.stateHoldsTriggers() && last.IsWipe() && last.Wipe.Follows == op.Triggers {
+		return true
+	}
 	if last == nil || last.Triggers != op.Triggers {
 		return false
 	}
@@ -51,6 +55,8 @@ func (op *operation) decide(ctx context.Context) (decision, error) {
 		return decision{action: keepMarker}, nil
 	case op.stateHoldsTriggers():
 		return decision{action: keepState}, nil
+	case marker.IsArmedForWipe(op.host):
+		return decision{}, RefuseDuringWipe(op.host, SettingHost)
 	case op.RecordOnly:
 		return decision{action: recordOnly}, nil
 	case op.host.ProvisionMethod == foreman.ProvisionImage:
@@ -165,7 +171,7 @@ func (op *operation) isRepair() bool {
 
 func (op *operation) reinstalledByAnother() bool {
 	last := op.marker
-	if last == nil || op.isRepair() || last.Triggers == op.prior.Triggers || last.Triggers == op.Triggers {
+	if last == nil || last.IsWipe() || op.isRepair() || last.Triggers == op.prior.Triggers || last.Triggers == op.Triggers {
 		return false
 	}
 	return last.Phase == marker.Booted || last.Phase == marker.Claimed && last.ReportedBack(op.host)

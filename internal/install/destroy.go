@@ -49,7 +49,7 @@ func (in *Installer) Destroy(ctx context.Context, request Request) ([]Note, erro
 // hasWorkOnDestroy reports whether there may be a build to disarm, or an ISO to eject.
 func (op *operation) hasWorkOnDestroy() bool {
 	last := op.lastBuild()
-	if last == nil || !op.sameRecord || op.isTakenOver(last) {
+	if last == nil || last.IsWipe() || !op.sameRecord || op.isTakenOver(last) {
 		return false
 	}
 	// Another token has armed the host, for someone to boot.

@@ -35,7 +35,7 @@ func (op *operation) whyInUse(ctx context.Context) (string, error) {
 	if use := marker.UseWith(op.host, last); use != "" {
 		return use, nil
 	}
-	if op.prior != nil && (op.prior.Installed || !op.priorLeftBlank(last)) {
+	if op.prior != nil && !op.isWiped(last) && (op.prior.Installed || !op.priorLeftBlank(last)) {
 		return "this token has installed or adopted it before", nil
 	}
 
@@ -87,7 +87,8 @@ func (op *operation) explainsMachine(last *marker.Marker) bool {
 		return false
 	}
 	// A claim that never started the machine passes on what the build before it explained.
-	return last.Status(op.host) == marker.StatusFailed || last.Power == power.On || !last.InstalledAt.IsZero()
+	afterWipe := last.Wipe != nil && last.InstalledAt.Equal(last.Wipe.Erased.InstalledAt)
+	return last.Status(op.host) == marker.StatusFailed || last.Power == power.On || !last.InstalledAt.IsZero() && !afterWipe
 }
 
 // isMachineOf is false if anything shows that a marker was written for other hardware.
@@ -107,18 +108,21 @@ func (op *operation) useInOtherRecords(ctx context.Context) (string, error) {
 		// Hypervisors give the MACs of destroyed VMs to new ones.
 		machine = marker.Machine{VM: machine.VM}
 	}
-	if use, err := op.Records.UseByOthers(ctx, machine, op.host.ID); use != "" || err != nil {
+	use, err := op.Records.UseByOthers(ctx, machine, op.host.ID)
+	use = op.unlessWiped(ctx, machine, use)
+	if use != "" || err != nil {
 		return use, err
 	}
 	var factsErr error
 	if !createdHere {
-		hasFacts, err := op.Foreman.HasFacts(ctx, op.host.ID)
+		hasFacts, err := marker.HasFacts(ctx, op.Foreman, op.host.ID, op.lastBuild())
 		if hasFacts {
 			return "Foreman has facts from it", nil
 		}
 		factsErr = needsPermission("view_facts", err)
 	}
-	use, err := op.Records.UseInHistory(ctx, machine)
+	use, err = op.Records.UseInHistory(ctx, machine)
+	use = op.unlessWiped(ctx, machine, use)
 	if edit, planned := op.Hosts.editOf(op.host.ID); planned && use == "" && err == nil {
 		use, err = op.useBeforeEdit(ctx, edit)
 	}
@@ -146,7 +150,7 @@ func (op *operation) installedSystem(ctx context.Context) (string, error) {
 		}
 		return "", &unreadableEvidence{"Apply again once the BMC answers that request.", err}
 	}
-	if entry == "" {
+	if entry == "" || op.wipeLeftEntry(ctx, entry) {
 		return "", nil
 	}
 	return fmt.Sprintf("its firmware has the boot entry %q, of an installed system", entry), nil

@@ -37,6 +37,9 @@ type operation struct {
 	content content
 	system  *foreman.OperatingSystem
 
+	// wipe is nil unless the build that is to be claimed is a wipe.
+	wipe *marker.Wipe
+
 	opened  bool
 	machine *machine.Machine // nil for a machine with no power control
 	// staged is set by checkBIOS.

@@ -96,6 +96,9 @@ func (op *operation) announce(d decision) {
 	case d.installs() && d.inUse != "":
 		op.note("This apply ERASES and reinstalls host "+name,
 			fmt.Sprintf("The machine is in use (%s), and %s gives consent.", d.inUse, d.consent)+op.whichMachine()+op.describeContent())
+	case d.installs() && op.isWiped(op.marker):
+		op.note("This apply installs host "+name+", and overwrites its disks",
+			"The machine has been wiped, and nothing shows a use since."+op.whichMachine()+op.describeContent())
 	case d.installs() && op.prior != nil:
 		op.note("This apply installs host "+name+" again, and overwrites its disks",
 			"Its first install did not succeed."+op.whichMachine()+op.describeContent())
@@ -185,6 +188,8 @@ func (op *operation) announceKeptState() {
 		op.note("Host "+name+" has lost its "+hosts.BuildMarker+" parameter",
 			"Another client has deleted it, so only this state knows what was installed. Nothing is installed because of that. "+
 				"The token's next update, such as an edit of its timeouts, puts it back.")
+	case op.marker.IsWipe():
+		op.note("Host "+name+" has had a wipe since this token installed it", "Nothing is installed because of that. To install the machine, change triggers.")
 	case op.marker.CarriedOut(op.host):
 		op.note("Host "+name+" was last installed or adopted for other triggers",
 			"This state is out of date, or another configuration manages the host too. Nothing is installed because of that. "+

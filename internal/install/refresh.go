@@ -43,7 +43,7 @@ func (in *Installer) Refresh(ctx context.Context, prior PriorState, rollout Roll
 	}
 	switch {
 	case last == nil:
-	case last.BuildID != prior.BuildID:
+	case last.BuildID != prior.BuildID || last.IsWipe():
 		build.Status = marker.StatusSuperseded
 	default:
 		last.CompleteFrom(prior.Marker)

@@ -70,6 +70,9 @@ func (op *operation) install(ctx context.Context, d decision) error {
 }
 
 func (op *operation) failure(err error, consequence string) error {
+	if op.wipe != nil {
+		return &Failure{"Cannot wipe host " + op.host.Name, err, consequence}
+	}
 	return &Failure{"Cannot install host " + op.host.Name, err, consequence}
 }
 
@@ -87,6 +90,10 @@ func (op *operation) claim(ctx context.Context, d decision) error {
 		Version: 1, BuildID: newBuildID(), Triggers: op.Triggers, Phase: marker.Claimed, Start: marker.StartPending,
 		InstalledAt: op.host.InstalledAt.Time, InUse: d.inUse != "", Consent: d.consent,
 		ClaimedAt: time.Now().UTC().Truncate(time.Millisecond), Group: op.Rollout.Group, ISO: op.Boot == BootISO, Machine: op.machineToStore(),
+	}
+	claim.Wipe = op.marker.PastWipe(op.host)
+	if op.wipe != nil {
+		claim.BuildID, claim.Wipe = op.wipe.ID, op.wipe
 	}
 	if op.machine != nil {
 		claim.Power = op.machine.Power
@@ -285,7 +292,7 @@ func (op *operation) noteBooted(ctx context.Context, write func(context.Context)
 	defer cancel()
 	op.marker.Phase, op.marker.Token = marker.Booted, marker.DigestOf(op.host.Token)
 	op.poller.track(op.host.ID, op.marker.ClaimedAt)
-	if err := write(writing); err != nil {
+	if err := write(writing); err != nil && op.wipe == nil {
 		op.note("Host "+op.host.Name+" is installing, but Foreman could not be told",
 			"The state records it, so it is not started again. The error: "+err.Error())
 	}

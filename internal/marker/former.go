@@ -52,6 +52,9 @@ func KeepMACs(ctx context.Context, client *hosts.Client, host *foreman.Host, lea
 // KeepUse is called before a record is deleted. If the audits would not show that its
 // machine is in use, it adds a parameter that they will keep.
 func KeepUse(ctx context.Context, client *hosts.Client, host *foreman.Host) error {
+	if last, _ := On(host); last.Erased() != nil {
+		return keepUseAfterWipe(ctx, client, host, *last)
+	}
 	audited := host.Clone()
 	audited.LastReport, audited.LastFacts = foreman.Time{}, foreman.Time{}
 	if Use(audited) != "" || len(MACsOf(host)) == 0 {

@@ -20,6 +20,13 @@ func Use(host *foreman.Host) string {
 
 // UseWith is Use with the marker given, for a record that has lost its own. The marker may be nil.
 func UseWith(host *foreman.Host, last *Marker) string {
+	if last != nil && last.Wipe != nil {
+		return last.useAfterWipe(host)
+	}
+	return useOfRecord(host, last)
+}
+
+func useOfRecord(host *foreman.Host, last *Marker) string {
 	_, hadOtherMACs := host.Parameter(formerParameter)
 	switch {
 	case !host.LastReport.IsZero():

@@ -88,6 +88,7 @@ const (
 	NoConsent        Consent = ""
 	ConsentErase     Consent = "if_in_use"
 	ConsentReinstall Consent = "allow_reinstall"
+	ConsentWipe      Consent = "allow_erase"
 )
 
 // Marker is Foreman's record of the latest build that a token asked for. Through
@@ -122,6 +123,8 @@ type Marker struct {
 	ISO bool `json:"iso,omitempty"`
 	// UsualBoot is the device that the BMC had for every boot before this build, by the BMC's name for it.
 	UsualBoot string `json:"usual_boot,omitempty"`
+	// Wipe is this build, or the last wipe before it.
+	Wipe *Wipe `json:"wipe,omitempty"`
 
 	Machine
 }

@@ -134,13 +134,17 @@ func (r *Records) find(ctx context.Context, terms []foreman.HostTerm, read func(
 
 // UseByOthers is Use for the live records that name a machine, except the one with the id own.
 func (r *Records) UseByOthers(ctx context.Context, machine Machine, own foreman.ID) (string, error) {
-	others, err := r.Others(ctx, machine, own)
+	history := &History{machine: machine}
+	err := r.addOthers(ctx, history, own)
+	return history.Use(), err
+}
+
+func (r *Records) addOthers(ctx context.Context, history *History, own foreman.ID) error {
+	others, err := r.Others(ctx, history.machine, own)
 	for _, other := range others {
-		if use := Use(other); use != "" {
-			return fmt.Sprintf("host %s (id %d) is a record of the same machine, and %s", other.Name, other.ID, use), nil
-		}
+		history.add(other, "host %s (id %d) is a record of the same machine, and %s")
 	}
-	return "", err
+	return err
 }
 
 // UseInHistory is Use for the deleted records that named a machine. Its error wraps
@@ -155,9 +159,18 @@ func (r *Records) UseInOwnHistory(ctx context.Context, host *foreman.Host) (stri
 }
 
 func (r *Records) useInAudits(ctx context.Context, machine Machine, counts func(foreman.ID) bool) (string, error) {
+	history := &History{machine: machine}
+	if err := r.addAudits(ctx, history, counts); err != nil {
+		return "", err
+	}
+	return history.Use(), nil
+}
+
+func (r *Records) addAudits(ctx context.Context, history *History, counts func(foreman.ID) bool) error {
+	machine := history.machine
 	found, err := r.deleted.find(ctx, machine.searchTexts())
 	if err != nil {
-		return "", fmt.Errorf("searching Foreman's audits for deleted records of its machine: %w", err)
+		return fmt.Errorf("searching Foreman's audits for deleted records of its machine: %w", err)
 	}
 	for _, remains := range found {
 		host := remains.Host
@@ -168,26 +181,24 @@ func (r *Records) useInAudits(ctx context.Context, machine Machine, counts func(
 			continue
 		}
 		if remains.Deleted {
-			if use := Use(host); use != "" {
-				return fmt.Sprintf("it was host %s (id %d), whose record has been deleted, and %s", host.Name, host.ID, use), nil
-			}
+			history.add(host, "it was host %s (id %d), whose record has been deleted, and %s")
 			continue
 		}
 		// Only an interface or a marker was deleted, so the rest is still on the record.
 		rest, err := r.client.RecentHost(ctx, host.ID)
 		if err != nil && !errors.Is(err, foreman.ErrNotFound) {
-			return "", err
+			return err
 		}
 		if err == nil {
 			whole := rest.Clone()
 			whole.Parameters = slices.Concat(rest.Parameters, host.Parameters)
 			host = whole
 		}
-		if use := Use(host); use != "" && (named || machine.IsIn(host)) {
-			return fmt.Sprintf("host %s (id %d) was a record of it, and %s", host.Name, host.ID, use), nil
+		if named || machine.IsIn(host) {
+			history.add(host, "host %s (id %d) was a record of it, and %s")
 		}
 	}
-	return "", nil
+	return nil
 }
 
 // StartedAlone reports whether a build reported back after its machine was the only one that had been

@@ -60,10 +60,14 @@ func TurnOn(host *foreman.Host) *Turn {
 
 // HasFailed reports whether the turn failed, and the host has not been installed again since. The turn may be nil.
 func (t *Turn) HasFailed(host *foreman.Host) bool {
-	if t == nil || t.Failure == nil || host.InstalledAt.After(t.Failure.InstalledAt) {
+	if t == nil || t.Failure == nil {
 		return false
 	}
+	// The report of a wipe is not an install.
 	last, _ := On(host)
+	if last.IsWipe() || host.InstalledAt.After(t.Failure.InstalledAt) {
+		return last.IsWipe()
+	}
 	return last == nil || last.BuildID == t.Failure.BuildID || last.Phase == Adopted || !last.CarriedOut(host)
 }
 

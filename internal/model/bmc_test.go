@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"terraform-provider-foreman/lab/fault"
@@ -19,6 +20,8 @@ const (
 	powerOn         = "on"
 	forceOff        = "off"
 	softOff         = "soft"
+	readDrives      = "drives"
+	eraseDrive      = "erase-"
 	setBoot         = "boot"
 )
 
@@ -51,6 +54,28 @@ var _ power.BootEntryReader = redfishBMC{}
 func (b redfishBMC) InstalledSystem(ctx context.Context) (name string, err error) {
 	err = b.ask(ctx, fault.Request{Path: readBootEntries}, nil, func(*operation, bool) { name = b.node.BootEntry() })
 	return name, err
+}
+
+func (b redfishBMC) ErasableDrives(ctx context.Context) (drives []power.ErasableDrive, err error) {
+	err = b.ask(ctx, fault.Request{Path: readDrives}, nil, func(*operation, bool) {
+		for index := range machine.Drives {
+			drives = append(drives, power.ErasableDrive{Drive: power.Drive{ID: strconv.Itoa(index)}})
+		}
+	})
+	return drives, err
+}
+
+// EraseDrive loses the task of a command that the BMC drops.
+func (b redfishBMC) EraseDrive(ctx context.Context, drive power.ErasableDrive) error {
+	erased := false
+	err := b.ask(ctx, fault.Request{Path: eraseDrive + drive.ID, Write: true}, func(op *operation) {
+		b.p.w.eraseDrive(op, b.node, must(strconv.Atoi(drive.ID)))
+		erased = true
+	}, nil)
+	if err == nil && !erased {
+		return errors.New("the task was lost")
+	}
+	return err
 }
 
 func (w *world) silence(ctx context.Context) (err error) {

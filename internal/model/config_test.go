@@ -22,12 +22,13 @@ const (
 	hostType   = "foreman_host"
 	biosType   = "foreman_bios"
 	tokenType  = "foreman_build_token"
+	wipeType   = "foreman_disk_wipe"
 	readyType  = "foreman_host_ready"
 	rebootType = "foreman_reboot"
 	powerType  = "foreman_power_state"
 )
 
-var resourceTypes = []string{hostType, biosType, tokenType, readyType, rebootType, powerType}
+var resourceTypes = []string{hostType, biosType, tokenType, wipeType, readyType, rebootType, powerType}
 
 // row is one line of an inventory.
 type row struct {
@@ -57,6 +58,7 @@ type row struct {
 	power  string
 	// bios is the value of the one BIOS attribute, or empty for no foreman_bios.
 	bios string
+	wipe wipe
 }
 
 func (r row) String() string {
@@ -71,6 +73,9 @@ func (r row) String() string {
 		if !slices.Contains([]string{"", "0", "false"}, setting.value) {
 			parts = append(parts, setting.name+"="+setting.value)
 		}
+	}
+	if r.wipe.ticket != 0 {
+		parts = append(parts, fmt.Sprintf("wipe=%+v", r.wipe))
 	}
 	return "{" + strings.Join(parts, " ") + "}"
 }
@@ -112,8 +117,14 @@ func (c config) addresses(index int) []address {
 		key = strconv.Itoa(len(slices.DeleteFunc(slices.Clone(c.rows[:index]), func(other row) bool { return other.block != r.block })))
 	}
 	all := []address{{r.block, key, hostType, ""}}
-	if r.block != clones {
+	if r.block != clones && !r.wipe.retired {
 		all = append(all, address{r.block, key, tokenType, r.tokenLabel})
+	}
+	if r.wipe.ticket != 0 {
+		all = append(all, address{r.block, key, wipeType, r.tokenLabel})
+	}
+	if r.wipe.retired {
+		return all
 	}
 	if r.block != clones && r.waits {
 		all = append(all, address{r.block, key, readyType, ""})
@@ -146,6 +157,8 @@ func (c config) arguments(r row, kind string, host, token object) object {
 		return arguments
 	case biosType:
 		return object{"host_id": host["id"], "bmc": r.bmc(), "attributes": object{profile: r.bios}}
+	case wipeType:
+		return c.wipeArguments(r, host)
 	case readyType:
 		return object{"host_id": host["id"], "build_id": token["id"], "timeouts": object{"create": "20s", "update": "20s"}}
 	case rebootType:

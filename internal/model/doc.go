@@ -14,6 +14,7 @@
 // host gets the next turn, so such a history is played several times before it counts as passed in a replay.
 //
 // Another one in seven has BIOS settings, with the rules of bios_test.go. -model.bios plays only those.
+// And one retires machines, with those of rules_wipe_test.go. -model.wipes plays only those.
 //
 // What no reading of Foreman or a BMC could show is listed in evidence_test.go.
 package model

@@ -5,7 +5,7 @@ import "slices"
 // The provider is not blamed for data that no reading of Foreman or of a BMC could have shown. That is the data of a machine
 //
 //   - that is off, or whose BMC the row does not name,
-//   - whose firmware lists no boot entry, as over IPMI or after a swap of the board,
+//   - whose firmware lists no boot entry, as over IPMI or after a swap of the board, or only the one that a wipe left,
 //   - and of whose system this Foreman has never heard, under a MAC that it still has or on the same record.
 //
 // Foreman hears of a system by an install that reports back or that a token may have started, by facts, or from a token that finds it.
@@ -56,7 +56,7 @@ func (op *operation) signOfData(n *node, r *record) string {
 		return "Foreman did not make the VM for this record"
 	case reaches && (op.foundOn || n.on && op.started != n):
 		return "it was on"
-	case reaches && n.redfish && n.BootEntry() != "":
+	case reaches && n.redfish && n.BootEntry() != "" && !n.keptEntry:
 		return "it has a boot entry"
 	default:
 		return ""

@@ -83,6 +83,9 @@ func drawHistory(seed uint64) history {
 	if isClusterSeed(seed) {
 		return drawClusterHistory(seed)
 	}
+	if isWipeSeed(seed) {
+		return drawWipeHistory(seed)
+	}
 	r := rand.New(rand.NewPCG(seed, 2))
 	h := history{seed: seed}
 	add := func(m move) { h.steps = append(h.steps, step{move: m, seed: r.Uint64()}) }
@@ -132,7 +135,7 @@ func drawMove(r *rand.Rand, moves []move) move {
 
 func (h history) play(t *testing.T, how settings) (w *world) {
 	synctest.Test(t, func(*testing.T) {
-		w = &world{settings: how, seen: map[milestone]int{}}
+		w = &world{settings: how, seen: map[milestone]int{}, retires: isWipeSeed(h.seed)}
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if r := rand.New(rand.NewPCG(h.seed, 3)); isClusterSeed(h.seed) {

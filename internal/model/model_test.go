@@ -23,6 +23,7 @@ var (
 	exceptFlag   = flag.String("model.except", "", "pass over the kinds of failure that match this regular expression")
 	clustersFlag = flag.Bool("model.clusters", false, "play only the histories of rollouts")
 	biosFlag     = flag.Bool("model.bios", false, "play only the histories with BIOS settings")
+	wipesFlag    = flag.Bool("model.wipes", false, "play only the histories with wipes")
 	requestsFlag = flag.Bool("model.requests", false, "print each request, and each message in full")
 )
 
@@ -57,6 +58,9 @@ const (
 	settingsBeforeInstall milestone = "BIOS settings before an install"
 	settingsByRestart     milestone = "BIOS settings applied by a restart"
 
+	wipes             milestone = "wipes"
+	installsAfterWipe milestone = "installs after a wipe"
+
 	parallelTurns   milestone = "turns at once"
 	failedTurns     milestone = "failed turns"
 	failedDrains    milestone = "failed drains"
@@ -66,10 +70,10 @@ const (
 )
 
 var (
-	sampleMilestones = []milestone{refusedPlans, savedPlans, installs, erasuresWithConsent, adoptions, kills, races, resumedTurns, settingsBeforeInstall}
+	sampleMilestones = []milestone{refusedPlans, savedPlans, installs, erasuresWithConsent, adoptions, kills, races, resumedTurns, settingsBeforeInstall, wipes}
 	soakMilestones   = []milestone{
 		imports, resumedInstalls, failedBoots, restarts, overlaps, appliesDuringLateArm, parallelTurns, failedTurns, failedDrains, repairs, skippedFailures,
-		stagedSettings, settingsByRestart,
+		stagedSettings, settingsByRestart, installsAfterWipe,
 	}
 )
 
@@ -157,7 +161,7 @@ func (s *search) take() (seed uint64, more bool) {
 	if s.seen[steps] >= s.wanted || len(s.failed) > 0 && !*surveyFlag {
 		return 0, false
 	}
-	for *clustersFlag && !isClusterSeed(s.next) || *biosFlag && !*clustersFlag && !isBIOSSeed(s.next) {
+	for *clustersFlag && !isClusterSeed(s.next) || *biosFlag && !*clustersFlag && !isBIOSSeed(s.next) || *wipesFlag && !isWipeSeed(s.next) {
 		s.next += 2
 	}
 	s.next += 2

@@ -39,6 +39,13 @@ type node struct {
 	data     int
 	hasData  bool
 	evidence []evidence
+
+	// script is not nil while the wipe script runs.
+	script *int
+	// wipedFor has the value of data at the start of each wipe.
+	wipedFor map[string]int
+	// keptEntry is true once a wipe has left a boot entry, which a later system of the same name shares.
+	keptEntry bool
 }
 
 func (w *world) newBoard() machine.Board {
@@ -133,6 +140,7 @@ func (w *world) observe(op *operation) {
 		case !installing:
 			n.install = nil
 		}
+		w.observeWipe(n)
 		if n.HasData() != n.hasData {
 			n.hasData, n.evidence = n.HasData(), nil
 			n.data++
@@ -151,6 +159,7 @@ func (w *world) noteInstall(n *node) {
 	w.seen[installs]++
 	install, how := r.arming, w.fate
 	n.install = install
+	w.require(!install.forWipe, "rule 1: a host that a wipe has armed is installed", "%s", n.Name)
 	if install.wish != nil {
 		install.wish.startedOn = n
 	}

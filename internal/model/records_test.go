@@ -30,6 +30,8 @@ type server struct {
 	seed    standin.Seed
 	vmSeed  standin.VMSeed
 	records []*record
+	// wipeSystem is zero outside a history with wipes.
+	wipeSystem int64
 }
 
 // record follows one host of a Foreman, also after it is deleted.
@@ -47,6 +49,7 @@ type record struct {
 	owners map[*workspace]bool
 
 	arming *arming
+	order  *wipeOrder
 	// wish is what the build marker was last written for, and names is the machine that it surely identifies.
 	wish  *wish
 	names *node
@@ -69,6 +72,7 @@ type arming struct {
 	mayHaveStarted bool
 	// booted is true only in the first case.
 	booted   bool
+	forWipe  bool
 	exposure *exposure
 }
 
@@ -92,6 +96,9 @@ func (w *world) foreman(index int) *server {
 	s.seed = must(s.SeedLab())
 	s.vmSeed = must(s.SeedVMs())
 	w.foremans = append(w.foremans, s)
+	if w.retires {
+		s.addWipeSystem()
+	}
 	for number := range 2 * index {
 		s.addRecord(fmt.Sprint("stranger", number+1), fmt.Sprintf("02:ff:00:00:00:%02d", number+1))
 	}
@@ -110,6 +117,13 @@ func (s *server) admin(method, path, body string) *httptest.ResponseRecorder {
 	reply := s.w.serve(s, nil, request, body)
 	s.w.require(reply.Code < http.StatusInternalServerError, "Foreman is damaged", "%s %s gives %d %s", method, path, reply.Code, reply.Body)
 	return reply
+}
+
+func decodeReply[Value any](reply *httptest.ResponseRecorder) (value Value) {
+	if err := json.Unmarshal(reply.Body.Bytes(), &value); err != nil || reply.Code >= http.StatusMultipleChoices {
+		panic(reply.Body.String())
+	}
+	return value
 }
 
 func (s *server) recordWhere(matches func(*record) bool) *record {

@@ -161,7 +161,7 @@ func (op *operation) means(n *node) bool {
 	if n.isVM {
 		return op.p.planned.isRowOf(r, n)
 	}
-	return r.about == n || r.mac == n.MAC || r.serial == n.Serial
+	return r.about == n || r.mac == n.MAC || r.serial == n.Serial || op.kind == wipeType && r.wipe.serial == n.Serial
 }
 
 func (w *world) judgePowerLoss(op *operation, n *node) {

@@ -51,6 +51,8 @@ func (w *world) judgeOutcome(op *operation, succeeded bool) {
 	switch {
 	case op.applies(hostType) && succeeded && op.prior == nil:
 		w.judgeOwnership(op, r)
+	case op.applies(wipeType):
+		w.judgeWipeOutcome(op, r, succeeded, armed)
 	case op.applies(tokenType) && succeeded:
 		w.judgeTokenSuccess(op, r)
 	case w.racing:

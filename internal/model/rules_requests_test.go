@@ -78,8 +78,9 @@ func (w *world) judgeArm(op *operation, target *record) {
 	if op.applies(hostType) && op.row.block == clones {
 		return
 	}
-	w.require(op.applies(tokenType), "rule 1: something other than a token arms a host", "%s", op)
-	if !op.applies(tokenType) || target == nil {
+	mayArm := op.applies(tokenType) || op.applies(wipeType)
+	w.require(mayArm, "rule 1: something other than a token or a wipe arms a host", "%s", op)
+	if !mayArm || target == nil {
 		return
 	}
 	w.require(!w.armInFlight(target), "rule 8: two arms are in flight", "%s", op)
@@ -87,7 +88,11 @@ func (w *world) judgeArm(op *operation, target *record) {
 	if n := op.reaches(); op.row.boot != "none" {
 		w.require(n != nil && op.p.read[n] && (n.isVM || op.p.identified[n]), "rule 5: a host is armed before its machine is checked", "%s", op)
 	}
-	w.judgeInstall(op, target)
+	if op.applies(wipeType) {
+		w.judgeWipe(op, target)
+	} else {
+		w.judgeInstall(op, target)
+	}
 	w.judgeBIOSArm(op)
 	op.sentArm = true
 }
@@ -95,13 +100,14 @@ func (w *world) judgeArm(op *operation, target *record) {
 func (w *world) judgeCommand(op *operation, request fault.Request, command string) {
 	r, n := op.record, op.reaches()
 	isToken := op.applies(tokenType)
-	mayPower := isToken || op.applies(powerType) || op.applies(rebootType)
+	isWipe := op.applies(wipeType)
+	mayPower := isToken || isWipe || op.applies(powerType) || op.applies(rebootType)
 	w.require(op.applies(biosType) == (command == stageBIOS), "rule 1: foreman_bios does more than stage settings, or another resource stages them", "%s", op)
 	w.require(mayPower || op.applies(biosType), "rule 1: a resource that may not sends a power or boot command", "%s", op)
 	if r == nil || n == nil {
 		return
 	}
-	w.require(isToken || op.applies(biosType) || !r.armed, "rule 1: a power state or a reboot acts on an armed host", "%s", op)
+	w.require(isToken || isWipe || op.applies(biosType) || !r.armed, "rule 1: a power state or a reboot acts on an armed host", "%s", op)
 	w.require(!isToken || op.row.boot != "none", `rule 1: a token with boot = "none" sends a command`, "%s", op)
 	w.require(n.isVM || op.p.identified[n], "rule 5: a machine gets a command before it is checked", "%s", op)
 	w.require(op.p.read[n], "rule 7: a machine gets a command while its power is not known", "%s", op)
@@ -121,6 +127,8 @@ func (w *world) judgeCommand(op *operation, request fault.Request, command strin
 	op.mayHaveStarted = op.mayHaveStarted || command == powerOn
 
 	switch {
+	case isWipe:
+		w.judgeWipeCommand(op, r, command)
 	case op.applies(rebootType) && !op.began:
 		op.began = true
 		// A plan cannot name a host that is still to be made.
@@ -184,6 +192,9 @@ func (w *world) noteParameter(op *operation, r *record, body string) {
 	if strings.Contains(body, rebootMarker) && op.applies(rebootType) && r.restarted != op.row.kernel {
 		r.restarted = 0
 	}
+	if strings.Contains(body, `"`+buildMarker+`"`) && op.applies(wipeType) {
+		w.noteWipeMarker(op, r, body)
+	}
 	if !strings.Contains(body, `"`+buildMarker+`"`) || !op.applies(tokenType) {
 		return
 	}
@@ -209,7 +220,7 @@ func (w *world) noteParameter(op *operation, r *record, body string) {
 }
 
 func (w *world) noteArmed(op *operation, r *record) {
-	r.arming = &arming{record: r}
+	r.arming = &arming{record: r, forWipe: op.applies(wipeType)}
 	if len(r.reports) > 0 {
 		r.reports[len(r.reports)-1] = true
 	}

@@ -31,6 +31,9 @@ type world struct {
 	// parallelism is the CLI's. It is zero outside a cluster, where one resource is applied at a time.
 	parallelism int
 	releases    int
+	// retires is true in a history with wipes, whose triggers tickets counts.
+	retires bool
+	tickets int
 
 	// fate is how the installs end that start now.
 	fate     fate

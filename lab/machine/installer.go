@@ -19,10 +19,18 @@ type Foreman struct {
 // A provisioning template tells the installer where to report back.
 var builtLink = regexp.MustCompile(`/unattended/built(?:\?token=([0-9a-f-]+))?`)
 
-func (f Foreman) fetchToken(ctx context.Context, mac string) (token string, armed bool) {
+// fetchTemplate returns "" unless the MAC's host is armed.
+func (f Foreman) fetchTemplate(ctx context.Context, mac string) string {
 	template, ok := f.call(ctx, http.MethodGet, "provision", url.Values{"mac": {mac}}, "")
+	if !ok {
+		return ""
+	}
+	return template
+}
+
+func tokenIn(template string) (token string, armed bool) {
 	link := builtLink.FindStringSubmatch(template)
-	if !ok || link == nil {
+	if link == nil {
 		return "", false
 	}
 	return link[1], true
@@ -78,6 +86,7 @@ func (m *Machine) abortInstall() {
 		m.install.timer.Stop()
 	}
 	m.install = nil
+	m.abortWipe()
 }
 
 func (m *Machine) finishInstall(ending *install) {

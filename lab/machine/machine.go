@@ -71,6 +71,10 @@ type Machine struct {
 	firmware       firmware
 	bios           biosState
 
+	wipe                *wipe
+	erasedDrives        [Drives]bool
+	seenOn, offOnceSeen bool
+
 	phase            Phase
 	phaseTimer       *time.Timer
 	unbootable       bool
@@ -84,7 +88,13 @@ func New(config Config) *Machine { return &Machine{Config: config, data: config.
 func (m *Machine) IsOn() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.on
+	on := m.on
+	m.seenOn = on
+	if m.offOnceSeen {
+		m.offOnceSeen = false
+		m.beginOff()
+	}
+	return on
 }
 
 // PowerOn starts a machine that is off. What it boots is decided on return.
@@ -197,7 +207,7 @@ func (m *Machine) beginOff() {
 }
 
 func (m *Machine) cutPower() {
-	m.on, m.pendingOff = false, nil
+	m.on, m.seenOn, m.offOnceSeen, m.pendingOff = false, false, false, nil
 	m.interrupt()
 	m.Log.add(m.Name, PowerOff)
 }
@@ -224,7 +234,11 @@ func (m *Machine) boot() {
 		m.bootDisk()
 		return
 	}
-	token, armed := m.Foreman.fetchToken(context.Background(), m.MAC)
+	template := m.Foreman.fetchTemplate(context.Background(), m.MAC)
+	if m.runWipeScript(template) {
+		return
+	}
+	token, armed := tokenIn(template)
 	if !armed {
 		m.bootDisk()
 		return

@@ -37,6 +37,8 @@ type guest struct {
 	machine *machine.Machine
 	// disks are QEMU's arguments for the guest's drives. A test may replace them before the first boot.
 	disks []string
+	// serial is what the guest's firmware shows. The BMC always reports guestSerial.
+	serial string
 
 	mu       sync.Mutex
 	process  *exec.Cmd
@@ -52,7 +54,7 @@ func newGuest(t *testing.T, firmware power.Firmware, foremanPort string) *guest 
 	if _, err := os.Stat(ovmf); err != nil && firmware == power.UEFI {
 		acctest.SkipForMissingTool(t, "UEFI firmware for QEMU is missing: install it (apt-get install ovmf)")
 	}
-	g := &guest{t: t, dir: t.TempDir(), firmware: firmware, machine: machine.New(machine.Config{Name: "guest", Serial: guestSerial})}
+	g := &guest{t: t, dir: t.TempDir(), firmware: firmware, serial: guestSerial, machine: machine.New(machine.Config{Name: "guest", Serial: guestSerial})}
 	g.disks = []string{"-drive", "if=none,id=disk,format=raw,readonly=on,file=disk.img", "-device", "virtio-blk-pci,drive=disk,bootindex=1"}
 	if firmware == power.UEFI {
 		g.disks[1] = "if=none,id=disk,format=raw,readonly=on,file=fat:esp"
@@ -103,7 +105,7 @@ func (g *guest) arguments() []string {
 		nic += ",bootindex=0"
 	}
 	return append(arguments,
-		"-accel", "tcg", "-m", "256", "-nodefaults", "-display", "none", "-boot", "strict=on", "-smbios", "type=1,serial="+guestSerial,
+		"-accel", "tcg", "-m", "256", "-nodefaults", "-display", "none", "-boot", "strict=on", "-smbios", "type=1,serial="+g.serial,
 		// A restart ends QEMU too, so that the next boot has no one-time device. The monitor tells it from a power-off.
 		"-no-reboot", "-chardev", "socket,id=monitor,fd=3", "-mon", "monitor,mode=control",
 		// Without graphics, the BIOS copies its screen to the serial port.

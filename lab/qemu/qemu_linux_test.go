@@ -71,6 +71,8 @@ type rig struct {
 	guest          *guest
 	workspace      *acctest.Workspace
 	callsFromGuest func() []string
+	// routes is all that the guest can reach.
+	routes *http.ServeMux
 }
 
 func startRig(t *testing.T, firmware power.Firmware, template string) rig {
@@ -79,7 +81,8 @@ func startRig(t *testing.T, firmware power.Firmware, template string) rig {
 	l := acctest.StartLab(t, testlab.Options{})
 	addTemplate(l, "iPXE", template)
 	l.Admin.Put("/api/settings/unattended_url", fields{"setting": fields{"value": "http://" + foremanInGuest}})
-	port, callsFromGuest := openToGuest(t, l)
+	routes := http.NewServeMux()
+	port, callsFromGuest := openToGuest(t, l, routes)
 	guest := newGuest(t, firmware, port)
 	bmc, err := ipmisim.Start(ipmisim.Config{
 		Machine: guest.machine, Chassis: guest, Username: testlab.BMCUsername, Password: testlab.BMCPassword, Dir: t.TempDir(),
@@ -90,7 +93,7 @@ func startRig(t *testing.T, firmware power.Firmware, template string) rig {
 	w := l.Workspace(configuration)
 	w.Set("mac", guestMAC)
 	w.Set("bmc_address", bmc.Address())
-	return rig{l, guest, w, callsFromGuest}
+	return rig{l, guest, w, callsFromGuest, routes}
 }
 
 // askingInstaller stops at a menu, which it draws by moving the cursor, with the build token in its title.
@@ -142,7 +145,7 @@ type fields = map[string]any
 // addTemplate gives the lab's operating system a default template of a kind that it has none of.
 func addTemplate(l *acctest.Lab, kindName, script string) {
 	system := l.Seed().OperatingSystemID
-	kind := l.Admin.Get("/api/template_kinds?per_page=all").Get("results").By("name")[kindName].Get("id").Int()
+	kind := l.Admin.Get("/api/template_kinds?per_page=100").Get("results").By("name")[kindName].Get("id").Int()
 	template := l.Admin.Post("/api/provisioning_templates", fields{"provisioning_template": fields{
 		"name": "Guest " + kindName, "template": script, "template_kind_id": kind, "operatingsystem_ids": []int{system},
 	}})
@@ -153,12 +156,11 @@ func addTemplate(l *acctest.Lab, kindName, script string) {
 
 // openToGuest gives Foreman a port that only the guest uses, and records what arrives there.
 // The port also serves the guest's Linux, as a mirror would.
-func openToGuest(t *testing.T, l *acctest.Lab) (port string, calls func() []string) {
+func openToGuest(t *testing.T, l *acctest.Lab, routes *http.ServeMux) (port string, calls func() []string) {
 	var (
 		mu   sync.Mutex
 		seen []string
 	)
-	routes := http.NewServeMux()
 	if medium := os.Getenv(mediumVariable); medium != "" {
 		routes.Handle("/medium/", http.StripPrefix("/medium", http.FileServer(http.Dir(medium))))
 	}

@@ -25,10 +25,10 @@ func (b builder) addParts(at string, system object) {
 	controller := at + "/Storage/RAID1"
 	var drives []object
 	for _, bay := range []string{"0", "1"} {
-		drives = append(drives, b.add(controller+"/Drives/"+bay, object{
+		drives = append(drives, b.add(controller+"/Drives/"+bay, b.addErase(controller+"/Drives/"+bay, object{
 			"Model": "Lab SSD", "SerialNumber": "D-" + bay, "MediaType": "SSD", "Protocol": "SAS", "Revision": "1.2",
 			"CapacityBytes": capacity, "Status": healthy(),
-		}))
+		}, bay == "1")))
 	}
 	mirror := b.add(controller+"/Volumes/1", object{"RAIDType": "RAID1", "CapacityBytes": capacity, "Links": object{"Drives": drives}, "Status": healthy()})
 	system["Storage"] = b.collection(at+"/Storage", b.add(controller, object{

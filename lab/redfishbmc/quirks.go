@@ -83,6 +83,9 @@ type Quirks struct {
 	HangsOnRestart   bool     // ignores resets after a ForceRestart (Lenovo SR675)
 	Tasks            Tasks
 
+	// Drives.
+	LastDriveCannotErase bool // has no SecureErase action, as a member of a volume on iLO 6 (tree)
+
 	// Virtual media.
 	Media                 MediaPlace    // (tree)
 	MediaByPatch          bool          // drives have no actions, and need Inserted (Lenovo) (tree)
@@ -138,6 +141,7 @@ const (
 	TaskMonitor  Tasks = iota + 1 // Location names a monitor, which answers 202 and then 204
 	TaskResource                  // the body is a task, whose TaskState changes
 	TaskFails                     // the task ends in Exception, with nothing done
+	TaskLost                      // the task is gone at its second reading, with nothing done
 )
 
 // MediaPlace is where the virtual drives are linked.

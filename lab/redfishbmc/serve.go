@@ -233,6 +233,9 @@ func (b *BMC) post(r request) response {
 			return b.runAction(drive.eject(r.body))
 		}
 	}
+	if reply, isErase := b.eraseDrive(r); isErase {
+		return reply
+	}
 	if b.resources[r.path] != nil {
 		return notAllowed
 	}

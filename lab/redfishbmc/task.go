@@ -51,6 +51,8 @@ func (t *task) read(kind Tasks) response {
 		return response{status: http.StatusAccepted}
 	case t.reads == 1:
 		return t.show(http.StatusOK, "Running")
+	case kind == TaskLost:
+		return notFound
 	case kind == TaskFails:
 		return t.show(http.StatusOK, "Exception", object{"MessageId": "Base.1.12.InternalError", "Message": "The power supply did not respond."})
 	case t.reads == 2:

@@ -18,6 +18,7 @@ locals {
       "${name} has no host group. Set hostgroup or hostgroup_id, for it or for the rack.",
       !(machine.adopt && (contains(var.erase, name) || local.own[name].if_in_use == "erase")) ? "" :
       "${name} is to be both adopted and erased. Choose one.",
+      !machine.retire || machine.bmc.serial != null ? "" : "${name} is to be retired and has no serial, which is the consent to erase it.",
       machine.power != "unmanaged" || local.own[name].power_on_destroy == null ? "" : "${name} has power_on_destroy, which needs power.",
     ])
   }

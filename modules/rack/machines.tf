@@ -45,7 +45,7 @@ module "machine_settings" {
   source  = "./settings"
   typed   = var.machines
   written = var.machines
-  lists   = { adopt = var.adopt, erase = var.erase, reinstall = var.reinstall }
+  lists   = { adopt = var.adopt, erase = var.erase, reinstall = var.reinstall, retire = keys(var.retire) }
 }
 
 locals {
@@ -81,9 +81,10 @@ locals {
 
   machines = {
     for name, machine in local.overlaid : name => merge(machine, {
-      name  = name
-      mac   = local.addresses[name].mac
-      adopt = contains(var.adopt, name)
+      name   = name
+      mac    = local.addresses[name].mac
+      adopt  = contains(var.adopt, name)
+      retire = contains(keys(var.retire), name)
 
       hostgroup_id    = local.own[name].hostgroup_id != null || machine.hostgroup == null ? machine.hostgroup_id : local.groups[machine.hostgroup].id
       parameters      = merge(local.rack.parameters, local.own[name].parameters)

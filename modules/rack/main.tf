@@ -23,7 +23,7 @@ locals {
 
 module "ready" {
   source   = "./ready"
-  for_each = toset([for name, machine in local.machines : name if machine.power != "unmanaged"])
+  for_each = toset([for name, machine in local.machines : name if machine.power != "unmanaged" && !machine.retire])
   machine  = local.machines[each.key]
   wait     = local.builds[each.key].wait
 }
@@ -31,6 +31,13 @@ module "ready" {
 # A count on the power state in ./ready would change its address, so the machines that have none wait here.
 module "wait" {
   source   = "./wait"
-  for_each = toset([for name, machine in local.machines : name if machine.power == "unmanaged"])
+  for_each = toset([for name, machine in local.machines : name if machine.power == "unmanaged" && !machine.retire])
   wait     = local.builds[each.key].wait
+}
+
+module "retire" {
+  source   = "./retire"
+  for_each = var.retire
+  machine  = local.machines[each.key]
+  wipe     = { host_id = local.builds[each.key].host_id, ticket = each.value, operatingsystem_id = var.wipe_operatingsystem_id }
 }

@@ -10,7 +10,7 @@ output "machines" {
       release     = machine.release
     }
   }
-  depends_on = [module.ready, module.wait]
+  depends_on = [module.ready, module.wait, module.retire]
 }
 
 output "bmcs" {

@@ -36,6 +36,19 @@ variable "erase" {
   nullable    = false
 }
 
+variable "retire" {
+  description = "The machines whose disks are erased now, each with a ticket or any other text that is new for it. Each needs its serial."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+}
+
+variable "wipe_operatingsystem_id" {
+  description = "The output of modules/wipe, which retire boots. Without it each machine's BMC must erase the drives, over Redfish."
+  type        = number
+  default     = null
+}
+
 variable "adopt" {
   description = "The names of the machines that join the rack as they are. While one is listed, its interfaces and power are left alone unless declared."
   type        = set(string)

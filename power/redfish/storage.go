@@ -24,6 +24,9 @@ type disk struct {
 	part
 	Model, SerialNumber, MediaType, Protocol, Revision string
 	CapacityBytes                                      int64
+	Actions                                            struct {
+		Erase common.ActionTarget `json:"#Drive.SecureErase"`
+	}
 
 	controller string
 }
@@ -71,13 +74,17 @@ func (c *controller) listDrives(ctx context.Context, parts *systemParts) ([]powe
 	}
 	drives := []power.Drive{}
 	for _, d := range disks {
-		drives = append(drives, power.Drive{
-			ID: d.id(), Controller: d.controller, Name: power.CleanField(d.Name.Text), Model: power.CleanField(d.Model),
-			Serial: power.CleanField(d.SerialNumber), MediaType: d.MediaType, Protocol: d.Protocol, Firmware: cleanVersion(d.Revision),
-			CapacityBytes: d.CapacityBytes, Health: d.Status.health(),
-		})
+		drives = append(drives, d.asDrive())
 	}
 	return drives, nil
+}
+
+func (d *disk) asDrive() power.Drive {
+	return power.Drive{
+		ID: d.id(), Controller: d.controller, Name: power.CleanField(d.Name.Text), Model: power.CleanField(d.Model),
+		Serial: power.CleanField(d.SerialNumber), MediaType: d.MediaType, Protocol: d.Protocol, Firmware: cleanVersion(d.Revision),
+		CapacityBytes: d.CapacityBytes, Health: d.Status.health(),
+	}
 }
 
 type simpleStorage struct {

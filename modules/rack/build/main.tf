@@ -50,6 +50,9 @@ locals {
   })
 
   timeouts = var.machine.timeouts
+
+  # A count would change the token's address, so a retired machine keeps it. It then follows no release, and takes no turn.
+  retire = var.machine.retire
 }
 
 resource "foreman_host" "node" {
@@ -128,23 +131,23 @@ resource "foreman_build_token" "node" {
 
   host_id         = foreman_host.node.id
   bmc             = var.machine.bmc
-  triggers        = var.machine.triggers
+  triggers        = local.retire ? { retired = "true" } : var.machine.triggers
   allow_reinstall = var.machine.allow_reinstall
   if_in_use       = var.machine.if_in_use
   adopt           = var.machine.adopt ? true : null
-  record_only     = var.machine.record_only
+  record_only     = local.retire ? true : var.machine.record_only
   boot            = var.machine.boot
   boot_mode       = var.machine.boot_mode
   iso_url         = var.machine.iso_url
   shutdown        = var.machine.shutdown
   grace_period    = var.machine.grace_period
   console         = var.machine.console
-  rollout         = var.machine.rollout
-  before_install  = var.machine.before_install
-  after_install   = var.machine.after_install
+  rollout         = local.retire ? null : var.machine.rollout
+  before_install  = local.retire ? null : var.machine.before_install
+  after_install   = local.retire ? null : var.machine.after_install
 
   # A token with a check waits for it. Outside a turn the wait does that, so that the whole rack boots at once.
-  healthy  = var.machine.takes_turn ? var.machine.healthy : null
+  healthy  = var.machine.takes_turn && !local.retire ? var.machine.healthy : null
   timeouts = local.timeouts.build == null ? null : { for operation in ["create", "update", "delete"] : operation => local.timeouts.build }
 }
 

@@ -106,7 +106,7 @@ func checkDefaultTemplate(ctx context.Context, client *foreman.Client, planned r
 		return err
 	}
 	id := planned.ID("provisioningtemplate_id")
-	if slices.ContainsFunc(system.Templates, func(template foreman.Ref) bool { return template.ID == id }) {
+	if slices.ContainsFunc(system.Templates, func(template foreman.TemplateRef) bool { return template.ID == id }) {
 		return nil
 	}
 	return shared.WithNextStep(fmt.Errorf("template %d is not linked to %s, so Foreman would never use it", id, system.Title),

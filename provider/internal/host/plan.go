@@ -51,6 +51,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 		r.announceReplacedRecord(ctx, c, client)
 	default:
 		c.validateUpdate()
+		r.refuseEditDuringWipe(ctx, c, client)
 		c.warnOfUpdate()
 		c.warnOfUpdateInBuildMode(ctx, client)
 		r.planEdit(ctx, c, client)

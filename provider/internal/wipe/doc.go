@@ -1,0 +1,2 @@
+// Package wipe has foreman_disk_wipe.
+package wipe
