@@ -95,7 +95,7 @@ func TestAccKatelloExamplesAreAppliedEditedAndDestroyed(t *testing.T) {
 func TestAccKatelloIsImportedAndLookedUp(t *testing.T) {
 	l := startKatelloLab(t, testlab.Options{Katello: "4.16.0", Empty: true})
 	l.importManifest()
-	config := l.replaced(l.examples("resources"), `download_policy = "immediate"`, "")
+	config := l.examples("resources")
 	w := l.exampleWorkspace(config)
 	// Each create has its reply lost.
 	l.Tap.Inject(func(request fault.Request) fault.Fault {
@@ -106,6 +106,11 @@ func TestAccKatelloIsImportedAndLookedUp(t *testing.T) {
 	})
 	w.Apply()
 	l.Tap.Inject(nil)
+	l.rows("repositories")["RHEL 9 BaseOS RPMs 9"].Get("download_policy").Expect("immediate")
+	view := l.rows("content_views")["Base"].Get("id")
+	filter := func() acctest.JSON {
+		return l.get("content_views/%s/filters", view).Get("results").By("name")["No debug kernels"]
+	}
 
 	imports := map[string]string{
 		"content_credential.rocky": "Rocky 9", "content_credential.mirror_key": "Mirror client key", "sync_plan.nightly": "Nightly", "product.rocky": "rocky",
@@ -133,6 +138,13 @@ func TestAccKatelloIsImportedAndLookedUp(t *testing.T) {
 		l.get("content_view_filters").Get("results").List()[0].Get("name"))
 	w.Resource("data.foreman_katello_activation_key.web").Get("content_view_environment_ids").
 		Expect(fmt.Sprintf("[%s]", w.Resource("foreman_katello_promotion.production").Get("content_view_environment_id")))
+
+	// A rule that someone adds to a declared filter is drift. Their own filter is not.
+	l.create(fmt.Sprintf("content_view_filters/%s/rules", filter().Get("id")), `"name": "theirs"`)
+	l.create(fmt.Sprintf("content_views/%s/filters", view), `"name": "Theirs", "type": "rpm"`)
+	w.Apply().Expect("0 added, 1 changed")
+	expectNames(t, filter().Get("rules"), "kernel-debug*")
+	expectNames(t, l.get("content_views/%s/filters", view).Get("results"), "Errata after the freeze", "No debug kernels", "Theirs")
 
 	if l.actionExamples() != "" {
 		w.Apply("-invoke=action.foreman_katello_sync.baseos").Expect("Synchronize repository 'BaseOS'", "100%")
@@ -278,4 +290,47 @@ func TestAccKatelloRefusesBadInputAtPlanTime(t *testing.T) {
 		resource "foreman_katello_sync" "a" { repository_id = 1 }`)
 	w.Diagnostics("plan").ExpectErrorCount(2).
 		ExpectError("foreman_katello_product needs the katello plugin").ExpectError("foreman_katello_sync needs the katello plugin")
+}
+
+func TestAccKatelloPathsAndKeysChangeInPlace(t *testing.T) {
+	l := startKatelloLab(t, testlab.Options{Katello: "4.21.0", Empty: true})
+	const live = `
+		resource "foreman_katello_lifecycle_environment" "live" {
+		  name     = "Live"
+		  prior_id = foreman_katello_lifecycle_environment.%s.id
+		}
+		resource "foreman_katello_activation_key" "key" {
+		  name = "key"
+		  %s
+		}
+		%s`
+	const staging = `
+		resource "foreman_katello_lifecycle_environment" "staging" {
+		  name     = "Staging"
+		  prior_id = foreman_katello_lifecycle_environment.test.id
+		}`
+	views := func() acctest.JSON { return l.rows("activation_keys")["key"].Get("content_view_environments") }
+	w := l.Workspace(katelloPipeline + fmt.Sprintf(live, "test", "content_view_id = 1\nlifecycle_environment_id = 1", ""))
+	w.Apply()
+	id := l.rows("environments")["Live"].Get("id")
+
+	const both = "content_view_environment_ids = [foreman_katello_promotion.test.content_view_environment_id, 1]"
+	w.Write(katelloPipeline + fmt.Sprintf(live, "staging", both, staging))
+	w.Apply()
+	l.get("environments/%s", id).Get("prior", "name").Expect("Staging")
+	views().List()[0].Get("label").Expect("Test/OS")
+	views().List()[1].Get("label").Expect("Library")
+
+	w.Write(katelloPipeline + fmt.Sprintf(live, "test", "content_view_environment_ids = []", ""))
+	w.Apply()
+	l.get("environments/%s", id).Get("prior", "name").Expect("Test")
+	views().Expect("[]")
+
+	w.Write(l.replaced(katelloPipeline+fmt.Sprintf(live, "test", "content_view_id = 1\nlifecycle_environment_id = 2", ""),
+		"prior_id = foreman_katello_lifecycle_environment.test.id", "prior_id = 1"))
+	l.ExpectNoWrites(func() { w.ApplyFails("cannot move an environment", "view 1 is not in lifecycle environment 2") })
+
+	old := acctest.StartOtherForeman(t, testlab.Options{Katello: "4.14.0", Empty: true})
+	old.Workspace("resource \"foreman_katello_activation_key\" \"key\" {\nname = \"key\"\ncontent_view_environment_ids = [1]\n}").
+		PlanFails("needs Katello 4.15")
 }

@@ -34,6 +34,23 @@ type RepositorySet struct {
 	// ID is Candlepin's, which is text.
 	ID      string `json:"id"`
 	Product Ref    `json:"product"`
+	// Enabled are the repositories that have been made from it.
+	Enabled []struct {
+		ID         ID     `json:"id"`
+		Arch       string `json:"arch"`
+		Releasever string `json:"releasever"`
+	} `json:"repositories"`
+}
+
+// EnabledAs returns the repository with those substitutions, or zero.
+func (s RepositorySet) EnabledAs(substitutions Record) ID {
+	for _, each := range s.Enabled {
+		arch := Member[string](substitutions, "basearch")
+		if each.Releasever == Member[string](substitutions, "releasever") && (arch == "" || each.Arch == arch) {
+			return each.ID
+		}
+	}
+	return 0
 }
 
 // RepositorySets lists an organization's sets with a content label: one for each product that has it.

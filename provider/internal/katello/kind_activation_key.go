@@ -47,7 +47,14 @@ var activationKey = declare(record.Kind{
 		record.String("purpose_role", "The host's system purpose role."),
 		record.String("purpose_usage", "The host's system purpose usage."),
 	},
-	Validate:    validateActivationKey,
+	Validate: validateActivationKey,
+	CheckPlan: func(ctx context.Context, client *foreman.Client, config, _ record.Values, diags *diag.Diagnostics) {
+		katello, _ := client.Plugin(ctx, foreman.Katello) // without its version, the read-back decides
+		if !config[viewEnvironmentIDs].IsNull() && katello.Version != "" && !katello.AtLeast(4, 15) {
+			diags.AddAttributeError(path.Root(viewEnvironmentIDs), viewEnvironmentIDs+" needs Katello 4.15",
+				"This one is "+katello.Version+". Set "+viewID+" and "+environmentID+" instead.")
+		}
+	},
 	BeforeWrite: adaptActivationKey,
 })
 
@@ -123,13 +130,6 @@ func adaptActivationKey(ctx context.Context, client *foreman.Client, planned rec
 	addUnlimited(planned, body)
 	if current != nil {
 		body[record.OrganizationAttribute] = current[record.OrganizationAttribute] // an update wants it too
-	}
-	if body[viewEnvironmentIDs] != nil {
-		katello, err := client.Plugin(ctx, foreman.Katello)
-		if err == nil && katello.Version != "" && !katello.AtLeast(4, 15) {
-			return shared.WithNextStep(foreman.ErrNoViewEnvironments, "Set "+viewID+" and "+environmentID+" instead.")
-		}
-		return err
 	}
 	if body[viewID] == nil && body[keyEnvironment] == nil {
 		return nil

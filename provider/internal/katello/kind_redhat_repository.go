@@ -2,6 +2,7 @@ package katello
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,6 +47,13 @@ func enableRepository(ctx context.Context, client *foreman.Client, body foreman.
 		delete(settings, key)
 	}
 	id, err := client.EnableRepository(ctx, set, substitutions)
+	if foreman.OutcomeUnknown(err) && !errors.Is(err, foreman.ErrServer) && set.EnabledAs(substitutions) == 0 {
+		after, _ := findRepositorySet(ctx, client, body) // without it, the outcome stays unknown
+		id = after.EnabledAs(substitutions)
+		if id != 0 {
+			err = nil
+		}
+	}
 	if err != nil && strings.Contains(err.Error(), "already enabled") {
 		return 0, shared.WithNextStep(err, "To manage the existing repository, import it.")
 	}

@@ -227,10 +227,7 @@ func (f *blocksField) write(e *edit, prior, planned tftypes.Value) {
 		}
 	}
 	for i, block := range blocks {
-		c := change{prior: f.child.nulls(), planned: block, config: block}
-		if earlier := slices.IndexFunc(blocksOf(prior), func(old Values) bool { return f.isSameRow(old, block) }); earlier >= 0 && matched[i] != nil {
-			c.prior = blocksOf(prior)[earlier]
-		}
+		c := change{prior: f.priorOf(block, e.prior.Blocks(f.name), matched[i]), planned: block, config: block}
 		for _, name := range f.MatchedBy {
 			if matched[i] != nil {
 				c.prior[name] = block[name]
@@ -253,6 +250,18 @@ func (f *blocksField) write(e *edit, prior, planned tftypes.Value) {
 			})
 		}
 	}
+}
+
+// priorOf is what a block changes from. A new block that finds its row there already makes it what the block says.
+func (f *blocksField) priorOf(block Values, earlier []Values, row foreman.Record) Values {
+	if row == nil {
+		return f.child.nulls()
+	}
+	if i := slices.IndexFunc(earlier, func(old Values) bool { return f.isSameRow(old, block) }); i >= 0 {
+		return earlier[i]
+	}
+	stored, _ := f.child.imported(f.child.nulls(), row)
+	return stored
 }
 
 func (f *blocksField) send(e *edit, part string, write func(context.Context, *foreman.Client, foreman.Collection) error) {
