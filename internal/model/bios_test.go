@@ -24,7 +24,7 @@ const (
 
 var profiles = []string{"Balanced", "Performance", "Efficient"}
 
-// isBIOSSeed picks one in six of the histories that are not of a cluster.
+// isBIOSSeed picks one history in seven, and none of a cluster.
 func isBIOSSeed(seed uint64) bool { return seed/2%7 == 5 }
 
 var biosMoves = []move{

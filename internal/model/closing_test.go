@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terraform-provider-foreman/lab/fault"
+	"terraform-provider-foreman/lab/machine"
 )
 
 // This file has the steps that end a history. Two of them fail a provider that is safe because it refuses everything.
@@ -18,6 +19,8 @@ var closings = []move{
 var everythingBoots = move{"boot every machine", 0, func(t *turn) bool {
 	for _, n := range t.nodes {
 		if r := n.network.recordOf(n); !n.destroyed && r != nil && r.armed {
+			// Staged settings would use up this boot, and could put the install off until a later step.
+			n.ChangeBIOS(func(*machine.BIOS) {})
 			t.bootFromNetwork(n)
 		}
 	}
@@ -72,6 +75,8 @@ func (t *turn) recoverHost(r *row) bool {
 		block: metal, key: r.key, name: r.name, tokenLabel: r.tokenLabel, about: n, mac: n.MAC, address: n.address, serial: n.Serial,
 		release: 100, recordOnly: true, allowReinstall: true,
 	}
+	// Firmware that refuses a staged setting rightly stops an install.
+	n.RefuseBIOS()
 	t.tell("accept the machine as it is: %s", r)
 	t.terraform(ws, run{seed: t.random.Uint64(), fate: finishes, keepsEdits: true, planOptions: planOptions{target: r.name}})
 	r.release, r.recordOnly = 101, false
