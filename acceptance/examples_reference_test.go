@@ -30,7 +30,7 @@ var referenceWaves = [][]string{
 }
 
 // bmcExamples ask nothing of Foreman, and describe one vendor's hardware.
-var bmcExamples = []string{"bios", "bmc_account"}
+var bmcExamples = []string{"bios"}
 
 // referenceContext declares what the examples leave to their readers.
 const referenceContext = `

@@ -22,9 +22,10 @@ import (
 )
 
 const (
-	envBMCUsername    = "FOREMAN_BMC_USERNAME"
-	envBMCPassword    = "FOREMAN_BMC_PASSWORD"
-	envInstallerGrace = "FOREMAN_INSTALLER_GRACE_PERIOD"
+	envBMCUsername     = "FOREMAN_BMC_USERNAME"
+	envBMCPassword     = "FOREMAN_BMC_PASSWORD"
+	envBMCNextPassword = "FOREMAN_BMC_NEXT_PASSWORD"
+	envInstallerGrace  = "FOREMAN_INSTALLER_GRACE_PERIOD"
 
 	defaultInstallerGrace = "1m"
 )
@@ -41,6 +42,7 @@ type bmcSettings struct {
 type bmcAccount struct {
 	Username       types.String `tfsdk:"username"`
 	Password       types.String `tfsdk:"password"`
+	NextPassword   types.String `tfsdk:"next_password"`
 	IPMIKey        types.String `tfsdk:"ipmi_key"`
 	RedfishSession types.Bool   `tfsdk:"redfish_session"`
 }
@@ -60,6 +62,7 @@ func bmcAttributes() map[string]schema.Attribute {
 		Optional:            true,
 		MarkdownDescription: "Log in to Redfish with a session, for BMCs that have Basic authentication turned off and do not report it.",
 	}
+	const nextPassword = "During a [rotation](guides/hardware.md#manage-bmc-accounts), the password to try on a BMC that refuses `password`."
 	return map[string]schema.Attribute{
 		"bmc": schema.SingleNestedAttribute{
 			Optional: true,
@@ -69,6 +72,9 @@ func bmcAttributes() map[string]schema.Attribute {
 				"username": schema.StringAttribute{Optional: true, MarkdownDescription: "The BMC account. Defaults to `" + envBMCUsername + "`."},
 				"password": schema.StringAttribute{
 					Optional: true, Sensitive: true, MarkdownDescription: "Its password. Defaults to `" + envBMCPassword + "`.",
+				},
+				"next_password": schema.StringAttribute{
+					Optional: true, Sensitive: true, MarkdownDescription: nextPassword + " Defaults to `" + envBMCNextPassword + "`.",
 				},
 				"ipmi_key":        ipmiKey,
 				"redfish_session": redfishSession,
@@ -93,6 +99,7 @@ func bmcAttributes() map[string]schema.Attribute {
 			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 				"username":        schema.StringAttribute{Required: true, MarkdownDescription: "The BMC account."},
 				"password":        schema.StringAttribute{Required: true, Sensitive: true, MarkdownDescription: "Its password."},
+				"next_password":   schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: nextPassword},
 				"ipmi_key":        ipmiKey,
 				"redfish_session": redfishSession,
 			}},
@@ -127,10 +134,11 @@ func (m bmcSettings) installer(client *hosts.Client, hooks Hooks, diags *diag.Di
 	bmc := cmp.Or(m.BMC, &bmcDefaults{})
 	records := marker.NewRecords(client)
 	machines := &machine.Machines{
-		Foreman: client,
-		Records: records,
-		Dial:    hooks.Dial,
-		Named:   map[string]machine.Credentials{},
+		Foreman:      client,
+		Records:      records,
+		Dial:         hooks.Dial,
+		Named:        map[string]machine.Credentials{},
+		NextPassword: cmp.Or(bmc.NextPassword.ValueString(), os.Getenv(envBMCNextPassword)),
 		Defaults: power.Endpoint{
 			Username:  cmp.Or(bmc.Username.ValueString(), os.Getenv(envBMCUsername)),
 			Password:  cmp.Or(bmc.Password.ValueString(), os.Getenv(envBMCPassword)),
@@ -145,7 +153,7 @@ func (m bmcSettings) installer(client *hosts.Client, hooks Hooks, diags *diag.Di
 	}
 	for name, account := range m.BMCCredentials {
 		machines.Named[name] = machine.Credentials{
-			Username: account.Username.ValueString(), Password: account.Password.ValueString(),
+			Username: account.Username.ValueString(), Password: account.Password.ValueString(), NextPassword: account.NextPassword.ValueString(),
 			Key: shared.Validated(account.IPMIKey, power.ParseKey), Session: account.RedfishSession.ValueBool(),
 		}
 	}

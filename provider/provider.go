@@ -18,6 +18,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-foreman/power"
+	"terraform-provider-foreman/provider/internal/bmcaccount"
 	"terraform-provider-foreman/provider/internal/build"
 	"terraform-provider-foreman/provider/internal/catalog"
 	"terraform-provider-foreman/provider/internal/hardware"
@@ -75,7 +76,7 @@ func (p *foremanProvider) Resources(context.Context) []func() resource.Resource 
 	return append(slices.Concat(catalog.Resources(), katello.Resources()),
 		host.NewResource,
 		build.NewTokenResource, build.NewReadyResource,
-		machine.NewPowerStateResource, machine.NewRebootResource, hardware.NewBIOSResource, wipe.NewResource,
+		machine.NewPowerStateResource, machine.NewRebootResource, hardware.NewBIOSResource, wipe.NewResource, bmcaccount.NewResource,
 		registration.NewHostResource, registration.NewCommandResource,
 	)
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/power"
 )
@@ -30,7 +29,6 @@ type BIOSResult struct {
 // StageBIOS stages the settings that the machine lacks, under its host's lock. It sends no power command.
 func (in *Installer) StageBIOS(ctx context.Context, request BIOSRequest) (result BIOSResult, notes []Note, err error) {
 	// An armed host is no obstacle: an install applies what is staged before it boots the installer.
-	anyHost := func(*foreman.Host) error { return nil }
 	notes, err = in.command(ctx, request.PowerRequest, "set the BIOS of", anyHost, func(c *powerChange) (err error) {
 		result.Subject = request.Subject(c.Target.Host)
 		if err := c.open(ctx, false); err != nil {

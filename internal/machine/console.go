@@ -93,6 +93,7 @@ func (m *Machines) pauseConsole(ctx context.Context, route Route, pace *backoff.
 
 // copyConsole makes one connection, and returns why it ended.
 func (m *Machines) copyConsole(ctx context.Context, endpoint power.Endpoint, w io.Writer, connected func()) error {
+	endpoint.Password = m.currentPassword(endpoint)
 	bmc := bmcOf(endpoint.Address)
 	attempt := login{bmc, consoleLogins, credentialsOf(endpoint)}
 	for _, earlier := range []login{attempt, {bmc, power.IPMI, attempt.account}} {

@@ -24,7 +24,9 @@ type Machines struct {
 	Foreman  *hosts.Client
 	Records  *marker.Records
 	Defaults power.Endpoint
-	Named    map[string]Credentials
+	// NextPassword is that of the account in Defaults.
+	NextPassword string
+	Named        map[string]Credentials
 	// Dial replaces the IPMI and Redfish drivers.
 	Dial func(context.Context, power.Endpoint) (power.Controller, error)
 	// DialConsole replaces the IPMI driver's serial console.
@@ -39,6 +41,9 @@ type Machines struct {
 	owners   map[string][]owner
 	silent   silentBMCs
 	systems  map[power.Address]string
+	// accounts has those that this run has set, and passwords those that it has changed or found changed.
+	accounts  map[accountOn]bool
+	passwords map[accountOn]string
 	// consoles has, for each BMC whose console is connected, the function that disconnects it.
 	consoles map[string]context.CancelCauseFunc
 }
@@ -106,13 +111,24 @@ func (m *Machines) open(ctx context.Context, route Route, access Access, noteFai
 	if err != nil {
 		return nil, err
 	}
-	// IPMI and Redfish can be turned on, and given accounts, separately.
-	attempt := login{key, route.Endpoint.Address.Protocol, credentialsOf(route.Endpoint)}
 	machine := &Machine{Route: route, access: access, machines: m, unlock: unlock}
-	err = m.knownFailure(attempt)
-	if err == nil {
-		err = m.connect(ctx, machine, access)
+	logIn := func(password string) error {
+		machine.Route.Endpoint.Password = password
+		// IPMI and Redfish can be turned on, and given accounts, separately.
+		attempt := login{key, route.Endpoint.Address.Protocol, credentialsOf(machine.Route.Endpoint)}
+		if err := m.knownFailure(attempt); err != nil {
+			return err
+		}
+		err := m.connect(ctx, machine, access)
 		noteFailure(attempt, err)
+		return err
+	}
+	err = logIn(m.currentPassword(route.Endpoint))
+	if errors.Is(err, power.ErrLogin) && route.nextPassword != "" {
+		err = logIn(route.nextPassword)
+		if err == nil {
+			m.notePassword(route.Endpoint.Address, route.Endpoint.Username, route.nextPassword)
+		}
 	}
 	if err != nil {
 		unlock()

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"terraform-provider-foreman/internal/marker"
@@ -62,9 +61,9 @@ func (m *Machine) RecentEvents(ctx context.Context, limit int) ([]power.Event, e
 // Secrets are the passwords and keys of all BMC accounts, and the proxy's password.
 func (m *Machines) Secrets() []string {
 	var secrets []string
-	for _, account := range append(slices.Collect(maps.Values(m.Named)), credentialsOf(m.Defaults)) {
+	for _, account := range m.allCredentials() {
 		key := bytes.TrimRight(account.Key[:], "\x00")
-		secrets = append(secrets, account.Password, string(key), hex.EncodeToString(key))
+		secrets = append(secrets, account.Password, account.NextPassword, string(key), hex.EncodeToString(key))
 	}
 	if m.Defaults.Proxy != nil {
 		password, _ := m.Defaults.Proxy.User.Password()

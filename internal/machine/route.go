@@ -29,12 +29,14 @@ var (
 // Credentials are one BMC account.
 type Credentials struct {
 	Username, Password string
-	Key                power.Key
-	Session            bool
+	// NextPassword, if set, is tried on a BMC that refuses Password.
+	NextPassword string
+	Key          power.Key
+	Session      bool
 }
 
 func credentialsOf(endpoint power.Endpoint) Credentials {
-	return Credentials{endpoint.Username, endpoint.Password, endpoint.Key, endpoint.Session}
+	return Credentials{Username: endpoint.Username, Password: endpoint.Password, Key: endpoint.Key, Session: endpoint.Session}
 }
 
 // Settings are what a resource says about its BMC. Zero fields leave the defaults.
@@ -63,8 +65,9 @@ type Route struct {
 	// VM is true if Foreman controls the machine through a compute resource.
 	VM bool
 
-	host     *foreman.Host // nil for a BMC on its own
-	settings Settings
+	host         *foreman.Host // nil for a BMC on its own
+	settings     Settings
+	nextPassword string
 }
 
 func (r Route) String() string {
@@ -112,6 +115,7 @@ func (m *Machines) Route(host *foreman.Host, settings Settings) (Route, error) {
 		return Route{}, err
 	}
 	endpoint.Username, endpoint.Password, endpoint.Key, endpoint.Session = account.Username, account.Password, account.Key, account.Session
+	route.nextPassword = account.NextPassword
 	endpoint.CipherSuite, endpoint.Privilege, endpoint.Fingerprint = settings.CipherSuite, settings.Privilege, settings.Fingerprint
 	endpoint.RootCAs = cmp.Or(settings.RootCAs, endpoint.RootCAs)
 	// A resource that says whom to trust is not overruled by the provider's insecure.
@@ -128,7 +132,7 @@ func (m *Machines) Account(name string) (Credentials, error) {
 			return Credentials{}, fmt.Errorf("%w: set username and password in the provider's bmc (or FOREMAN_BMC_USERNAME and FOREMAN_BMC_PASSWORD), "+
 				"or name a set of bmc_credentials in bmc.credentials", ErrNoCredentials)
 		}
-		return credentialsOf(m.Defaults), nil
+		return m.defaultCredentials(), nil
 	}
 	account, known := m.Named[name]
 	if !known {

@@ -39,6 +39,7 @@ func (b *BMC) commands() *handlers.Registry {
 	handlers.RegisterSessionHandlers(registry)
 	handlers.RegisterStorageHandlers(registry)
 	handlers.RegisterPayloadHandlers(registry)
+	handlers.RegisterUserHandlers(registry)
 	for command, answer := range map[types.Command]func([]byte) ([]byte, types.CompletionCode){
 		types.CommandGetChassisStatus:     b.chassisStatus,
 		types.CommandChassisControl:       b.chassisControl,
@@ -69,6 +70,8 @@ func describe(command types.Command, data []byte) fault.Request {
 		request.Write = true
 	case types.CommandSetSystemBootOptions:
 		request.Path += " " + cmp.Or(parameterNames[types.BootOptionParamSelector(data[0])], "other")
+		request.Write = true
+	case types.CommandSetUsername, types.CommandSetUserAccess, types.CommandSetUserPassword:
 		request.Write = true
 	case types.CommandCloseSession:
 		request.Body = "" // a random session id

@@ -114,6 +114,7 @@ type BMC struct {
 const (
 	userID     = 2
 	lanChannel = 1
+	userSlots  = 6
 )
 
 // Start listens on a free loopback port.
@@ -155,6 +156,7 @@ func newState(config Config) (*bmc.BMC, error) {
 	state := bmc.New(bmc.DeviceInfo{DeviceID: 0x20, FirmwareMajor: 1, FirmwareMinor: 0x05, IPMIVersion: 0x02}, GUID(config.Machine),
 		hardwareWithConsole(config.Machine), bmc.WithCipherSuites(suites), bmc.WithKG([]byte(quirks.Key)))
 	state.Sessions = bmc.NewSessionStoreWithOptions(clock.Real, bmc.WithMaxSessions(cmp.Or(quirks.MaxSessions, bmc.MaxSessions)))
+	state.Users = bmc.NewUserStore(bmc.WithMaxUsers(userSlots))
 	configureConsole(state, quirks)
 	return state, state.Users.Upsert(userID, func(user *bmc.User) error {
 		access := bmc.UserChannelAccess{Enabled: true, MaxPrivilege: bmc.PrivilegeLevelAdministrator}

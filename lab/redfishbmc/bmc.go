@@ -68,7 +68,8 @@ func Start(config Config) (*BMC, error) {
 	if config.Machine == nil {
 		return nil, errors.New("a Redfish BMC needs a machine")
 	}
-	bmc := &BMC{quirks: config.Quirks, accounts: accounts{username: config.Username, password: config.Password, sessions: map[string]*session{}}}
+	bmc := &BMC{quirks: config.Quirks, accounts: accounts{users: firstUsers(config), sessions: map[string]*session{}}}
+	bmc.accounts.own = bmc.userNamed(config.Username)
 	if err := bmc.load(config); err != nil {
 		return nil, err
 	}
@@ -176,7 +177,7 @@ func (b *BMC) FailedLogins() int {
 func (b *BMC) SetPassword(password string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.accounts.password, b.accounts.failuresInARow = password, 0
+	b.accounts.own.password, b.accounts.own.failuresInARow = password, 0
 }
 
 // SetSilent makes the BMC accept connections and answer nothing. The tap does

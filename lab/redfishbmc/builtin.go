@@ -33,6 +33,7 @@ func builtInTree(machines []*machine.Machine, quirks Quirks) (tree, error) {
 		"RedfishVersion": "1.15.0",
 		"Systems":        b.collection(systemsPath, systems...),
 		"Managers":       b.collection(managersPath, managers...),
+		"AccountService": object{"@odata.id": b.href(accountServicePath)},
 		"UpdateService":  b.updateService(),
 		"Links":          object{"Sessions": b.collection(rootPath + "/SessionService/Sessions")},
 	}

@@ -7,45 +7,57 @@ import (
 )
 
 type accounts struct {
-	username, password       string
-	failures, failuresInARow int
-	logins                   int
-	sessions                 map[string]*session // by token
+	users []*user
+	// own is the account in Config.
+	own      *user
+	failures int
+	logins   int
+	sessions map[string]*session // by token
 }
 
 type session struct {
 	path     string
 	requests int
+	user     *user
 }
 
 func (b *BMC) sessionsPath() string { return b.resources[rootPath].link("Links", "Sessions") }
 
-func (b *BMC) checkPassword(username, password string) bool {
-	a := &b.accounts
-	locked := b.quirks.LockAfter > 0 && a.failuresInARow >= b.quirks.LockAfter
-	if locked || username != a.username || password != a.password {
-		a.failures++
-		a.failuresInARow++
-		return false
+// checkPassword returns nil for a login that fails.
+func (b *BMC) checkPassword(username, password string) *user {
+	account := b.userNamed(username)
+	switch {
+	case account == nil:
+	case account.refusals > 0:
+		account.refusals--
+		account.failuresInARow++
+	case b.isLocked(account) || !account.enabled || password != account.password:
+		account.failuresInARow++
+	default:
+		account.failuresInARow = 0
+		return account
 	}
-	a.failuresInARow = 0
-	return true
+	b.accounts.failures++
+	return nil
 }
 
-func (b *BMC) authenticated(r request) bool {
-	if username, password, basic := r.BasicAuth(); basic {
-		return !b.quirks.SessionsOnly && b.checkPassword(username, password)
+// callerOf returns nil for a request that is not authenticated.
+func (b *BMC) callerOf(r request) *user {
+	if username, password, basic := r.BasicAuth(); basic && b.quirks.SessionsOnly {
+		return nil
+	} else if basic {
+		return b.checkPassword(username, password)
 	}
 	token := r.Header.Get("X-Auth-Token")
 	open := b.accounts.sessions[token]
 	if open == nil {
-		return false
+		return nil
 	}
 	open.requests++
 	if open.requests == b.quirks.SessionRequests {
 		delete(b.accounts.sessions, token)
 	}
-	return true
+	return open.user
 }
 
 func (b *BMC) unauthorized() response {
@@ -61,7 +73,8 @@ func (b *BMC) unauthorized() response {
 }
 
 func (b *BMC) logIn(r request) response {
-	if !b.checkPassword(r.body.text("UserName"), r.body.text("Password")) {
+	account := b.checkPassword(r.body.text("UserName"), r.body.text("Password"))
+	if account == nil {
 		return b.unauthorized()
 	}
 	if b.quirks.MaxSessions > 0 && len(b.accounts.sessions) >= b.quirks.MaxSessions {
@@ -69,11 +82,11 @@ func (b *BMC) logIn(r request) response {
 	}
 	b.accounts.logins++
 	token, path := rand.Text(), fmt.Sprintf("%s/%d", r.path, b.accounts.logins)
-	b.accounts.sessions[token] = &session{path: path}
+	b.accounts.sessions[token] = &session{path: path, user: account}
 	return response{
 		status: http.StatusCreated,
 		header: map[string]string{"X-Auth-Token": token, "Location": path},
-		body:   object{"@odata.id": path, "UserName": b.accounts.username},
+		body:   object{"@odata.id": path, "UserName": account.name},
 	}
 }
 

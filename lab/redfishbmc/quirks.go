@@ -21,6 +21,14 @@ type Quirks struct {
 	SessionRequests int      // a session vanishes after so many requests
 	Unlicensed      []string // paths that hold one of these are answered 403 (Supermicro)
 
+	// Accounts, which only the built-in tree lets change.
+	AccountSlots         int  // has so many, and takes neither POST nor DELETE (iDRAC 9)
+	NoEnabledField       bool // (iLO 5)
+	RefusesSamePassword  bool // (Lenovo)
+	ForcesPasswordChange bool // a password that is set must be changed, until that is waived (AMI)
+	SlowPasswords        int  // so many logins fail just after a password is set (iDRAC)
+	DropsAccountWrites   bool
+
 	// Discovery.
 	SystemID       string   // in place of "1" (tree)
 	Baseboard      bool     // lists first a system that cannot be reset (NVIDIA) (tree)

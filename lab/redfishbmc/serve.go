@@ -13,8 +13,9 @@ import (
 
 type request struct {
 	*http.Request
-	path string // without a final slash
-	body object // nil if there was none
+	path   string // without a final slash
+	body   object // nil if there was none
+	caller *user  // nil until it is authenticated
 }
 
 type response struct {
@@ -90,8 +91,19 @@ func (b *BMC) answer(r request, body []byte) response {
 		return b.get(r)
 	case r.Method == http.MethodPost && r.path == b.sessionsPath():
 		return b.logIn(r)
-	case !b.authenticated(r):
+	}
+	r.caller = b.callerOf(r)
+	isAccounts := b.builtIn && strings.HasPrefix(r.path, accountServicePath)
+	if isAccounts && r.caller != nil {
+		b.syncAccounts(r.caller)
+	}
+	switch {
+	case r.caller == nil:
 		return b.unauthorized()
+	case r.caller.mustChange:
+		return refuse(http.StatusForbidden, "PasswordChangeRequired", "The password provided for this account must be changed.")
+	case isAccounts && (r.Method == http.MethodPost || r.Method == http.MethodDelete):
+		return b.writeAccount(r)
 	case slices.ContainsFunc(b.quirks.Unlicensed, func(part string) bool { return strings.Contains(r.path, part) }):
 		return refuse(http.StatusForbidden, "SMC.1.0.OemLicenseNotPassed", "Not licensed to perform this request.")
 	}
@@ -192,6 +204,9 @@ func (b *BMC) patch(r request) response {
 	case b.quirks.ETags == ETagMissing && tag[0] == "*":
 	case sent && (tag[0] != b.etag(r.path) || b.quirks.ETags == ETagNeverMatches):
 		return refuse(http.StatusPreconditionFailed, "PreconditionFailed", "The ETag does not match.")
+	}
+	if b.builtIn && strings.HasPrefix(r.path, accountServicePath) {
+		return b.writeAccount(r)
 	}
 	if reply, isBIOS := b.patchBIOS(r); isBIOS {
 		return reply

@@ -58,6 +58,9 @@ type EmbeddedBMC interface {
 	FailedLogins() int
 	SetPassword(password string)
 	SetSilent(silent bool)
+	// RoleOf is the role of an enabled account with that password, or "".
+	RoleOf(username, password string) string
+	Usernames() []string
 	// SetMachine puts another machine behind the BMC's address.
 	SetMachine(server *machine.Machine)
 }

@@ -64,17 +64,24 @@ func open(ctx context.Context, endpoint power.Endpoint) (*controller, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := c.withTimeout(ctx)
-	defer cancel()
-	c.link, err = dial(ctx, endpoint, &c.path)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.login(ctx); err != nil {
-		_ = c.Close() // the login's error says more
+	if err := c.connect(ctx); err != nil {
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *controller) connect(ctx context.Context) (err error) {
+	ctx, cancel := c.withTimeout(ctx)
+	defer cancel()
+	c.link, err = dial(ctx, c.endpoint, &c.path)
+	if err != nil {
+		return err
+	}
+	err = c.login(ctx)
+	if err != nil {
+		_ = c.Close() // the login's error says more
+	}
+	return err
 }
 
 func newController(endpoint power.Endpoint) (*controller, error) {
@@ -201,22 +208,23 @@ func (c *controller) raisePrivilege(ctx context.Context, cause error) bool {
 	if !hasCode(cause, types.CodeInsufficientPrivilege) {
 		return false
 	}
-	// On some BMCs, a late copy of a login's last step resets the session's level.
-	if c.path.unreliable.Load() && c.levelResets < triesOnRejectedProof {
-		c.levelResets++
+	if c.mayRaise {
 		c.endSession()
-		return c.login(ctx) == nil
-	}
-	if !c.mayRaise {
-		return false
-	}
-	c.endSession()
-	c.mayRaise, c.level = false, types.PrivilegeLevelAdministrator
-	if c.login(ctx) != nil {
+		c.level = types.PrivilegeLevelAdministrator
+		err := c.login(ctx)
+		c.mayRaise = err != nil && !errors.Is(err, power.ErrLogin) && !errors.Is(err, power.ErrUnsupported)
+		if err == nil {
+			return true
+		}
 		c.level = types.PrivilegeLevelOperator
+	}
+	// On some BMCs, a late copy of a login's last step resets the session's level.
+	if !c.path.unreliable.Load() || c.levelResets == triesOnRejectedProof {
 		return false
 	}
-	return true
+	c.levelResets++
+	c.endSession()
+	return c.login(ctx) == nil
 }
 
 // retry repeats attempt, with growing pauses, while it asks for that and ctx lasts.

@@ -36,6 +36,7 @@ type driver interface {
 	power.BootEntryReader
 	power.SerialReader
 	power.MACReader
+	power.AccountManager
 	power.BootRestorer
 	power.BootProgressReader
 	power.EventLogReader

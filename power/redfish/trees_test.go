@@ -72,6 +72,9 @@ func TestTreesOfRealBMCs(t *testing.T) {
 				expect.Equal(t, "MACs", len(identity.MACs), want.macs)
 			}
 
+			if _, err := os.Stat(filepath.Join(root, "v1", "AccountService", "Accounts")); err == nil {
+				expectAdministrator(t, d)
+			}
 			expectEventLog(t, d, filepath.Base(folder))
 
 			r.wantState(d, power.Off)
@@ -92,6 +95,19 @@ func TestTreesOfRealBMCs(t *testing.T) {
 			}
 		})
 	}
+}
+
+// expectAdministrator wants one of the accounts that BMCs come with.
+func expectAdministrator(t *testing.T, d driver) {
+	t.Helper()
+	for _, username := range []string{"root", "admin", "ADMIN", "Administrator"} {
+		account, err := d.FindAccount(t.Context(), username)
+		expect.NoError(t, err)
+		if account != nil && account.Enabled && account.Role == power.RoleAdministrator {
+			return
+		}
+	}
+	t.Error("no administrator was found")
 }
 
 // lacks wants success if text is empty, and otherwise ErrUnsupported with that text.

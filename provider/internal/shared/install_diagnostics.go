@@ -26,6 +26,9 @@ var causeAttributes = []struct {
 	{machine.ErrSSHProvider, BMCPath},
 	{machine.ErrVMShutdown, path.Root("shutdown")},
 	{machine.ErrVMBoot, path.Root("boot")},
+	{machine.ErrAccountTaken, path.Root("username")},
+	{machine.ErrOwnPassword, path.Root("password_wo")},
+	{machine.ErrOwnRole, path.Root("role")},
 	{power.ErrUntrusted, BMCPath},
 }
 
