@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/bougou/go-ipmi/pkg/command/app"
 	"github.com/bougou/go-ipmi/pkg/types"
@@ -84,7 +85,8 @@ func (s *session) followUp(ctx context.Context) (asked followUp, err error) {
 			asked.last = s.newCall(&app.SetSessionPrivilegeLevelRequest{PrivilegeLevel: types.PrivilegeLevelUnspecified})
 		}
 		asked.lastDatagram = s.seal(asked.last)
-		return s.exchange(ctx, asked.last, asked.lastDatagram, s.link.interval)
+		// Only the latest is awaited, so a BMC that has become slow needs longer waits.
+		return s.exchange(ctx, asked.last, asked.lastDatagram, time.Duration(asked.count)*s.link.interval)
 	})
 	asked.reply = s.latest
 	asked.firstArrived = len(level) > 0 && types.PrivilegeLevel(level[0]&0x0f) == types.PrivilegeLevelUser

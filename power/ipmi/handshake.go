@@ -104,7 +104,15 @@ func (h *handshake) open(ctx context.Context, allowed []suite) error {
 	err := h.step(ctx, types.PayloadTypeRmcpOpenSessionRequest, request.Pack(), stepTries, func(datagram []byte) (ok bool) {
 		var payload []byte
 		status, payload, ok = h.replyTo(h.link.tag-before, types.PayloadTypeRmcpOpenSessionResponse, datagram)
-		return ok && (status != types.RmcpStatusCodeNoErrors || response.Unpack(payload) == nil)
+		if !ok || status != types.RmcpStatusCodeNoErrors {
+			return ok
+		}
+		if response.Unpack(payload) != nil {
+			return false
+		}
+		// On pyghmi's server, which substitutes its suite, each copy ends the session of the one before.
+		h.link.path.substitutes = h.link.path.substitutes || response.AuthAlg != request.AuthAlg
+		return !h.link.path.substitutes || payload[0] == h.link.tag
 	})
 	if err != nil {
 		return err
@@ -118,7 +126,6 @@ func (h *handshake) open(ctx context.Context, allowed []suite) error {
 	h.bmcID = response.ManagedSystemSessionID
 	for _, offered := range allowed {
 		if response.AuthAlg == uint8(offered.auth) && response.IntegrityAlg == uint8(offered.integrity) && response.CryptAlg == request.CryptAlg {
-			h.link.path.substitutes = h.link.path.substitutes || offered != h.suite
 			h.suite = offered
 			return nil
 		}
