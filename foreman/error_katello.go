@@ -36,11 +36,11 @@ func readKatelloError(failure *Error, reply response) bool {
 	}
 	failure.Message = strings.TrimSpace(message)
 	_ = json.Unmarshal(body.Errors, &failure.Fields) // a list only repeats the message
-	missing := katelloNotFound.FindStringSubmatch(message)
 	switch {
-	// The same status is for an organization or another record that the request only names.
-	case reply.status == http.StatusNotFound && missing != nil && missing[1] == path.Base(failure.Path):
+	case reply.status == http.StatusNotFound && isAboutOwnRecord(message, failure.Path):
 		failure.Cause = ErrNotFound
+	case strings.Contains(message, "not recognized for searching"):
+		failure.Cause = ErrInvalid
 	case reply.status == http.StatusForbidden:
 		failure.Cause = ErrForbidden
 	case katelloBusy.MatchString(message):
@@ -56,4 +56,17 @@ func readKatelloError(failure *Error, reply response) bool {
 		failure.Cause = ErrInvalid
 	}
 	return true
+}
+
+// hostRoute matches the routes whose exceptions Katello words in place of Foreman, from 4.15.
+var hostRoute = regexp.MustCompile(`^/api/hosts/(\d+)`)
+
+// isAboutOwnRecord tells a 404 for the record of a path from one for an organization or another record that the request only names.
+func isAboutOwnRecord(message, requested string) bool {
+	missing := katelloNotFound.FindStringSubmatch(message)
+	if host := hostRoute.FindStringSubmatch(requested); host != nil {
+		// The exception has no text of its own if the account sees no host at all.
+		return message == "ActiveRecord::RecordNotFound" || missing != nil && missing[1] == host[1] && strings.Contains(missing[0], "Host::")
+	}
+	return missing != nil && missing[1] == path.Base(requested)
 }

@@ -86,6 +86,9 @@ type Host struct {
 	PuppetClassIDs  MemberIDs `json:"puppetclasses" write:"list,puppetclass_ids" plugin:"puppet_attributes"`
 	ConfigGroupIDs  MemberIDs `json:"config_groups" write:"list,config_group_ids" plugin:"puppet_attributes"`
 
+	// Content is written by package hosts, because its form depends on the release of Katello.
+	Content ContentFacet `json:"content_facet_attributes"`
+
 	Build       bool        `json:"build"`
 	BuildStatus BuildStatus `json:"build_status"`
 	Token       string      `json:"token"`

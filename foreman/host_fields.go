@@ -73,12 +73,21 @@ func writeTag(field reflect.StructField) (empty, key string) {
 	return empty, cmp.Or(key, field.Tag.Get("json"))
 }
 
-// FillFromGroup gives each blank field that has a group tag the group's value.
+// FillFromGroup gives each blank field that has a group tag the group's value, and so Katello's content.
+// A medium and a kickstart repository exclude each other, so the one that is set first stays.
 func (h *Host) FillFromGroup(group *Host) {
 	for field, value := range reflect.ValueOf(h).Elem().Fields() {
 		if field.Tag.Get("group") != "" && value.IsZero() {
 			value.Set(reflect.ValueOf(group).Elem().FieldByIndex(field.Index))
 		}
+	}
+	h.Content.SourceID = cmp.Or(h.Content.SourceID, group.Content.SourceID)
+	h.Content.View = h.Content.View.Or(group.Content.View)
+	if h.MediumID == 0 {
+		h.Content.KickstartID = cmp.Or(h.Content.KickstartID, group.Content.KickstartID)
+	}
+	if h.Content.KickstartID != 0 {
+		h.MediumID = 0
 	}
 }
 
@@ -139,7 +148,7 @@ func explainMissingReference(err error, body HostFields) error {
 	if match := missingReference.FindStringSubmatch(failure.Message); match != nil && failure.Status == http.StatusInternalServerError {
 		field = match[1]
 		id = match[2]
-	} else if group, sent := body["hostgroup_id"].(ID); sent && errors.Is(err, ErrNotFound) {
+	} else if group, sent := body["hostgroup_id"].(ID); sent && (errors.Is(err, ErrNotFound) || strings.Contains(failure.Message, "find Hostgroup")) {
 		field = "hostgroup_id"
 		id = group.String()
 	} else {

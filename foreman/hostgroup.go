@@ -12,6 +12,14 @@ type Hostgroup struct {
 
 // Hostgroup reads the group that a host names. One that does not exist is an ErrInvalid on hostgroup_id.
 func (c *Client) Hostgroup(ctx context.Context, id ID) (Hostgroup, error) {
-	group, err := get[Hostgroup](ctx, c, route("hostgroups", id.String()), nil)
-	return group, explainMissingReference(err, HostFields{"hostgroup_id": id})
+	// Katello shows a group's content beside its other values.
+	type shown struct {
+		Hostgroup
+		ViewEnvironment
+		SourceID    ID `json:"content_source_id"`
+		KickstartID ID `json:"kickstart_repository_id"`
+	}
+	group, err := get[shown](ctx, c, route("hostgroups", id.String()), nil)
+	group.Content = ContentFacet{SourceID: group.SourceID, KickstartID: group.KickstartID, View: group.ViewEnvironment}
+	return group.Hostgroup, explainMissingReference(err, HostFields{"hostgroup_id": id})
 }

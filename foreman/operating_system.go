@@ -3,11 +3,14 @@ package foreman
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // OperatingSystem has what Foreman lets a host combine with an operating system.
 type OperatingSystem struct {
 	Title            string        `json:"title"`
+	Major            string        `json:"major"`
+	Minor            string        `json:"minor"`
 	Architectures    []Ref         `json:"architectures"`
 	Media            []Ref         `json:"media"`
 	PartitionTables  []Ref         `json:"ptables"`
@@ -51,4 +54,18 @@ func (c *Client) TemplateText(ctx context.Context, id ID) (string, error) {
 		Text string `json:"template"`
 	}](ctx, c, route("provisioning_templates", id.String()), nil)
 	return template.Text, err
+}
+
+// Release is the version, such as 9 or 9.4.
+func (s *OperatingSystem) Release() string { return strings.TrimSuffix(s.Major+"."+s.Minor, ".") }
+
+// InstallerSearch selects the repositories that install the system on an architecture, which must be one of its own.
+func (s *OperatingSystem) InstallerSearch(in ViewEnvironment, architecture ID) InstallerSearch {
+	search := InstallerSearch{In: in, Release: s.Release()}
+	for _, each := range s.Architectures {
+		if each.ID == architecture {
+			search.Architecture = each.Name
+		}
+	}
+	return search
 }

@@ -21,6 +21,14 @@ type BuildChange struct {
 func (c *Client) SetBuild(ctx context.Context, id foreman.ID, build bool, content Content) (change BuildChange, err error) {
 	body := content.body()
 	body["build"] = build
+	if hasContent(content.facet()) {
+		facet, err := c.contentBody(ctx, content.facet(), true)
+		if err != nil {
+			return BuildChange{}, err
+		}
+		maps.DeleteFunc(facet, func(_ string, value any) bool { return value == nil })
+		body[foreman.ContentFacetKey] = facet
+	}
 	err = c.write(ctx, checkedWrite{
 		send: func() error {
 			change.Host, change.Recovered = c.updateFields(ctx, id, body)

@@ -58,7 +58,7 @@ func (c *Client) PrepareClone(ctx context.Context, host *foreman.Host) error {
 }
 
 func imageRefused(reason string) error {
-	return &foreman.Error{Cause: foreman.ErrInvalid, Message: "image_id " + reason, Fields: map[string][]string{"image_id": {reason}}}
+	return refusedField("image_id", reason)
 }
 
 // staggerClone delays this client's next clone for cloneHeadStart, or until release is called.
@@ -145,7 +145,11 @@ func (c *Client) sendClone(ctx context.Context, record, wanted *foreman.Host) (*
 		return nil, err
 	}
 	defer release()
-	return c.updateFields(ctx, record.ID, cloneBody(record, wanted))
+	body := cloneBody(record, wanted)
+	if err := c.addContentEdits(ctx, body, record.Content, wanted.Content); err != nil {
+		return nil, err
+	}
+	return c.updateFields(ctx, record.ID, body)
 }
 
 // cloneBody is all that the bare record lacks.

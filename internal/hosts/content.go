@@ -16,6 +16,10 @@ type Content struct {
 	MediumID          foreman.ID `json:"medium_id,omitempty"`
 	PartitionTableID  foreman.ID `json:"ptable_id,omitempty"`
 	PXELoader         string     `json:"pxe_loader,omitempty"`
+	// KickstartID takes the place of MediumID, so the two are one field: Medium.
+	KickstartID foreman.ID              `json:"kickstart_repository_id,omitempty"`
+	SourceID    foreman.ID              `json:"content_source_id,omitempty"`
+	View        foreman.ViewEnvironment `json:"view,omitzero"`
 }
 
 // ContentField names a member of Content, as Foreman, foreman_host and foreman_hostgroup all do.
@@ -28,14 +32,37 @@ const (
 	Medium          ContentField = "medium_id"
 	PartitionTable  ContentField = "ptable_id"
 	PXELoader       ContentField = "pxe_loader"
+	ContentSource   ContentField = "content_source_id"
+	ContentView     ContentField = "content_view_id"
+	Environment     ContentField = "lifecycle_environment_id"
 )
 
+// KickstartAttribute is the other attribute behind Medium.
+const KickstartAttribute = "kickstart_repository_id"
+
+// SyncedFields are part of an install only if that is from a kickstart repository.
+var SyncedFields = []ContentField{ContentSource, ContentView, Environment}
+
+// Attributes names the attributes behind a field.
+func (f ContentField) Attributes() []string {
+	if f == Medium {
+		return []string{string(f), KickstartAttribute}
+	}
+	return []string{string(f)}
+}
+
+// IsSynced reports whether the field is one of SyncedFields.
+func (f ContentField) IsSynced() bool { return slices.Contains(SyncedFields, f) }
+
 // ContentFields lists every member of Content.
-var ContentFields = []ContentField{OperatingSystem, Medium, PartitionTable, Architecture, PXELoader}
+var ContentFields = []ContentField{OperatingSystem, Medium, PartitionTable, Architecture, PXELoader, ContentSource, ContentView, Environment}
 
 // ContentOf returns what a host's record says.
 func ContentOf(h *foreman.Host) Content {
-	return Content{h.ArchitectureID, h.OperatingSystemID, h.MediumID, h.PartitionTableID, h.PXELoader}
+	return Content{
+		h.ArchitectureID, h.OperatingSystemID, h.MediumID, h.PartitionTableID, h.PXELoader,
+		h.Content.KickstartID, h.Content.SourceID, h.Content.View,
+	}
 }
 
 // Only returns a copy in which the other fields are blank.
@@ -48,6 +75,13 @@ func (c Content) Only(fields ...ContentField) (only Content) {
 			only.OperatingSystemID = c.OperatingSystemID
 		case Medium:
 			only.MediumID = c.MediumID
+			only.KickstartID = c.KickstartID
+		case ContentSource:
+			only.SourceID = c.SourceID
+		case ContentView:
+			only.View.ViewID = c.View.ViewID
+		case Environment:
+			only.View.EnvironmentID = c.View.EnvironmentID
 		case PartitionTable:
 			only.PartitionTableID = c.PartitionTableID
 		case PXELoader:
@@ -62,10 +96,14 @@ func (c Content) Has(field ContentField) bool { return c.Only(field) != Content{
 
 // Or fills the blank fields from fallback.
 func (c Content) Or(fallback Content) Content {
+	medium := cmp.Or(c.Only(Medium), fallback)
 	return Content{
 		ArchitectureID:    cmp.Or(c.ArchitectureID, fallback.ArchitectureID),
 		OperatingSystemID: cmp.Or(c.OperatingSystemID, fallback.OperatingSystemID),
-		MediumID:          cmp.Or(c.MediumID, fallback.MediumID),
+		MediumID:          medium.MediumID,
+		KickstartID:       medium.KickstartID,
+		SourceID:          cmp.Or(c.SourceID, fallback.SourceID),
+		View:              c.View.Or(fallback.View),
 		PartitionTableID:  cmp.Or(c.PartitionTableID, fallback.PartitionTableID),
 		PXELoader:         cmp.Or(c.PXELoader, fallback.PXELoader),
 	}
@@ -84,6 +122,10 @@ func (c Content) body() foreman.HostFields {
 		ArchitectureID: c.ArchitectureID, OperatingSystemID: c.OperatingSystemID, MediumID: c.MediumID,
 		PartitionTableID: c.PartitionTableID, PXELoader: c.PXELoader,
 	})
+}
+
+func (c Content) facet() foreman.ContentFacet {
+	return foreman.ContentFacet{SourceID: c.SourceID, KickstartID: c.KickstartID, View: c.View}
 }
 
 // JoinFields writes the names of fields with a separator between them.
@@ -109,7 +151,10 @@ func InheritedFields(h *foreman.Host) []ContentField {
 
 // SetInheritedFields writes a host's InheritedParameter, unless that already names those fields.
 func (c *Client) SetInheritedFields(ctx context.Context, host *foreman.Host, fields []ContentField) error {
-	if slices.Equal(InheritedFields(host), fields) {
+	matter := func(fields []ContentField) []ContentField {
+		return slices.DeleteFunc(slices.Clone(fields), func(field ContentField) bool { return field.IsSynced() && !hasContent(host.Content) })
+	}
+	if slices.Equal(matter(InheritedFields(host)), matter(fields)) {
 		return nil
 	}
 	old, _ := host.Parameter(InheritedParameter)

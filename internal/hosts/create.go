@@ -58,6 +58,9 @@ type Creation struct {
 // If the error comes with a Host, that record exists.
 func (c *Client) CreateHost(ctx context.Context, input NewHost) (Creation, error) {
 	body := newHostBody(input.Host)
+	if err := c.addContentEdits(ctx, body, foreman.ContentFacet{}, input.Host.Content); err != nil {
+		return Creation{}, err
+	}
 	stamp := requestDigest(input, body) + " " + rand.Text()[:12]
 	c.ownAttempts.Store(parseStamp(stamp).attempt, true)
 	attempt := createAttempt{stamp, input.InUse}

@@ -11,6 +11,11 @@ import (
 // ErrTakenOver means that a later create has claimed the record, which was therefore left.
 var ErrTakenOver = errors.New("the record has been taken over by a later create of the same host")
 
+// ErrDeleteRolledBack means that a host is still there after Katello has reported its deletion.
+var ErrDeleteRolledBack = fmt.Errorf("%w: Katello has unregistered the host and dropped its content settings, but the record is still there. "+
+	"Katello does not say why. A smart proxy that cannot remove a DHCP, DNS or TFTP entry is the usual cause, and Foreman's production.log names it",
+	foreman.ErrIgnored)
+
 // HostDeletion says which host to delete.
 type HostDeletion struct {
 	ID foreman.ID
@@ -58,14 +63,22 @@ func (c *Client) DeleteHost(ctx context.Context, deletion HostDeletion) (*forema
 
 	defer c.cache.clear(host.ID)
 	err = c.Client.DeleteHost(ctx, host.ID)
-	if !foreman.OutcomeUnknown(err) && !errors.Is(err, foreman.ErrNotFound) {
+	if err != nil && !foreman.OutcomeUnknown(err) && !errors.Is(err, foreman.ErrNotFound) {
 		return host, err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), interruptedLimit+c.Timeout())
 	defer cancel()
+	// Only Katello reports success for a delete that was rolled back.
+	if err == nil && c.lacksKatello(ctx) {
+		return host, nil
+	}
 	switch _, readErr := c.Host(ctx, host.ID); {
 	case errors.Is(readErr, foreman.ErrNotFound):
 		return host, nil
+	case err == nil && readErr == nil:
+		return host, ErrDeleteRolledBack
+	case err == nil:
+		return host, fmt.Errorf("Foreman accepted the delete, but the host could not be read back: %w", readErr)
 	case readErr == nil && errors.Is(err, foreman.ErrNotFound):
 		return host, fmt.Errorf("%w: it may view this host, but the filter of its destroy_hosts leaves it out", foreman.ErrForbidden)
 	}
@@ -98,4 +111,9 @@ func (c *Client) detachVM(ctx context.Context, host *foreman.Host) error {
 		return fmt.Errorf("its VM, which is to be kept, could not be unlinked from the record: %w", err)
 	}
 	return nil
+}
+
+func (c *Client) lacksKatello(ctx context.Context) bool {
+	has, err := c.HasKatello(ctx)
+	return !has && err == nil
 }

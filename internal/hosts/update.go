@@ -20,6 +20,9 @@ func (c *Client) UpdateHost(ctx context.Context, from, to *foreman.Host) (*forem
 	host, err := c.updateRefreshingProxies(ctx, from, to, func(current *foreman.Host) (*foreman.Host, error) {
 		return c.sendEdits(ctx, current, to, body)
 	})
+	if err == nil && (body[foreman.ContentFacetKey] != nil || body["hostgroup_id"] != nil) {
+		host, err = c.restoreContent(ctx, host, to)
+	}
 	switch {
 	case err != nil:
 		return nil, AddressCheck{}, err
@@ -63,6 +66,9 @@ func (c *Client) hostEdits(ctx context.Context, from, to *foreman.Host) (foreman
 	body := foreman.ChangedFields(*from, *to)
 	delete(body, "subnet_id")
 	delete(body, "subnet6_id")
+	if err := c.addContentEdits(ctx, body, from.Content, to.Content); err != nil {
+		return nil, err
+	}
 	if _, sent := body["hostgroup_id"]; sent {
 		// Foreman would overwrite these with the group's, and so detach a VM.
 		maps.Copy(body, to.OverwrittenByGroup())

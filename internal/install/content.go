@@ -55,7 +55,12 @@ type content struct {
 	// values has the record's value wherever the configuration and the group have none. Unknown fields are blank.
 	values hosts.Content
 	inheritance
+	// repository is the one that values names, once it has been checked.
+	repository foreman.Ref
 }
+
+// plainFields are those that Foreman has without Katello.
+var plainFields = fieldsWhere(func(field hosts.ContentField) bool { return !field.IsSynced() })
 
 func fieldsWhere(keep func(hosts.ContentField) bool) []hosts.ContentField {
 	return slices.DeleteFunc(slices.Clone(hosts.ContentFields), func(field hosts.ContentField) bool { return !keep(field) })
@@ -72,7 +77,8 @@ func (d Declaration) inheriting(lists ...[]hosts.ContentField) Declaration {
 
 // resolve takes each field from the host's configuration, or else from its group, or else from its record.
 func (d Declaration) resolve(ctx context.Context, source groupSource, record *foreman.Host) (content, error) {
-	found, err := inherit(ctx, source, d.Group, d.Inherited)
+	recorded := hosts.ContentOf(marker.WithoutWipe(record))
+	found, err := inheritInstall(ctx, source, d.Group, d.Inherited, d.Own, recorded)
 	if err != nil {
 		return content{}, err
 	}
@@ -83,7 +89,12 @@ func (d Declaration) resolve(ctx context.Context, source groupSource, record *fo
 	}
 	found.unknown = fieldsWhere(isUnknown)
 	known := fieldsWhere(func(field hosts.ContentField) bool { return !isUnknown(field) })
-	return content{values.Or(hosts.ContentOf(marker.WithoutWipe(record)).Only(known...)), found}, nil
+	values = values.Or(recorded.Only(known...))
+	if values.KickstartID == 0 {
+		// An install from a medium leaves the host's content alone.
+		values = values.Only(plainFields...)
+	}
+	return content{values: values, inheritance: found}, nil
 }
 
 // refreshContent returns what the apply needs to know about the install of a host that this run has planned. last may be nil.
@@ -97,10 +108,10 @@ func (in *Installer) refreshContent(ctx context.Context, host *foreman.Host, las
 		return &PlannedContent{}
 	}
 	declaration = declaration.inheriting(hosts.InheritedFields(host), last.inherited())
+	record := hosts.ContentOf(marker.WithoutWipe(host))
 	// An imported value that is the group's counts as inherited from then on.
 	// A group that cannot be read does not fail the refresh: the plan of an install reads it again.
-	if current, err := inherit(ctx, in.recentGroup, host.HostgroupID, declaration.Imported); err == nil {
-		record := hosts.ContentOf(marker.WithoutWipe(host))
+	if current, err := inheritInstall(ctx, in.recentGroup, host.HostgroupID, declaration.Imported, hosts.Content{}, record); err == nil {
 		declaration = declaration.inheriting(fieldsWhere(func(field hosts.ContentField) bool {
 			return !record.Has(field) || record.Only(field) == current.supplied.Only(field)
 		}))
@@ -110,6 +121,9 @@ func (in *Installer) refreshContent(ctx context.Context, host *foreman.Host, las
 		// The record may only be showing a PXE loader of its group's, which the run removes.
 		found.values.PXELoader = found.supplied.PXELoader
 		planned.Expected = declaration.Own.Or(found.values.Only(declaration.Inherited...))
+		if found.values.KickstartID == 0 {
+			planned.Expected = planned.Expected.Only(plainFields...)
+		}
 	}
 	return planned
 }
@@ -149,9 +163,9 @@ func (op *operation) storedDeclaration() Declaration {
 func (op *operation) checkContent(ctx context.Context, d decision) error {
 	declaration, declared := op.Hosts.declarationOf(op.host)
 	switch {
-	case !declared && op.Foreman.CreatedHere(op.host) && !op.Catalog.editsGroups():
+	case !declared && op.Foreman.CreatedHere(op.host) && !op.Catalog.editsGroups() && op.host.Content.KickstartID == 0:
 		// Foreman has just filled the record from its group.
-		op.content = content{values: hosts.ContentOf(op.host)}
+		op.content = content{values: hosts.ContentOf(op.host).Only(plainFields...)}
 		return nil
 	case declared:
 		declaration = declaration.inheriting(hosts.InheritedFields(op.host), op.plannedContent().inherited())
@@ -182,12 +196,20 @@ func (op *operation) checkContent(ctx context.Context, d decision) error {
 			return err
 		}
 	}
-	return op.checkContentFits(ctx)
+	if err := op.checkContentFits(ctx); err != nil {
+		return err
+	}
+	return op.chooseRepository(ctx, declaration.Own.KickstartID != 0)
 }
 
 // contentChanges is what arming has to write to the record.
 func (op *operation) contentChanges() hosts.Content {
-	return op.content.values.Only(op.content.values.MissingFrom(hosts.ContentOf(op.host))...)
+	changed := op.content.values.MissingFrom(hosts.ContentOf(op.host))
+	// Katello takes a view only with its environment, and the first content of a host only with both.
+	if slices.Contains(changed, hosts.ContentView) || slices.Contains(changed, hosts.Environment) {
+		changed = append(changed, hosts.ContentView, hosts.Environment)
+	}
+	return op.content.values.Only(changed...)
 }
 
 func (op *operation) checkContentIsAsPlanned() error {
@@ -195,10 +217,18 @@ func (op *operation) checkContentIsAsPlanned() error {
 	if planned == nil {
 		return nil
 	}
-	changed := planned.Expected.MissingFrom(op.content.values)
+	expected := planned.Expected
+	if expected.KickstartID != 0 && op.content.values.KickstartID != 0 {
+		expected.KickstartID = op.content.values.KickstartID // it has several ids, and chooseRepository compares it
+	}
+	changed := expected.MissingFrom(op.content.values)
 	if len(changed) == 0 {
 		return nil
 	}
+	return op.refuseStaleContent(changed...)
+}
+
+func (op *operation) refuseStaleContent(changed ...hosts.ContentField) error {
 	return op.refuse(SettingTriggers, "The plan for host %s is out of date",
 		"What the host would be installed with has changed since the plan last read it: its "+hosts.JoinFields(changed, ", ")+
 			". Nothing was changed.\n\nMake a new plan, with refresh, and apply that. "+

@@ -75,6 +75,14 @@ func (p *CatalogPlans) NoteGroup(id foreman.ID, group Group) {
 
 // PlanGroupEdit notes an edit of a host group. It fails if Terraform has already planned an install that the edit would change.
 func (p *CatalogPlans) PlanGroupEdit(id foreman.ID, before, after Group) error {
+	// The state lacks the values that the configuration leaves alone.
+	if noted, found := lookUp(&p.mu, &p.groups, id); found {
+		kept := noted.value.Content.Only(fieldsWhere(func(field hosts.ContentField) bool {
+			return !before.Content.Has(field) && !slices.Contains(after.Unknown, field)
+		})...)
+		before.Content = before.Content.Or(kept)
+		after.Content = after.Content.Or(kept)
+	}
 	for _, field := range hosts.ContentFields {
 		changes := before.Content.Only(field) != after.Content.Only(field) || slices.Contains(after.Unknown, field) ||
 			!after.Content.Has(field) && (before.Parent != after.Parent || after.ParentUnknown)
@@ -191,4 +199,13 @@ func inherit(ctx context.Context, source groupSource, id foreman.ID, fields []ho
 		id, fields = group.Parent, fromParent
 	}
 	return found, nil
+}
+
+// inheritInstall is inherit, but looks for hosts.SyncedFields only if the install is from a kickstart repository.
+func inheritInstall(ctx context.Context, source groupSource, id foreman.ID, fields []hosts.ContentField, own, record hosts.Content) (inheritance, error) {
+	found, err := inherit(ctx, source, id, slices.DeleteFunc(slices.Clone(fields), hosts.ContentField.IsSynced))
+	if err != nil || own.Or(found.supplied).Or(record).KickstartID == 0 {
+		return found, err
+	}
+	return inherit(ctx, source, id, fields)
 }

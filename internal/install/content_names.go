@@ -67,7 +67,7 @@ func nameOf(ref foreman.Ref) string {
 // Where it cannot tell, Foreman refuses the request that arms the host.
 func (op *operation) checkContentFits(ctx context.Context) error {
 	id := op.content.values.OperatingSystemID
-	if id == 0 || op.host.ID != 0 && op.contentChanges() == (hosts.Content{}) {
+	if id == 0 || op.host.ID != 0 && op.contentChanges() == (hosts.Content{}) && op.content.values.KickstartID == 0 {
 		return nil
 	}
 	// The run's own edits have been applied by the time that it holds the lock.
@@ -109,6 +109,8 @@ func (op *operation) describeContent() string {
 			wanted = "(known only at apply)"
 		}
 		switch {
+		case part.field == hosts.Medium && (op.content.values.KickstartID != 0 || op.host.Content.KickstartID != 0):
+			text.WriteString(op.describeSynced(wanted))
 		case part.field == hosts.PartitionTable && op.host.Disk != "":
 			fmt.Fprintf(&text, "\n  %s: the host's own disk layout", part.noun)
 		case op.host.ID != 0 && (unknown || part.wanted != part.old.ID):

@@ -35,6 +35,7 @@ type host struct {
 	facts        object
 	reportedData *record
 	report       *report
+	content      *contentFacet
 }
 
 func (h *host) draft() *host {
@@ -175,7 +176,7 @@ func (c *call) hostsUsing(r *record) []*host {
 		return slices.ContainsFunc(columns, func(column string) bool { return user.get(column) == r.id })
 	}
 	return filtered(c.hosts.sorted, func(h *host) bool {
-		return uses(h.record) || slices.ContainsFunc(h.interfaces, uses) ||
+		return uses(h.record) || slices.ContainsFunc(h.interfaces, uses) || h.content.uses(r) ||
 			r.kind.route == "environments" && h.puppet.environment() == r.id
 	})
 }

@@ -81,6 +81,7 @@ func (c *call) assignHost(change *hostChange, in object) *reply {
 		c.assignInterfaces(change, asObjects(in["interfaces_attributes"])),
 		c.assignParameters(change.record, in, &change.problems),
 		c.assignPuppet(change.record, in),
+		c.assignContent(change, in),
 	); refusal != nil {
 		return refusal
 	}
@@ -95,6 +96,7 @@ func (c *call) assignHost(change *hostChange, in object) *reply {
 		change.set("name", strings.ToLower(asText(in["name"])))
 	}
 	c.fillFromGroup(change)
+	c.keepOneSource(change)
 	c.assignCompute(change, in)
 	c.normalizeInterfaces(change)
 	c.allocateAddresses(change)
@@ -137,6 +139,9 @@ func (c *call) resetFromGroup(change *hostChange, in object) *reply {
 func (c *call) fillFromGroup(change *hostChange) {
 	group := c.related(change.record, "hostgroup_id")
 	for _, column := range filledFromGroup {
+		if column == "medium_id" && c.kickstartOf(change.host) != nil {
+			continue
+		}
 		if holder := change.sourceOf(column); group != nil && holder != nil && holder.get(column) == nil {
 			holder.set(column, c.inherited(group, column))
 		}

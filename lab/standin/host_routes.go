@@ -10,14 +10,14 @@ func init() {
 	handle("POST /api/hosts", "create_hosts", (*call).createHost).cost = costCreateHost
 	handleHost("GET /api/hosts/:id", "view_hosts", func(c *call, h *host) *reply { return success(c.hostView(h)) }).cost = costShowHost
 	handleHost("PUT /api/hosts/:id", "edit_hosts", (*call).updateHost).cost = costUpdateHost
-	handleHost("DELETE /api/hosts/:id", "destroy_hosts", (*call).destroyHost).cost = costDeleteHost
+	handleHost("DELETE /api/hosts/:id", "destroy_hosts", (*call).unregisterAndDestroy).cost = costDeleteHost
 }
 
 func handleHost(pattern, permission string, serve func(*call, *host) *reply) *route {
 	return handle(pattern, permission, func(c *call) *reply {
 		h := c.findHost(c.path["id"], permission)
 		if h == nil {
-			return notFound("host", c.path["id"])
+			return c.inHostForm(notFound("host", c.path["id"]))
 		}
 		return serve(c, h)
 	})

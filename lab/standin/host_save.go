@@ -177,5 +177,5 @@ func (c *call) validateArmed(change *hostChange, found *problems) {
 	found.addIf(password == "", "root_pass", "should not be blank - consider setting a global or host group default")
 	found.addIf(change.get("ptable_id") == nil && blank(change.get("disk")), "ptable_id",
 		"can't be blank unless a custom partition has been defined")
-	found.addIf(change.get("medium_id") == nil, "medium_id", isBlank)
+	found.addIf(change.get("medium_id") == nil && !c.installsFromContent(change.host), "medium_id", isBlank)
 }

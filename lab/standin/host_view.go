@@ -60,6 +60,7 @@ func (c *call) hostIndexView(h *host) object {
 	}
 	c.addStatuses(view, h)
 	c.addPuppetEnvironment(view, h.record)
+	c.addContentFacet(view, h)
 	addReportedData(view, h)
 	return view
 }

@@ -15,8 +15,9 @@ func init() {
 		columns: append(words("name description root_pass"), inheritedColumns...), hidden: words("root_pass"),
 		verbatim: words("root_pass"), required: words("name"), unique: words("name"), brief: words("id name title description"),
 		parameters: &parameterLevel{"group_parameters_attributes", "host group", 60},
-		prepare: func(c *call, draft, _ *record, in object) *reply {
+		prepare: func(c *call, draft, old *record, in object) *reply {
 			c.hashRootPassword(draft, c.find("operatingsystems", asInt(c.inherited(draft, "operatingsystem_id"))))
+			c.assignGroupContent(draft, old, in)
 			return c.assignPuppet(draft, in)
 		},
 		validate: func(c *call, draft, old *record, found *problems) {
@@ -26,15 +27,18 @@ func init() {
 			isEmpty := profile != nil && c.findBy("compute_attributes", "compute_profile_id", profile) == nil
 			found.addIf(isEmpty && profile != old.get("compute_profile_id"), "compute_profile", "is not valid.")
 			c.validatePuppet(draft, old, found)
+			c.validateGroupContent(draft, found)
 		},
 		saved: func(c *call, group *record, _ bool) *reply {
 			c.stampPuppet(group)
+			c.joinContentOrganization(group)
 			return nil
 		},
 		index: describeInheritance,
 		show: func(c *call, group *record, view object) {
 			view["template_combinations"] = mapped(c.where("template_combinations", "hostgroup_id", group.id), c.briefView)
 			c.addPuppetClasses(view, group, c.related(group, "parent_id"))
+			c.addGroupContent(view, group)
 		},
 		row: func(c *call, group *record, row object) {
 			row.with(object{

@@ -68,10 +68,15 @@ func (c *call) deployBootFiles(change *hostChange) error {
 		return err
 	}
 	medium := c.related(change.record, "medium_id")
+	tree := medium.text("path")
+	if c.installsFromContent(change.host) {
+		medium = c.kickstartOf(change.host)
+		tree = "http://foreman.example.test/pulp/content/" + medium.text("label")
+	}
 	return c.callProxies(mapped([]string{"vmlinuz", "initrd.img"}, func(file string) proxyRequest {
 		return proxyRequest{
 			proxy: proxy, feature: TFTP, method: http.MethodPost, path: "/fetch_boot_file",
-			form: map[string]string{"prefix": "boot/" + medium.label(), "path": medium.text("path") + "/images/pxeboot/" + file},
+			form: map[string]string{"prefix": "boot/" + medium.label(), "path": tree + "/images/pxeboot/" + file},
 		}
 	})...)
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/provider/internal/record"
@@ -21,8 +22,13 @@ func groupOf(v record.Values) install.Group {
 			MediumID:          v.ID(string(hosts.Medium)),
 			PartitionTableID:  v.ID(string(hosts.PartitionTable)),
 			PXELoader:         v.Text(string(hosts.PXELoader)),
+			KickstartID:       v.ID(kickstartID),
+			SourceID:          v.ID(string(hosts.ContentSource)),
+			View:              foreman.ViewEnvironment{ViewID: v.ID(viewID), EnvironmentID: v.ID(environmentID)},
 		},
-		Unknown: slices.DeleteFunc(slices.Clone(hosts.ContentFields), func(field hosts.ContentField) bool { return v[string(field)].IsKnown() }),
+		Unknown: slices.DeleteFunc(slices.Clone(hosts.ContentFields), func(field hosts.ContentField) bool {
+			return !slices.ContainsFunc(field.Attributes(), func(name string) bool { return !v[name].IsKnown() })
+		}),
 	}
 }
 
@@ -36,7 +42,11 @@ func planGroupEdit(catalog *install.CatalogPlans, prior, planned record.Values) 
 	}
 	changed := slices.DeleteFunc(slices.Collect(maps.Keys(planned)), func(name string) bool { return planned[name].Equal(prior[name]) })
 	catalog.NoteGroupChanges(prior.ID("id"), changed)
-	return catalog.PlanGroupEdit(prior.ID("id"), groupOf(prior), groupOf(planned))
+	after := groupOf(planned)
+	if slices.Contains(changed, viewEnvironmentID) && !planned.IsSet(viewID) {
+		after.Unknown = append(after.Unknown, hosts.ContentView, hosts.Environment)
+	}
+	return catalog.PlanGroupEdit(prior.ID("id"), groupOf(prior), after)
 }
 
 func planSystemEdit(catalog *install.CatalogPlans, _, _ record.Values) error {

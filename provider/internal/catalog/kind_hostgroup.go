@@ -13,7 +13,7 @@ import (
 const (
 	puppetKey       = "puppet_attributes"
 	needsPuppet     = " It needs the foreman_puppet plugin."
-	needsKatello    = " It needs Katello, and has not been tested with it."
+	needsKatello    = " It needs Katello."
 	minRootPassword = 8
 )
 
@@ -33,9 +33,11 @@ var hostgroup = record.Declare(record.Kind{
 	Description: "A host group: what its hosts are built from. A group inherits from its parent whatever it does not set, " +
 		"and its attributes have only its own values. " +
 		"Renaming it or moving it to another parent keeps its id and its hosts. " +
-		"A new operating system, medium, partition table, architecture or PXE loader reaches each host at its next install.",
-	FindBy: []string{"title", "name"},
-	OnRead: noteGroup, OnPlan: planGroupEdit,
+		"A new operating system, medium, kickstart repository, partition table, architecture or PXE loader reaches each host at its next install.",
+	FindBy:   []string{"title", "name"},
+	Validate: validateGroupContent, BeforeWrite: writeGroupContent,
+	CompleteFor: map[string]record.Completer{kickstartID: addOriginalRepository, viewEnvironmentID: addViewEnvironment},
+	OnRead:      noteGroup, OnPlan: planGroupEdit,
 	Fields: []record.Field{
 		record.String("name", "The group's own name, without those of its parents.").Required(),
 		titleInTree(),
@@ -62,8 +64,13 @@ var hostgroup = record.Declare(record.Kind{
 			APIKey("puppetclass_ids").SentInside(puppetKey).ComputedByOldProvider(),
 		record.Links("config_group_ids", "config_groups", "The Puppet config groups."+needsPuppet).SentInside(puppetKey).ComputedByOldProvider(),
 		inheritable("content_source_id", "The smart proxy that serves content."+needsKatello),
-		inheritable("content_view_id", "The content view."+needsKatello),
-		inheritable("lifecycle_environment_id", "The lifecycle environment."+needsKatello),
+		inheritable(viewID, "The content view. It must have been published or promoted to the lifecycle environment."+needsKatello),
+		inheritable(environmentID, "The lifecycle environment."+needsKatello),
+		record.Reference(viewEnvironmentID, "The content view in its lifecycle environment, in place of those two ids. It needs Katello 4.15.").
+			ReadBy(readViewEnvironment),
+		record.Reference(kickstartID, "The synced repository that its hosts install from, in place of a medium. "+
+			"Give its id in Library, and the group gets its content view's copy."+needsKatello).
+			ReadBy(readKickstart).SentWith("parent_id", "operatingsystem_id", "architecture_id", viewID, environmentID, viewEnvironmentID),
 	},
 })
 

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/provider/internal/host/common"
 	"terraform-provider-foreman/provider/internal/host/hostattr"
 	"terraform-provider-foreman/provider/internal/shared"
@@ -17,6 +18,10 @@ import (
 type change struct {
 	common.Change
 	sources planSources
+	// groups has the defaults of the host groups that the apply has read.
+	groups map[foreman.ID]*foreman.Host
+	// kickstartCopy is the id that the configured kickstart repository has in the host's content view.
+	kickstartCopy foreman.ID
 }
 
 // newChange starts a change to a host that is not in the state.

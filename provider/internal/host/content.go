@@ -25,25 +25,23 @@ func (c *change) declaration() install.Declaration {
 	}
 	var own foreman.Host
 	for _, name := range hosts.ContentFields {
-		f := contentAttribute(name)
+		attributes := hostattr.Table.Where(func(f *hostattr.Field) bool { return slices.Contains(name.Attributes(), f.Name) })
 		switch {
-		case c.Config.Has(f):
-			f.Set(&own, c.Config[f])
-		case c.State == nil || c.Private.Stamp != "" || c.wasRemoved(f):
+		case slices.ContainsFunc(attributes, c.Config.Has):
+			for _, f := range attributes {
+				f.Set(&own, c.Config[f])
+			}
+		case c.State == nil || c.Private.Stamp != "" || slices.ContainsFunc(attributes, c.wasRemoved):
 			declaration.Inherited = append(declaration.Inherited, name)
 		default:
 			declaration.Imported = append(declaration.Imported, name)
 		}
-		if c.Plan.IsUnknown(f) {
+		if slices.ContainsFunc(attributes, c.Plan.IsUnknown) {
 			declaration.Unknown = append(declaration.Unknown, name)
 		}
 	}
 	declaration.Own = hosts.ContentOf(&own)
 	return declaration
-}
-
-func contentAttribute(name hosts.ContentField) *hostattr.Field {
-	return hostattr.Table.Where(func(f *hostattr.Field) bool { return f.Name == string(name) })[0]
 }
 
 // inheritedFields is what hosts.InheritedParameter is to say. It is empty for a host that no token installs from a group.
@@ -57,7 +55,7 @@ func (c *change) inheritedFields() []hosts.ContentField {
 // updateInheritedFields keeps hosts.InheritedParameter true. A host without it gets it only from an edit of its install settings.
 func (c *change) updateInheritedFields(ctx context.Context, client *hosts.Client, host *foreman.Host) {
 	_, exists := host.Parameter(hosts.InheritedParameter)
-	if c.Private.Stamp == "" || !exists && !c.planMayDiffer(append(hostattr.Table.With(field.RefilledFromGroup), hostattr.HostgroupID)...) {
+	if c.Private.Stamp == "" || !exists && !c.planMayDiffer(append(hostattr.Table.With(field.RefilledFromGroup|field.OnlyIfConfigured), hostattr.HostgroupID)...) {
 		return
 	}
 	if err := client.SetInheritedFields(ctx, host, c.inheritedFields()); err != nil {

@@ -25,6 +25,7 @@ const (
 	interfacesKey      = "interfaces"
 	interfaceKeyPrefix = interfacesKey + "."
 	puppetKeyPrefix    = "puppet."
+	contentKeyPrefix   = "content_facet."
 )
 
 func interfaceKey(f *nicattr.Field) string { return interfaceKeyPrefix + f.Name }
@@ -158,7 +159,7 @@ func (c *change) configuresDomain() bool {
 
 // pathOfErrorKey finds the attribute behind a key of Foreman's validation errors, such as "interfaces.ip".
 func (c *change) pathOfErrorKey(key string) (path.Path, bool) {
-	first, rest, _ := strings.Cut(strings.TrimPrefix(key, puppetKeyPrefix), ".")
+	first, rest, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(key, puppetKeyPrefix), contentKeyPrefix), ".")
 	switch f := hostattr.Table.ForErrorKey(first); {
 	case f == nil:
 		return path.Empty(), false

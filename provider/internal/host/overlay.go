@@ -42,19 +42,24 @@ func (c *change) inherit(ctx context.Context, client *hosts.Client, want, stored
 	if want.HostgroupID == 0 || !changesGroup && !slices.ContainsFunc(hostattr.Table.With(field.CopiedFromGroup), c.wasRemoved) {
 		return nil
 	}
-	newGroup, err := client.HostDefaults(ctx, want.HostgroupID)
-	if err != nil {
-		return err
+	oldGroup, newGroup, err := c.readGroups(ctx, client, want, stored)
+	if err == nil {
+		c.overlayInherited(want, stored, oldGroup, newGroup)
 	}
-	oldGroup := newGroup
-	if changesGroup {
-		oldGroup, err = client.HostDefaults(ctx, stored.HostgroupID)
-		if err != nil {
-			return err
+	return err
+}
+
+// readGroups returns what the host's groups give it before and after the change. It reads each once.
+func (c *change) readGroups(ctx context.Context, client *hosts.Client, want, stored *foreman.Host) (oldGroup, newGroup *foreman.Host, err error) {
+	if c.groups == nil {
+		c.groups = map[foreman.ID]*foreman.Host{}
+	}
+	for _, id := range []foreman.ID{want.HostgroupID, stored.HostgroupID} {
+		if c.groups[id] == nil && err == nil {
+			c.groups[id], err = client.HostDefaults(ctx, id)
 		}
 	}
-	c.overlayInherited(want, stored, oldGroup, newGroup)
-	return nil
+	return c.groups[stored.HostgroupID], c.groups[want.HostgroupID], err
 }
 
 // overlayInherited gives the new group's value to each field that was removed from the

@@ -86,6 +86,7 @@ func (c *change) planValues() {
 		c.planGroupChange()
 	}
 	c.planSystemParts()
+	c.planMedium()
 	c.planInterfaces()
 	c.planVM()
 	c.PlanParameters()

@@ -97,7 +97,9 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 		private.ClonePending = false
 	}
 	finishUpgrade(state, host, private)
+	prior := state
 	state = refreshedState(state, withoutRunningWipe(host), private)
+	keepOriginalRepository(ctx, client, state, prior, diags)
 	state[hostattr.InUse] = types.BoolValue(r.Installer.UseInForeman(ctx, host) != "")
 	refreshVM(ctx, client, state, host, private, diags)
 	resp.State.Raw = hostattr.Table.Encode(ctx, state, diags)

@@ -47,7 +47,7 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 		host, err = c.finishRecovery(ctx, client, created)
 	}
 	c.warnOfSharedAddresses(created.AddressCheck, host)
-	mismatches := c.fillComputed(host)
+	mismatches := c.fillComputed(c.asConfigured(host))
 	if created.Resumed {
 		// The group may have changed since the record was filled from it.
 		r.Installer.Hosts.Declare(host.ID, host.Name, c.declaration())
@@ -66,6 +66,9 @@ func (c *change) create(ctx context.Context, client *hosts.Client, provider *sha
 	want.OrganizationID = cmp.Or(want.OrganizationID, foreman.ID(provider.OrganizationID.ValueInt64()))
 	want.LocationID = cmp.Or(want.LocationID, foreman.ID(provider.LocationID.ValueInt64()))
 	if err := c.prepareVM(ctx, client, want); err != nil {
+		return hosts.Creation{}, err
+	}
+	if err := c.overlayContent(ctx, client, want, &foreman.Host{}); err != nil {
 		return hosts.Creation{}, err
 	}
 	input := hosts.NewHost{Host: want, Inherited: c.inheritedFields(), Origin: cmp.Or(provider.Origin, shared.StateOrigin()), InUse: install.IsPutToUse}

@@ -57,7 +57,7 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 		c.reportError("update", err)
 		return
 	}
-	state := c.stateAfterUpdate(before, after, err)
+	state := c.stateAfterUpdate(before, c.asConfigured(after), err)
 	c.Private.Record = new(hosts.KeyOf(after))
 	declaration.Unknown = nil
 	r.Installer.Hosts.Declare(after.ID, after.Name, declaration)
@@ -106,6 +106,9 @@ func (c *change) update(ctx context.Context, client *hosts.Client, provider *sha
 		return nil, err
 	}
 	if wasRead(stored) {
+		if err := c.overlayContent(ctx, client, want, stored); err != nil {
+			return nil, err
+		}
 		c.overlayInterfaces(want, stored)
 		if err := provider.Installer.BeforeHostEdit(ctx, install.HostEdit{Before: stored, After: want, Moved: movedMACs(c.Config)}); err != nil {
 			return nil, err

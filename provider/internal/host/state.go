@@ -14,6 +14,7 @@ import (
 	"terraform-provider-foreman/provider/internal/host/field"
 	"terraform-provider-foreman/provider/internal/host/hostattr"
 	"terraform-provider-foreman/provider/internal/host/nicattr"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 // importedState has all of a record that a configuration could set. An empty name means the name without the host's domain.
@@ -37,6 +38,11 @@ func importedState(host *foreman.Host, name string) hostattr.Values {
 func refreshedState(prior hostattr.Values, host *foreman.Host, private *common.PrivateState) hostattr.Values {
 	state := maps.Clone(prior)
 	hostattr.Table.Refresh(state, host)
+	for _, f := range hostattr.Table.With(field.OnlyIfConfigured) {
+		if !prior.Has(f) && !private.WasConfigured(f) {
+			state[f] = shared.NullOf(f.Type)
+		}
+	}
 	for _, f := range hostattr.Table.With(field.InstallTime) {
 		if private.WasConfigured(f) && prior.Has(f) {
 			state[f] = prior[f]

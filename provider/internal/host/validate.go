@@ -32,6 +32,7 @@ func validateConfig(config hostattr.Values, diags *diag.Diagnostics) {
 		common.Invalid(diags, hostattr.ProvisionMethod.Path(),
 			`A host with an image_id is cloned from that image. Remove provision_method, or set it to "image".`)
 	}
+	validateContent(config, diags)
 	common.ValidateParameters(config, diags)
 
 	interfaces := hostattr.InterfacesOf(config)

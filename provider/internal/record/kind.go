@@ -61,7 +61,9 @@ type Kind struct {
 	// BeforeCreate adds to the body of a create what Foreman cannot work out itself.
 	BeforeCreate func(body foreman.Record)
 	// Complete adds to a record what Foreman returns only on other routes.
-	Complete func(ctx context.Context, client *foreman.Client, record foreman.Record) error
+	Complete Completer
+	// CompleteFor is Complete for single attributes. A resource runs each only while it has that attribute.
+	CompleteFor map[string]Completer
 	// BeforeWrite adapts the body of a create or an update to this Foreman, or refuses it. For a create, current is nil.
 	BeforeWrite func(ctx context.Context, client *foreman.Client, planned Values, current, body foreman.Record) error
 	// Create replaces the POST to the collection.
@@ -77,6 +79,9 @@ type Kind struct {
 	// Unlink is nil if no link makes Foreman refuse to delete a record.
 	Unlink *Unlink
 }
+
+// Completer adds to a record.
+type Completer func(ctx context.Context, client *foreman.Client, record foreman.Record) error
 
 // Owner is an attribute that holds the id of the record under which another is nested.
 type Owner struct {

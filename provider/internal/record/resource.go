@@ -76,6 +76,7 @@ func (r *recordResource) Create(ctx context.Context, req resource.CreateRequest,
 		return
 	}
 	c := change{prior: r.kind.nulls(), planned: valuesOf(req.Plan.Raw), config: valuesOf(req.Config.Raw)}
+	records.declared = []Values{c.planned}
 	id, record, err := records.create(ctx, c, r.taxonomyDefaults())
 	if err != nil {
 		foreman.HideIn(err, r.kind.secretsIn(c.config))
@@ -117,6 +118,7 @@ func (r *recordResource) Read(ctx context.Context, req resource.ReadRequest, res
 		return
 	}
 	state := valuesOf(req.State.Raw)
+	records.declared = []Values{state}
 	record, err := records.load(ctx, r.kind.collection(state), state.ID("id"), change{prior: state}.hasParameters())
 	if errors.Is(err, foreman.ErrNotFound) {
 		resp.State.RemoveResource(ctx)
@@ -137,7 +139,8 @@ func (r *recordResource) Read(ctx context.Context, req resource.ReadRequest, res
 		return
 	}
 	if r.kind.OnRead != nil {
-		r.kind.OnRead(&r.Installer.Catalog, refreshed)
+		whole, _ := r.kind.imported(refreshed, record) // with the values that are not configured
+		r.kind.OnRead(&r.Installer.Catalog, whole)
 	}
 	resp.State.Raw = refreshed.object(req.State.Raw.Type())
 	identityKey.Set(ctx, resp.Private, known, &resp.Diagnostics)
@@ -151,6 +154,7 @@ func (r *recordResource) Update(ctx context.Context, req resource.UpdateRequest,
 		return
 	}
 	c := change{prior: valuesOf(req.State.Raw), planned: valuesOf(req.Plan.Raw), config: valuesOf(req.Config.Raw), adopted: adopted}
+	records.declared = []Values{c.prior, c.planned}
 	record, err := records.update(ctx, c, &known)
 	identityKey.Set(ctx, resp.Private, known, &resp.Diagnostics)
 	if err != nil {

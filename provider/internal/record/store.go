@@ -20,6 +20,8 @@ type store struct {
 	provider *shared.ProviderData
 	// warnings takes the failures that do not stop an apply.
 	warnings *diag.Diagnostics
+	// declared has the state and the plan of a resource. It is nil for an import or a data source.
+	declared []Values
 }
 
 // newStore adds an error if the provider has no Foreman client.
@@ -44,6 +46,11 @@ func (s store) load(ctx context.Context, in foreman.Collection, id foreman.ID, w
 		owner, err = s.client.Record(ctx, in.Owner.Collection, in.Owner.ID)
 		for _, key := range s.FromOwner {
 			record[key] = owner[key]
+		}
+	}
+	for attribute, complete := range s.CompleteFor {
+		if err == nil && (s.declared == nil || slices.ContainsFunc(s.declared, func(v Values) bool { return v.IsSet(attribute) })) {
+			err = complete(ctx, s.client, record)
 		}
 	}
 	if err != nil || !withParameters {

@@ -20,6 +20,8 @@ const (
 	ShownFromGroup
 	// BlankOnCreate fields are blank on a new host unless they are configured.
 	BlankOnCreate
+	// OnlyIfConfigured fields are null in the state unless they are configured, whatever the record has.
+	OnlyIfConfigured
 
 	// ForcesReplacement fields cannot be changed in place.
 	ForcesReplacement

@@ -58,7 +58,7 @@ func (t Table[Record]) Refresh(values Values[Record], record *Record) {
 // It returns the fields that the plan changes and that the record does not match.
 func (t Table[Record]) FillComputed(plan, config, state Values[Record], record *Record) (mismatched Table[Record]) {
 	for _, f := range t.Mapped() {
-		chosenByForeman := !config.Has(f) && f.Mode.IsComputed() && f.defaultValue == nil
+		chosenByForeman := !config.Has(f) && (f.Mode.IsComputed() && f.defaultValue == nil || f.Is(OnlyIfConfigured))
 		if plan.IsUnknown(f) {
 			plan[f] = f.get(record)
 		} else if !chosenByForeman && plan.MayDiffer(state, f) && !f.Matches(record, plan[f]) {

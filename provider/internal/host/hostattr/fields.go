@@ -250,6 +250,32 @@ var (
 		With(field.SelfContained | field.BlankOnCreate).NeedsPlugin(puppetPlugin).InErrorsAs("config_groups")
 )
 
+var katelloPlugin = field.Plugin{Name: foreman.Katello, OldestForeman: "3.0"}
+
+const groupIfSynced = " If it is not set, a new host and each install from a kickstart repository take the host group's."
+
+func katelloField(name string, member func(*host) *foreman.ID, description string) *Field {
+	return Table.Add(field.Number(name, shared.Optional, member, description)).With(field.OnlyIfConfigured | field.ReadByInstall).NeedsPlugin(katelloPlugin).
+		OnMismatch("Katello keeps content only for a host with a content view, and from 5.0 the account needs view_content_views to set one.")
+}
+
+// Katello.
+var (
+	ContentSourceID = katelloField("content_source_id", func(h *host) *foreman.ID { return &h.Content.SourceID },
+		"The smart proxy that serves Katello's content."+groupIfSynced)
+
+	ContentViewID = katelloField("content_view_id", func(h *host) *foreman.ID { return &h.Content.View.ViewID },
+		"The content view. It goes with `lifecycle_environment_id`, where it must have been published or promoted."+groupIfSynced+
+			" Registration replaces both with those of the activation key.")
+
+	LifecycleEnvironmentID = katelloField("lifecycle_environment_id", func(h *host) *foreman.ID { return &h.Content.View.EnvironmentID },
+		"The lifecycle environment of the content view.")
+
+	KickstartRepositoryID = katelloField("kickstart_repository_id", func(h *host) *foreman.ID { return &h.Content.KickstartID },
+		"The synced repository to install from, in place of `medium_id`. Give its id in Library, and the host gets its content view's copy. "+
+			"If neither is set, each install takes the host group's. If that is for another release, it takes the one that the view has for the host's.")
+)
+
 var parameterKeys = []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(shared.ParsedBy(shared.ParseParameterName)...)}
 
 // Parameters.

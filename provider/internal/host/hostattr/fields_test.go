@@ -30,7 +30,7 @@ func sample(valueType attr.Type) attr.Value {
 	return types.StringValue("bond")
 }
 
-// checkTable catches the mistakes that a copied declaration invites. notSent are the arguments that only check a value.
+// checkTable catches the mistakes that a copied declaration invites. notSent are the arguments that only check a value, or have their own request body.
 func checkTable[Record foreman.Host | foreman.Interface](t *testing.T, table field.Table[Record], notSent ...*field.Field[Record]) {
 	t.Helper()
 	if len(table.Attributes()) != len(table) {
@@ -71,7 +71,9 @@ func checkTable[Record foreman.Host | foreman.Interface](t *testing.T, table fie
 	}
 }
 
-func TestEachHostFieldMapsToItsOwnMember(t *testing.T) { checkTable(t, Table) }
+func TestEachHostFieldMapsToItsOwnMember(t *testing.T) {
+	checkTable(t, Table, Table.With(field.OnlyIfConfigured)...)
+}
 
 func TestEachInterfaceFieldMapsToItsOwnMember(t *testing.T) {
 	checkTable(t, nicattr.Table, nicattr.MTU)
