@@ -88,6 +88,8 @@ type Host struct {
 
 	// Content is written by package hosts, because its form depends on the release of Katello.
 	Content ContentFacet `json:"content_facet_attributes"`
+	// AnsibleRoleIDs are those of a new host. They are never read: see Client.OwnAnsibleRoles.
+	AnsibleRoleIDs []ID `json:"-" write:"list,ansible_role_ids"`
 
 	Build       bool        `json:"build"`
 	BuildStatus BuildStatus `json:"build_status"`

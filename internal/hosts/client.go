@@ -38,6 +38,7 @@ type Client struct {
 	addressSearch  batch.Batcher[addressQuery, addressOwners]
 	// ownAttempts has a key for the stamp of each create that this client has sent.
 	ownAttempts sync.Map
+	roles       memo[foreman.ID, []foreman.AnsibleRole]
 	katello     katelloMemos
 }
 

@@ -90,3 +90,10 @@ func (c *Client) readIfExists(ctx context.Context, id foreman.ID) (*foreman.Host
 	}
 	return host, err
 }
+
+// RecentAnsibleRoles reads a host's roles, with those that it inherits, once in a run.
+func (c *Client) RecentAnsibleRoles(ctx context.Context, id foreman.ID) ([]foreman.AnsibleRole, error) {
+	return c.roles.get(ctx, id, always, func(ctx context.Context, id foreman.ID) ([]foreman.AnsibleRole, error) {
+		return c.AnsibleRoles(ctx, foreman.Hosts, id)
+	})
+}

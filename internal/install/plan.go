@@ -29,7 +29,7 @@ func (in *Installer) Check(ctx context.Context, request Request) (Plan, error) {
 	}
 	op, err := in.newOperation(ctx, request, in.Hosts.asPlanned(host), nil)
 	defer op.close()
-	op.notes = Alerts(host)
+	op.notes = in.AlertsWithRoles(ctx, host)
 	if errors.Is(err, marker.ErrUnreadable) && op.stateHoldsTriggers() {
 		return Plan{true, append(op.notes, badMarker(host, err))}, nil
 	}

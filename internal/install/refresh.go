@@ -59,5 +59,5 @@ func (in *Installer) Refresh(ctx context.Context, prior PriorState, rollout Roll
 	build.Private.Installed = prior.Installed || build.Status == marker.StatusInstalled
 	build.Turn = turnStatusOf(host, rollout)
 	build.Private.Planned = &host.InstalledAt.Time
-	return build, Alerts(host), nil
+	return build, in.AlertsWithRoles(ctx, host), nil
 }

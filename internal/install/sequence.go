@@ -160,6 +160,9 @@ func (op *operation) setBuild(ctx context.Context, build bool) error {
 	if err != nil {
 		return err
 	}
+	if op.host.Build && !build {
+		op.noteRolesWillRun(ctx)
+	}
 	op.host = change.Host
 	if change.Recovered != nil {
 		op.note("Foreman reported an error for host "+op.host.Name+", but changed its build mode",

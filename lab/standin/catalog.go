@@ -130,6 +130,8 @@ type record struct {
 	columns          object
 	parameters       []*parameter
 	puppet           *puppetFacet
+	// roles are the Ansible roles of a host or a host group, in order.
+	roles []int
 }
 
 func (k *kind) newRecord() *record {

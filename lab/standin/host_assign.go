@@ -82,6 +82,7 @@ func (c *call) assignHost(change *hostChange, in object) *reply {
 		c.assignParameters(change.record, in, &change.problems),
 		c.assignPuppet(change.record, in),
 		c.assignContent(change, in),
+		c.assignRoles(change.record, in),
 	); refusal != nil {
 		return refusal
 	}

@@ -30,7 +30,12 @@ func init() {
 		return &reply{status: http.StatusCreated, body: show(c, r)}
 	})
 	handleMember("DELETE organizations/:id", "destroy_organizations", "organizations", func(c *call, r *record) *reply {
-		return c.asyncTask("Organization::Destroy", "Destroy", r, func(c *call) { c.removeWithContent(r) })
+		return c.asyncTask("Organization::Destroy", "Destroy", r, func(c *call) {
+			for _, h := range c.hostsUsing(r) {
+				c.destroyHost(h)
+			}
+			c.removeWithContent(r)
+		})
 	})
 }
 

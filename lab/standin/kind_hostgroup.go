@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 )
@@ -18,7 +19,7 @@ func init() {
 		prepare: func(c *call, draft, old *record, in object) *reply {
 			c.hashRootPassword(draft, c.find("operatingsystems", asInt(c.inherited(draft, "operatingsystem_id"))))
 			c.assignGroupContent(draft, old, in)
-			return c.assignPuppet(draft, in)
+			return cmp.Or(c.assignPuppet(draft, in), c.assignRoles(draft, in))
 		},
 		validate: func(c *call, draft, old *record, found *problems) {
 			password := draft.text("root_pass")

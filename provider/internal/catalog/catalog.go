@@ -12,7 +12,7 @@ import (
 )
 
 var kinds = []*record.Kind{
-	architecture, computeProfile, computeResource, defaultTemplate, domain, globalParameter,
+	ansibleRole, architecture, computeProfile, computeResource, defaultTemplate, domain, globalParameter,
 	hostgroup, httpProxy, image, location, medium, model, operatingSystem, organization,
 	parameter, partitionTable, provisioningTemplate, realm, smartProxy, subnet,
 	templateInput, templateKind, user, usergroup,

@@ -12,12 +12,8 @@ import (
 // internalAuthSource is the id of Foreman's internal authentication source.
 const internalAuthSource = 1
 
-var (
-	organization = taxonomy("organization", "An organization. Foreman gives a new one its default templates.",
-		record.Links("location_ids", "locations", "The locations that it is linked to."))
-	location = taxonomy("location", "A location. Foreman gives a new one its default templates.",
-		record.Links("organization_ids", "organizations", "The organizations that it is linked to."))
-)
+var location = taxonomy("location", "A location. Foreman gives a new one its default templates.",
+	record.Links("organization_ids", "organizations", "The organizations that it is linked to."))
 
 func taxonomy(name, doc string, counterparts record.Field) *record.Kind {
 	return record.Declare(record.Kind{

@@ -1,10 +1,16 @@
 package catalog
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/provider/internal/record"
@@ -35,9 +41,11 @@ var hostgroup = record.Declare(record.Kind{
 		"Renaming it or moving it to another parent keeps its id and its hosts. " +
 		"A new operating system, medium, kickstart repository, partition table, architecture or PXE loader reaches each host at its next install.",
 	FindBy:   []string{"title", "name"},
-	Validate: validateGroupContent, BeforeWrite: writeGroupContent,
-	CompleteFor: map[string]record.Completer{kickstartID: addOriginalRepository, viewEnvironmentID: addViewEnvironment},
-	OnRead:      noteGroup, OnPlan: planGroupEdit,
+	Validate: validateGroupContent, CheckPlan: checkGroupPlugins, BeforeWrite: writeGroupContent,
+	CompleteFor: map[string]record.Completer{
+		kickstartID: addOriginalRepository, viewEnvironmentID: addViewEnvironment, foreman.AnsibleRolesKey: addGroupRoles,
+	},
+	OnRead: noteGroup, OnPlan: planGroupEdit,
 	Fields: []record.Field{
 		record.String("name", "The group's own name, without those of its parents.").Required(),
 		titleInTree(),
@@ -63,6 +71,7 @@ var hostgroup = record.Declare(record.Kind{
 		record.Links("puppet_class_ids", "puppetclasses", "The Puppet classes."+needsPuppet).
 			APIKey("puppetclass_ids").SentInside(puppetKey).ComputedByOldProvider(),
 		record.Links("config_group_ids", "config_groups", "The Puppet config groups."+needsPuppet).SentInside(puppetKey).ComputedByOldProvider(),
+		groupRoles(),
 		inheritable("content_source_id", "The smart proxy that serves content."+needsKatello),
 		inheritable(viewID, "The content view. It must have been published or promoted to the lifecycle environment."+needsKatello),
 		inheritable(environmentID, "The lifecycle environment."+needsKatello),
@@ -73,6 +82,20 @@ var hostgroup = record.Declare(record.Kind{
 			ReadBy(readKickstart).SentWith("parent_id", "operatingsystem_id", "architecture_id", viewID, environmentID, viewEnvironmentID),
 	},
 })
+
+// checkGroupPlugins rejects a value that Foreman would ignore because it lacks a plugin. After any other error, the apply's read-back does.
+func checkGroupPlugins(ctx context.Context, client *foreman.Client, config, _ record.Values, diags *diag.Diagnostics) {
+	for plugin, attributes := range map[foreman.PluginName][]string{foreman.Katello: contentAttributes, foreman.Ansible: {foreman.AnsibleRolesKey}} {
+		index := slices.IndexFunc(attributes, func(name string) bool { return !config[name].IsNull() })
+		if index < 0 {
+			continue
+		}
+		if _, err := client.Plugin(ctx, plugin); errors.Is(err, foreman.ErrNoPlugin) {
+			diags.AddAttributeError(path.Root(attributes[index]), attributes[index]+" needs the "+string(plugin)+" plugin",
+				"This Foreman does not have it, and would ignore the value. Install the plugin, or remove the attribute.")
+		}
+	}
+}
 
 func parseRootPassword(password string) (string, error) {
 	if utf8.RuneCountInString(password) < minRootPassword {

@@ -30,6 +30,8 @@ const (
 	placedKey   = "listed_content_view_environment_id"
 )
 
+var contentAttributes = []string{string(hosts.ContentSource), viewID, environmentID, viewEnvironmentID, kickstartID}
+
 func validateGroupContent(config record.Values, diags *diag.Diagnostics) {
 	for _, pair := range [][2]string{{kickstartID, "medium_id"}, {viewEnvironmentID, viewID}, {viewEnvironmentID, environmentID}} {
 		if config.IsSet(pair[0]) && config.IsSet(pair[1]) {
@@ -87,12 +89,6 @@ func readViewEnvironment(group foreman.Record, declared int64) (json.RawMessage,
 
 func writeGroupContent(ctx context.Context, api *foreman.Client, planned record.Values, current, body foreman.Record) error {
 	sends := func(key string) bool { return body[key] != nil }
-	if !slices.ContainsFunc([]string{viewID, environmentID, viewEnvironmentID, kickstartID, string(hosts.ContentSource)}, sends) {
-		return nil
-	}
-	if _, err := api.Plugin(ctx, foreman.Katello); err != nil {
-		return err
-	}
 	client := hosts.New(api)
 	if slices.ContainsFunc([]string{viewID, environmentID, viewEnvironmentID}, sends) {
 		if err := writeView(ctx, client, planned, current, body); err != nil {

@@ -64,6 +64,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	}
 	if client != nil && len(resp.RequiresReplace) == 0 {
 		c.checkPlugins(ctx, client)
+		r.checkRolesPlugin(ctx, c)
 		c.checkGuestProperties(ctx, client)
 		c.checkSubnets(func(id foreman.ID) (foreman.Subnet, bool) {
 			return r.Installer.Catalog.SettledSubnet(ctx, client.Client, id)

@@ -101,11 +101,12 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	state = refreshedState(state, withoutRunningWipe(host), private)
 	keepOriginalRepository(ctx, client, state, prior, diags)
 	state[hostattr.InUse] = types.BoolValue(r.Installer.UseInForeman(ctx, host) != "")
+	refreshRoles(ctx, client, state, diags)
 	refreshVM(ctx, client, state, host, private, diags)
 	resp.State.Raw = hostattr.Table.Encode(ctx, state, diags)
 	common.PrivateKey.Set(ctx, resp.Private, *private, diags)
 	r.Installer.Hosts.Own(ownHost(state, host))
-	r.Warn(diags, install.Alerts(host)...)
+	r.Warn(diags, r.Installer.AlertsWithRoles(ctx, host)...)
 }
 
 func (r *hostResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {

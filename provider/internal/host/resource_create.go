@@ -55,6 +55,9 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 	if err == nil {
 		common.ReportMismatches(diags, c.summary("create"), mismatches)
 		c.checkCreatedVM(ctx, client, host)
+		if err := c.writeRoles(ctx, client, host.ID); err != nil {
+			c.reportError("create", err)
+		}
 	}
 	resp.State.Raw = hostattr.Table.Encode(ctx, c.Plan, diags)
 	common.PrivateKey.Set(ctx, resp.Private, *c.Private, diags)
@@ -65,6 +68,7 @@ func (c *change) create(ctx context.Context, client *hosts.Client, provider *sha
 	want := c.newRecord()
 	want.OrganizationID = cmp.Or(want.OrganizationID, foreman.ID(provider.OrganizationID.ValueInt64()))
 	want.LocationID = cmp.Or(want.LocationID, foreman.ID(provider.LocationID.ValueInt64()))
+	want.AnsibleRoleIDs = rolesOf(c.Plan)
 	if err := c.prepareVM(ctx, client, want); err != nil {
 		return hosts.Creation{}, err
 	}

@@ -116,6 +116,9 @@ func (c *change) update(ctx context.Context, client *hosts.Client, provider *sha
 		if err := c.updateVM(ctx, client, stored); err != nil {
 			return nil, err
 		}
+		if err := c.writeRoles(ctx, client, stored.ID); err != nil {
+			return nil, err
+		}
 		// The host is written last, because its update is the only one that can fail after it is saved.
 		if err := c.WriteParameters(ctx, client, stored); err != nil {
 			return nil, err

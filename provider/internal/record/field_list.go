@@ -1,6 +1,7 @@
 package record
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
@@ -22,7 +23,11 @@ type ListField[T string | int64] struct {
 	element    attr.Type
 	reader     func(foreman.Record) []T
 	validators []validator.List
+	writer     ListWriter[T]
 }
+
+// ListWriter sets the list of the record with that id.
+type ListWriter[T string | int64] func(ctx context.Context, client *foreman.Client, in foreman.Collection, id foreman.ID, members []T) error
 
 func newList[T string | int64](name, description string, element attr.Type, each validator.List) *ListField[T] {
 	return &ListField[T]{
@@ -45,6 +50,12 @@ func References(name, description string) *ListField[int64] {
 // ReadBy replaces reading the API key.
 func (f *ListField[T]) ReadBy(reader func(foreman.Record) []T) *ListField[T] {
 	f.reader = reader
+	return f
+}
+
+// WrittenBy is for a list that has requests of its own, and is in a record only if Kind.CompleteFor has added it.
+func (f *ListField[T]) WrittenBy(writer ListWriter[T]) *ListField[T] {
+	f.writer = writer
 	return f
 }
 
@@ -93,7 +104,10 @@ func (f *ListField[T]) equal(a, b tftypes.Value) bool {
 	return slices.Equal(f.members(a), f.members(b))
 }
 
-func (f *ListField[T]) read(record foreman.Record, _ tftypes.Value) tftypes.Value {
+func (f *ListField[T]) read(record foreman.Record, declared tftypes.Value) tftypes.Value {
+	if f.writer != nil && record[f.apiKey] == nil {
+		return declared
+	}
 	return f.list(f.reader(record))
 }
 
@@ -102,7 +116,13 @@ func (f *ListField[T]) write(e *edit, prior, planned tftypes.Value) {
 		return
 	}
 	e.differences = append(e.differences, f.name)
-	e.put(f.spec(), ToJSON(f.members(planned)))
+	if f.writer == nil {
+		e.put(f.spec(), ToJSON(f.members(planned)))
+		return
+	}
+	e.nestedWrites = append(e.nestedWrites, func(ctx context.Context, client *foreman.Client, in foreman.Collection, id foreman.ID) error {
+		return f.writer(ctx, client, in, id, f.members(planned))
+	})
 }
 
 // upgrade drops a value that the old provider held as one string.

@@ -68,6 +68,8 @@ type Kind struct {
 	BeforeWrite func(ctx context.Context, client *foreman.Client, planned Values, current, body foreman.Record) error
 	// Create replaces the POST to the collection.
 	Create func(ctx context.Context, client *foreman.Client, body foreman.Record) (foreman.ID, error)
+	// Delete replaces the DELETE of the record. It succeeds only if that is then gone.
+	Delete func(ctx context.Context, client *foreman.Client, record foreman.Record) error
 	// BeforeDelete refuses a deletion that would take more along, or prepares it.
 	BeforeDelete func(ctx context.Context, client *foreman.Client, record foreman.Record) error
 	// OnRead tells the installer of a record that a resource or a data source has read.

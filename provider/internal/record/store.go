@@ -182,7 +182,9 @@ func (s store) delete(ctx context.Context, state Values, known identity, mayUnlo
 		restore, err = s.Unlink.Run(ctx, s.client, record)
 		undo = append(undo, restore)
 	}
-	if err == nil {
+	if err == nil && s.Delete != nil {
+		err = s.Delete(ctx, s.client, record)
+	} else if err == nil {
 		err = s.client.DeleteRecord(ctx, in, id)
 	}
 	if err == nil {

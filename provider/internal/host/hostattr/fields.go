@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-jsontypes/jsontypes"
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -275,6 +276,14 @@ var (
 		"The synced repository to install from, in place of `medium_id`. Give its id in Library, and the host gets its content view's copy. "+
 			"If neither is set, each install takes the host group's. If that is for another release, it takes the one that the view has for the host's.")
 )
+
+// AnsibleRoleIDs are not part of the host's record.
+var AnsibleRoleIDs = Table.Add(field.Custom[host]("ansible_role_ids", schema.ListAttribute{
+	Optional: true, ElementType: types.Int64Type,
+	Validators: []validator.List{listvalidator.NoNullValues(), listvalidator.UniqueValues(), listvalidator.ValueInt64sAre(shared.ValidID()...)},
+	MarkdownDescription: "The host's own Ansible roles, in the order in which they run after its group's. They need the `foreman_ansible` plugin, " +
+		"and one more request in each refresh. Assigning one runs nothing, but Foreman runs them whenever the host leaves build mode, after a cancel too.",
+}))
 
 var parameterKeys = []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(shared.ParsedBy(shared.ParseParameterName)...)}
 
