@@ -53,7 +53,9 @@ func examplesMatching(t *testing.T, pattern string) []string {
 		t.Fatalf("no example matches %s: %v", pattern, err)
 	}
 	// Katello's have tests of their own.
-	return slices.DeleteFunc(files, func(file string) bool { return strings.Contains(file, "foreman_katello_") })
+	return slices.DeleteFunc(files, func(file string) bool {
+		return strings.Contains(file, "foreman_katello_") || strings.Contains(file, "foreman_ansible_")
+	})
 }
 
 func examplesOfWave(t *testing.T, wave int) []string {

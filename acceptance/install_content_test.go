@@ -32,7 +32,13 @@ type contentRack struct {
 
 func startContentRack(t *testing.T, machines int) *contentRack {
 	t.Helper()
-	r := &contentRack{rack: startRackWithSerials(t, testlab.Options{Machines: machines, InstallTime: testlab.HoldInstalls}), suffix: rand.Text()[:8]}
+	return startContentRackWith(t, testlab.Options{Machines: machines})
+}
+
+func startContentRackWith(t *testing.T, options testlab.Options) *contentRack {
+	t.Helper()
+	options.InstallTime = testlab.HoldInstalls
+	r := &contentRack{rack: startRackWithSerials(t, options), suffix: rand.Text()[:8]}
 	lab := r.Admin.Get(fmt.Sprint("/api/hostgroups/", r.HostgroupID()))
 	r.architecture = lab.Get("architecture_id").Int()
 	r.nine = r.addSystem("9")

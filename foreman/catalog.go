@@ -183,7 +183,11 @@ func (c *Client) awaitWrite(ctx context.Context, in Collection, id ID, sendErr e
 // DeleteRecord deletes a record, and succeeds only if it is then gone.
 func (c *Client) DeleteRecord(ctx context.Context, in Collection, id ID) error {
 	req := request{method: http.MethodDelete, path: in.route(id.String())}
-	err := c.write(ctx, in, id, req)
+	return c.confirmDelete(ctx, in, id, req, c.write(ctx, in, id, req))
+}
+
+// confirmDelete reads a record back after the request that was to delete it, whose error is err.
+func (c *Client) confirmDelete(ctx context.Context, in Collection, id ID, req request, err error) error {
 	if err != nil && !OutcomeUnknown(err) && !errors.Is(err, ErrNotFound) {
 		return err
 	}

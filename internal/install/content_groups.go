@@ -98,7 +98,7 @@ func (p *CatalogPlans) PlanGroupEdit(id foreman.ID, before, after Group) error {
 	return nil
 }
 
-// PlanSystemEdit notes that the run creates or edits an operating system, a medium, a partition table or an architecture.
+// PlanSystemEdit notes that the run creates or edits an operating system, a medium, a partition table, an architecture or synced content.
 func (p *CatalogPlans) PlanSystemEdit() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

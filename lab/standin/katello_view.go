@@ -18,6 +18,9 @@ func init() {
 		collections: words("content_views organizations/:organization_id/content_views"), members: words("content_views"),
 		fixed: words("label composite"), searched: words("name label organization_id composite default"),
 		listed: func(c *call, r *record) bool {
+			if asBool(c.param("nondefault")) && r.flag("default") {
+				return false
+			}
 			return c.param("environment_id") == "" || c.viewEnvironment(r.id, asInt(c.param("environment_id"))) != nil
 		},
 		view: (*call).contentViewView,

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"errors"
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/provider/internal/record"
@@ -29,12 +28,6 @@ func groupRoles() record.Field {
 }
 
 func addGroupRoles(ctx context.Context, client *foreman.Client, group foreman.Record) error {
-	_, err := client.Plugin(ctx, foreman.Ansible)
-	if errors.Is(err, foreman.ErrNoPlugin) {
-		return nil
-	} else if err != nil {
-		return err
-	}
 	roles, err := client.OwnAnsibleRoles(ctx, foreman.Hostgroups, group.ID())
 	group[foreman.AnsibleRolesKey] = record.ToJSON(roles)
 	return err

@@ -42,10 +42,9 @@ var hostgroup = record.Declare(record.Kind{
 		"A new operating system, medium, kickstart repository, partition table, architecture or PXE loader reaches each host at its next install.",
 	FindBy:   []string{"title", "name"},
 	Validate: validateGroupContent, CheckPlan: checkGroupPlugins, BeforeWrite: writeGroupContent,
-	CompleteFor: map[string]record.Completer{
-		kickstartID: addOriginalRepository, viewEnvironmentID: addViewEnvironment, foreman.AnsibleRolesKey: addGroupRoles,
-	},
-	OnRead: noteGroup, OnPlan: planGroupEdit,
+	Complete:    addOriginalRepository,
+	CompleteFor: map[string]record.Completer{viewEnvironmentID: addViewEnvironment, foreman.AnsibleRolesKey: addGroupRoles},
+	OnRead:      noteGroup, OnPlan: planGroupEdit,
 	Fields: []record.Field{
 		record.String("name", "The group's own name, without those of its parents.").Required(),
 		titleInTree(),

@@ -79,6 +79,14 @@ func (r *oneShotResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 			diags.Append(resp.Plan.SetAttribute(ctx, path.Root(name), prior)...)
 		}
 	}
+	planContentEdit(r.ProviderData, req, resp)
+}
+
+// planContentEdit leaves the check of a host's kickstart repository to the apply, if the run may change what a view holds.
+func planContentEdit(provider *shared.ProviderData, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if provider.IsConfigured() && !resp.Plan.Raw.Equal(req.State.Raw) {
+		provider.Installer.Catalog.PlanSystemEdit()
+	}
 }
 
 func (r *oneShotResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {

@@ -112,6 +112,7 @@ func (r *promotionResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	if req.State.Raw.IsNull() {
 		r.RequirePlugin(ctx, foreman.Katello, promotionType, &resp.Diagnostics)
 	}
+	planContentEdit(r.ProviderData, req, resp)
 }
 
 func (r *promotionResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {

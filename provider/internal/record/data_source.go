@@ -51,7 +51,7 @@ func (d *recordDataSource) Schema(_ context.Context, _ datasource.SchemaRequest,
 		Attributes: map[string]schema.Attribute{},
 	}
 	for _, f := range d.kind.Fields {
-		if spec := f.spec(); !spec.notReturned {
+		if spec := f.spec(); !spec.notReturned && d.kind.CompleteFor[spec.name] == nil {
 			narrows := spec.stateOnly || d.kind.InOrganization && spec.name == OrganizationAttribute
 			resp.Schema.Attributes[spec.name] = f.dataSourceAttribute(narrows || slices.Contains(d.arguments(), spec.name))
 		}

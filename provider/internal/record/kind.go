@@ -62,7 +62,8 @@ type Kind struct {
 	BeforeCreate func(body foreman.Record)
 	// Complete adds to a record what Foreman returns only on other routes.
 	Complete Completer
-	// CompleteFor is Complete for single attributes. A resource runs each only while it has that attribute.
+	// CompleteFor is Complete for single attributes.
+	// Each runs only while a resource has that attribute, which imports and the data source lack.
 	CompleteFor map[string]Completer
 	// BeforeWrite adapts the body of a create or an update to this Foreman, or refuses it. For a create, current is nil.
 	BeforeWrite func(ctx context.Context, client *foreman.Client, planned Values, current, body foreman.Record) error

@@ -49,7 +49,7 @@ func (s store) load(ctx context.Context, in foreman.Collection, id foreman.ID, w
 		}
 	}
 	for attribute, complete := range s.CompleteFor {
-		if err == nil && (s.declared == nil || slices.ContainsFunc(s.declared, func(v Values) bool { return v.IsSet(attribute) })) {
+		if err == nil && slices.ContainsFunc(s.declared, func(v Values) bool { return v.IsSet(attribute) }) {
 			err = complete(ctx, s.client, record)
 		}
 	}
