@@ -7,19 +7,18 @@ import (
 	"testing"
 
 	"terraform-provider-foreman/internal/acctest"
-	"terraform-provider-foreman/lab/standin"
 	"terraform-provider-foreman/lab/testlab"
 )
 
 // startAnsibleRack has the roles site.base, site.ntp and site.web. A real Foreman must have imported them.
 func startAnsibleRack(t *testing.T, options testlab.Options) *rack {
 	t.Helper()
-	options.StandIn = func(config *standin.Options) { config.Plugins = append(config.Plugins, standin.Ansible) }
+	options.AnsibleRoles = []string{"site.base", "site.ntp", "site.web"}
 	r := startRackWithSerials(t, options)
-	if !acctest.OnRealForeman() {
-		r.Foreman().ImportAnsibleRoles("site.base", "site.ntp", "site.web")
-	}
 	if _, reply := r.Admin.Try("GET", "/ansible/api/ansible_roles?search=name~site.", nil); !reply.Has("results") || len(reply.Get("results").List()) < 3 {
+		if !acctest.OnRealForeman() {
+			t.Fatalf("the stand-in lists %s", reply)
+		}
 		t.Skip("this Foreman lacks the Ansible plugin, or the roles")
 	}
 	return r

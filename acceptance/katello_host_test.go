@@ -21,9 +21,6 @@ type syncedRack struct {
 
 func startSyncedRack(t *testing.T, release string, machines int) *syncedRack {
 	t.Helper()
-	if acctest.OnRealForeman() {
-		t.Skip("Katello is tested on the stand-in only")
-	}
 	r := &syncedRack{contentRack: startContentRackWith(t, testlab.Options{Machines: machines, Katello: release}), installers: map[string]int64{}}
 	k := katelloLab{r.hostLab}
 	r.katello = k

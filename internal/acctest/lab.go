@@ -35,6 +35,12 @@ func StartLab(t testing.TB, options testlab.Options) *Lab {
 	if options.RealReplyTimes || options.StandIn != nil {
 		NeedsStandIn(t)
 	}
+	if options.Katello != "" {
+		if OnRealForeman() {
+			t.Skip("Katello is tested on the stand-in only")
+		}
+		return StartOtherForeman(t, options)
+	}
 	if options.VMs && OnRealForeman() && !realForeman.HasHypervisor() {
 		t.Skip("needs a hypervisor: set FOREMAN_TEST_LIBVIRT_URL")
 	}

@@ -30,12 +30,11 @@ func init() {
 	}).plugin = Ansible
 }
 
-// ImportAnsibleRoles does what an import from a smart proxy does, and returns the roles' ids.
-func (s *Server) ImportAnsibleRoles(names ...string) (ids []int) {
-	s.runAsAdmin(func(c *call) {
-		ids = mapped(names, func(name string) int { return c.findOrCreate(ansibleRoles, object{"name": name}).id })
-	})
-	return ids
+// ImportAnsibleRoles does what an import from a smart proxy does.
+func (s *Server) ImportAnsibleRoles(names ...string) {
+	for _, name := range names {
+		s.runAsAdmin(func(c *call) { c.findOrCreate(ansibleRoles, object{"name": name}) })
+	}
 }
 
 // assignRoles leaves a role that stays in its place, and puts a new one last.

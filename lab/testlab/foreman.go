@@ -81,6 +81,9 @@ func (l *Lab) startStandIn(options Options) error {
 	if options.Katello != "" {
 		config.Plugins, config.KatelloVersion = append(config.Plugins, standin.Katello), options.Katello
 	}
+	if options.AnsibleRoles != nil {
+		config.Plugins = append(config.Plugins, standin.Ansible)
+	}
 	if options.StandIn != nil {
 		options.StandIn(&config)
 	}
@@ -88,6 +91,7 @@ func (l *Lab) startStandIn(options Options) error {
 	l.closers = append(l.closers, l.Foreman.Close)
 	l.Direct, l.SmartProxy, l.Hypervisor = l.Foreman, l.Foreman, l.Foreman
 	l.API = &live.Client{Handler: l.Foreman, BasePath: l.BasePath, Username: ForemanUsername, Password: ForemanPassword}
+	l.Foreman.ImportAnsibleRoles(options.AnsibleRoles...)
 	if options.Empty {
 		return nil
 	}

@@ -49,6 +49,9 @@ type Options struct {
 	// Broken and BreakReinstall name the machines that get those settings of machine.Config.
 	Broken, BreakReinstall []string
 
+	// AnsibleRoles, if set, gives the stand-in the Ansible plugin with those roles.
+	AnsibleRoles []string
+
 	Empty          bool   // Foreman has no host group, and nothing that one needs
 	VMs            bool   // Foreman also has hypervisors, images and Puppet classes
 	Katello        string // the release of Katello that the stand-in has, if any
