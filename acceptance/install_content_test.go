@@ -32,12 +32,11 @@ type contentRack struct {
 
 func startContentRack(t *testing.T, machines int) *contentRack {
 	t.Helper()
-	return startContentRackWith(t, testlab.Options{Machines: machines})
+	return startContentRackWith(t, testlab.Options{Machines: machines, InstallTime: testlab.HoldInstalls})
 }
 
 func startContentRackWith(t *testing.T, options testlab.Options) *contentRack {
 	t.Helper()
-	options.InstallTime = testlab.HoldInstalls
 	r := &contentRack{rack: startRackWithSerials(t, options), suffix: rand.Text()[:8]}
 	lab := r.Admin.Get(fmt.Sprint("/api/hostgroups/", r.HostgroupID()))
 	r.architecture = lab.Get("architecture_id").Int()
@@ -157,7 +156,8 @@ func TestAccReinstallTakesAGroupEditOfTheSameApply(t *testing.T) {
 	r.install()
 	r.expectSystem(r.ten, "node01", "node02")
 	r.Admin.Host("node01").Get("pxe_loader").Expect("Grub2 UEFI")
-	r.parameters("node02")["terraform_inherited"].Get("value").Expect("medium_id ptable_id architecture_id pxe_loader")
+	r.parameters("node02")["terraform_inherited"].Get("value").
+		Expect("medium_id ptable_id architecture_id pxe_loader content_source_id content_view_id lifecycle_environment_id")
 	r.ExpectEmptyPlan()
 
 	r.manageParent(fmt.Sprintf("operatingsystem_id = terraform_data.system.output\nmedium_id = %d\nptable_id = %d", r.nine.medium, r.nine.table))

@@ -44,6 +44,11 @@ func (r *syncedRack) viewIn(environment int64) string {
 	return fmt.Sprintf("content_view_id = %d\nlifecycle_environment_id = %d\n", r.view, environment)
 }
 
+func (r *syncedRack) viewEnvironment(environment int64) string {
+	placed := r.katello.get("content_view_environments?content_view_id=%d&lifecycle_environment_id=%d", r.view, environment)
+	return fmt.Sprintf("content_view_environment_id = %s\n", placed.Get("results").List()[0].Get("id"))
+}
+
 func (r *syncedRack) installer(major string) string {
 	return fmt.Sprintf("kickstart_repository_id = %d\n", r.installers[major])
 }
@@ -124,10 +129,11 @@ func TestAccHostsKeepTheirContentThroughEditsOnEachKatello(t *testing.T) {
 
 func TestAccReinstallFromSyncedContentGetsItsReleasesRepository(t *testing.T) {
 	r := startSyncedRack(t, "5.0.0", 3)
-	placed := r.katello.get("content_view_environments?content_view_id=%d&lifecycle_environment_id=%d", r.view, r.live).Get("results").List()[0]
-	r.declareGroup(fmt.Sprintf("content_view_environment_id = %s\n", placed.Get("id")) + r.installer("9"))
+	r.declareGroup(r.viewEnvironment(r.live) + r.installer("9"))
+	r.Host("node02").Arguments = r.viewEnvironment(r.library)
 	r.install()
 	r.expectContent("node01", "9", r.live)
+	r.expectContent("node02", "9", r.library)
 
 	system := func(s system) string { return fmt.Sprintf("operatingsystem_id = %d\nptable_id = %d\n", s.id, s.table) }
 	r.Host("node01").Arguments = system(r.ten)
@@ -140,7 +146,7 @@ func TestAccReinstallFromSyncedContentGetsItsReleasesRepository(t *testing.T) {
 		ExpectError("node03", r.eleven.title, "has no repository for it")
 
 	// The same apply moves the group to another environment.
-	r.Host("node02").Arguments = r.nine.arguments()
+	r.Host("node02").Arguments = r.viewEnvironment(r.live) + r.nine.arguments()
 	r.Host("node03").Arguments = ""
 	r.declareGroup(r.viewIn(r.library) + r.installer("9"))
 	r.install()
@@ -154,6 +160,41 @@ func TestAccReinstallFromSyncedContentGetsItsReleasesRepository(t *testing.T) {
 	r.ExpectNoWrites(func() {
 		r.ApplyFails("kickstart_repository_id", "names no bootable repository for release 10 on x86_64")
 	})
+}
+
+func TestAccWipeGivesBackTheKickstartRepository(t *testing.T) {
+	r := startSyncedRack(t, "4.14.0", 1)
+	r.Host("node01").Token.Remove()
+	r.Host("node01").Arguments = r.installer("9")
+	r.declareGroup(r.viewIn(r.live))
+	r.addWipeModule()
+	r.setWipe("node01", "R-1", byScript)
+	r.Apply()
+	r.expectWipes(1, false, "node01")
+	r.expectContent("node01", "9", r.live)
+}
+
+func TestAccOldProvidersHostgroupKeepsItsContent(t *testing.T) {
+	r := startSyncedRack(t, "5.0.0", 0)
+	r.declareGroup(r.viewIn(r.live) + r.installer("9"))
+	r.Apply()
+	id := r.Resource("foreman_hostgroup.synced").Get("id").String()
+
+	// It has no kickstart_repository_id.
+	r.declareGroup(r.viewIn(r.live))
+	r.RestoreState(jsonText(hclBody{"version": 4, "terraform_version": "1.5.0", "serial": 1, "lineage": "moved", "resources": []hclBody{{
+		"mode": "managed", "type": "foreman_hostgroup", "name": "synced", "provider": `provider["` + acctest.Source + `"]`,
+		"instances": []hclBody{{"schema_version": 0, "attributes": hclBody{
+			"id": id, "name": "synced", "parent_id": r.group,
+			"content_source_id": r.source, "content_view_id": r.view, "lifecycle_environment_id": r.live,
+		}}},
+	}}}))
+	r.ExpectEmptyPlan()
+	r.declareGroup(r.viewIn(r.library))
+	r.Apply()
+	group := r.Admin.Get("/api/hostgroups/" + id)
+	group.Get("lifecycle_environment_id").Expect(r.library)
+	group.Get("kickstart_repository_id").Expect(r.copyOf("9", r.library).Int())
 }
 
 func TestAccKatelloDeletesOnlyWhatItIsAskedTo(t *testing.T) {

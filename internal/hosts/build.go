@@ -19,16 +19,11 @@ type BuildChange struct {
 // is sent again only when it is known not to have happened. An error that leaves this open
 // wraps ErrUnconfirmed. The fields of content that are not blank are written by the same request.
 func (c *Client) SetBuild(ctx context.Context, id foreman.ID, build bool, content Content) (change BuildChange, err error) {
-	body := content.body()
-	body["build"] = build
-	if hasContent(content.facet()) {
-		facet, err := c.contentBody(ctx, content.facet(), true)
-		if err != nil {
-			return BuildChange{}, err
-		}
-		maps.DeleteFunc(facet, func(_ string, value any) bool { return value == nil })
-		body[foreman.ContentFacetKey] = facet
+	body, err := c.installBody(ctx, content)
+	if err != nil {
+		return BuildChange{}, err
 	}
+	body["build"] = build
 	err = c.write(ctx, checkedWrite{
 		send: func() error {
 			change.Host, change.Recovered = c.updateFields(ctx, id, body)
@@ -53,10 +48,14 @@ func (c *Client) SetBuild(ctx context.Context, id foreman.ID, build bool, conten
 func (c *Client) RestoreSystem(ctx context.Context, id foreman.ID, content Content) error {
 	fields := []ContentField{OperatingSystem, Medium, PartitionTable}
 	body := foreman.HostFields{"build": false, string(OperatingSystem): nil, string(Medium): nil, string(PartitionTable): nil}
-	maps.Copy(body, content.Only(fields...).body())
+	values, err := c.installBody(ctx, content.Only(fields...))
+	if err != nil {
+		return err
+	}
+	maps.Copy(body, values)
 	var host *foreman.Host
 	isRestored := func() bool { return len(content.Only(fields...).MissingFrom(ContentOf(host))) == 0 && !host.Build }
-	err := c.write(ctx, checkedWrite{
+	err = c.write(ctx, checkedWrite{
 		send: func() (err error) {
 			host, err = c.updateFields(ctx, id, body)
 			return err
@@ -70,4 +69,16 @@ func (c *Client) RestoreSystem(ctx context.Context, id foreman.ID, content Conte
 		return fmt.Errorf("%w: the operating system is unchanged", foreman.ErrIgnored)
 	}
 	return err
+}
+
+// installBody writes the fields that are not blank.
+func (c *Client) installBody(ctx context.Context, content Content) (foreman.HostFields, error) {
+	body := content.body()
+	if !hasContent(content.facet()) {
+		return body, nil
+	}
+	facet, err := c.contentBody(ctx, content.facet(), true)
+	maps.DeleteFunc(facet, func(_ string, value any) bool { return value == nil })
+	body[foreman.ContentFacetKey] = facet
+	return body, err
 }

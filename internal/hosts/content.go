@@ -37,18 +37,26 @@ const (
 	Environment     ContentField = "lifecycle_environment_id"
 )
 
-// KickstartAttribute is the other attribute behind Medium.
-const KickstartAttribute = "kickstart_repository_id"
+const (
+	// KickstartAttribute is the other attribute behind Medium.
+	KickstartAttribute = "kickstart_repository_id"
+	// ViewEnvironmentAttribute gives both ContentView and Environment.
+	ViewEnvironmentAttribute = "content_view_environment_id"
+)
 
 // SyncedFields are part of an install only if that is from a kickstart repository.
 var SyncedFields = []ContentField{ContentSource, ContentView, Environment}
 
 // Attributes names the attributes behind a field.
 func (f ContentField) Attributes() []string {
-	if f == Medium {
+	switch f {
+	case Medium:
 		return []string{string(f), KickstartAttribute}
+	case ContentView, Environment:
+		return []string{string(f), ViewEnvironmentAttribute}
+	default:
+		return []string{string(f)}
 	}
-	return []string{string(f)}
 }
 
 // IsSynced reports whether the field is one of SyncedFields.

@@ -14,6 +14,7 @@ import (
 
 type katelloMemos struct {
 	viewIDs      memo[foreman.ViewEnvironment, foreman.ID]
+	views        memo[foreman.ID, foreman.ViewEnvironment]
 	repositories memo[foreman.ID, foreman.Repository]
 	installers   memo[foreman.InstallerSearch, []foreman.Repository]
 }
@@ -35,9 +36,14 @@ func (c *Client) ViewEnvironmentIDOf(ctx context.Context, view foreman.ViewEnvir
 			return id, err
 		})
 	if err == nil && id == 0 {
-		err = refusedField(string(ContentView), fmt.Sprintf("names a view that has not been published or promoted to lifecycle environment %d", view.EnvironmentID))
+		err = refusedField(string(ContentView), "names a view that has not been published or promoted to lifecycle environment "+view.EnvironmentID.String())
 	}
 	return max(id, 0), err
+}
+
+// RecentViewEnvironment reads a content view environment once in a run.
+func (c *Client) RecentViewEnvironment(ctx context.Context, id foreman.ID) (foreman.ViewEnvironment, error) {
+	return c.katello.views.get(ctx, id, always, c.ViewEnvironment)
 }
 
 // RecentRepository reads a repository once in a run.

@@ -224,7 +224,7 @@ func (in *Installer) CheckWipe(ctx context.Context, request WipeRequest) (WipePl
 	}
 	w, err := in.newWiping(ctx, request, in.Hosts.asPlanned(host))
 	defer w.close()
-	w.notes = Alerts(host)
+	w.notes = in.AlertsWithRoles(ctx, host)
 	var plan WipePlan
 	if err == nil {
 		plan, err = w.planWipe(ctx)

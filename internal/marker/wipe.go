@@ -122,6 +122,7 @@ func WithoutWipe(host *foreman.Host) *foreman.Host {
 	}
 	own := host.Clone()
 	own.OperatingSystemID, own.MediumID, own.PartitionTableID = wipe.Replaced.OperatingSystemID, wipe.Replaced.MediumID, wipe.Replaced.PartitionTableID
+	own.Content.KickstartID = wipe.Replaced.KickstartID // the wipe's medium has cleared it
 	return own
 }
 

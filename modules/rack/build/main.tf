@@ -88,6 +88,13 @@ resource "foreman_host" "node" {
   subnet6_id         = var.machine.host.subnet6_id
   subnet_id          = var.machine.host.subnet_id
 
+  ansible_role_ids            = var.machine.host.ansible_role_ids
+  content_source_id           = var.machine.host.content_source_id
+  content_view_environment_id = var.machine.host.content_view_environment_id
+  content_view_id             = var.machine.host.content_view_id
+  kickstart_repository_id     = var.machine.host.kickstart_repository_id
+  lifecycle_environment_id    = var.machine.host.lifecycle_environment_id
+
   timeouts = local.timeouts.host == null ? null : { for operation in ["create", "read", "update", "delete"] : operation => local.timeouts.host }
 
   lifecycle {

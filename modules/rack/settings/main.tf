@@ -83,6 +83,13 @@ variable "typed" {
       realm_id           = optional(number)
       subnet6_id         = optional(number)
       subnet_id          = optional(number)
+
+      ansible_role_ids            = optional(list(number))
+      content_source_id           = optional(number)
+      content_view_environment_id = optional(number)
+      content_view_id             = optional(number)
+      kickstart_repository_id     = optional(number)
+      lifecycle_environment_id    = optional(number)
     }), {})
 
     # foreman_bios

@@ -17,12 +17,13 @@ import (
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/provider/internal/record"
+	"terraform-provider-foreman/provider/internal/shared"
 )
 
 const (
 	viewID            = string(hosts.ContentView)
 	environmentID     = string(hosts.Environment)
-	viewEnvironmentID = "content_view_environment_id"
+	viewEnvironmentID = hosts.ViewEnvironmentAttribute
 	kickstartID       = hosts.KickstartAttribute
 
 	// These keys are added to a group's record.
@@ -126,6 +127,11 @@ func writeView(ctx context.Context, client *hosts.Client, planned record.Values,
 		view, err = client.ViewEnvironment(ctx, id)
 	case view.IsComplete():
 		id, err = client.ViewEnvironmentIDOf(ctx, view)
+	case view != foreman.ViewEnvironment{}:
+		if katello, _ := client.Plugin(ctx, foreman.Katello); katello.AtLeast(4, 21) {
+			return shared.WithNextStep(errors.New("from 4.21, Katello takes a content view only with its lifecycle environment"),
+				"Set both content_view_id and lifecycle_environment_id, or neither.")
+		}
 	}
 	body[viewID] = idOrNull(view.ViewID)
 	body[environmentID] = idOrNull(view.EnvironmentID)

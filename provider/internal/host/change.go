@@ -20,6 +20,8 @@ type change struct {
 	sources planSources
 	// groups has the defaults of the host groups that the apply has read.
 	groups map[foreman.ID]*foreman.Host
+	// view is what a configured content_view_environment_id stands for.
+	view foreman.ViewEnvironment
 	// kickstartCopy is the id that the configured kickstart repository has in the host's content view.
 	kickstartCopy foreman.ID
 }

@@ -28,7 +28,7 @@ func (c *change) declaration() install.Declaration {
 		attributes := hostattr.Table.Where(func(f *hostattr.Field) bool { return slices.Contains(name.Attributes(), f.Name) })
 		switch {
 		case slices.ContainsFunc(attributes, c.Config.Has):
-			for _, f := range attributes {
+			for _, f := range attributes.Mapped() {
 				f.Set(&own, c.Config[f])
 			}
 		case c.State == nil || c.Private.Stamp != "" || slices.ContainsFunc(attributes, c.wasRemoved):
@@ -40,6 +40,7 @@ func (c *change) declaration() install.Declaration {
 			declaration.Unknown = append(declaration.Unknown, name)
 		}
 	}
+	own.Content.View = own.Content.View.Or(c.view)
 	declaration.Own = hosts.ContentOf(&own)
 	return declaration
 }
@@ -55,7 +56,8 @@ func (c *change) inheritedFields() []hosts.ContentField {
 // updateInheritedFields keeps hosts.InheritedParameter true. A host without it gets it only from an edit of its install settings.
 func (c *change) updateInheritedFields(ctx context.Context, client *hosts.Client, host *foreman.Host) {
 	_, exists := host.Parameter(hosts.InheritedParameter)
-	if c.Private.Stamp == "" || !exists && !c.planMayDiffer(append(hostattr.Table.With(field.RefilledFromGroup|field.OnlyIfConfigured), hostattr.HostgroupID)...) {
+	settings := append(hostattr.Table.With(field.RefilledFromGroup|field.OnlyIfConfigured), hostattr.HostgroupID)
+	if c.Private.Stamp == "" || !exists && !c.planMayDiffer(settings...) {
 		return
 	}
 	if err := client.SetInheritedFields(ctx, host, c.inheritedFields()); err != nil {

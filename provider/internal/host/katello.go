@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/hosts"
@@ -22,8 +23,46 @@ func validateContent(config hostattr.Values, diags *diag.Diagnostics) {
 	if config.IsSet(view) && !config.Has(environment) || config.IsSet(environment) && !config.Has(view) {
 		common.Invalid(diags, view.Path(), "content_view_id and lifecycle_environment_id go together. Set both, or neither.")
 	}
+	if config.IsSet(hostattr.ContentViewEnvironmentID) && config.IsSet(view) {
+		common.Invalid(diags, hostattr.ContentViewEnvironmentID.Path(), "It stands for content_view_id and lifecycle_environment_id. Remove it, or those.")
+	}
 	if config.IsSet(hostattr.KickstartRepositoryID) && config.IsSet(hostattr.MediumID) {
 		common.Invalid(diags, hostattr.KickstartRepositoryID.Path(), "A host installs from medium_id or from kickstart_repository_id. Remove one of them.")
+	}
+}
+
+// readView sets c.view.
+func (r *hostResource) readView(ctx context.Context, c *change) {
+	f := hostattr.ContentViewEnvironmentID
+	if !c.Config.IsSet(f) || !r.IsConfigured() {
+		return
+	}
+	client := r.RequireHosts(c.Diags)
+	r.RequirePlugin(ctx, foreman.Katello, f.Name, c.Diags)
+	if c.Diags.HasError() {
+		return
+	}
+	view, err := client.RecentViewEnvironment(ctx, c.Config.ID(f))
+	if err != nil {
+		c.Diags.AddAttributeError(f.Path(), c.summary("find the content view of"), shared.Explain(err))
+	}
+	c.view = view
+}
+
+func refreshView(ctx context.Context, client *hosts.Client, state hostattr.Values, host *foreman.Host, diags *diag.Diagnostics) {
+	f := hostattr.ContentViewEnvironmentID
+	if !state.Has(f) {
+		return
+	}
+	state[f] = types.Int64Null()
+	if !host.Content.View.IsComplete() {
+		return
+	}
+	id, err := client.ViewEnvironmentIDOf(ctx, host.Content.View)
+	if err != nil {
+		shared.AddError(diags, "Cannot read the content view of host "+state.Text(hostattr.Name), err, nil)
+	} else if id != 0 {
+		state[f] = types.Int64Value(int64(id))
 	}
 }
 
@@ -38,7 +77,7 @@ func (c *change) planMedium() {
 
 // overlayContent completes the content that want is to have. For a create, stored is blank.
 func (c *change) overlayContent(ctx context.Context, client *hosts.Client, want, stored *foreman.Host) error {
-	fields := hostattr.Table.With(field.OnlyIfConfigured)
+	fields := append(hostattr.Table.With(field.OnlyIfConfigured), hostattr.ContentViewEnvironmentID)
 	isConfigured := slices.ContainsFunc(fields, c.Config.Has)
 	changesGroup := want.HostgroupID != stored.HostgroupID && want.HostgroupID != 0
 	// Katello itself gives a new host its group's content.
@@ -50,6 +89,7 @@ func (c *change) overlayContent(ctx context.Context, client *hosts.Client, want,
 			return err
 		}
 	}
+	want.Content.View = c.view.Or(want.Content.View)
 	if !want.Content.View.IsComplete() {
 		want.Content.View = stored.Content.View
 	}
@@ -88,7 +128,8 @@ func (c *change) inheritContent(ctx context.Context, client *hosts.Client, want,
 	if follows(hostattr.ContentSourceID, hosts.ContentSource) {
 		want.Content.SourceID = next.SourceID
 	}
-	if follows(hostattr.ContentViewID, hosts.ContentView, hosts.Environment) && (len(stored.Content.Labels) == 0 || !changesGroup) {
+	dropsID := c.wasRemoved(hostattr.ContentViewEnvironmentID) && !c.Config.Has(hostattr.ContentViewID)
+	if dropsID || follows(hostattr.ContentViewID, hosts.ContentView, hosts.Environment) && (len(stored.Content.Labels) == 0 || !changesGroup) {
 		want.Content.View = next.View
 	}
 	if follows(hostattr.KickstartRepositoryID, hosts.Medium) || c.wasRemoved(hostattr.MediumID) {

@@ -32,6 +32,7 @@ func (r *hostResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	}
 
 	r.readSources(ctx, c, client)
+	r.readView(ctx, c)
 	if diags.HasError() {
 		return
 	}

@@ -34,6 +34,9 @@ func (c *change) fillComputed(host *foreman.Host) (mismatches []field.Mismatch) 
 	if c.Plan.IsUnknown(hostattr.KeepVMOnDestroy) {
 		c.Plan[hostattr.KeepVMOnDestroy] = defaultKeepVM(c.Private, host)
 	}
+	if c.view.IsComplete() && c.view != host.Content.View {
+		mismatches = append(mismatches, field.Mismatch{Path: hostattr.ContentViewEnvironmentID.Path(), Actual: host.Content.View.String()})
+	}
 	mismatches = append(mismatches, c.fillComputedInterfaces(host)...)
 	mismatches = append(mismatches, c.ParameterMismatches(host)...)
 	c.Private.RecordConfig(c.Config, host)

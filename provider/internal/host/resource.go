@@ -101,6 +101,7 @@ func (r *hostResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	state = refreshedState(state, withoutRunningWipe(host), private)
 	keepOriginalRepository(ctx, client, state, prior, diags)
 	state[hostattr.InUse] = types.BoolValue(r.Installer.UseInForeman(ctx, host) != "")
+	refreshView(ctx, client, state, host, diags)
 	refreshRoles(ctx, client, state, diags)
 	refreshVM(ctx, client, state, host, private, diags)
 	resp.State.Raw = hostattr.Table.Encode(ctx, state, diags)

@@ -25,6 +25,7 @@ func (r *hostResource) Create(ctx context.Context, req resource.CreateRequest, r
 	client := r.RequireHosts(diags)
 	ctx, cancel := common.WithTimeout(ctx, c.Plan[hostattr.Timeouts], timeouts.Value.Create, defaultCreateTimeout, diags)
 	defer cancel()
+	r.readView(ctx, c)
 	if diags.HasError() {
 		return
 	}

@@ -25,6 +25,7 @@ func (r *hostResource) Update(ctx context.Context, req resource.UpdateRequest, r
 	client := r.RequireHosts(diags)
 	ctx, cancel := common.WithTimeout(ctx, c.Plan[hostattr.Timeouts], timeouts.Value.Update, defaultTimeout, diags)
 	defer cancel()
+	r.readView(ctx, c)
 	if diags.HasError() {
 		return
 	}

@@ -272,6 +272,11 @@ var (
 	LifecycleEnvironmentID = katelloField("lifecycle_environment_id", func(h *host) *foreman.ID { return &h.Content.View.EnvironmentID },
 		"The lifecycle environment of the content view.")
 
+	ContentViewEnvironmentID = Table.Add(field.Custom[host]("content_view_environment_id", schema.Int64Attribute{
+		Optional: true, Validators: shared.ValidID(),
+		MarkdownDescription: "The content view in its lifecycle environment, in place of those two ids. It needs Katello 4.15.",
+	})).With(field.ReadByInstall)
+
 	KickstartRepositoryID = katelloField("kickstart_repository_id", func(h *host) *foreman.ID { return &h.Content.KickstartID },
 		"The synced repository to install from, in place of `medium_id`. Give its id in Library, and the host gets its content view's copy. "+
 			"If neither is set, each install takes the host group's. If that is for another release, it takes the one that the view has for the host's.")
