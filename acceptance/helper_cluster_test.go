@@ -25,8 +25,10 @@ const (
 const hookScript = `
 cd "$(dirname "$0")"
 case=$1-$FOREMAN_HOST_SHORTNAME
+# Read first, since a test may end the hold as soon as it sees the start.
+held=$(find . -name "hold-$case")
 touch "started-$case"
-if [ -e "hold-$case" ]; then
+if [ -n "$held" ]; then
   while [ -e "hold-$case" ]; do sleep 0.05; done
   exit 1
 fi
