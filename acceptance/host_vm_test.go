@@ -41,13 +41,14 @@ interfaces = { eth0 = { primary = true, compute_attributes = { type = "network",
 	w.ExpectEmptyPlan()
 	expectHostKeys(t, "interfaces", l.nics("added"), "eth0")
 
+	l.Hypervisor.AddVM(l.VMSeed.LibvirtID, "bad."+standin.LabDomain)
 	replaced, renamed := l.vm("cpus").UUID, l.vm("moved")
 	w.Write(l.hosts(map[string]string{
 		"cpus": vm(2, "", "replace_vm_on_change = true"), "added": vm(1, storage, "replace_vm_on_change = true"),
-		"moved": vm(1, "ens4 = "+onNetwork("storage"), ""), "bad": strings.Replace(vm(1, "", ""), "default", "nowhere", 1),
+		"moved": vm(1, "ens4 = "+onNetwork("storage"), ""), "bad": vm(1, "", ""),
 	}))
-	w.ApplyFails("no network with matching name 'nowhere'").Expect("Host cpus will be replaced", "Its VM is destroyed")
-	if now := l.vm("cpus"); now.UUID == replaced || now.CPUs != 2 || len(l.vm("added").NICs) != 2 || len(l.Hypervisor.VMs()) != 3 || l.Admin.HasHost("bad") {
+	w.ApplyFails("Cannot create host bad", "already exists").Expect("Host cpus will be replaced", "Its VM is destroyed")
+	if now := l.vm("cpus"); now.UUID == replaced || now.CPUs != 2 || len(l.vm("added").NICs) != 2 || len(l.Hypervisor.VMs()) != 4 || l.Admin.HasHost("bad") {
 		t.Errorf("the VMs are %+v", l.Hypervisor.VMs())
 	}
 	l.nics("moved")["ens4"].Get("mac").Expect(renamed.NICs[1].MAC)

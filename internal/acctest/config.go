@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -107,7 +108,12 @@ func (c *Config) String() string {
 }
 
 func providerBlock(arguments string) string {
-	return block(`provider "foreman"`, arguments,
+	var timeout string
+	// A busy Foreman can take more than the default to create an organization.
+	if OnRealForeman() {
+		timeout = fmt.Sprintf("request_timeout = %q", Patience(time.Minute))
+	}
+	return block(`provider "foreman"`, arguments, timeout,
 		"url = var.foreman_url",
 		"username = var.foreman_username",
 		"password = var.foreman_password",

@@ -161,9 +161,9 @@ func (c *call) newNIC(b *backend, nic *record) VMNIC {
 }
 
 func (c *call) checkRoom(b *backend, vm *VM) error {
-	for i, nic := range vm.NICs {
-		// For libvirt, Foreman looks up only the first NIC's network.
-		isChecked := i == 0 || b != backends[libvirtProvider]
+	// libvirt defines a VM on a network that is not there, and only cannot start it.
+	isChecked := b != backends[libvirtProvider] || vm.Attributes["start"] == "1"
+	for _, nic := range vm.NICs {
 		if isChecked && nic.Network != "" && !slices.Contains(c.vms.networkNames(), nic.Network) {
 			return fmt.Errorf(b.missingNetwork, nic.Network)
 		}

@@ -96,13 +96,15 @@ func TestUserDataSeesOnlyStoredParameters(t *testing.T) {
 	}
 }
 
-func TestVMNeedsNetworksThatExist(t *testing.T) {
+func TestVMStartsOnlyOnNetworksThatExist(t *testing.T) {
 	t.Parallel()
 	l, seed := newVMLab(t, Options{})
 	l.SetNetworks("other")
-	refusal := l.expect(http.StatusUnprocessableEntity, http.MethodPost, "/api/hosts",
-		l.hostBody(1, object{"compute_resource_id": seed.LibvirtID, "compute_profile_id": seed.ProfileID}))
-	if !strings.Contains(asText(refusal), "Network not found") || len(l.VMs()) != 0 {
+	vm := object{"compute_resource_id": seed.LibvirtID, "compute_profile_id": seed.ProfileID}
+	l.expect(http.StatusCreated, http.MethodPost, "/api/hosts", l.hostBody(1, vm))
+	vm["compute_attributes"] = object{"start": "1"}
+	refusal := l.expect(http.StatusUnprocessableEntity, http.MethodPost, "/api/hosts", l.hostBody(2, vm))
+	if !strings.Contains(asText(refusal), "Network not found") || len(l.VMs()) != 1 {
 		t.Errorf("the reply is %v, and %d VMs are left", refusal, len(l.VMs()))
 	}
 }
