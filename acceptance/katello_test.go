@@ -3,6 +3,7 @@ package acceptance
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -99,7 +100,7 @@ func TestAccKatelloIsImportedAndLookedUp(t *testing.T) {
 	w := l.exampleWorkspace(config)
 	// Each create has its reply lost.
 	l.Tap.Inject(func(request fault.Request) fault.Fault {
-		if request.Method == "POST" && !strings.Contains(request.Path, "filter") || strings.HasSuffix(request.Path, "/enable") {
+		if request.Method == http.MethodPost && !strings.Contains(request.Path, "filter") || strings.HasSuffix(request.Path, "/enable") {
 			return fault.ReplyLost
 		}
 		return fault.None

@@ -25,8 +25,8 @@ machines = {
   node04 = { mac = %q, bmc_address = %q, interface = "eno1" }
 }`, entry, baseline.MAC, baseline.BMC.Address(), own.MAC, own.BMC.Address(), ownBIOS, exempt.MAC, exempt.BMC.Address(), adopted.MAC, adopted.BMC.Address()))
 	}
-	write(`{ mac = "{mac}", nmae = "HTTP" }`, `{ secureboot = false }`)
-	w.PlanFails(`boot_first of the rack: there is no key "nmae"`, `bios of node02: there is no key "secureboot"`)
+	write(`{ mac = "{mac}", title = "HTTP" }`, `{ secureboot = false }`)
+	w.PlanFails(`boot_first of the rack: there is no key "title"`, `bios of node02: there is no key "secureboot"`)
 
 	write(`{ mac = "{mac}" }`, `{ attributes = { BootDelay = null, PowerProfile = "Performance" }, secure_boot = false, boot_first = [] }`)
 	w.Apply()

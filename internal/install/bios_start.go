@@ -40,7 +40,8 @@ func (op *operation) applyBIOS(ctx context.Context) error {
 	wasOn := op.machine.Power == power.On
 	err := op.bootForBIOS(ctx)
 	// A system that was serving is left to serve, and firmware that may be at work keeps its power.
-	if err == nil || errors.Is(err, machine.ErrBIOSNotApplied) && !(wasOn && op.marker.InUse) {
+	wasServing := wasOn && op.marker.InUse
+	if err == nil || errors.Is(err, machine.ErrBIOSNotApplied) && !wasServing {
 		err = errors.Join(err, op.stopAfterBIOS(ctx))
 	}
 	if err == nil {

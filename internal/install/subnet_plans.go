@@ -16,25 +16,25 @@ type subnetPlans struct {
 }
 
 // PlanSubnetEdit notes that the run changes a subnet, so that no host is checked against it as it is now.
-func (c *CatalogPlans) PlanSubnetEdit(id foreman.ID) { c.subnets.edited.Store(id, true) }
+func (p *CatalogPlans) PlanSubnetEdit(id foreman.ID) { p.subnets.edited.Store(id, true) }
 
 // SettledSubnet reads a subnet once in a run. It returns false if the run edits it, or if it cannot be read.
-func (c *CatalogPlans) SettledSubnet(ctx context.Context, client *foreman.Client, id foreman.ID) (foreman.Subnet, bool) {
-	if _, isEdited := c.subnets.edited.Load(id); isEdited {
+func (p *CatalogPlans) SettledSubnet(ctx context.Context, client *foreman.Client, id foreman.ID) (foreman.Subnet, bool) {
+	if _, isEdited := p.subnets.edited.Load(id); isEdited {
 		return foreman.Subnet{}, false
 	}
-	unlock, err := c.subnets.reading.Lock(ctx)
+	unlock, err := p.subnets.reading.Lock(ctx)
 	if err != nil {
 		return foreman.Subnet{}, false
 	}
 	defer unlock()
-	known, wasRead := c.subnets.read[id]
+	known, wasRead := p.subnets.read[id]
 	if !wasRead {
 		known.value, known.err = client.Subnet(ctx, id)
-		if c.subnets.read == nil {
-			c.subnets.read = map[foreman.ID]reply[foreman.Subnet]{}
+		if p.subnets.read == nil {
+			p.subnets.read = map[foreman.ID]reply[foreman.Subnet]{}
 		}
-		c.subnets.read[id] = known
+		p.subnets.read[id] = known
 	}
 	return known.value, known.err == nil
 }

@@ -94,7 +94,8 @@ func TestOnlyTheValuesShowThatSettingsTook(t *testing.T) {
 			3 * minute, "",
 		},
 		"a job that ends well and changes nothing": {
-			[]reading{scheduled, {from: minute, current: "off", next: "off", job: power.JobEnded}}, minute, "did not apply a BIOS setting: Turbo (job J1, ended)",
+			[]reading{scheduled, {from: minute, current: "off", next: "off", job: power.JobEnded}}, minute,
+			"did not apply a BIOS setting: Turbo (job J1, ended)",
 		},
 		"dropped, and the system boots": {
 			[]reading{staged, {from: minute, current: "off", next: "off", stage: power.StageSystem}}, minute, "did not apply a BIOS setting: Turbo.",

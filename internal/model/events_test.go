@@ -147,7 +147,8 @@ func (t *turn) putToUse(n *node) bool {
 	t.observe(nil)
 	for _, s := range t.foremans {
 		if r := s.recordOf(n); r != nil {
-			s.admin(http.MethodPost, "/api/hosts/facts", fmt.Sprintf(`{"name": %q, "facts": {"operatingsystem": "LabOS", "operatingsystemrelease": "9"}}`, r.name))
+			s.admin(http.MethodPost, "/api/hosts/facts",
+				fmt.Sprintf(`{"name": %q, "facts": {"operatingsystem": "LabOS", "operatingsystemrelease": "9"}}`, r.name))
 			n.addEvidence(r, false, "Foreman had facts from it")
 		}
 	}
