@@ -164,6 +164,8 @@ type Writer struct {
 	client    *hosts.Client
 	host      foreman.ID
 	parameter foreman.ID // zero while there is none
+	// inFlight is true after an update that got no reply, and that may yet arrive.
+	inFlight bool
 }
 
 // NewWriter starts from the marker that the host was read with.
@@ -175,7 +177,15 @@ func NewWriter(client *hosts.Client, host *foreman.Host) *Writer {
 // Write stores a marker. Of several runs that write a host's first one, only one succeeds.
 func (w *Writer) Write(ctx context.Context, marker Marker) error {
 	marker.Version = version
+	// That update would undo the release. It cannot reach a parameter with a new id.
+	if w.inFlight && marker.Released {
+		if err := w.client.DeleteHostParameter(ctx, w.host, foreman.Parameter{ID: w.parameter, Name: hosts.BuildMarker}); err != nil {
+			return fmt.Errorf("replacing its %s parameter: %w", hosts.BuildMarker, err)
+		}
+		w.parameter = 0
+	}
 	id, err := store(ctx, w.client, w.host, w.parameter, hosts.BuildMarker, marker)
+	w.inFlight = w.parameter != 0 && foreman.MayStillRun(err)
 	if errors.Is(err, hosts.ErrParameterExists) {
 		return ErrChanged
 	}

@@ -41,6 +41,9 @@ type link struct {
 	*hosts.Client
 	down     atomic.Bool
 	searches atomic.Int32
+	// A gateway times out on requests with the method holds, and keeps the last as held.
+	holds string
+	held  *http.Request
 }
 
 func (s site) connect() *link {
@@ -55,9 +58,13 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Query().Has("search") {
 		l.searches.Add(1)
 	}
-	if l.down.Load() {
+	switch {
+	case l.down.Load():
 		reply.WriteHeader(http.StatusServiceUnavailable)
-	} else {
+	case request.Method == l.holds:
+		l.held = request.Clone(l.t.Context())
+		reply.WriteHeader(http.StatusGatewayTimeout)
+	default:
 		l.ServeHTTP(reply, request)
 	}
 	return reply.Result(), nil
