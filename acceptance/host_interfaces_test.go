@@ -3,6 +3,7 @@ package acceptance
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"terraform-provider-foreman/lab/standin"
@@ -135,4 +136,39 @@ func TestAccHostReplacesOnlyItsOwnReservation(t *testing.T) {
 	w.ApplyFails("printer-02:99:00:00:00:02/192.0.2.99", "it was not overwritten")
 	expectReserved("02:00:00:00:00:02", "192.0.2.50")
 	w.Resource("foreman_host.node01").Get("interfaces", "eno1", "ip").Expect("192.0.2.50")
+}
+
+func TestAccHostKeepsItsAddressWhenABondComesOrGoes(t *testing.T) {
+	l := startHostLab(t, testlab.Options{})
+	other := l.addSubnet("storage", "198.51.100.0", "")
+	shapes := []string{
+		`interfaces = { eno1 = { mac = "02:00:00:00:HH:01", primary = true, provision = true, ADDRESS } }`,
+		`interfaces = {
+			eno1  = { mac = "02:00:00:00:HH:01" }
+			eno2  = { mac = "02:00:00:00:HH:02" }
+			bond0 = { type = "bond", mac = "02:00:00:00:HH:01", attached_devices = ["eno1", "eno2"], primary = true, provision = true, ADDRESS }
+		}`,
+	}
+	configure := func(shape string) string {
+		return l.hosts(map[string]string{
+			"drawn": strings.NewReplacer("HH", "01", ", ADDRESS", "").Replace(shape),
+			"fixed": strings.NewReplacer("HH", "02", "ADDRESS", l.hcl(`ip = "198.51.100.9", subnet_id = %d`, other)).Replace(shape),
+		})
+	}
+	w := l.Workspace(configure(shapes[0]))
+	w.Apply()
+	addresses := map[string]string{"drawn": l.Admin.Host("drawn").Get("ip").String(), "fixed": "198.51.100.9"}
+	for _, shape := range []string{shapes[1], shapes[0]} {
+		w.Write(configure(shape))
+		w.Apply()
+		for name, address := range addresses {
+			l.Admin.Host(name).Get("ip").Expect(address)
+			for identifier, nic := range l.nics(name) {
+				if nic.Get("primary").String() != "true" && !nic.Get("ip").IsNull() {
+					t.Errorf("%s of %s has the address %s", identifier, name, nic.Get("ip"))
+				}
+			}
+		}
+	}
+	w.ExpectEmptyPlan()
 }

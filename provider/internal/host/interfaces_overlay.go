@@ -20,8 +20,48 @@ func (c *change) overlayInterfaces(want, stored *foreman.Host) {
 		return
 	}
 	assignRoles(want, config)
+	heir, old := heirOfPrimary(want, stored)
+	handed := subnetsToHandOver(heir, old, config)
+	for _, subnet := range handed {
+		if subnet.Get(heir).IsNull() {
+			subnet.Set(heir, subnet.Get(old))
+		}
+	}
 	c.overlayPrimary(want, stored, config)
 	releaseAddresses(want, stored, config)
+	for _, subnet := range handed {
+		handOverAddress(want, old, subnet)
+	}
+}
+
+// heirOfPrimary returns the new and the old primary interface if one is a bond or a bridge over the other.
+// They are the same connection, so the running machine keeps its addresses.
+func heirOfPrimary(want, stored *foreman.Host) (heir, old *foreman.Interface) {
+	heir, old = want.PrimaryInterface(), stored.PrimaryInterface()
+	if heir == nil || old == nil || !slices.Contains(heir.AttachedDevices, old.Identifier) && !slices.Contains(old.AttachedDevices, heir.Identifier) {
+		return nil, nil
+	}
+	return heir, old
+}
+
+// subnetsToHandOver leaves out those that the old primary interface is configured to stay in.
+func subnetsToHandOver(heir, old *foreman.Interface, config interfaceMap) []*nicattr.Field {
+	return nicattr.Table.Subnets().Where(func(subnet *nicattr.Field) bool {
+		return heir != nil && !config[old.Identifier].Has(subnet) && !config[old.Identifier].Has(subnet.Address)
+	})
+}
+
+// handOverAddress gives the primary interface the old one's address, if it has none and is in the same subnet.
+func handOverAddress(want *foreman.Host, old *foreman.Interface, subnet *nicattr.Field) {
+	heir, address := want.PrimaryInterface(), subnet.Address
+	if address.Get(heir).IsNull() && subnet.Matches(old, subnet.Get(heir)) {
+		address.Set(heir, address.Get(old))
+	}
+	former := want.FindInterface(func(nic foreman.Interface) bool { return nic.ID == old.ID && !nic.Primary })
+	if former != nil && address.Matches(old, address.Get(heir)) {
+		address.Set(former, nil)
+		subnet.Set(former, nil)
+	}
 }
 
 // wantedInterfaces are the configured interfaces, followed by the stored ones that are not this resource's to delete.
