@@ -146,3 +146,21 @@ func TestAccNewHostWaitsForAnEditOfItsGroup(t *testing.T) {
 	applyAsPlanned(t, w)
 	w.Resource("foreman_host.node").Get("subnet6_id").Expect(six)
 }
+
+func TestAccNewHostIsPlannedAgainstWhatItsGroupSupplies(t *testing.T) {
+	l := startHostLab(t, testlab.Options{})
+	six := l.add("subnets", "subnet", `"name": "six", "network_type": "IPv6", "network": "2001:db8::", "cidr": 64, "ipam": "EUI-64", "domain_ids": [DOMAIN]`)
+	own := l.add("hostgroups", "hostgroup", `"name": "own", "parent_id": GROUP`)
+	withAddress := func(ip string) string {
+		return l.hosts(map[string]string{"node": l.hcl("hostgroup_id = %d\ninterfaces = { eno1 = { mac = %q, ip = %q } }", own, "02:00:00:00:00:01", ip)})
+	}
+	w := l.Workspace(withAddress("203.0.113.9"))
+	w.PlanFails("203.0.113.9 is not in the subnet")
+
+	w.Write(withAddress("198.18.8.1"))
+	w.SavePlan("stale")
+	l.Admin.Put(l.hcl("/api/hostgroups/%d", own), l.hcl(`{"hostgroup": {"subnet6_id": %d}}`, six))
+	l.ExpectNoWrites(func() { w.Try("apply", "stale").Expect("Its host group supplies subnet6_id", "plan again") })
+	w.Apply()
+	w.Resource("foreman_host.node").Get("subnet6_id").Expect(six)
+}

@@ -108,6 +108,7 @@ func (r *hostResource) planCreation(ctx context.Context, c *change, client *host
 	mayMakeVM := !c.Config.Has(hostattr.UUID) && host.FindInterface(func(nic foreman.Interface) bool { return nic.MAC != "" }) == nil
 	mayBeVM := mayMakeVM || c.Config.Has(hostattr.UUID)
 	c.Plan[hostattr.InUse] = types.BoolUnknown()
+	c.Plan[hostattr.OnApply] = c.describeGroup()
 	if mayBeVM {
 		c.Plan[hostattr.OnApply] = types.StringUnknown()
 	}

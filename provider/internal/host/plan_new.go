@@ -5,6 +5,7 @@ package host
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -30,6 +31,24 @@ func (c *change) expectNull(fields ...*hostattr.Field) {
 
 func (c *change) groupLacks(f *hostattr.Field) bool { return suppliedBy(c.sources.group, f).IsNull() }
 
+// describeGroup names what the group supplies, of the fields that are otherwise planned as null. If that changes after a plan
+// was saved, Terraform stops the apply, and only a planned value can put an explanation into its error.
+func (c *change) describeGroup() types.String {
+	var supplied []string
+	for _, f := range append(hostattr.Table.With(field.CopiedFromGroup|field.ShownFromGroup), hostattr.ComputeResourceID, hostattr.Subnet6ID) {
+		switch value := suppliedBy(c.sources.group, f); {
+		case value.IsUnknown():
+			return types.StringUnknown()
+		case !value.IsNull():
+			supplied = append(supplied, f.Name)
+		}
+	}
+	if len(supplied) == 0 {
+		return types.StringNull()
+	}
+	return types.StringValue("Its host group supplies " + strings.Join(supplied, ", ") + ". If a saved plan differs, the group was edited: plan again.")
+}
+
 func (c *change) planNewHost() {
 	c.expectNull(hostattr.Table.With(field.BlankOnCreate)...)
 	c.expectNull(hostattr.Table.With(field.CopiedFromGroup | field.ShownFromGroup).Where(c.groupLacks)...)
@@ -48,6 +67,9 @@ func (c *change) planNewHost() {
 	}
 	if len(config) == 0 {
 		c.planNewPrimary(nil, nil, isMetal)
+		if isMetal {
+			c.expectNull(hostattr.MAC)
+		}
 	}
 	for _, nic := range c.newRecord().Interfaces {
 		if values := plan[nic.Identifier]; values != nil {

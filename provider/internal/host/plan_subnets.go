@@ -24,8 +24,12 @@ func (c *change) checkSubnets(read subnetReader) {
 		planned, prior := plan[identifier], state[identifier]
 		isOnlyNIC := c.State == nil && len(plan) == 1 && !config.Has(nicattr.Primary) && isKnownPhysical(config)
 		for _, onHost := range hostattr.Table.With(field.SharedWithPrimary) {
-			if c.Config.IsSet(onHost) && (planned.Bool(nicattr.Primary) || isOnlyNIC) {
+			switch {
+			case !planned.Bool(nicattr.Primary) && !isOnlyNIC:
+			case c.Config.IsSet(onHost):
 				planned[onHost.OnPrimary] = c.Config[onHost]
+			case c.State == nil && !c.Config.Has(onHost) && !config.Has(onHost.OnPrimary):
+				planned[onHost.OnPrimary] = suppliedBy(c.sources.group, onHost)
 			}
 		}
 		// against reads a subnet only if one of the fields, or the subnet, is new.

@@ -221,7 +221,8 @@ var (
 
 	OnApply = Table.Add(field.Custom[host]("on_apply", schema.StringAttribute{
 		Computed: true,
-		MarkdownDescription: "Set in a plan that erases a VM in use by replacing it, or takes the boot MAC off a machine in use. " +
+		MarkdownDescription: "Set in a plan that erases a VM in use by replacing it, takes the boot MAC off a machine in use, " +
+			"or relies on the host group for a new host's optional settings. " +
 			"Unlike a warning, it is kept in a saved plan.",
 	}))
 )
