@@ -37,6 +37,13 @@ func TestAccMachineBehindForemansBMCProxy(t *testing.T) {
 	r.expectArmed(false, "node01")
 
 	r.SmartProxy.FailProxy(standin.BMC, false)
+
+	// A power state that Foreman cannot tell is to a plan what a silent BMC is.
+	subnet := fmt.Sprint("/api/subnets/", r.Seed().SubnetID)
+	r.Admin.Put(subnet, `{"subnet": {"bmc_id": null}}`)
+	r.Plan().Expect("could not be checked", "cannot tell the power state", "ERASE")
+	r.Admin.Put(subnet, fmt.Sprintf(`{"subnet": {"bmc_id": %d}}`, proxy))
+
 	useProvider := func(old, name string) {
 		r.Host("node01").Arguments = strings.Replace(r.Host("node01").Arguments, old, name, 1)
 	}

@@ -29,6 +29,8 @@ var (
 	ErrUntrusted = errors.New("Foreman's certificate is not trusted")
 	// ErrServer means that Foreman, or a proxy in front of it, failed.
 	ErrServer = errors.New("Foreman failed")
+	// ErrNoPowerState is an ErrServer in which a hypervisor or a BMC proxy gave Foreman no answer.
+	ErrNoPowerState = fmt.Errorf("%w", ErrServer)
 	// ErrNotForeman means that what answered does not speak Foreman's API there.
 	ErrNotForeman = errors.New("the reply is not one of Foreman's API, version 2")
 	// ErrStillRunning means that Foreman has started a Task, and has not finished it.

@@ -35,7 +35,7 @@ func (c *Client) Running(ctx context.Context, id ID) (bool, error) {
 		Reason string `json:"statusText"`
 	}](ctx, c, req)
 	if err == nil && reply.State != "on" && reply.State != "off" {
-		failure := req.fail(http.StatusOK, ErrServer, "it cannot tell the power state: "+reply.Reason)
+		failure := req.fail(http.StatusOK, ErrNoPowerState, "it cannot tell the power state: "+reply.Reason)
 		failure.redact(nil)
 		return false, failure
 	}

@@ -65,8 +65,10 @@ func (op *operation) plan(ctx context.Context) (Plan, error) {
 	return op.conclude(decided && !d.installs(), decided, err)
 }
 
+// isSilent reports whether a machine gave no answer for now, directly or through Foreman.
 func isSilent(err error) bool {
-	return errors.Is(err, power.ErrUnreachable) || errors.Is(err, power.ErrNotConfirmed)
+	return errors.Is(err, power.ErrUnreachable) || errors.Is(err, power.ErrNotConfirmed) || errors.Is(err, power.ErrBusy) ||
+		errors.Is(err, foreman.ErrNoPowerState)
 }
 
 // conclude keeps one silent BMC from stopping the plan of a rack. Its own apply will not get past it.
