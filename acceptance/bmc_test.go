@@ -105,7 +105,7 @@ func TestAccBMCDataSourceNeedsOnlyAnAddress(t *testing.T) {
 		"another machine": "reports serial number " + ipmi.Serial + ", but bmc.serial is OTHER",
 		"password":        "refused the login",
 		"password again":  "refused the login",
-		"credentials":     `no set named "dell"`,
+		"credentials":     "no set of that name",
 		"through Foreman": "give the BMC's own",
 	})
 	if failed := redfish.Embedded().FailedLogins(); failed != 1 {

@@ -97,7 +97,7 @@ func TestAccProviderSaysWhatIsWrongWithForeman(t *testing.T) {
 	w.Setenv("FOREMAN_BMC_PASSWORD", testlab.BMCPassword)
 
 	configure(`bmc_credentials = { dell = { username = "a", password = "b" } }`, `credentials = "hpe"`)
-	w.Diagnostics("plan").ExpectErrorCount(1).ExpectError("bmc.credentials", `no set named "hpe"`, "dell")
+	w.Diagnostics("plan").ExpectErrorCount(1).ExpectError("bmc.credentials", "no set of that name", "dell")
 
 	configure(`password = "not-the-password"`, "")
 	w.ApplyFails("Foreman refused the login", "username and password").ExpectHidden("not-the-password")

@@ -55,6 +55,10 @@ func Read(text string, columns map[string]Attribute) (Inventory, error) {
 	if err := s.checkHeader(columns); err != nil {
 		return Inventory{}, err
 	}
+	if last, isCut := s.cutRow(text); isCut {
+		return Inventory{}, fmt.Errorf("The file ends in the middle of row %d, so it may have been cut short. "+
+			"Export it again. If that row is whole, add a line break after it.", last)
+	}
 	machines, err := s.machines()
 	return Inventory{Machines: machines, Unused: s.unusedColumns()}, err
 }
@@ -99,6 +103,19 @@ func (s sheet) checkHeader(columns map[string]Attribute) error {
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// cutRow finds a last row with no line end and with fewer cells than all the other machines have.
+// Its last cell may be the start of an address or a release.
+func (s sheet) cutRow(text string) (number int, isCut bool) {
+	if len(s.body) == 0 || strings.ContainsAny(text[len(strings.TrimRight(text, " \t\r\n")):], "\r\n") {
+		return 0, false
+	}
+	isShort := func(r row) bool { return len(r.cells) < len(s.header.cells) }
+	machines := slices.DeleteFunc(slices.Clone(s.body), func(r row) bool { return r.cell(s.columns[MAC][0]) == "" })
+	last := s.body[len(s.body)-1].number
+	firstShort := slices.IndexFunc(machines, isShort)
+	return last, firstShort > 0 && machines[firstShort].number == last
 }
 
 func (s sheet) unusedHeadings() (headings []string) {

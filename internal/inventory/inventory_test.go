@@ -130,3 +130,20 @@ func TestWhatIsAmbiguousIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatEndsInsideARowIsRefused(t *testing.T) {
+	const start = "name,mac,bmc,ip,release\na,m1,b1,,\n"
+	for text, isCut := range map[string]bool{
+		start + "b,m2,b":                                 true,
+		start + "b,m2,b2,198.51.100.1":                   true,
+		start + "b,m2,b2,198.51.100.1\n":                 false,
+		start + "b,m2,b2,,":                              false,
+		start + "b,m2,b2,,\n ":                           false,
+		"name,mac,bmc,ip,release\na,m1,b1\nb,m2,b2":      false,
+		"name,mac,bmc,notes\na,m1,b1,\nb,m2,b2,spare\n,": false,
+	} {
+		if _, err := read(text, nil); (err != nil) != isCut || isCut && !strings.Contains(err.Error(), "ends in the middle of row 3") {
+			t.Errorf("%q gave %v", text, err)
+		}
+	}
+}

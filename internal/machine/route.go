@@ -136,8 +136,10 @@ func (m *Machines) Account(name string) (Credentials, error) {
 	}
 	account, known := m.Named[name]
 	if !known {
-		return Credentials{}, fmt.Errorf("%w: the provider's bmc_credentials has no set named %q (it has: %s). Add that set, or correct bmc.credentials",
-			ErrNoCredentials, name, cmp.Or(strings.Join(slices.Sorted(maps.Keys(m.Named)), ", "), "none"))
+		// The name is not quoted, since a spreadsheet's column of "credentials" may hold the login itself.
+		return Credentials{}, fmt.Errorf("%w: the provider's bmc_credentials has no set of that name (it has: %s). "+
+			"Add the set, or correct bmc.credentials, which takes a name and not a login",
+			ErrNoCredentials, cmp.Or(strings.Join(slices.Sorted(maps.Keys(m.Named)), ", "), "none"))
 	}
 	return account, nil
 }

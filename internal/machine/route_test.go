@@ -43,7 +43,7 @@ func TestRouteIsChosenInOrder(t *testing.T) {
 		{&foreman.Host{Interfaces: []foreman.Interface{ssh}}, Settings{}, "cannot start a machine"},
 		{&foreman.Host{Interfaces: []foreman.Interface{ssh}}, Settings{Address: address(t, "foreman://")}, "cannot start a machine"},
 		{&foreman.Host{Interfaces: []foreman.Interface{ssh}}, Settings{Address: address(t, "ipmi://bmc7")}, "BMC ipmi://bmc7"},
-		{vm(ipmi), Settings{Credentials: "dell"}, `no set named "dell"`},
+		{vm(ipmi), Settings{Credentials: "dell"}, "no set of that name"},
 	}
 	for _, test := range tests {
 		route, err := machines.Route(test.host, test.settings)
@@ -83,5 +83,12 @@ func TestOneMachineBelongsToOneHost(t *testing.T) {
 		if err := machines.Assign(address(t, test.second), &foreman.Host{ID: 2}); errors.Is(err, ErrSharedBMC) != test.shared {
 			t.Errorf("%s and %s: %v", test.first, test.second, err)
 		}
+	}
+}
+
+func TestALoginInPlaceOfTheNameOfASetIsNotQuoted(t *testing.T) {
+	_, err := (&Machines{}).Account("root/calvin")
+	if err == nil || strings.Contains(err.Error(), "calvin") {
+		t.Errorf("got %v", err)
 	}
 }
