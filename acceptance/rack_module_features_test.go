@@ -87,6 +87,7 @@ machines = {
 
 	// Consent for one machine is none for its neighbour.
 	l.ExpectNoWrites(func() { w.Try("apply", `-var=erase=["node02"]`).Failed("node01", "is in use") })
+	l.ExpectNoWrites(func() { w.Try("apply", "-var=if_in_use=erase").Failed("Consent to erase is for each machine") })
 	w.Apply(`-var=erase=["node01"]`)
 	l.ExpectOneInstallEach()
 	nics := l.nics("node01")
@@ -121,7 +122,9 @@ after_install  = ["sh", "-c", "echo uncordon $FOREMAN_HOST_SHORTNAME >>turns"]`)
 		t.Errorf("the turns overlap:\n%s", turns)
 	}
 	l.ExpectNoWrites(func() { w.ExpectEmptyPlan() })
-	w.Destroy()
+	if destroyed := w.Destroy().Expect("This apply TURNS OFF host node02"); destroyed.Contains("TURNS OFF host node01") {
+		t.Errorf("the plan names a machine that it leaves running:\n%s", destroyed)
+	}
 	if !bonded.IsOn() || pinned.IsOn() {
 		t.Errorf("after the destroy node01 is on: %t, and node02: %t", bonded.IsOn(), pinned.IsOn())
 	}
@@ -160,9 +163,10 @@ func TestAccRackModuleAdoptsWithoutChangingAnything(t *testing.T) {
 	// node02 is off, and nothing shows that it is in use.
 	l.Node("node01").PowerOn()
 
-	w.WriteFile("imports.tf", fmt.Sprintf(block+block, "node01", "node02", "node02", "node01"))
+	// node01 gets the wrong record, and node02 none.
+	w.WriteFile("imports.tf", fmt.Sprintf(block, "node01", "node02"))
 	l.ExpectNoWrites(func() {
-		w.ApplyFails("node01 is adopted, and the primary interface of its record does not have the machine's mac")
+		w.PlanFails("node01 is adopted, and the primary interface of its record does not have the machine's mac", "node02 is adopted, and")
 	})
 
 	w.WriteFile("imports.tf", fmt.Sprintf(block+block, "node01", "node01", "node02", "node02"))
@@ -182,6 +186,15 @@ func TestAccRackModuleAdoptsWithoutChangingAnything(t *testing.T) {
 	w.Apply(`-target=module.build["node02"]`)
 	acctest.Eventually(t, "node02 installs", func() bool { return l.Installs()["node02"] == 1 })
 	l.ExpectInstalls(map[string]int{"node02": 1})
+
+	// Outside the list it would get the default interface and power, also after that install.
+	w.Set("release", "2026.1")
+	w.Set("hostgroup", l.Variables().Hostgroup)
+	w.Set("adopt", nil)
+	l.ExpectNoWrites(func() { w.ApplyFails("node01 was adopted", "node02 was adopted") })
+	w.Set("interface", "ens1f0")
+	w.Set("power", "on")
+	w.Apply(`-target=module.build["node01"]`)
 	l.expectUntouched("node01")
 	l.expectUntouched("node02")
 }

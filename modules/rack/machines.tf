@@ -124,7 +124,8 @@ locals {
         tcp_port    = machine.health_port != null ? machine.health_port : machine.healthy.tcp_port
         http_url    = machine.healthy.http_url == null ? null : replace(machine.healthy.http_url, "{name}", name)
       })
-      power = machine.power != null ? machine.power : contains(var.adopt, name) || machine.boot == "none" ? "unmanaged" : "on"
+      power          = machine.power != null ? machine.power : contains(var.adopt, name) || machine.boot == "none" ? "unmanaged" : "on"
+      declares_power = machine.power != null || machine.boot == "none"
     })
   }
 

@@ -50,17 +50,22 @@ variable "wipe_operatingsystem_id" {
 }
 
 variable "adopt" {
-  description = "The names of the machines that join the rack as they are. While one is listed, its interfaces and power are left alone unless declared."
+  description = "The names of the machines that join the rack as they are. Their interfaces and power are left alone unless declared, and until then they must stay listed."
   type        = set(string)
   default     = []
   nullable    = false
 }
 
 variable "if_in_use" {
-  description = "What to do with any other machine that is new to this rack but is running or installed: refuse, adopt or erase."
+  description = "What to do with any other machine that is new to this rack but is running or installed: refuse or adopt."
   type        = string
   default     = "refuse"
   nullable    = false
+
+  validation {
+    condition     = contains(["refuse", "adopt"], var.if_in_use)
+    error_message = "The rack's if_in_use must be refuse or adopt. Consent to erase is for each machine: name it in erase, as in erase = [\"node01\"]."
+  }
 }
 
 # The records
@@ -228,7 +233,7 @@ variable "power" {
 }
 
 variable "power_on_destroy" {
-  description = "What taking a machine out of the rack does to it: leave or off. A machine whose power is unmanaged is left."
+  description = "What taking a machine out of the rack does to it: leave or off. Apply leave before making its power unmanaged, which also ends its power state."
   type        = string
   default     = null
 }

@@ -116,8 +116,8 @@ resource "foreman_host" "node" {
     postcondition {
       condition     = !local.keeps_interfaces ? true : self.mac == var.machine.mac && (var.machine.ip == null || self.ip == var.machine.ip)
       error_message = <<-EOT
-        ${var.machine.name} is adopted, and the primary interface of its record does not have the machine's mac and ip. Check them, and the
-        id that was imported. If they are right, set the machine's interface to the identifier of the NIC that should have them.
+        ${var.machine.name} is adopted, and the primary interface of its record does not have the machine's mac and ip. Check them, and that
+        the right record is imported. If they are right, or it has no record yet, set its interface to the identifier of the NIC that has them.
       EOT
     }
   }
@@ -156,6 +156,16 @@ resource "foreman_build_token" "node" {
   # A token with a check waits for it. Outside a turn the wait does that, so that the whole rack boots at once.
   healthy  = var.machine.takes_turn && !local.retire ? var.machine.healthy : null
   timeouts = local.timeouts.build == null ? null : { for operation in ["create", "update", "delete"] : operation => local.timeouts.build }
+
+  lifecycle {
+    postcondition {
+      condition     = self.adopted != true || var.machine.adopt || var.machine.interface != null && var.machine.declares_power
+      error_message = <<-EOT
+        ${var.machine.name} was adopted. Outside adopt, the defaults would name its boot interface eno1 and turn it on. Put it back in adopt,
+        or set both its interface and its power. That interface becomes the primary one, unless interfaces says otherwise.
+      EOT
+    }
+  }
 }
 
 output "build" {

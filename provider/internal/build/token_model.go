@@ -40,6 +40,7 @@ type buildTokenModel struct {
 	Timeouts       timeouts.Value `tfsdk:"timeouts"`
 	shared.ShutdownModel
 	buildModel
+	Adopted    types.Bool   `tfsdk:"adopted"`
 	Turn       types.String `tfsdk:"turn"`
 	OnApply    types.String `tfsdk:"on_apply"`
 	Installs   types.Bool   `tfsdk:"installs"`

@@ -92,6 +92,14 @@ func (m *buildTokenModel) planComputed(ctx context.Context, state *buildTokenMod
 	m.buildModel, m.OnApply = buildModel{unknown, unknown, unknown, unknown, types.BoolUnknown()}, unknown
 	m.Installs = types.BoolUnknown()
 	m.Turn = types.StringNull()
+	switch {
+	case state != nil:
+		m.Adopted = state.Adopted
+	case m.Adopt.Equal(types.BoolValue(false)):
+		m.Adopted = types.BoolNull()
+	default:
+		m.Adopted = m.Adopt
+	}
 	// An unfinished turn in the state makes this an update, which may or may not finish it.
 	if state != nil && !state.Turn.IsNull() {
 		m.Turn = unknown

@@ -113,6 +113,10 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 				MarkdownDescription: "The build as of the last refresh: `pending`, `installed`, `adopted`, `failed`, `expired`, `cancelled`, " +
 					"`superseded` (by a build that this token did not start) or `unknown` (the host is gone).",
 			},
+			"adopted": schema.BoolAttribute{
+				Computed:            true,
+				MarkdownDescription: "`true` if the token was created with `adopt`, also after a later install. Otherwise null.",
+			},
 			"turn": schema.StringAttribute{
 				Computed: true,
 				MarkdownDescription: "`open` if a run ended during the host's turn, which the next apply finishes, or `failed` if the turn has stopped " +

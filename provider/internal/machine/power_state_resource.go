@@ -88,7 +88,11 @@ func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.Modify
 	var plan, state *powerStateModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	if resp.Diagnostics.HasError() || plan == nil {
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	if plan == nil {
+		r.announceDestroy(ctx, state, req.Private, &resp.Diagnostics)
 		return
 	}
 	plan.Disruption = shared.Disruption(plan.mayDisrupt(ctx, state, &resp.Diagnostics))
@@ -105,6 +109,20 @@ func (r *powerStateResource) ModifyPlan(ctx context.Context, req resource.Modify
 			Detail:  "If the host is still in build mode when this change is applied, the change is refused, unless allow_while_armed is set.",
 		})
 	}
+}
+
+// announceDestroy warns of a power-off that the plan would show only as a resource that goes.
+func (r *powerStateResource) announceDestroy(ctx context.Context, state *powerStateModel, private shared.PrivateState, diags *diag.Diagnostics) {
+	if state == nil || !r.IsConfigured() || shared.Choice[onDestroy](state.OnDestroy) != offOnDestroy || shared.Choice[power.State](state.State) == power.Off {
+		return
+	}
+	request := state.request(ctx, shared.HostRecordKey.Get(ctx, private, diags), diags)
+	target, _ := r.Installer.Locate(ctx, request) // the apply reports a failure
+	r.Warn(diags, install.Note{
+		Summary: "This apply TURNS OFF " + request.Subject(target.Host),
+		Detail: "It destroys a power state whose on_destroy is \"off\". To leave the machine running, first apply on_destroy = \"leave\" " +
+			"(in modules/rack, power_on_destroy). If it was only renamed, add a moved block.",
+	})
 }
 
 // checkMachine asks the BMC, if the plan turns the machine off or says something new about which one it is.
