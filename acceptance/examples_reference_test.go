@@ -52,9 +52,9 @@ func examplesMatching(t *testing.T, pattern string) []string {
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no example matches %s: %v", pattern, err)
 	}
-	// Katello's have tests of their own.
+	// The plugins' have tests of their own.
 	return slices.DeleteFunc(files, func(file string) bool {
-		return strings.Contains(file, "foreman_katello_") || strings.Contains(file, "foreman_ansible_")
+		return strings.Contains(file, "foreman_katello_") || strings.Contains(file, "foreman_ansible_") || isPluginExample(file)
 	})
 }
 

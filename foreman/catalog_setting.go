@@ -11,6 +11,9 @@ import (
 	"strings"
 )
 
+// DiscoveryAuto is the setting with which each enabled discovery rule arms and reboots the machines that it matches.
+const DiscoveryAuto = "discovery_auto"
+
 // Setting is one of Foreman's global settings. Its values are typed JSON.
 type Setting struct {
 	Name        string `json:"name"`

@@ -65,6 +65,7 @@ func (c *Client) errorIn(req request, reply response) error {
 		failure.Cause = ErrUnreachable
 		failure.Message = "the proxy wants a user name and a password in its URL, or refuses those"
 	case readKatelloError(failure, reply):
+	case readPluginError(failure):
 	case status == http.StatusForbidden:
 		failure.Cause = ErrForbidden
 		failure.Message = cmp.Or(strings.Join(detail.MissingPermissions, " or "), failure.Message)

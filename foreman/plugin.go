@@ -25,7 +25,7 @@ const (
 // pluginRoutes has an index that only each plugin serves.
 var pluginRoutes = map[PluginName]apiPath{
 	Ansible:         AnsibleAPI.route("ansible_roles"),
-	Discovery:       route("v2", "discovery_rules"),
+	Discovery:       DiscoveryAPI.route("discovery_rules"),
 	Katello:         KatelloAPI.route("organizations"),
 	Puppet:          PuppetAPI.route("environments"),
 	RemoteExecution: route("job_templates"),

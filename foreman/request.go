@@ -22,6 +22,8 @@ const (
 	KatelloAPI Root = "/katello"
 	PuppetAPI  Root = "/foreman_puppet"
 	TasksAPI   Root = "/foreman_tasks"
+	// DiscoveryAPI is Foreman's own with the version spelled out, without which the plugin has no routes.
+	DiscoveryAPI Root = "v2"
 )
 
 // apiPath is an escaped path that starts at the server's base URL.
@@ -30,6 +32,9 @@ type apiPath string
 // route joins parts under the root. It escapes each, so that users' text stays one part.
 func (r Root) route(parts ...string) apiPath {
 	path := string(r) + "/api"
+	if r == DiscoveryAPI {
+		path = "/api/" + string(r)
+	}
 	for _, part := range parts {
 		path += "/" + url.PathEscape(part)
 	}

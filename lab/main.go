@@ -37,6 +37,7 @@ func main() {
 	flag.BoolVar(&options.Empty, "empty", false, "start Foreman with no host group, subnet or operating system")
 	flag.BoolVar(&options.VMs, "vms", false, "give Foreman hypervisors, images and Puppet classes too")
 	flag.StringVar(&options.Katello, "katello", "", "give Foreman this `release` of Katello, such as 4.14.0 or 5.0.0")
+	flag.BoolVar(&options.Plugins, "plugins", false, "give Foreman remote execution, webhooks, discovery, and the Puppet class ntp")
 	flag.BoolVar(&options.RealReplyTimes, "real-reply-times", false, "make Foreman as slow as a real one")
 	flag.IntVar(&options.OtherHosts, "other-hosts", 0, "number of unrelated hosts that Foreman starts with")
 	dir := flag.String("dir", ".", "`folder` for lab.auto.tfvars.json and events.jsonl")

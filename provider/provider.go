@@ -21,13 +21,18 @@ import (
 	"terraform-provider-foreman/provider/internal/bmcaccount"
 	"terraform-provider-foreman/provider/internal/build"
 	"terraform-provider-foreman/provider/internal/catalog"
+	"terraform-provider-foreman/provider/internal/discovery"
+	"terraform-provider-foreman/provider/internal/execution"
 	"terraform-provider-foreman/provider/internal/hardware"
 	"terraform-provider-foreman/provider/internal/host"
 	"terraform-provider-foreman/provider/internal/inventory"
 	"terraform-provider-foreman/provider/internal/katello"
 	"terraform-provider-foreman/provider/internal/machine"
+	"terraform-provider-foreman/provider/internal/puppet"
+	"terraform-provider-foreman/provider/internal/record"
 	"terraform-provider-foreman/provider/internal/registration"
 	"terraform-provider-foreman/provider/internal/shared"
+	"terraform-provider-foreman/provider/internal/webhooks"
 	"terraform-provider-foreman/provider/internal/wipe"
 )
 
@@ -72,17 +77,21 @@ func (p *foremanProvider) Close() error {
 	return nil
 }
 
+// pluginKinds are the records of the plugins other than Katello.
+var pluginKinds = slices.Concat(discovery.Kinds, execution.Kinds, puppet.Kinds, webhooks.Kinds)
+
 func (p *foremanProvider) Resources(context.Context) []func() resource.Resource {
-	return append(slices.Concat(catalog.Resources(), katello.Resources()),
+	return append(slices.Concat(catalog.Resources(), katello.Resources(), record.Resources(pluginKinds)),
 		host.NewResource,
 		build.NewTokenResource, build.NewReadyResource,
 		machine.NewPowerStateResource, machine.NewRebootResource, hardware.NewBIOSResource, wipe.NewResource, bmcaccount.NewResource,
 		registration.NewHostResource, registration.NewCommandResource,
+		execution.NewJobResource,
 	)
 }
 
 func (p *foremanProvider) DataSources(context.Context) []func() datasource.DataSource {
-	return append(slices.Concat(catalog.DataSources(), katello.DataSources()),
+	return append(slices.Concat(catalog.DataSources(), katello.DataSources(), record.DataSources(pluginKinds)),
 		host.NewDataSource, host.NewSearchDataSource,
 		machine.NewBMCDataSource, hardware.NewInventoryDataSource,
 		inventory.NewDataSource, inventory.NewAddressesDataSource,
@@ -94,7 +103,7 @@ func (p *foremanProvider) EphemeralResources(context.Context) []func() ephemeral
 }
 
 func (p *foremanProvider) Actions(context.Context) []func() action.Action {
-	return append(katello.Actions(), machine.NewRebootAction)
+	return append(katello.Actions(), machine.NewRebootAction, execution.NewJobAction)
 }
 
 func (p *foremanProvider) ListResources(context.Context) []func() list.ListResource {

@@ -11,6 +11,7 @@ def effect:
         foreman_build_token: "erase a machine in use",
         foreman_disk_wipe: "erase every disk of a machine",
         foreman_reboot: "restart a machine",
+        foreman_job: "run a job on machines",
         foreman_power_state: "turn a machine off, or start an armed one",
         foreman_registered_host: "delete the record of \($change.before.fqdn)"
       }[.type] // "disrupt a machine in use"
@@ -25,6 +26,7 @@ def effect:
 if has("planned_values") | not then error("this is not the JSON of a plan") else . end
 | [
     (.resource_changes[]? | select(.mode == "managed" and (.type | startswith("foreman_"))) | "\(.address) may \(effect)"),
-    (.action_invocations[]? | select(.type == "foreman_reboot") | "\(.address) may restart a machine")
+    (.action_invocations[]? | select(.type == "foreman_reboot") | "\(.address) may restart a machine"),
+    (.action_invocations[]? | select(.type == "foreman_job") | "\(.address) may run a job on machines")
   ]
 | if length == 0 then empty else .[], error("the plan may disrupt machines in use") end

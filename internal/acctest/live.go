@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/lab/live"
+	"terraform-provider-foreman/lab/standin"
 )
 
 // Main sets both before any test runs.
@@ -61,6 +62,16 @@ func NeedsStandIn(t testing.TB) {
 	}
 	if OnRealForeman() {
 		t.Skip("needs the stand-in Foreman: " + reason)
+	}
+}
+
+// NeedsPlugins skips the test on a real Foreman that lacks one of them.
+func NeedsPlugins(t testing.TB, plugins ...standin.Plugin) {
+	t.Helper()
+	for _, plugin := range plugins {
+		if OnRealForeman() && !realForeman.HasPlugin(string(plugin)) {
+			t.Skipf("needs a Foreman with the %s plugin", plugin)
+		}
 	}
 }
 

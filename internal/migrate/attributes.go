@@ -20,6 +20,7 @@ var changedAttributes = map[string]string{
 	"foreman_host.root_password":                      passwordIsWriteOnly,
 	"foreman_hostgroup.root_password":                 passwordIsWriteOnly,
 	"foreman_user.password":                           passwordIsWriteOnly,
+	"foreman_webhook.password":                        passwordIsWriteOnly,
 	"foreman_computeresource.password":                passwordIsWriteOnly,
 	"foreman_provisioningtemplate." + oldCombinations: "Use hostgroup_ids.",
 	"foreman_partitiontable.host_ids":                 "A partition table no longer lists its hosts. Search for them with foreman_hosts.",

@@ -12,28 +12,17 @@ import (
 
 const oldCombinations = "template_combinations_attributes"
 
-// unsupportedTypes are the old provider's types that this one lacks.
-var unsupportedTypes = []string{
-	"foreman_discovery_rule", "foreman_environment", "foreman_jobtemplate", "foreman_override_value",
-	"foreman_puppetclass", "foreman_smartclassparameter", "foreman_webhook", "foreman_webhooktemplate",
-}
-
-func isSupported(kind string) bool {
-	return !slices.Contains(unsupportedTypes, kind)
-}
-
 // catalogPasswords has the password argument of each type that has one.
 var catalogPasswords = map[string]string{"foreman_hostgroup": "root_password", "foreman_user": "password", "foreman_computeresource": "password"}
 
 // catalog rewrites any type other than the host resource.
 func (e *editor) catalog(r *resource) {
-	if !isSupported(r.kind()) {
-		text := "This provider does not offer " + r.kind() + ". See below for how to keep it on the old one."
-		e.file.notes = append(e.file.notes, note{line: r.TypeRange.Start.Line, text: text, unsupported: true})
-		return
-	}
 	if strings.HasPrefix(r.kind(), "foreman_katello_") {
 		e.katello(r)
+		return
+	}
+	if r.Type == "resource" && pluginTexts[r.kind()] != nil {
+		e.pluginResource(r)
 		return
 	}
 	arguments := e.dropUnset(r.Body, catalogPasswords[r.kind()])
@@ -77,10 +66,7 @@ func (e *editor) catalog(r *resource) {
 		e.ignoredChanges(r, nil, []string{"network_address"})
 	case "resource foreman_templateinput", "data foreman_templateinput":
 		needs("Add template_id, the template that this input belongs to.", "template_id")
-		// The old provider's default was true, and Foreman's is false.
-		if name := arguments["name"]; r.old && r.Type == "resource" && name != nil && arguments["required"] == nil && !e.file.overrides() {
-			e.addLineAfter(name, "required = true")
-		}
+		e.keepInputRequired(r, arguments)
 	case "resource foreman_defaulttemplate":
 		for _, name := range []string{"operatingsystem_id", "provisioningtemplate_id", "templatekind_id"} {
 			needs("Add "+name+", which is now required.", name)
@@ -90,6 +76,13 @@ func (e *editor) catalog(r *resource) {
 	case "data foreman_parameter":
 		owners := []string{"host_id", "hostgroup_id", "domain_id", "subnet_id", "operatingsystem_id"}
 		needs("Add the parameter's owner, as one of "+strings.Join(owners, ", ")+". For a global one, use foreman_global_parameter.", owners...)
+	}
+}
+
+// keepInputRequired writes out the old provider's default, since Foreman's is false.
+func (e *editor) keepInputRequired(r *resource, input hclsyntax.Attributes) {
+	if name := input["name"]; r.old && r.Type == "resource" && name != nil && input["required"] == nil && !e.file.overrides() {
+		e.addLineAfter(name, "required = true")
 	}
 }
 

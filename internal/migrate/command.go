@@ -42,15 +42,6 @@ With OpenTofu or a fork, give the old provider's address in full, as the state h
 The plan must destroy and replace nothing. If it does, do not apply it: see the migration guide.
 `
 
-const keepOldProvider = `
-To keep what this provider does not offer on the old one, beside this one:
-  1. Add to required_providers: foreman-old = { source = "terraform-coop/foreman" }
-  2. Put the old provider block back, as provider "foreman-old".
-  3. Set provider = foreman-old on each of those blocks.
-  4. Run terraform init and terraform plan. Leave out "state replace-provider",
-     which would move those too: the rest moves by itself at the first apply.
-`
-
 // Run is the migrate command. It returns the exit code.
 func Run(args []string, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet("migrate", flag.ContinueOnError)
@@ -89,7 +80,7 @@ func Run(args []string, stdout, stderr io.Writer) int {
 
 func report(files []*file, written bool) string {
 	var text, notes strings.Builder
-	changed, unsupported := 0, false
+	changed := 0
 	for _, f := range files {
 		if len(f.changes) > 0 {
 			changed++
@@ -97,7 +88,6 @@ func report(files []*file, written bool) string {
 		}
 		for _, n := range f.notes {
 			fmt.Fprintf(&notes, "  %s: %s\n", f.placeOf(n.line, written), n.text)
-			unsupported = unsupported || n.unsupported
 		}
 	}
 	switch {
@@ -112,8 +102,6 @@ func report(files []*file, written bool) string {
 		text.WriteString("\nTo do by hand:\n" + notes.String() + "Keep this list: once the files are rewritten, some of it cannot be found again.\n")
 	}
 	switch {
-	case unsupported:
-		text.WriteString(keepOldProvider)
 	case notes.Len() > 0:
 		text.WriteString("\nMake these changes and run this again. Then move the state as the migration guide says.\n")
 	case written && changed > 0:

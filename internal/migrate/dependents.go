@@ -12,7 +12,7 @@ import (
 
 // changesIDType reports whether a resource is leaving the old provider, whose ids are strings.
 func (r *resource) changesIDType() bool {
-	return r.old && isSupported(r.kind()) && r.kind() != "foreman_setting"
+	return r.old && r.kind() != "foreman_setting"
 }
 
 // argument is the name of the argument that holds the current node.

@@ -43,9 +43,8 @@ type change struct {
 
 // note is something that the user has to do.
 type note struct {
-	line        int
-	text        string
-	unsupported bool
+	line int
+	text string
 }
 
 // rewriteTree works out the changes to each module in and below a folder.

@@ -10,6 +10,9 @@ import (
 // collection is a top-level route whose records have names that are unique in the whole server.
 type collection struct {
 	route, wrapper string
+	// plugin is empty for Foreman's own. versioned is set if the route is only under /api/v2.
+	plugin    string
+	versioned bool
 	// key holds the name, if "name" does not. unique lists the other fields that no two records share.
 	key    string
 	unique []string
@@ -26,6 +29,10 @@ const hosts = "hosts"
 // collections is in an order in which the records can be deleted.
 var collections = []collection{
 	{route: hosts, wrapper: "host", release: seed.Fields{"managed": false, "compute_resource_id": nil}},
+	{route: "discovery_rules", wrapper: "discovery_rule", plugin: "foreman_discovery", versioned: true, placed: true},
+	{route: "webhooks", wrapper: "webhook", plugin: "foreman_webhooks"},
+	{route: "webhook_templates", wrapper: "webhook_template", plugin: "foreman_webhooks", placed: true, release: seed.Fields{"locked": false}},
+	{route: "job_templates", wrapper: "job_template", plugin: "foreman_remote_execution", placed: true, release: seed.Fields{"locked": false}},
 	{route: "hostgroups", wrapper: "hostgroup", placed: true, tree: true},
 	{route: "compute_profiles", wrapper: "compute_profile"},
 	{route: "compute_resources", wrapper: "compute_resource", placed: true},
@@ -57,6 +64,13 @@ func collectionAt(route string) (collection, bool) {
 		return collection{}, false
 	}
 	return collections[index], true
+}
+
+func (c collection) path() string {
+	if c.versioned {
+		return "/api/v2/" + c.route
+	}
+	return "/api/" + c.route
 }
 
 func (c collection) nameField() string { return cmp.Or(c.key, "name") }

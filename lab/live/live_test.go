@@ -31,7 +31,10 @@ func must(t *testing.T, err error) {
 func startShared(t *testing.T) shared {
 	t.Helper()
 	t.Parallel()
-	foreman := standin.New(standin.Options{BasePath: "/foreman", Username: "root", Password: "secret"})
+	foreman := standin.New(standin.Options{
+		BasePath: "/foreman", Username: "root", Password: "secret",
+		Plugins: []standin.Plugin{standin.Discovery, standin.RemoteExecution, standin.Webhooks},
+	})
 	t.Cleanup(foreman.Close)
 	front := httptest.NewServer(foreman)
 	t.Cleanup(front.Close)
@@ -63,7 +66,7 @@ func (s shared) join(server *Server, changesSettings bool) (*Tenant, seed.IDs) {
 func (s shared) inventory() (all []string) {
 	s.t.Helper()
 	for _, c := range collections {
-		rows, err := s.api.list("/api/"+c.route, "")
+		rows, err := s.api.list(c.path(), "")
 		must(s.t, err)
 		for _, record := range rows {
 			all = append(all, c.route+" "+record.Login+record.Name)

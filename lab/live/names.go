@@ -103,7 +103,7 @@ func (n names) search(c collection, search string) string {
 // segment tags a name that stands for an id in a path.
 func (n names) segment(c collection, escaped string) string {
 	name, err := url.PathUnescape(escaped)
-	if err != nil || number.MatchString(name) || name == "facts" || name == "extlogin" {
+	if err != nil || number.MatchString(name) || name == "facts" || name == "extlogin" || name == "events" {
 		return escaped
 	}
 	return url.PathEscape(n.record(c, name))

@@ -91,6 +91,9 @@ func collectionOf(segments []string) (c collection, rest []string, found bool) {
 	if len(segments) < 2 || segments[0] != "api" {
 		return collection{}, nil, false
 	}
+	if segments[1] == "v2" && len(segments) > 2 {
+		segments = segments[1:]
+	}
 	c, found = collectionAt(segments[1])
 	return c, segments[2:], found
 }
@@ -105,7 +108,7 @@ func (t *Tenant) address(r *http.Request, segments []string) string {
 	c, rest, found := collectionOf(segments)
 	switch {
 	case found && len(rest) > 0:
-		segments = append([]string{"api", c.route, t.names.segment(c, rest[0])}, rest[1:]...)
+		segments = append([]string{c.path()[1:], t.names.segment(c, rest[0])}, rest[1:]...)
 	case found && r.Method == http.MethodGet:
 		query.Set("search", t.names.search(c, query.Get("search")))
 	}

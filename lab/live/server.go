@@ -48,6 +48,7 @@ type Server struct {
 	organizationID, locationID int
 	// publicURLs are the addresses that Foreman writes into links.
 	publicURLs []string
+	plugins    []struct{ Name string }
 
 	creatingHosts sync.RWMutex
 
@@ -93,7 +94,15 @@ func signIn(config Config) (*Server, error) {
 	if !user.Admin {
 		return nil, fmt.Errorf("%s is not an administrator of %s: the tests create users and change settings", config.Username, config.URL)
 	}
-	return s, nil
+	var plugins struct{ Results []struct{ Name string } }
+	err = s.api.Call(http.MethodGet, "/api/plugins?per_page=1000", nil, &plugins)
+	s.plugins = plugins.Results
+	return s, err
+}
+
+// HasPlugin reports whether the server lists a plugin of that name.
+func (s *Server) HasPlugin(name string) bool {
+	return slices.Contains(s.plugins, struct{ Name string }{name})
 }
 
 func (s *Server) refuseOtherHosts() error {

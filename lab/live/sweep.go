@@ -51,14 +51,17 @@ func (s *Server) sweep(tag string, among []collection) error {
 func isTagged(name, tag string) bool { return strings.HasPrefix(anyTag.FindString(name), tag) }
 
 func (s *Server) sweepCollection(tag string, c collection) error {
-	rows, err := s.api.list("/api/"+c.route, c.containing(tag))
+	if c.plugin != "" && !s.HasPlugin(c.plugin) {
+		return nil
+	}
+	rows, err := s.api.list(c.path(), c.containing(tag))
 	// Children come before their parents.
 	slices.SortFunc(rows, func(a, b row) int { return cmp.Or(len(b.Title)-len(a.Title), b.ID-a.ID) })
 	for _, record := range rows {
 		if !isTagged(record.Login+" "+record.Name, tag) {
 			continue
 		}
-		path := fmt.Sprintf("/api/%s/%d", c.route, record.ID)
+		path := fmt.Sprintf("%s/%d", c.path(), record.ID)
 		if c.route == "compute_resources" && s.HasHypervisor() {
 			if failure := s.sweepVMs(tag, path); failure != nil {
 				err = errors.Join(err, failure)

@@ -263,6 +263,9 @@ func (t *catalog) inherited(r *record, column string) any {
 func (t *catalog) insert(r *record) {
 	t.tables[r.kind.route] = append(t.tables[r.kind.route], r)
 	t.byID[r.key()] = r
+	if r.kind.table == anyTemplate {
+		t.byID[recordKey{anyTemplate, r.id}] = r
+	}
 }
 
 func (t *catalog) remove(r *record) {
@@ -271,6 +274,9 @@ func (t *catalog) remove(r *record) {
 	}
 	t.tables[r.kind.route] = withoutItem(t.tables[r.kind.route], r)
 	delete(t.byID, r.key())
+	if r.kind.table == anyTemplate {
+		delete(t.byID, recordKey{anyTemplate, r.id})
+	}
 }
 
 func (t *catalog) linkedIDs(r *record, route string) []int {

@@ -141,7 +141,8 @@ func (c *call) retitle(r *record) {
 // refersTo returns the column of one record that points at another, or "".
 func (r *record) refersTo(target *record) string {
 	return first(r.kind.columns, func(column string) bool {
-		return r.kind.target(column) == target.kind.route && r.get(column) == target.id
+		route := r.kind.target(column)
+		return (route == target.kind.route || route == anyTemplate && target.kind.table == anyTemplate) && r.get(column) == target.id
 	})
 }
 

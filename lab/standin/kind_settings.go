@@ -28,15 +28,22 @@ var (
 		{"root_pass", "Root password", "provisioning", ""},
 		{"safemode_render", "Safemode rendering", "provisioning", true},
 		{"token_duration", "Installation token lifetime", "provisioning", 360},
+		{"discovery_auto", "Auto provisioning", "discovery", false},
 		{"unattended_url", "Unattended URL", "provisioning", "http://foreman.example.test"},
 	}
-	settingCategories = map[string]string{"auth": "Authentication", "general": "General", "facts": "Facts", "provisioning": "Provisioning"}
+	settingCategories = map[string]string{
+		"auth": "Authentication", "general": "General", "facts": "Facts", "provisioning": "Provisioning", "discovery": "Discovery",
+	}
 )
 
 func init() {
-	handle("GET /api/settings", "view_settings", func(c *call) *reply { return c.listViews(mapped(settings, c.settingView)) })
+	handle("GET /api/settings", "view_settings", func(c *call) *reply { return c.listViews(mapped(filtered(settings, c.hasSetting), c.settingView)) })
 	handle("GET /api/settings/:id", "view_settings", func(c *call) *reply { return c.withSetting(nil) })
 	handle("PUT /api/settings/:id", "edit_settings", func(c *call) *reply { return c.withSetting(c.updateSetting) })
+}
+
+func (c *call) hasSetting(s setting) bool {
+	return s.category != "discovery" || c.options.has(Discovery)
 }
 
 func settingNamed(name string) setting {
@@ -56,7 +63,7 @@ func (s *Server) minutes(name string) time.Duration {
 
 func (c *call) withSetting(change func(setting) *reply) *reply {
 	found := settingNamed(c.path["id"])
-	if found.name == "" {
+	if found.name == "" || !c.hasSetting(found) {
 		return exception("undefined method `name' for nil:NilClass")
 	}
 	if change != nil {

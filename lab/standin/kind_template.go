@@ -7,7 +7,11 @@ import (
 
 const lockedTemplate = "This template is locked. Please clone it to a new template to customize."
 
+// anyTemplate is the table of all kinds of template. A reference may have it as its target.
+const anyTemplate = "templates"
+
 func init() {
+	kinds[anyTemplate] = &kind{route: anyTemplate, name: "template", table: anyTemplate}
 	declare(kind{
 		route: "template_kinds", name: "template_kind", actions: words("index"), permission: "provisioning_templates",
 		columns: words("name"), unsorted: true, emptyIfAll: true,
@@ -69,14 +73,18 @@ func init() {
 	})
 	declare(kind{
 		route: "template_inputs", name: "template_input", permission: "provisioning_templates", onlyByID: true,
-		paths: []string{"/api/templates/:template_id/template_inputs"}, targets: map[string]string{"template_id": "provisioning_templates"},
+		paths: []string{"/api/templates/:template_id/template_inputs"}, targets: map[string]string{"template_id": anyTemplate},
 		columns: words("name required input_type fact_name variable_name puppet_class_name puppet_parameter_name description " +
 			"template_id options advanced value_type resource_type default hidden_value"),
 		defaults: object{"required": false, "advanced": false, "hidden_value": false, "value_type": "plain"},
 		hidden:   words("advanced value_type resource_type"), notNull: words("required advanced"),
 		required: words("name input_type"), unique: words("name"), uniqueWithin: words("template_id"), ownedBy: words("template_id"),
 		validate: func(c *call, draft, _ *record, found *problems) {
-			found.addIf(!slices.Contains(words("fact variable puppet_parameter"), draft.text("input_type")), "input_type", isNotListed)
+			types := words("fact variable puppet_parameter")
+			if owner := c.related(draft, "template_id"); owner != nil && owner.kind.route == jobTemplates {
+				types = append(types, "user")
+			}
+			found.addIf(!slices.Contains(types, draft.text("input_type")), "input_type", isNotListed)
 			found.addIf(!slices.Contains(words("plain search date resource"), draft.text("value_type")), "value_type", isNotListed)
 			found.addIf(c.related(draft, "template_id").flag("locked"), "base", lockedTemplate)
 		},

@@ -21,6 +21,11 @@ const (
 // pluginRows has each plugin's row of /api/plugins. A plugin's own file adds it.
 var pluginRows = map[Plugin]func(*call) object{}
 
+// listedAs gives a plugin its row, with the release that the stand-in follows.
+func listedAs(plugin Plugin, version string) {
+	pluginRows[plugin] = func(*call) object { return object{"id": plugin, "name": plugin, "version": version} }
+}
+
 // has is true for the empty name, which stands for Foreman itself.
 func (o Options) has(plugin Plugin) bool {
 	return plugin == "" || plugin == Puppet && !o.WithoutPuppet || slices.Contains(o.Plugins, plugin)

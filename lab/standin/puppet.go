@@ -2,6 +2,7 @@ package standin
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ func (f *puppetFacet) environment() int {
 	return f.environmentID
 }
 
+var alphanumeric = regexp.MustCompile(`^\w*$`)
+
 func init() {
 	pluginRows[Puppet] = func(*call) object {
 		return object{
@@ -34,6 +37,13 @@ func init() {
 	declare(kind{
 		route: "environments", name: "environment", plugin: Puppet, paths: paths("environments"), taxable: true,
 		columns: words("name"), required: words("name"), unique: words("name"),
+		validate: func(_ *call, draft, _ *record, found *problems) {
+			found.addIf(!alphanumeric.MatchString(draft.text("name")), "name", "must only contain alphanumeric or underscore characters")
+		},
+		destroy: func(c *call, r *record) *reply {
+			holders := append(mapped(c.hosts.sorted, func(h *host) *record { return h.record }), c.all("hostgroups")...)
+			return usedBy(r, filtered(holders, func(holder *record) bool { return holder.puppet.environment() == r.id }))
+		},
 		show: func(c *call, r *record, view object) {
 			view["template_combinations"], view["puppetclasses"] = []object{}, mapped(c.linked(r, "puppetclasses"), c.briefView)
 		},
@@ -79,7 +89,7 @@ func (s *Server) ImportPuppetClasses(environment string, classes ...string) (env
 func (c *call) listClassesByModule() *reply {
 	answer := c.listRecords(kinds["puppetclasses"], nil)
 	page := asObject(answer.body)
-	if rows, isList := page["results"].([]object); isList {
+	if rows, isList := page["results"].([]object); isList && c.query.Get("style") != "list" {
 		modules := map[string][]object{}
 		for _, row := range rows {
 			module := asText(row["module_name"])

@@ -67,6 +67,11 @@ var knownDifferences = []knownDifference{
 	{"audits", append([]int{24, 26, 27, 28, 29, 32}, through(35, 49)...), "body.total", onlyHostAudits},
 	{"audits", []int{54, 55}, "body.*_id", "the real server had this operating system, and reads a model from nested facts"},
 	{"audits", []int{54, 55}, "body.reported_data_attributes.cores", "reported data is not read from facts"},
+	{"plugins/discovery", []int{6}, "body.total", "the real server counts only the settings that are in its database"},
+	{"plugins/discovery", []int{6}, "body.results.0.description", "the stand-in describes a setting by its name"},
+	{"plugins/discovery", []int{7}, "body.*", "a discovered machine is not kept as a host, whose row this is"},
+	{"plugins/jobs", []int{11, 12, 14, 16, 17}, "body.*effective_user", "the real server's setting named another user than root"},
+	{"plugins/jobs", []int{14, 15}, "body.total", "the real server had run other jobs"},
 	{"vm_catalog", []int{17}, "body", "the real hypervisor still held VMs from earlier scenarios"},
 }
 

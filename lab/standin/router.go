@@ -55,7 +55,8 @@ func (r *route) placeholders(segments []string) (count int) {
 }
 
 func (c *call) route(path string) *route {
-	if rest, versioned := strings.CutPrefix(path, "api/v2/"); versioned {
+	rest, versioned := strings.CutPrefix(path, "api/v2/")
+	if versioned {
 		path = "api/" + rest
 	}
 	segments := strings.Split(strings.TrimSuffix(path, "/"), "/")
@@ -66,7 +67,8 @@ func (c *call) route(path string) *route {
 			best, fewest = candidate, open
 		}
 	}
-	if best == nil || !c.options.has(best.plugin) {
+	// The discovery plugin has its routes only under /api/v2.
+	if best == nil || !c.options.has(best.plugin) || best.plugin == Discovery && !versioned {
 		return nil
 	}
 	c.path = make(map[string]string, fewest)

@@ -67,6 +67,9 @@ func (c *call) seedInstallation() {
 	c.setParameter(c.globals, "host_registration_remote_execution", "boolean", true)
 	c.setParameter(c.globals, "host_packages", "string", "")
 	c.seedPermissions()
+	if c.options.has(Webhooks) {
+		c.insertSeed("webhook_templates", 0, object{"name": defaultPayload, "template": "<%= payload({ id: @object.id }) -%>", "locked": true})
+	}
 	if c.options.has(Katello) {
 		c.seedLibrary(c.find("organizations", organizationID))
 	}

@@ -71,6 +71,7 @@ type Server struct {
 	proxy     proxyStub
 	vms       hypervisors
 	tasks     taskTable
+	jobs      []*job
 	// hostsSaving counts the host creates that are inside their race window.
 	hostsSaving int
 }

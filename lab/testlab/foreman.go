@@ -84,11 +84,17 @@ func (l *Lab) startStandIn(options Options) error {
 	if options.AnsibleRoles != nil {
 		config.Plugins = append(config.Plugins, standin.Ansible)
 	}
+	if options.Plugins {
+		config.Plugins = append(config.Plugins, standin.Discovery, standin.RemoteExecution, standin.Webhooks)
+	}
 	if options.StandIn != nil {
 		options.StandIn(&config)
 	}
 	l.Foreman = standin.New(config)
 	l.closers = append(l.closers, l.Foreman.Close)
+	if options.Plugins {
+		l.Foreman.SeedPuppetClass()
+	}
 	l.Direct, l.SmartProxy, l.Hypervisor = l.Foreman, l.Foreman, l.Foreman
 	l.API = &live.Client{Handler: l.Foreman, BasePath: l.BasePath, Username: ForemanUsername, Password: ForemanPassword}
 	l.Foreman.ImportAnsibleRoles(options.AnsibleRoles...)

@@ -55,6 +55,7 @@ type Options struct {
 	Empty          bool   // Foreman has no host group, and nothing that one needs
 	VMs            bool   // Foreman also has hypervisors, images and Puppet classes
 	Katello        string // the release of Katello that the stand-in has, if any
+	Plugins        bool   // the stand-in has remote execution, webhooks and discovery, and a Puppet class with parameters
 	OtherHosts     int    // hosts that Foreman holds from the start
 	BasePath       string
 	RealReplyTimes bool

@@ -121,7 +121,16 @@ func (r *settingResource) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	var config settingModel
 	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
 	if shared.IsSet(config.Name) {
-		r.readWritable(ctx, config, &resp.Diagnostics)
+		_, setting := r.readWritable(ctx, config, &resp.Diagnostics)
+		warnOfDiscovery(config, setting, &resp.Diagnostics)
+	}
+}
+
+func warnOfDiscovery(config settingModel, setting foreman.Setting, diags *diag.Diagnostics) {
+	off := foreman.Setting{Type: "boolean", Value: []byte("false")}
+	if setting.Name == foreman.DiscoveryAuto && !off.Holds(config.wanted(setting)) {
+		diags.AddWarning("With discovery_auto on, discovery rules arm machines by themselves",
+			"Foreman reboots and installs each discovered machine that an enabled rule matches, which erases its disks. Nothing checks whether it is in use.")
 	}
 }
 

@@ -1,0 +1,3 @@
+data "foreman_discovery_rule" "large" {
+  name = "large"
+}

@@ -1,0 +1,3 @@
+data "foreman_environment" "staging" {
+  name = "staging"
+}

@@ -1,0 +1,3 @@
+data "foreman_jobtemplate" "harden" {
+  name = "Harden"
+}

@@ -1,0 +1,3 @@
+data "foreman_puppetclass" "ntp" {
+  name = "ntp"
+}

@@ -1,0 +1,3 @@
+data "foreman_webhook" "cmdb" {
+  name = "CMDB"
+}

@@ -1,0 +1,3 @@
+data "foreman_webhooktemplate" "cmdb" {
+  name = "CMDB"
+}

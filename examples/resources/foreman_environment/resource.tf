@@ -1,0 +1,3 @@
+resource "foreman_environment" "staging" {
+  name = "staging"
+}

@@ -1,0 +1,2 @@
+# By id or name.
+terraform import foreman_jobtemplate.harden Harden

@@ -1,0 +1,14 @@
+data "foreman_puppetclass" "ntp" {
+  name = "ntp"
+}
+
+data "foreman_smartclassparameter" "servers" {
+  puppetclass_id = data.foreman_puppetclass.ntp.id
+  parameter      = "servers"
+}
+
+resource "foreman_override_value" "servers" {
+  smart_class_parameter_id = data.foreman_smartclassparameter.servers.id
+  match                    = { type = "domain", value = "example.net" }
+  value                    = jsonencode(["ntp1.example.net", "ntp2.example.net"])
+}
