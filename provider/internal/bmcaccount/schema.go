@@ -49,7 +49,7 @@ func (r *accountResource) Schema(_ context.Context, _ resource.SchemaRequest, re
 		MarkdownDescription: "An account on a BMC, over Redfish or IPMI. Each new password is confirmed by a login. Destroying the resource removes " +
 			"the account, unless the provider block has credentials with its name. It needs Terraform or OpenTofu 1.11. " +
 			"See [Hardware](../guides/hardware.md#manage-bmc-accounts).\n\n" +
-			"Foreman permissions, with `host_id`: `view_hosts` and the four `*_params`.",
+			"Foreman permissions, with `host_id`: `view_hosts`, `edit_hosts` and the four `*_params`.",
 		Attributes: map[string]schema.Attribute{
 			"host_id": schema.Int64Attribute{
 				Optional: true, Validators: shared.ValidID(),

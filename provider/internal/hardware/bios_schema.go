@@ -56,7 +56,7 @@ func (r *biosResource) Schema(ctx context.Context, _ resource.SchemaRequest, res
 		MarkdownDescription: "Keeps a machine's BIOS settings as declared, over Redfish, and leaves all others alone. It stages them and never restarts " +
 			"the machine: the next install or `foreman_reboot` applies them, and reads them back. Until then the plan is empty, with a warning. " +
 			"Removing a setting, or the resource, changes nothing on the machine. See [Hardware](../guides/hardware.md).\n\n" +
-			"Foreman permissions, with `host_id`: `view_hosts` and the four `*_params`.",
+			"Foreman permissions, with `host_id`: `view_hosts`, `edit_hosts` and the four `*_params`.",
 		Attributes: map[string]schema.Attribute{
 			"bmc":     bmcAttribute(),
 			"host_id": schema.Int64Attribute{Optional: true, Validators: shared.ValidID(), MarkdownDescription: hostIDDescription},

@@ -75,7 +75,7 @@ func (r *powerStateResource) Schema(ctx context.Context, _ resource.SchemaReques
 	maps.Copy(attributes, powerTargetAttributes())
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Keeps a machine on or off. Each plan reads the power state; a BMC that cannot be read gives a warning and blocks nothing.\n\n" +
-			"Foreman permissions, with `host_id`: `view_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
+			"Foreman permissions, with `host_id`: `view_hosts`, `edit_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
 		Attributes: attributes,
 	}
 }

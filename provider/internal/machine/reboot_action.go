@@ -43,7 +43,7 @@ func (a *rebootAction) Schema(ctx context.Context, _ action.SchemaRequest, resp 
 		MarkdownDescription: "Restarts a machine each time it is invoked: shuts it down, waits until it is off, and powers it on. " +
 			"A machine that is off is only powered on. It refuses a host in build mode, where a restart could begin or cut an install. " +
 			"It needs Terraform 1.14; the resource of the same name works with every CLI.\n\n" +
-			"Foreman permissions, with `host_id`: `view_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
+			"Foreman permissions, with `host_id`: `view_hosts`, `edit_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
 		Attributes: attributes,
 	}
 }

@@ -56,7 +56,7 @@ func (r *rebootResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 			"It refuses a host in build mode, where a restart could begin or cut an install. " +
 			"With `host_id`, Foreman records each restart, so an old state or a killed apply does not cause a second one, " +
 			"and two resources of one host with equal `triggers` share one restart.\n\n" +
-			"Foreman permissions, with `host_id`: `view_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
+			"Foreman permissions, with `host_id`: `view_hosts`, `edit_hosts` and the four `*_params`, and `power_hosts` for a VM or `foreman://`.",
 		Attributes: attributes,
 	}
 }
