@@ -41,6 +41,10 @@ func TestAccNoExampleSavesAPasswordInItsPlan(t *testing.T) {
 	for _, example := range examples {
 		name := filepath.Base(filepath.Dir(example))
 		t.Run(name, func(t *testing.T) {
+			l := l
+			if name == "katello" {
+				l = startKatelloLab(t, testlab.Options{Katello: "5.0.0", Machines: 2}).hostLab
+			}
 			w := l.For(t).Example("examples/" + name)
 			if name == "puppet-classifier" {
 				withoutPuppetClasses(w)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -49,6 +50,8 @@ func main() {
 	switch {
 	case flag.NArg() > 0:
 		err = fmt.Errorf("unexpected argument %q; see lab -help", flag.Arg(0))
+	case !regexp.MustCompile(`^([45]\.\d+(\.\d+)?)?$`).MatchString(options.Katello):
+		err = errors.New("-katello takes a release, such as 4.14.0 or 5.0.0")
 	case options.InstallTime < 0:
 		err = errors.New("-install-time cannot be negative")
 	case startup.FinishTime < 0 || startup.BootTime < 0 || *biosTime < 0:

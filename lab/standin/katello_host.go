@@ -22,6 +22,8 @@ type contentFacet struct {
 	sourceID, kickstartID int
 	// placed are its content view environments, in order.
 	placed []int
+	// keyIDs are the activation keys that it has registered with.
+	keyIDs []int
 }
 
 func (f *contentFacet) copy() contentFacet {
@@ -136,6 +138,7 @@ func (c *call) addContentFacet(view object, h *host) {
 	if h.content == nil {
 		return
 	}
+	c.addSubscriptionFacet(view, h)
 	rows := mapped(h.content.placed, func(id int) object {
 		placed := c.find(viewEnvironments, id)
 		row := object{

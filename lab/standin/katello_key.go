@@ -175,8 +175,7 @@ func (c *call) overrideContent(key *record) *reply {
 
 func destroyKey(c *call, key *record) *reply {
 	for _, owner := range slices.Concat(c.all("hostgroups"), mapped(c.hosts.sorted, func(h *host) *record { return h.record })) {
-		named := parameterNamed(owner.parameters, "kt_activation_keys")
-		if named != nil && slices.Contains(strings.Split(asText(named.value), ","), key.label()) {
+		if slices.Contains(keyNames(owner.parameters), key.label()) {
 			return c.raised("This activation key is associated to one or more Hosts/Hostgroups. "+
 				"Search and unassociate Hosts/Hostgroups using params.kt_activation_keys ~ %q before deleting.", key.label())
 		}

@@ -151,7 +151,12 @@ func (s *Server) seed(fill func(*seeder)) (err error) {
 
 // SeedLab writes seed.Lab.
 func (s *Server) SeedLab() (ids Seed, err error) {
-	err = s.seed(func(s *seeder) { ids = seed.Lab(s, organizationID, locationID) })
+	err = s.seed(func(s *seeder) {
+		ids = seed.Lab(s, organizationID, locationID)
+		if s.options.has(Katello) { // it serves content through a proxy on the same machine
+			s.insertSeed("smart_proxies", 0, object{"name": "foreman.example.test", "url": "https://foreman.example.test:9090"})
+		}
+	})
 	return ids, err
 }
 

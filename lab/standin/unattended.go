@@ -81,6 +81,9 @@ var systemUser = &record{kind: &kind{}, columns: object{"admin": true}}
 
 func (c *call) reportBack(errors string) *reply {
 	return c.withCaller(true, func(h *host) *reply {
+		if errors == "" && c.options.has(Katello) {
+			h = c.registerWithKeys(h)
+		}
 		if c.endBuild(h, errors) != nil {
 			return plain(http.StatusConflict, "")
 		}
