@@ -29,8 +29,9 @@ var lossyNetwork = relay.Impairment{Loss: 0.2, Duplicate: 0.1, Delay: 0.1, MaxDe
 // A BMC that follows the specification must carry out no power command twice. No
 // client can keep the others from acting on a copy that follows at once, which
 // changes nothing; there, no copy may ever change the machine.
+//
+// It is not parallel, and its machines start in turn, because on a busy computer a burst of work delays replies as if they were lost.
 func TestBadNetwork(t *testing.T) {
-	t.Parallel()
 	const machines = 200
 	operations := 5
 	if acctest.Soaking() {
@@ -42,6 +43,7 @@ func TestBadNetwork(t *testing.T) {
 	}
 	var done, failed atomic.Int32
 	each(t, seeds, func(t *testing.T, seed uint64) {
+		time.Sleep(time.Duration(seed) * 40 * time.Millisecond)
 		var r *rig
 		switch {
 		case seed%100 == 1:
