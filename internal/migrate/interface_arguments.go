@@ -51,6 +51,34 @@ func (e *editor) interfaceRoles(host *resource) {
 	}
 }
 
+// interfaceLinks lists a bond's member or a VLAN's parent that the host surely does not declare.
+func (e *editor) interfaceLinks(host *resource) {
+	var declared []string
+	for _, nic := range interfacesOf(host) {
+		identifier := nic.Body.Attributes["identifier"]
+		if identifier == nil || isNonConstant(identifier) {
+			return
+		}
+		text, _ := constant(identifier.Expr)
+		declared = append(declared, text)
+	}
+	for _, nic := range interfacesOf(host) {
+		for _, name := range []string{"attached_devices", "attached_to"} {
+			link, kind := nic.Body.Attributes[name], nic.Body.Attributes["type"]
+			isBond := is(kind, "bond") || is(kind, "bridge")
+			if link == nil || isNull(link.Expr) || isBond != (name == "attached_devices") || is(kind, "bmc") {
+				continue
+			}
+			text, _ := constant(link.Expr)
+			for target := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
+				if !slices.Contains(declared, target) {
+					e.note(link.SrcRange, "A new host is now refused unless it has the interface %s. Declare that too.", target)
+				}
+			}
+		}
+	}
+}
+
 func (e *editor) interfaceArguments(block *hclsyntax.Block) {
 	arguments := e.dropUnset(block.Body, "ip", "name", "mac", "type", "attached_to", "attached_devices", "username", "password", "bmc_provider")
 	e.dropForOtherTypes(arguments)

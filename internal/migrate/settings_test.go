@@ -147,6 +147,11 @@ resource "foreman_host" "metal" {
     identifier  = "eno1.7"
     attached_to = "eno1" # listed: always virtual
   }
+  interfaces_attributes {
+    identifier       = "bond0"
+    type             = "bond"
+    attached_devices = "eno1,eno9" # listed: unless it has the interface eno9
+  }
   # listed below: change the triggers
   set_build_flag = var.rebuild
   lifecycle { replace_triggered_by = [terraform_data.release] } # listed: change the triggers

@@ -61,6 +61,8 @@ resource "foreman_host" "storage" {
       managed             = false
     } # the BMC
     "bond0.7" = { managed = false }
+    eno1      = { managed = false }
+    eno2      = { managed = false }
   }
 
   parameters = {

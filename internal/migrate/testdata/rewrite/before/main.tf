@@ -77,6 +77,8 @@ resource "foreman_host" "storage" {
   } # the BMC
 
   interfaces_attributes { identifier = "bond0.7" }
+  interfaces_attributes { identifier = "eno1" }
+  interfaces_attributes { identifier = "eno2" }
 
   lifecycle {
     ignore_changes = [set_build_flag, interfaces_attributes[1].password, root_password, comment]
