@@ -110,7 +110,7 @@ func (w *wiping) lastInstall() string {
 }
 
 // decideWipe is the decision table of a wipe. It asks no BMC.
-func (w *wiping) decideWipe() (wipeAction, error) {
+func (w *wiping) decideWipe(ctx context.Context) (wipeAction, error) {
 	last := w.marker
 	started := w.isOwn() && last.WipeStarted(w.host)
 	switch {
@@ -122,7 +122,7 @@ func (w *wiping) decideWipe() (wipeAction, error) {
 		return 0, w.refuse(SettingTriggers, "The wipe of host %s has failed",
 			"It was started for these triggers and did not succeed, so the disks may still hold data, and the machine counts as in use. "+howToWipeAgain)
 	case started && marker.UseWith(w.host, last) == "":
-		return keepWipe, nil
+		return keepWipe, w.checkNoNewFacts(ctx)
 	case started:
 		return 0, w.refuseUsedTriggers()
 	case w.host.Build && !marker.IsArmedForWipe(w.host):
@@ -131,6 +131,18 @@ func (w *wiping) decideWipe() (wipeAction, error) {
 	default:
 		return startWipe, nil
 	}
+}
+
+// checkNoNewFacts looks for the one sign of use that a record need not show.
+func (w *wiping) checkNoNewFacts(ctx context.Context) error {
+	hasFacts, err := marker.HasFacts(ctx, w.Foreman, w.host.ID, w.marker)
+	if err != nil {
+		return fmt.Errorf("reading its facts: %w", err)
+	}
+	if hasFacts {
+		return w.refuseUsedTriggers()
+	}
+	return nil
 }
 
 // refuseUsedTriggers can neither erase nor report success: a renamed resource looks the same as a second retirement.
@@ -233,7 +245,7 @@ func (in *Installer) CheckWipe(ctx context.Context, request WipeRequest) (WipePl
 }
 
 func (w *wiping) planWipe(ctx context.Context) (WipePlan, error) {
-	action, err := w.decideWipe()
+	action, err := w.decideWipe(ctx)
 	plan := WipePlan{NoErase: action == keepWipe || action == finishWipe, LastInstall: w.lastInstall()}
 	if err != nil || action == keepWipe {
 		return plan, err

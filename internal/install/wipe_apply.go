@@ -34,7 +34,7 @@ func (in *Installer) Wipe(ctx context.Context, request WipeRequest) (Wiped, []No
 }
 
 func (w *wiping) run(ctx context.Context) error {
-	if action, err := w.decideWipe(); err != nil || action == keepWipe {
+	if action, err := w.decideWipe(ctx); err != nil || action == keepWipe {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, w.Timeout+w.request.EraseTimeout)
@@ -66,7 +66,7 @@ func (w *wiping) locked(ctx context.Context, step func(context.Context) error) e
 func (w *wiping) begin(ctx context.Context) error {
 	checking, cancel := context.WithTimeout(ctx, w.Timeout)
 	defer cancel()
-	action, err := w.decideWipe()
+	action, err := w.decideWipe(ctx)
 	switch {
 	case err != nil, action == keepWipe:
 		return err

@@ -151,7 +151,7 @@ func (w *wiping) finishScript(ctx context.Context, id string, end scriptEnd) err
 			errors.New("its " + hosts.BuildMarker + " parameter was replaced or deleted meanwhile"), notBlank}
 	case last.Wipe.Outcome != "":
 		// Another run has been quicker.
-		_, err := w.decideWipe()
+		_, err := w.decideWipe(ctx)
 		return err
 	case last.Status(w.host) == marker.StatusSuperseded:
 		return w.fail(ctx, errors.New("someone has started another build of the host"))

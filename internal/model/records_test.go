@@ -53,6 +53,8 @@ type record struct {
 	// wish is what the build marker was last written for, and names is the machine that it surely identifies.
 	wish  *wish
 	names *node
+	// wishBeforeWipe is what a wipe took the place of. A token that only records need not write that again.
+	wishBeforeWipe *wish
 	// adoptedSerial is the declared serial number under which its marker adopted a machine, whatever MAC the record has.
 	adoptedSerial string
 	// restarted is the triggers of the last reboot that was carried out.

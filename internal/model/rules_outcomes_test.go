@@ -74,6 +74,9 @@ func (w *world) judgeOutcome(op *operation, succeeded bool) {
 
 func (w *world) judgeTokenSuccess(op *operation, r *record) {
 	now, wish, n := op.row, r.wish, r.node()
+	if wish == nil && now.recordOnly && r.wishBeforeWipe != nil && r.wishBeforeWipe.release == now.release {
+		return
+	}
 	if op.prior == nil || op.priorTrigger("release") != now.release {
 		w.require(w.racing || wish != nil && wish.release == now.release, "rule 6: new triggers are stored, and Foreman does not have them", "%s", op)
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -19,6 +20,7 @@ type wipeOrder struct {
 func (w *world) noteWipeMarker(op *operation, r *record, body string) {
 	op.wroteMarker = true
 	// The wipe's marker takes the place of the token's.
+	r.wishBeforeWipe = cmp.Or(r.wish, r.wishBeforeWipe)
 	r.wish, r.adoptedSerial = nil, ""
 	if strings.Contains(body, `\"start\":\"pending\"`) && !strings.Contains(body, `\"released\"`) && !strings.Contains(body, `\"outcome\"`) {
 		r.order = &wipeOrder{wipe: op.row.wipe, by: op.String(), announced: op.announcedWipe(r)}

@@ -134,6 +134,10 @@ func (w *world) observeWipe(n *node) {
 	if !n.Wiping() {
 		n.script = nil
 	}
+	// A script that has no order for its machine reports at once, which disarms the host.
+	if r := n.network.recordOf(n); w.retires && r != nil && r.armed && n.on && !n.Wiping() && !n.Installing() {
+		w.reread(r, nil)
+	}
 	if !n.Wiping() || n.script != nil {
 		return
 	}
