@@ -3,6 +3,7 @@ package hosts
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"terraform-provider-foreman/foreman"
@@ -10,6 +11,9 @@ import (
 
 // ErrParameterExists means that another client has created a parameter of that name first.
 var ErrParameterExists = errors.New("the host already has that parameter")
+
+// errMayNotEdit explains Foreman's 404 to the creation or deletion of a parameter on a host that is there.
+var errMayNotEdit = fmt.Errorf("%w: edit_hosts, for this host", foreman.ErrForbidden)
 
 // TextParameter is a visible parameter of type string.
 func TextParameter(name, text string) foreman.ParameterInput {
@@ -45,6 +49,11 @@ func (c *Client) setParameter(ctx context.Context, host, id foreman.ID, input fo
 	}
 	err := c.write(ctx, checkedWrite{send: send, tookEffect: tookEffect, idempotent: true})
 
+	if id == 0 && errors.Is(err, foreman.ErrNotFound) {
+		if _, readErr := c.Host(ctx, host); readErr == nil {
+			return foreman.Parameter{}, errMayNotEdit
+		}
+	}
 	// Of two creates at once, Foreman answers the loser with 422 or with 500.
 	if id == 0 && (isNameTaken(err) || errors.Is(err, foreman.ErrServer) && stored.ID != 0 && !input.Hidden) {
 		// The winner may be an earlier copy of this request.
@@ -73,18 +82,23 @@ func isNameTaken(err error) bool {
 // One that is already gone is no error.
 func (c *Client) DeleteHostParameter(ctx context.Context, host foreman.ID, parameter foreman.Parameter) error {
 	sentAt := c.cache.get(host).version
-	err := c.write(ctx, checkedWrite{
-		idempotent: true,
-		send:       func() error { return c.Client.DeleteHostParameter(ctx, host, parameter.ID) },
-		tookEffect: func() (bool, error) {
-			found, err := c.HostParameter(ctx, host, parameter.Name)
-			if errors.Is(err, foreman.ErrNotFound) {
-				return true, nil
-			}
-			return found.ID != parameter.ID, err
-		},
-	})
-	if err != nil && !errors.Is(err, foreman.ErrNotFound) {
+	isGone := func() (bool, error) {
+		found, err := c.HostParameter(ctx, host, parameter.Name)
+		if errors.Is(err, foreman.ErrNotFound) {
+			return true, nil
+		}
+		return found.ID != parameter.ID, err
+	}
+	send := func() error { return c.Client.DeleteHostParameter(ctx, host, parameter.ID) }
+	err := c.write(ctx, checkedWrite{send: send, tookEffect: isGone, idempotent: true})
+	if errors.Is(err, foreman.ErrNotFound) {
+		var gone bool
+		gone, err = isGone()
+		if err == nil && !gone {
+			err = errMayNotEdit
+		}
+	}
+	if err != nil {
 		c.cache.clear(host)
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/hosts"
 )
 
 func mustLock(t *testing.T, l *link, host foreman.ID) *Lock {
@@ -20,6 +23,42 @@ func mustLock(t *testing.T, l *link, host foreman.ID) *Lock {
 		t.Fatal(err)
 	}
 	return lock
+}
+
+// Foreman 3.12 answers such an account with 404, as if the host or the parameter were gone.
+func TestAnAccountWithoutEditHostsIsToldSo(t *testing.T) {
+	s := newSite(t)
+	ctx, admin, host := t.Context(), s.connect(), s.addHost(1)
+	permissions, err := admin.Records(ctx, foreman.Collection{Route: "permissions"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	role := s.send(http.MethodPost, "/api/roles", `{"role": {"name": "power"}}`)
+	for _, permission := range permissions {
+		if name := foreman.Member[string](permission, "name"); name == "view_hosts" || strings.HasSuffix(name, "_params") {
+			s.send(http.MethodPost, "/api/filters", `{"filter": {"role_id": %d, "permission_ids": [%d]}}`, role, permission.ID())
+		}
+	}
+	record := s.read(host)
+	s.send(http.MethodPost, "/api/users", `{"user": {"login": "power", "password": %q, "auth_source_id": 1, "role_ids": [%d],
+		"organization_ids": [%d], "location_ids": [%d]}}`, testPassword, role, record.OrganizationID, record.LocationID)
+	client := hosts.New(foreman.New(foreman.Config{
+		URL: &url.URL{Scheme: "http", Host: "foreman.test"}, Username: "power", Password: testPassword, Transport: admin,
+	}))
+	theirs, err := admin.SetHostParameter(ctx, host, 0, hosts.TextParameter("rack", "7"))
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	_, lockErr := TakeLock(ctx, client, host, func() {})
+	for write, err := range map[string]error{"lock": lockErr, "delete": client.DeleteHostParameter(ctx, host, theirs)} {
+		if !errors.Is(err, foreman.ErrForbidden) || !strings.Contains(err.Error(), "edit_hosts") {
+			t.Errorf("the %s gave %v", write, err)
+		}
+	}
+	if _, err := TakeLock(ctx, client, host+1, func() {}); !errors.Is(err, foreman.ErrNotFound) {
+		t.Errorf("the lock of a host that is gone gave %v", err)
+	}
 }
 
 func TestOneRunAtATimeHoldsALock(t *testing.T) {

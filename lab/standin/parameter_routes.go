@@ -1,11 +1,18 @@
 package standin
 
-import "fmt"
+import (
+	"fmt"
+	"net/http"
+)
 
 func init() {
 	addParameterRoutes("/api/common_parameters", "common_parameter", func(c *call) *record { return c.globals })
 	addParameterRoutes("/api/hosts/:owner/parameters", "parameter", func(c *call) *record {
-		if h := c.findHost(c.path["owner"], "view_hosts"); h != nil {
+		permission := "view_hosts"
+		if c.request.Method == http.MethodPost || c.request.Method == http.MethodDelete {
+			permission = "edit_hosts"
+		}
+		if h := c.findHost(c.path["owner"], permission); h != nil {
 			return h.record
 		}
 		return nil
