@@ -87,6 +87,7 @@ func TestAccJobRunsOnceForEachChangeOfTriggers(t *testing.T) {
 	w.Write(later + jobOn([]int64{good, bad}, "terraform_data.later.output", `inputs = { word = "bye" }`))
 	w.Apply()
 	w.Resource("foreman_job.it").Get("id").Expect(first)
+	w.Try("apply", "-replace=foreman_job.it").Failed("with other inputs", "triggers of its own")
 	expectJobsStarted(t, l, 1)
 
 	w.Write(jobOn([]int64{good, bad}, "2", `inputs = { word = "bye" }`))

@@ -28,6 +28,8 @@ var (
 	ErrNoHost = errors.New("Foreman matches no host")
 	// ErrNotHidden means that Foreman would show a secret input to everyone who may view the job.
 	ErrNotHidden = errors.New("the template has no input with hidden_value")
+	// ErrOtherInputs means that the job may be an edited copy of one that has run, or may be a job of its own. Foreman cannot tell.
+	ErrOtherInputs = errors.New("the template has been run for these triggers with other inputs or another user")
 	// ErrFailed means that the job has ended, and not with success on each host.
 	ErrFailed = errors.New("the job did not succeed")
 	// ErrUnfinished means that the wait has ended before the job.
@@ -45,16 +47,19 @@ type Request struct {
 	Progress func(message string)
 }
 
+// triggersStamp is the same for a template's jobs with these triggers, whatever their inputs.
+func (r Request) triggersStamp() string {
+	return "[terraform " + string(marker.DigestOf(fmt.Sprintf("%d %s", r.TemplateID, r.Triggers)))[:16] + " "
+}
+
 // stamp is the same for the same job on any hosts. It leaves out the values of secrets, since everyone can read it.
 func (r Request) stamp() string {
 	encoded, _ := json.Marshal(struct { // strings always encode, and keys are sorted
-		Template foreman.ID        `json:"template"`
-		Triggers marker.Digest     `json:"triggers"`
-		User     string            `json:"user,omitempty"`
-		Inputs   map[string]string `json:"inputs,omitempty"`
-		Secrets  []string          `json:"secrets,omitempty"`
-	}{r.TemplateID, r.Triggers, r.EffectiveUser, r.Inputs, slices.Sorted(maps.Keys(r.SecretInputs))})
-	return "[terraform " + string(marker.DigestOf(string(encoded)))[:20] + " "
+		User    string            `json:"user,omitempty"`
+		Inputs  map[string]string `json:"inputs,omitempty"`
+		Secrets []string          `json:"secrets,omitempty"`
+	}{r.EffectiveUser, r.Inputs, slices.Sorted(maps.Keys(r.SecretInputs))})
+	return r.triggersStamp() + string(marker.DigestOf(string(encoded)))[:12] + " "
 }
 
 // fullStamp names the hosts too. It finds a job whose hosts Foreman has yet to work out.
@@ -125,9 +130,7 @@ func (r *run) startAnew(ctx context.Context) ([]foreman.ID, error) {
 // startOnce holds the lock of the first host, so that of two applies at the same moment the second finds the job of the first.
 func (r *run) startOnce(ctx context.Context) ([]foreman.ID, error) {
 	lock, err := marker.TakeLock(ctx, r.client, r.Hosts[0], func() { r.Progress("Waiting for another run that is acting on the first host") })
-	if errors.Is(err, foreman.ErrNotFound) { // the host was visible a moment ago
-		return nil, fmt.Errorf("host %d cannot be locked without edit_hosts: %w", r.Hosts[0], foreman.ErrForbidden)
-	} else if err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("host %d: %w", r.Hosts[0], err)
 	}
 	defer func() { _ = lock.Release(ctx) }() // the next run takes over a lock that is left
@@ -146,11 +149,32 @@ func (r *run) startOnce(ctx context.Context) ([]foreman.ID, error) {
 	if len(remaining) == 0 {
 		return ids, nil
 	}
+	if err := r.refuseOtherInputs(ctx, remaining, ids); err != nil {
+		return nil, err
+	}
 	if err := lock.Check(ctx); err != nil {
 		return nil, fmt.Errorf("host %d: %w", r.Hosts[0], err)
 	}
 	id, err := r.start(ctx, remaining, ids)
 	return append(ids, id), err
+}
+
+// refuseOtherInputs lets new inputs follow only a job that has failed, which they correct.
+func (r *run) refuseOtherInputs(ctx context.Context, on, same []foreman.ID) error {
+	ids, err := r.client.JobsDescribedAs(ctx, r.triggersStamp(), on...)
+	if err != nil {
+		return err
+	}
+	for _, id := range r.onlyNew(ids, same) {
+		job, err := r.client.Job(ctx, id)
+		if err != nil {
+			return err
+		}
+		if job.Status == foreman.JobQueued || job.Status == foreman.JobRunning || len(r.unsuccessful(job)) == 0 {
+			return fmt.Errorf("%w (%s), so nothing was started", ErrOtherInputs, r.client.JobURL(id))
+		}
+	}
+	return nil
 }
 
 func (r *run) earlierJobs(ctx context.Context) ([]foreman.ID, error) {

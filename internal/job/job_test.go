@@ -93,12 +93,27 @@ func TestEachHostRunsTheSameJobOnce(t *testing.T) {
 	s.expectJobs("(1)", "(2)", "(3)")
 }
 
-func TestOtherInputsAndAReturnToOldTriggersAreNewJobs(t *testing.T) {
+func TestOtherInputsOnlyCorrectAJobThatFailed(t *testing.T) {
+	s := newSite(t)
+	with := func(word string, on ...foreman.ID) job.Request {
+		request := s.request("a", on...)
+		request.Inputs = map[string]string{"word": word}
+		return request
+	}
+	s.run(with("first", 1, 3), job.ErrFailed)
+	s.run(with("edited", 1), job.ErrOtherInputs)
+	asOtherUser := with("first", 1)
+	asOtherUser.EffectiveUser = "ops"
+	s.run(asOtherUser, job.ErrOtherInputs)
+	s.run(with("edited", 2), nil)
+	s.run(with("corrected", 3), job.ErrFailed)
+	s.expectJobs("(1,3)", "(2)", "(3)")
+}
+
+func TestAReturnToOldTriggersIsANewJob(t *testing.T) {
 	s := newSite(t)
 	s.run(s.request("a", 1), nil)
-	other := s.request("a", 1)
-	other.Inputs = map[string]string{"word": "other"}
-	previous, _ := s.run(other, nil)
+	previous, _ := s.run(s.request("b", 1), nil)
 	back := s.request("a", 1)
 	for _, after := range []foreman.ID{previous, previous, 99} { // the second is an old state, and the third one from another Foreman
 		back.After = after
@@ -113,9 +128,9 @@ func TestTheStampIsFixed(t *testing.T) {
 	request := s.request("a", 2, 1)
 	request.Inputs, request.SecretInputs = map[string]string{"word": "hello"}, map[string]string{"key": "hunter"}
 	id, _ := s.run(request, nil)
-	stamp := marker.DigestOf(fmt.Sprintf(`{"template":%d,"triggers":"a","inputs":{"word":"hello"},"secrets":["key"]}`, s.template))
+	stamp := marker.DigestOf(`{"inputs":{"word":"hello"},"secrets":["key"]}`)
 	s.Admin.Get(fmt.Sprint("/api/job_invocations/", id)).Get("description").
-		Expect(fmt.Sprintf("[terraform %.20s %.8s] harden", stamp, marker.DigestOf("[1 2]")))
+		Expect(fmt.Sprintf("[terraform %.16s %.12s %.8s] harden", marker.DigestOf(fmt.Sprint(s.template, " a")), stamp, marker.DigestOf("[1 2]")))
 }
 
 func TestWithoutTriggersEachCallIsAJob(t *testing.T) {
@@ -155,6 +170,9 @@ func TestAnInterruptedWaitIsTakenUp(t *testing.T) {
 	if _, err := job.Run(ctx, s.client, request); !errors.Is(err, job.ErrUnfinished) || !strings.Contains(err.Error(), "yet to succeed on node1") {
 		t.Errorf("got %v", err)
 	}
+	edited := s.request("a", 1)
+	edited.Inputs = map[string]string{"word": "edited"}
+	s.run(edited, job.ErrOtherInputs)
 	request.Progress = func(string) { s.LetTimePass(time.Hour) }
 	s.run(request, nil)
 	s.expectJobs("(1)")

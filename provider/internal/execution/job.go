@@ -96,6 +96,9 @@ func explain(err error, isOneShot bool) error {
 			"and needs execute_jobs_on_infrastructure_hosts for Foreman's own and for a smart proxy.")
 	case errors.Is(err, job.ErrNotHidden):
 		return shared.WithNextStep(err, "Foreman would show the secret with the job. Set hidden_value on that input, or move the value to inputs.")
+	case errors.Is(err, job.ErrOtherInputs):
+		return shared.WithNextStep(err, `To run this one too, give it triggers of its own, such as one more key: step = "second". `+
+			"If it is that job, tainted or renamed since an edit, apply once with the inputs that it ran with, which runs nothing.")
 	case errors.Is(err, job.ErrFailed) && isOneShot:
 		return shared.WithNextStep(err, "The same job is not repeated. Fix the cause, and change triggers to run it again on all its hosts. "+
 			"Or take the hosts that failed out of host_ids.")

@@ -44,7 +44,8 @@ func (r *jobResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 		MarkdownDescription: "Runs a job when it is created, and once more for each change of `triggers`. " + waitsDoc +
 			" No other edit runs it, and destroying it only forgets it.\n\n" +
 			"The job's description in Foreman has a digest of its template, `inputs`, user and `triggers`. While Foreman keeps that job, " +
-			"no host runs it twice: not after a failure, a time-out, a killed apply or a lost state, and not for two resources that agree in all four." +
+			"no host runs it twice: not after a failure, a time-out, a killed apply or a lost state, and not for two resources that agree in all four. " +
+			"If only the inputs or the user differ, the second is refused, unless the first failed." +
 			needsDoc + "; `edit_hosts` and the four `*_params` for the lock of the first host.",
 		Attributes: map[string]schema.Attribute{
 			"id":              schema.Int64Attribute{Computed: true, MarkdownDescription: "Foreman's id of the last job."},
