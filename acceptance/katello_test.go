@@ -55,7 +55,7 @@ func TestAccKatelloExamplesAreAppliedEditedAndDestroyed(t *testing.T) {
 			l.rows("activation_keys")["web"].Get("content_overrides").By("content_label")["Example_Rocky_BaseOS"].Get("value").Expect(1)
 			w.Resource("foreman_katello_activation_key.web").Get("lifecycle_environment_id").Expect(l.rows("environments")["Production"].Get("id"))
 
-			w.Write(l.replaced(config,
+			edited := l.replaced(config,
 				`"2026-12" }`, `"2027-01" }`,
 				`"kernel-debug*"`, `"kernel-rt*"`,
 				`"Errata after the freeze"`, `"Frozen"`,
@@ -66,7 +66,8 @@ func TestAccKatelloExamplesAreAppliedEditedAndDestroyed(t *testing.T) {
 				`= foreman_katello_promotion.production.lifecycle_environment_id`, `= foreman_katello_promotion.test.lifecycle_environment_id`,
 				`latest_component_ids = [foreman_katello_content_view.base.id]`, `component_ids = [foreman_katello_publication.base.version_id]`,
 				`content = file("RPM-GPG-KEY-Rocky-9")`, "content_wo = \"another\"\ncontent_wo_version = 1",
-			))
+			)
+			w.Write(edited)
 			w.Apply().Expect("0 added", "0 destroyed")
 			w.ExpectEmptyPlan()
 			l.expectTasks(2, 2, 4)
@@ -79,6 +80,11 @@ func TestAccKatelloExamplesAreAppliedEditedAndDestroyed(t *testing.T) {
 			l.rows("content_credentials")["Rocky 9"].Get("content").Expect("another")
 			l.rows("content_views")["All"].Get("content_view_components").List()[0].Get("latest").Expect(false)
 			w.Resource("foreman_katello_activation_key.web").Get("lifecycle_environment_id").Expect(l.rows("environments")["Test"].Get("id"))
+
+			w.Write(l.replaced(edited, `"2027-01" }`, `"2026-12" }`))
+			w.Apply()
+			l.expectTasks(3, 3, 6)
+			l.expectVersion("Base", "Production", "3.0")
 
 			w.Destroy()
 			for route, want := range map[string]string{

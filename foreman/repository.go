@@ -23,9 +23,17 @@ func (c *Client) StartSync(ctx context.Context, repository ID, requestID string)
 	})
 }
 
-// SyncsWith returns those of a repository's recent syncs that were started with a request id, newest first.
-func (c *Client) SyncsWith(ctx context.Context, repository ID, requestID string) ([]Task, error) {
+// SyncsWith returns those of a repository's syncs that were started with a request id, newest first.
+// If the task named by after is still there, only newer ones count.
+func (c *Client) SyncsWith(ctx context.Context, repository ID, requestID, after string) ([]Task, error) {
 	tasks, err := c.RecentTasks(ctx, syncsOf(repository))
+	isAfter := func(task Task) bool { return task.ID == after }
+	if len(tasks) == recentTasks && !slices.ContainsFunc(tasks, isAfter) { // a sync plan has pushed the rest off that page
+		tasks, err = list[Task](ctx, c, TasksAPI.route("tasks"), syncsOf(repository).newestFirst())
+	}
+	if end := slices.IndexFunc(tasks, isAfter); end >= 0 {
+		tasks = tasks[:end]
+	}
 	return slices.DeleteFunc(tasks, func(task Task) bool { return Member[string](task.Input, "current_request_id") != requestID }), err
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -67,9 +68,16 @@ func (s TaskSearch) String() string {
 	return Search(fields)
 }
 
+func (s TaskSearch) newestFirst() url.Values {
+	return url.Values{"search": {s.String()}, "order": {"started_at DESC"}}
+}
+
+const recentTasks = 20
+
 // RecentTasks returns the newest matches, newest first. A record can have thousands, so it reads one page.
 func (c *Client) RecentTasks(ctx context.Context, search TaskSearch) ([]Task, error) {
-	query := url.Values{"search": {search.String()}, "per_page": {"20"}, "order": {"started_at DESC"}}
+	query := search.newestFirst()
+	query.Set("per_page", strconv.Itoa(recentTasks))
 	page, err := get[struct{ Results []Task }](ctx, c, TasksAPI.route("tasks"), query)
 	return page.Results, err
 }

@@ -28,8 +28,10 @@ type oneShot struct {
 	// described is set if the task takes a description.
 	described bool
 	outputs   map[string]schema.Attribute
-	timeout   time.Duration
-	run       func(ctx context.Context, client *foreman.Client, order order) (outputs, error)
+	// position is the output that becomes the next order's after.
+	position string
+	timeout  time.Duration
+	run      func(ctx context.Context, client *foreman.Client, order order) (outputs, error)
 }
 
 // order is one request to act.
@@ -38,6 +40,8 @@ type order struct {
 	description string
 	// stamp is left on the server with the work. An order whose stamp is there already only waits for that work.
 	stamp string
+	// after names the work of the previous triggers, if any. Nothing up to that counts for these.
+	after string
 	// progress may be nil.
 	progress func(foreman.Task)
 }

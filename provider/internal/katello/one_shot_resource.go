@@ -44,8 +44,8 @@ func (r *oneShotResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 		all["description"] = schema.StringAttribute{Optional: true, MarkdownDescription: descriptionDoc + " Changing it alone does nothing."}
 	}
 	resp.Schema = schema.Schema{
-		MarkdownDescription: r.does + " once for each value of `triggers`, and waits for the task. " + r.memory +
-			", so a lost reply, a killed apply or a time-out does not cause a second one, and nor does going back to an earlier value. " +
+		MarkdownDescription: r.does + " when it is created and at each change of `triggers`, and waits for the task. " + r.memory +
+			", so a lost reply, a killed apply, a time-out or an old state does not cause a second one. " +
 			"Only a task that failed is run again. Destroying the resource changes nothing in Katello." + r.needs(),
 		Attributes: all,
 	}
@@ -92,7 +92,7 @@ func planContentEdit(provider *shared.ProviderData, req resource.ModifyPlanReque
 func (r *oneShotResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var limits timeouts.Value
 	resp.Diagnostics.Append(req.Plan.GetAttribute(ctx, path.Root("timeouts"), &limits)...)
-	r.act(ctx, req.Plan, limits.Create, &resp.State, &resp.Diagnostics)
+	r.act(ctx, req.Plan, "", limits.Create, &resp.State, &resp.Diagnostics)
 }
 
 func (r *oneShotResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
@@ -102,12 +102,16 @@ func (r *oneShotResource) Update(ctx context.Context, req resource.UpdateRequest
 	}
 	var limits timeouts.Value
 	resp.Diagnostics.Append(req.Plan.GetAttribute(ctx, path.Root("timeouts"), &limits)...)
-	r.act(ctx, req.Plan, limits.Update, &resp.State, &resp.Diagnostics)
+	var after types.String
+	if r.targetOf(ctx, req.Plan, &resp.Diagnostics) == r.targetOf(ctx, req.State, &resp.Diagnostics) {
+		resp.Diagnostics.Append(req.State.GetAttribute(ctx, path.Root(r.position), &after)...)
+	}
+	r.act(ctx, req.Plan, after.ValueString(), limits.Update, &resp.State, &resp.Diagnostics)
 }
 
 // act leaves the state as it was unless the task succeeds.
-func (r *oneShotResource) act(ctx context.Context, plan tfsdk.Plan, timeout shared.TimeoutOf, state *tfsdk.State, diags *diag.Diagnostics) {
-	results := r.carryOut(ctx, r.ProviderData, plan, timeout, order{stamp: stampOf(ctx, plan, diags)}, diags)
+func (r *oneShotResource) act(ctx context.Context, plan tfsdk.Plan, after string, timeout shared.TimeoutOf, state *tfsdk.State, diags *diag.Diagnostics) {
+	results := r.carryOut(ctx, r.ProviderData, plan, timeout, order{stamp: stampOf(ctx, plan, diags), after: after}, diags)
 	if diags.HasError() {
 		return
 	}

@@ -186,6 +186,44 @@ func TestUnfinishedTaskIsAwaitedAndFailedOneRunsAgain(t *testing.T) {
 	}
 }
 
+func TestReturnToEarlierTriggersActsOnce(t *testing.T) {
+	for label, shot := range map[string]*oneShot{"Actions::Katello::Repository::Sync": repositorySync, "Actions::Katello::ContentView::Publish": publication} {
+		onSite(t, label, func(s *site) {
+			target := map[*oneShot]foreman.ID{repositorySync: s.repository, publication: s.view}[shot]
+			run := func(stamp, after string) string {
+				time.Sleep(time.Minute)
+				results, err := shot.run(s.briefly(), s.client, order{target: target, stamp: stamp, after: after})
+				s.must(err)
+				return strings.Trim(results[shot.position].String(), `"`)
+			}
+			first := run("a", "")
+			second := run("b", first)
+			third := run("a", second)
+			for cause, after := range map[string]string{"a retry": second, "an old state": first, "a taint": "", "another Foreman's state": "99.0"} {
+				if got := run("a", after); got != third {
+					s.t.Errorf("%s gave %s, want %s", cause, got, third)
+				}
+			}
+			s.expectTasks(label, 3)
+		})
+	}
+}
+
+func TestSyncIsFoundBehindThoseOfASyncPlan(t *testing.T) {
+	const label, nights = "Actions::Katello::Repository::Sync", 25
+	onSite(t, "nightly", func(s *site) {
+		run := operations[label](s)
+		s.must(run())
+		for range nights {
+			time.Sleep(24 * time.Hour)
+			_, err := s.client.StartSync(s.briefly(), s.repository, "plan")
+			s.must(err)
+		}
+		s.must(run())
+		s.expectTasks(label, 1+nights)
+	})
+}
+
 func TestPublishThatArrivesAfterItsRetryMakesNoVersion(t *testing.T) {
 	onSite(t, "late", func(s *site) {
 		s.failNextWrite(fault.Late)

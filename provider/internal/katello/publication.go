@@ -1,9 +1,11 @@
 package katello
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,8 +18,9 @@ import (
 var publication = &oneShot{
 	name: "katello_publication", verb: "publish", noun: "content view", target: viewID, described: true, timeout: 2 * time.Hour,
 	does:        "Publishes a new version of a content view to Library",
-	memory:      "The version's description ends in a digest of that value",
+	memory:      "The version's description ends in a digest of them",
 	permissions: "`view_content_views`, `publish_content_views`",
+	position:    "version",
 	outputs: map[string]schema.Attribute{
 		"id":         schema.Int64Attribute{Computed: true, MarkdownDescription: "The same as `version_id`."},
 		"version_id": schema.Int64Attribute{Computed: true, MarkdownDescription: "The version's id, for a promotion or a composite view."},
@@ -32,11 +35,19 @@ var publication = &oneShot{
 
 func publish(ctx context.Context, client *foreman.Client, order order) (foreman.ContentViewVersion, error) {
 	mark := "[" + order.stamp + "]"
-	stamped := func() ([]foreman.ContentViewVersion, error) {
-		versions, err := client.VersionsOf(ctx, order.target)
-		return slices.DeleteFunc(versions, func(version foreman.ContentViewVersion) bool { return !strings.Contains(version.Description, mark) }), err
-	}
 	var view foreman.ContentView
+	// stamped has the newest first.
+	stamped := func() ([]foreman.ContentViewVersion, error) {
+		after := majorOf(order.after)
+		if after >= majorOf(view.NextVersion.String()) { // the view's numbers have started again, as in a rebuilt Foreman
+			after = 0
+		}
+		versions, err := client.VersionsOf(ctx, order.target)
+		slices.SortFunc(versions, func(a, b foreman.ContentViewVersion) int { return cmp.Compare(b.ID, a.ID) })
+		return slices.DeleteFunc(versions, func(version foreman.ContentViewVersion) bool {
+			return majorOf(version.Version) <= after || !strings.Contains(version.Description, mark)
+		}), err
+	}
 	earlier := func() (tasks []foreman.Task, err error) {
 		// The view is read first. If a version slips in after that, it takes the number that start asks for.
 		view, err = client.ContentView(ctx, order.target)
@@ -65,6 +76,12 @@ func publish(ctx context.Context, client *foreman.Client, order order) (foreman.
 		}
 	}
 	return foreman.ContentViewVersion{}, fmt.Errorf("%w: no finished version has %s in its description", foreman.ErrIgnored, mark)
+}
+
+// majorOf is 3 for "3.0", and zero for anything that is no version's number.
+func majorOf(version string) int {
+	number, _ := strconv.ParseFloat(version, 64)
+	return int(number)
 }
 
 // publishTaskOf stands in for a task that Foreman no longer has. A version that has been promoted since counts as published.
