@@ -140,6 +140,7 @@ func TestAccPluginRecordsAreCreatedEditedImportedAndDestroyed(t *testing.T) {
 	for _, kind := range []string{"discovery_rule", "jobtemplate", "webhook", "webhooktemplate"} {
 		imports += importInto("foreman_"+kind+".it", "two")
 	}
+	l.Admin.Put(pathOf(w, "foreman_webhook.it"), `{"webhook": {"target_url": "http://127.0.0.1:1/hunter-token"}}`)
 	imported := l.Workspace(imports + `data "foreman_webhook" "it" { name = "two" }`)
 	l.ExpectNoWrites(func() {
 		imported.Plan("-generate-config-out=generated.tf")
@@ -290,7 +291,7 @@ func TestAccPluginTypesRefuseBadInputInThePlan(t *testing.T) {
 	}
 	w := l.Workspace(ntpParameters + override("keys", "key", "match = { domain = \"a\" }\nvalue = 1") + override("none", "key", match) +
 		override("comma", "key", "match = { type = \"os\", value = \"a,b\" }\nvalue = 1") +
-		hook("none", hclBody{"event": "host_created"}) + hook("login", hclBody{"event": "host_created", "target_url": "http://a:b@127.0.0.1/"}) +
+		hook("login", hclBody{"event": "host_created", "target_url": "http://a:b@127.0.0.1/"}) +
 		`resource "foreman_environment" "it" { name = "a-b" }
 		` + hclBody{"name": "a b", "search": "a", "hostgroup_ids": 1}.block(`resource "foreman_discovery_rule" "it"`) +
 		hclBody{"job_template_id": 1, "host_ids": []int{}}.block(`resource "foreman_job" "none"`) +
@@ -298,16 +299,18 @@ func TestAccPluginTypesRefuseBadInputInThePlan(t *testing.T) {
 			block(`resource "foreman_job" "twice"`))
 	expectErrorsByAddress(t, w, "validate", map[string]string{
 		"foreman_override_value.keys": "exactly the keys type and value", "foreman_override_value.none": "Set value or value_wo",
-		"foreman_override_value.comma": "has a comma", "foreman_webhook.none": "Set target_url or", "foreman_webhook.login": "Move the login",
+		"foreman_override_value.comma": "has a comma", "foreman_webhook.login": "Move the login",
 		"foreman_environment.it": "only letters", "foreman_discovery_rule.it": "space",
 		"foreman_job.none": "at least 1", "foreman_job.twice": "given twice",
 	})
 	w.Write(ntpParameters + override("type", "iburst", match+`value = "perhaps"`) + override("shown", "iburst", match+"value_wo = true\nvalue_wo_version = 1") +
+		hook("none", hclBody{"event": "host_created"}) +
 		hook("event", hclBody{"event": "host_made", "target_url": "http://127.0.0.1:1/"}) + `data "foreman_discovered_host" "it" { mac = "02:00:00:00:07:09" }`)
 	l.ExpectNoWrites(func() {
 		expectErrorsByAddress(t, w, "plan", map[string]string{
 			"foreman_override_value.type": "cannot read it as boolean", "foreman_override_value.shown": "requires a hidden parameter",
 			"foreman_webhook.event": "host_created, ", "data.foreman_discovered_host.it": "No discovered machine matches",
+			"foreman_webhook.none": "Set target_url or",
 		})
 	})
 }

@@ -42,14 +42,15 @@ var webhook = record.Declare(record.Kind{
 		record.String("name", "The webhook's name.").Required(),
 		record.String("event", "The event, such as `build_exited` or `host_created`. The plan lists the others if it is unknown.").
 			Required().NormalizedBy(shortEvent),
-		record.ExactURL("target_url", "Where the request goes. It may have ERB. If it holds a token, use `target_url_wo`.").
-			ValidatedBy(parseTarget).ValidatedBy(refusePassword).OrSecret("target_url_wo"),
+		record.ExactURL("target_url", "Where the request goes. It may have ERB, and is read from Foreman only if it is set here. "+
+			"If it holds a token, use `target_url_wo`.").
+			ReadBy(ifDeclared("target_url")).ValidatedBy(parseTarget).ValidatedBy(refusePassword).OrSecret("target_url_wo"),
 		record.Secret("target_url_wo", "target_url", "`target_url` as a secret. It needs `target_url_wo_version`.").ValidatedBy(parseTarget),
 		record.Choice("http_method", "The request's method", "POST", "GET", "PUT", "DELETE", "PATCH").Default("POST").ComputedByOldProvider(),
 		record.String("http_content_type", "The type of the body.").Default("application/json").ComputedByOldProvider(),
 		record.LongString("http_headers", "More headers, as a JSON object that may have ERB; they are read from Foreman only if they are set here. "+
 			"If one holds a token, use `http_headers_wo`.").
-			ReadBy(declaredHeaders).OrSecret("http_headers_wo").SentWith("http_headers_wo_version").ComputedByOldProvider(),
+			ReadBy(ifDeclared("http_headers")).OrSecret("http_headers_wo").SentWith("http_headers_wo_version").ComputedByOldProvider(),
 		record.Secret("http_headers_wo", "http_headers", "`http_headers` as a secret. It needs `http_headers_wo_version`.").Clearable(),
 		record.Reference("webhook_template_id", "The template of the body. A new webhook gets Foreman's default.").ComputedKeepOnRemove().
 			ReadBy(func(stored foreman.Record, _ int64) (json.RawMessage, bool) {
@@ -64,7 +65,10 @@ var webhook = record.Declare(record.Kind{
 	},
 	Validate: func(config record.Values, diags *diag.Diagnostics) {
 		record.ValidateTwin(config, "http_headers", diags)
-		if !record.ValidateTwin(config, "target_url", diags) {
+		record.ValidateTwin(config, "target_url", diags)
+	},
+	ValidateNew: func(config record.Values, diags *diag.Diagnostics) {
+		if config["target_url"].IsNull() && config["target_url_wo"].IsNull() {
 			diags.AddAttributeError(path.Root("target_url"), "target_url is not set", "Set target_url or target_url_wo.")
 		}
 	},
@@ -75,9 +79,11 @@ func shortEvent(event string) string {
 	return strings.TrimSuffix(strings.TrimSpace(event), ".event.foreman")
 }
 
-// declaredHeaders keeps someone's Authorization header out of the state of an import or a data source.
-func declaredHeaders(stored foreman.Record, declared string) (json.RawMessage, bool) {
-	return stored["http_headers"], declared != "" || record.JSONText(stored["http_headers"]) == ""
+// ifDeclared keeps a token in someone's URL or headers out of the state of an import or a data source.
+func ifDeclared(key string) record.Reader[string] {
+	return func(stored foreman.Record, declared string) (json.RawMessage, bool) {
+		return stored[key], declared != "" || record.JSONText(stored[key]) == ""
+	}
 }
 
 // A URL with ERB cannot be parsed.
