@@ -228,6 +228,18 @@ func TestAccKatelloActsOnceAcrossATimeOutAKillAndAFailure(t *testing.T) {
 	l.expectVersion("OS", "Test", "2.0")
 }
 
+func TestAccKatelloWithdrawsAPromotionThatOutlastedItsTimeOut(t *testing.T) {
+	l := startKatelloLab(t, testlab.Options{Katello: "5.0.0", Empty: true})
+	w := l.Workspace(katelloPipeline)
+	w.Apply()
+	l.Foreman().NextTask(promoteTask, standin.TaskHeld)
+	w.Write(l.replaced(katelloPipeline, `{ month = "1" }`, `{ month = "2" }`, "os.version_id", "os.version_id\ntimeouts = { update = \"1s\" }"))
+	w.ApplyFails("Cannot promote", "timed out")
+	l.Foreman().EndTasks(standin.TaskSuccess)
+	w.Destroy()
+	expectNames(t, l.get("environments").Get("results"), "Library")
+}
+
 func TestAccKatelloDestroyLeavesOthersContentAlone(t *testing.T) {
 	l := startKatelloLab(t, testlab.Options{Katello: "5.0.0", Empty: true})
 	w := l.Workspace(katelloPipeline + `

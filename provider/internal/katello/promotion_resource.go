@@ -62,6 +62,8 @@ type promoted struct {
 	ViewCreatedAt time.Time `json:"view_created_at"`
 	// Version is the one that the resource last applied or imported.
 	Version foreman.ID `json:"version"`
+	// Tried is the one of an update that failed since. Its task may have gone on to succeed.
+	Tried foreman.ID `json:"tried,omitempty"`
 }
 
 const promotedKey shared.PrivateKey[promoted] = "promoted"
@@ -127,7 +129,7 @@ func (r *promotionResource) Update(ctx context.Context, req resource.UpdateReque
 	r.promote(ctx, plan, plan.Timeouts.Update, &resp.State, resp.Private, &resp.Diagnostics)
 }
 
-// promote stores nothing after a failure: replacing a tainted promotion would withdraw the view from hosts.
+// promote stores no state after a failure: replacing a tainted promotion would withdraw the view from hosts.
 func (r *promotionResource) promote(
 	ctx context.Context, plan promotionModel, timeout shared.TimeoutOf, state *tfsdk.State, private shared.PrivateState, diags *diag.Diagnostics,
 ) {
@@ -149,6 +151,10 @@ func (r *promotionResource) promote(
 	}
 	if err != nil {
 		shared.AddError(diags, "Cannot promote "+wanted.String(), err, nil)
+		if known.Version != 0 {
+			known.Tried = wanted.version
+			promotedKey.Set(ctx, private, known, diags)
+		}
 		return
 	}
 	diags.Append(state.Set(ctx, plan)...)
@@ -235,7 +241,7 @@ func (r *promotionResource) Delete(ctx context.Context, req resource.DeleteReque
 	case errors.Is(err, foreman.ErrNotFound):
 		return
 	case err != nil, held == 0:
-	case held != known.Version:
+	case held != known.Version && held != known.Tried:
 		diags.AddWarning(fmt.Sprintf("Content view %q stays in lifecycle environment %d", view.Name, p.environment),
 			fmt.Sprintf("The version there (id %d) is not the one that this resource promoted (id %d). To withdraw it, use Katello.", held, known.Version))
 	default:
