@@ -38,8 +38,10 @@ type Client struct {
 	addressSearch  batch.Batcher[addressQuery, addressOwners]
 	// ownAttempts has a key for the stamp of each create that this client has sent.
 	ownAttempts sync.Map
-	roles       memo[foreman.ID, []foreman.AnsibleRole]
-	katello     katelloMemos
+	// takenOver has the ids of the records that an earlier run made for a create of this one.
+	takenOver sync.Map
+	roles     memo[foreman.ID, []foreman.AnsibleRole]
+	katello   katelloMemos
 }
 
 // New returns a client. It sends nothing until it is used.

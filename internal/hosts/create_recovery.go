@@ -75,10 +75,11 @@ func (c *Client) claimIfOurs(ctx context.Context, id foreman.ID, attempt createA
 		return Creation{Host: host}, true, nil
 	}
 	// A stamp that names a VM shows that its create finished, so another state has that VM.
-	if found.request != ours.request || found.vm != "" || c.CreatedHere(host) || attempt.inUse(host) {
+	if found.request != ours.request || found.vm != "" || c.stampedHere(host) || attempt.inUse(host) {
 		return Creation{}, true, nil
 	}
 
+	c.takenOver.Store(id, true)
 	// The new stamp keeps whoever may hold the old one from deleting the host.
 	parameter, _ := host.Parameter(CreationStamp)
 	if _, err := c.SetHostParameter(ctx, id, parameter.ID, TextParameter(CreationStamp, attempt.stamp)); err != nil {

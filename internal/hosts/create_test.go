@@ -136,7 +136,11 @@ func TestCreateTakesOverOnlyItsOwnUnusedRecord(t *testing.T) {
 			b := newTestForeman(t, standin.Options{})
 			first, again := b.create(b.client(), b.node(1)), b.node(1)
 			test.meanwhile(b, &again)
-			second, err := b.client().CreateHost(t.Context(), again)
+			client := b.client()
+			second, err := client.CreateHost(t.Context(), again)
+			if second.Resumed && client.CreatedHere(second.Host) {
+				t.Error("a record that was taken over counts as new, so its facts would not be read")
+			}
 			if _, exists := errors.AsType[*HostExistsError](err); exists == test.resumes || second.Resumed != test.resumes {
 				t.Fatalf("got %+v and the error %v", second, err)
 			}

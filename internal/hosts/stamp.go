@@ -40,8 +40,13 @@ func HasOwnVM(h *foreman.Host) bool { return h.IsVM() && stampOf(h).vm == vmPref
 // HasStampedVM reports whether a create was seen to finish with a VM, which may since have been exchanged.
 func HasStampedVM(h *foreman.Host) bool { return stampOf(h).vm != "" }
 
-// CreatedHere reports whether this client made the record.
+// CreatedHere reports whether this client made the record. One that it took over is older, and may have been used since.
 func (c *Client) CreatedHere(host *foreman.Host) bool {
+	_, takenOver := c.takenOver.Load(host.ID)
+	return c.stampedHere(host) && !takenOver
+}
+
+func (c *Client) stampedHere(host *foreman.Host) bool {
 	_, made := c.ownAttempts.Load(stampOf(host).attempt)
 	return made
 }

@@ -107,6 +107,9 @@ func TestModel(t *testing.T) {
 	}
 	for half := range uint64(2) {
 		s.next, s.wanted = *fromFlag+half, wanted*int(half+1)/2
+		if half == 1 {
+			s.milestones = milestones
+		}
 		chooseComputers(t, files, s.next)
 		var workers sync.WaitGroup
 		for range runtime.GOMAXPROCS(0) {
@@ -139,6 +142,8 @@ func chooseComputers(t *testing.T, files string, seed uint64) {
 type search struct {
 	how    settings
 	wanted int
+	// milestones that have not been reached prolong the search, to at most twice the steps.
+	milestones []milestone
 
 	mu     sync.Mutex
 	next   uint64
@@ -158,7 +163,11 @@ func (s *search) work(t *testing.T) {
 func (s *search) take() (seed uint64, more bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.seen[steps] >= s.wanted || len(s.failed) > 0 && !*surveyFlag {
+	wanted := s.wanted
+	if slices.ContainsFunc(s.milestones, func(m milestone) bool { return s.seen[m] == 0 }) {
+		wanted *= 2
+	}
+	if s.seen[steps] >= wanted || len(s.failed) > 0 && !*surveyFlag {
 		return 0, false
 	}
 	for *clustersFlag && !isClusterSeed(s.next) || *biosFlag && !*clustersFlag && !isBIOSSeed(s.next) || *wipesFlag && !isWipeSeed(s.next) {
