@@ -155,6 +155,26 @@ func TestAccWipeIsRefusedAtPlan(t *testing.T) {
 	})
 }
 
+func TestAccWipeNeedsItsScriptInTheHostsOrganization(t *testing.T) {
+	r := startRack(t, testlab.Options{Machines: 1})
+	r.startWithData()
+	r.write()
+	r.Apply()
+	host := r.Admin.Host("node01")
+	other := r.Admin.Post("/api/organizations", `{"organization": {"name": "Other"}}`).Get("id").Int()
+	r.addWipeModule()
+	r.Extra = strings.Replace(r.Extra, "kernel_options", "location_ids = [var.location]\norganization_ids = var.organizations\nkernel_options", 1) +
+		fmt.Sprintf("\nvariable \"location\" { default = %d }\nvariable \"organizations\" {}", host.Get("location_id").Int())
+	r.Set("organizations", []int64{other})
+	r.setWipe("node01", "1", byScript)
+	r.ExpectNoMachineEvents(func() { r.show(r.Try("apply")).Failed("would not serve the wipe script", "organization_ids") })
+	r.expectNoneArmed()
+
+	r.Set("organizations", []int64{other, host.Get("organization_id").Int()})
+	r.Apply()
+	r.expectWipes(1, false, "node01")
+}
+
 func TestAccWipeThatFailsLeavesTheMachineInUse(t *testing.T) {
 	tasks := map[string]redfishbmc.Tasks{"node02": redfishbmc.TaskLost, "node04": redfishbmc.TaskFails}
 	r := startRack(t, testlab.Options{
@@ -190,6 +210,66 @@ func TestAccWipeThatFailsLeavesTheMachineInUse(t *testing.T) {
 		}
 	})
 	r.ExpectInstalls(nil)
+}
+
+func TestAccWipeDoesNotVouchForWhatItHasNotErased(t *testing.T) {
+	r := startRack(t, testlab.Options{Machines: 5, BMC: testlab.Redfish, InstallTime: testlab.HoldInstalls})
+	r.addWipeModule()
+	serialOf := func(node string) string { return r.Node(node).Board().Serial }
+	r.RemoveHost("node04")
+	r.RemoveHost("node05")
+	// Two rows of the inventory have the BMC and the serial number of another machine.
+	for node, other := range map[string]string{"node01": "node04", "node02": "node05"} {
+		r.Node(node).SetData(true)
+		r.Host(node).Wipe.Declare(byBMC, r.bmcOf(other, fmt.Sprintf("serial = %q", serialOf(other))), fmt.Sprintf("allow_erase = %q", serialOf(other)))
+	}
+	r.setWipe("node03", "1", byScript)
+	apply := r.Start("apply")
+	apply.Until("the script runs", func() bool { return r.Node("node03").Wiping() && r.marker("node03").Get("phase").String() == "booted" })
+	r.Node("node03").AttachLUN()
+	r.Node("node03").FinishWipe()
+	r.show(apply.Wait()).Succeeded().Expect("still needs consent")
+	r.expectWipes(0, true, "node01", "node02")
+
+	r.setToken("node01", "1", r.bmcOf("node01", fmt.Sprintf("replaces = %q", serialOf("node04"))))
+	r.Host("node02").BMCAddress = ""
+	r.setToken("node02", "1", `boot = "none"`)
+	r.setToken("node03", "1")
+	reasons := []string{"wiped under its record was another", "only by a serial number", "left disks on a storage network"}
+	r.show(r.Try("plan")).Failed(reasons...)
+
+	// The audits say the same.
+	for _, host := range r.Hosts {
+		host.Wipe.Remove()
+		r.Admin.Try(http.MethodDelete, r.Admin.HostPath(host.Key), nil)
+	}
+	r.write()
+	r.show(r.Try("apply")).Failed(reasons...)
+	r.ExpectInstalls(nil)
+}
+
+func TestAccWipeThatErasedNothingLetsNoTokenActTwice(t *testing.T) {
+	r := startRack(t, testlab.Options{Machines: 2})
+	r.addWipeModule()
+	r.setTokens("1", `if_in_use = "erase"`, "allow_reinstall = true")
+	r.install()
+	old := r.RawState()
+	r.setToken("node02", "2", "allow_reinstall = true")
+	r.install()
+	for _, node := range []string{"node01", "node02"} {
+		r.Node(node).FailNextInstall("no driver")
+		r.setWipe(node, "1", byScript)
+	}
+	r.show(r.Try("apply")).Failed("no driver")
+
+	// One token is renamed with its consent standing, and the other's state has missed an install.
+	r.RestoreState(old)
+	r.Host("node01").Wipe.Remove()
+	r.Host("node02").Wipe.Remove()
+	r.Host("node01").Token.Key = "renamed"
+	r.setToken("node02", "3", "allow_reinstall = true")
+	r.show(r.Try("apply")).Failed("node01.lab.example.test has already been installed", "node02.lab.example.test has been reinstalled since")
+	r.ExpectInstalls(map[string]int{"node01": 1, "node02": 2})
 }
 
 func TestAccWipeOutlastsItsRun(t *testing.T) {

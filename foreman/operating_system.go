@@ -2,6 +2,8 @@ package foreman
 
 import (
 	"context"
+	"errors"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -54,6 +56,21 @@ func (c *Client) TemplateText(ctx context.Context, id ID) (string, error) {
 		Text string `json:"template"`
 	}](ctx, c, route("provisioning_templates", id.String()), nil)
 	return template.Text, err
+}
+
+// OffersTemplate reports whether a provisioning template is in a host's organization and location. Foreman serves the host no other.
+func (c *Client) OffersTemplate(ctx context.Context, id ID, host *Host) (bool, error) {
+	scope := url.Values{}
+	for key, taxonomy := range map[string]ID{"organization_id": host.OrganizationID, "location_id": host.LocationID} {
+		if taxonomy != 0 {
+			scope.Set(key, taxonomy.String())
+		}
+	}
+	_, err := get[Ref](ctx, c, route("provisioning_templates", id.String()), scope)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // Release is the version, such as 9 or 9.4.

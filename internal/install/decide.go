@@ -38,7 +38,7 @@ func (op *operation) stateHoldsTriggers() bool {
 func (op *operation) markerHoldsTriggers() bool {
 	last := op.marker
 	// A token that has only lost its state must not record the machine as in use again.
-	if op.RecordOnly && !op.stateHoldsTriggers() && last.IsWipe() && last.Wipe.Follows == op.Triggers {
+	if op.RecordOnly && !op.stateHoldsTriggers() && op.triggersBeforeWipe() == op.Triggers {
 		return true
 	}
 	if last == nil || last.Triggers != op.Triggers {
@@ -124,6 +124,10 @@ func (op *operation) decideNewBuild(ctx context.Context) (decision, error) {
 		return decision{}, err
 	case reason == "":
 		return decision{action: startBuild}, nil
+	case consent != marker.NoConsent && op.triggersBeforeWipe() == op.Triggers:
+		return decision{}, op.refuse(SettingTriggers, "Host %s has already been installed or adopted for these triggers",
+			"That was before its last foreman_disk_wipe, and the machine is in use: "+reason+". Nothing was changed.\n\n"+
+				"To erase and install it again, change triggers. To take it as it is, set record_only = true.")
 	case consent != marker.NoConsent:
 		return decision{startBuild, reason, consent}, nil
 	case op.prior != nil:
@@ -171,7 +175,11 @@ func (op *operation) isRepair() bool {
 
 func (op *operation) reinstalledByAnother() bool {
 	last := op.marker
-	if last == nil || last.IsWipe() || op.isRepair() || last.Triggers == op.prior.Triggers || last.Triggers == op.Triggers {
+	if last.IsWipe() {
+		before := op.triggersBeforeWipe()
+		return !op.isWiped(last) && !op.isRepair() && before != "" && before != op.prior.Triggers && before != op.Triggers
+	}
+	if last == nil || op.isRepair() || last.Triggers == op.prior.Triggers || last.Triggers == op.Triggers {
 		return false
 	}
 	return last.Phase == marker.Booted || last.Phase == marker.Claimed && last.ReportedBack(op.host)

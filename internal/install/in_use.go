@@ -49,6 +49,9 @@ func (op *operation) whyInUse(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
+	if use := op.useDespiteWipe(last); use != "" {
+		return use, nil
+	}
 	use, recordsErr := op.useInOtherRecords(ctx)
 	if use != "" {
 		return use, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"terraform-provider-foreman/internal/hosts"
@@ -95,9 +96,11 @@ func (w *wiping) newWipe() *marker.Wipe {
 		ID: newBuildID(), Method: w.request.Method, Machine: w.machineToStore(), Done: w.history.Done(),
 		Erased: marker.Signs{LastReport: w.host.LastReport.Time, LastFacts: w.host.LastFacts.Time, Records: w.history.Signs()},
 	}
+	// The script runs only on a machine that has both the MAC and the serial number.
+	wipe.SerialOnly = wipe.Method == marker.WipeByRedfish && !slices.Contains(w.machine.MACs, wipe.Machine.BootMAC())
 	if w.marker.IsWipe() {
 		wipe.Follows = w.marker.Wipe.Follows
-	} else if w.marker != nil {
+	} else if w.marker != nil && w.marker.CarriedOut(w.host) {
 		wipe.Follows = w.marker.Triggers
 	}
 	if past := w.marker.PastWipe(w.host); past != nil {

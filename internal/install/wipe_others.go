@@ -39,6 +39,26 @@ func (op *operation) isWiped(last *marker.Marker) bool {
 	return last.Erased() != nil && marker.UseWith(op.host, last) == ""
 }
 
+// useDespiteWipe compares the record's wipe with the machine that has been opened, which the record alone cannot do.
+func (op *operation) useDespiteWipe(last *marker.Marker) string {
+	if last.Erased() == nil {
+		return ""
+	}
+	machine := marker.MachineOf(op.host)
+	if op.machine != nil {
+		machine.Identity = op.machine.Identity
+	}
+	return last.Wipe.WhyNotBlank(machine)
+}
+
+// triggersBeforeWipe are those of the build whose marker a wipe has replaced, or empty.
+func (op *operation) triggersBeforeWipe() marker.Digest {
+	if !op.marker.IsWipe() {
+		return ""
+	}
+	return op.marker.Wipe.Follows
+}
+
 // unlessWiped returns a sign of use from other records again, unless wipes have made them all void.
 func (op *operation) unlessWiped(ctx context.Context, machine marker.Machine, use string) string {
 	if use == "" {

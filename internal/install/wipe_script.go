@@ -57,6 +57,23 @@ func (w *wiping) checkWipeSystem(ctx context.Context) error {
 		return refuse(fmt.Sprintf("%s is not for the architecture %s.", system.Title, w.host.ArchitectureName))
 	}
 	w.content.values = hosts.Content{OperatingSystemID: id, MediumID: system.Media[0].ID, PartitionTableID: system.PartitionTables[0].ID}
+	return w.checkScriptIsServed(ctx, system)
+}
+
+// checkScriptIsServed refuses a host that Foreman would arm, and then send no script.
+func (w *wiping) checkScriptIsServed(ctx context.Context, system *foreman.OperatingSystem) error {
+	for _, template := range system.ProvisionTemplates() {
+		offered, err := w.Foreman.OffersTemplate(ctx, template.ID, w.host)
+		if err != nil {
+			return fmt.Errorf("reading the template %q: %w", template.Name, err)
+		}
+		if !offered {
+			return w.refuse(SettingWipeSystem, "Foreman would not serve the wipe script to host %s", fmt.Sprintf(
+				"The template %q is not in the host's organization and location. Nothing was changed.\n\n"+
+					"Add organization %s to organization_ids of modules/wipe, and location %s to its location_ids.",
+				template.Name, w.host.OrganizationID, w.host.LocationID))
+		}
+	}
 	return nil
 }
 
@@ -169,7 +186,9 @@ func (w *wiping) finishScript(ctx context.Context, id string, end scriptEnd) err
 		return w.fail(ctx, err)
 	}
 	if len(report.skipped) > 0 {
-		w.note("The wipe of host "+w.host.Name+" left out what is not a local disk", strings.Join(report.skipped, "\n"))
+		last.Wipe.LeftStorage = true
+		w.note("The wipe of host "+w.host.Name+" left out what is not a local disk",
+			strings.Join(report.skipped, "\n")+"\n\nAn installer could overwrite these, so installing the machine still needs consent.")
 	}
 	switch off, err := w.stopAfterScript(ctx, end); {
 	case err != nil:

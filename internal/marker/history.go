@@ -63,8 +63,8 @@ func (h *History) add(host *foreman.Host, format string) {
 	use, build := Use(host), ""
 	if last, _ := On(host); last != nil {
 		build = last.BuildID
-		if use == "" && last.Wipe != nil && !last.Wipe.isOf(h.machine) {
-			use = "the machine that was wiped under it was another"
+		if use == "" && last.Wipe != nil {
+			use = last.Wipe.WhyNotBlank(h.machine)
 		}
 	}
 	if use != "" {
@@ -98,7 +98,9 @@ func (h *History) LeftBootEntry(entry string) bool {
 }
 
 func (h *History) wasErased(has func(Signs) bool) bool {
-	return slices.ContainsFunc(h.wipes, func(wipe *Wipe) bool { return wipe.Outcome == WipeBlank && wipe.isOf(h.machine) && has(wipe.Erased) })
+	return slices.ContainsFunc(h.wipes, func(wipe *Wipe) bool {
+		return wipe.Outcome == WipeBlank && wipe.WhyNotBlank(h.machine) == "" && has(wipe.Erased)
+	})
 }
 
 // Done lists the triggers of the wipes that have had their one action.

@@ -44,8 +44,13 @@ type Wipe struct {
 	// Done has the triggers of the wipes that have had their one action, but for that of the marker itself.
 	Done []Digest `json:"done,omitempty"`
 
-	// Follows is the triggers of the build before it.
+	// Follows is the triggers of the build before it, if they had their one action.
 	Follows Digest `json:"follows,omitempty"`
+
+	// SerialOnly is true if nothing showed that the machine which the BMC erased has the record's boot MAC.
+	SerialOnly bool `json:"serial_only,omitempty"`
+	// LeftStorage is true if the machine had disks on a storage network, which an installer can overwrite too.
+	LeftStorage bool `json:"left_storage,omitempty"`
 
 	// System is the operating system that the record has during the wipe, and Replaced what it had before.
 	System   foreman.ID    `json:"system,omitempty"`
@@ -145,6 +150,20 @@ func (w *Wipe) isOf(machine Machine) bool {
 		return false
 	}
 	return slices.Contains(w.Machine.MACs, machine.BootMAC()) || !machine.IsEmpty() && w.Machine.Agrees(machine.Identity)
+}
+
+// WhyNotBlank returns why the wipe does not let a machine be installed without consent, or "".
+func (w *Wipe) WhyNotBlank(machine Machine) string {
+	switch {
+	case !w.isOf(machine):
+		return "the machine that was wiped under its record was another"
+	case w.SerialOnly && !w.Machine.Agrees(machine.Identity):
+		return "its wipe knew the machine only by a serial number, which no BMC shows now"
+	case w.LeftStorage:
+		return "its wipe left disks on a storage network, which an install could overwrite"
+	default:
+		return ""
+	}
 }
 
 // Erased returns the signs of use that a wipe has made void, or nil if none has succeeded. The marker may be nil.

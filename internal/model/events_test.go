@@ -148,7 +148,7 @@ func (t *turn) putToUse(n *node) bool {
 	for _, s := range t.foremans {
 		if r := s.recordOf(n); r != nil {
 			s.admin(http.MethodPost, "/api/hosts/facts",
-				fmt.Sprintf(`{"name": %q, "facts": {"operatingsystem": "LabOS", "operatingsystemrelease": "9"}}`, r.name))
+				fmt.Sprintf(`{"name": %q, "facts": {"operatingsystem": "LabOS", "operatingsystemrelease": "9", "uptime_seconds": "%d"}}`, r.name, n.data))
 			n.addEvidence(r, false, "Foreman had facts from it")
 		}
 	}

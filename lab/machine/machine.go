@@ -73,6 +73,7 @@ type Machine struct {
 
 	wipe                *wipe
 	erasedDrives        [Drives]bool
+	hasLUN              bool
 	seenOn, offOnceSeen bool
 
 	phase            Phase

@@ -44,6 +44,9 @@ func (m *Machine) Wiping() (wiping bool) {
 // FinishWipe ends the wipe script that is running, if there is one, now. FailNextInstall makes it fail, and keep the data.
 func (m *Machine) FinishWipe() { m.with(func() { m.finishWipe(m.wipe) }) }
 
+// AttachLUN gives the machine a disk on a storage network, which the wipe script leaves alone.
+func (m *Machine) AttachLUN() { m.with(func() { m.hasLUN = true }) }
+
 // EraseDrive is a drive's own erase, at the BMC's command. The data is gone once every drive has been erased.
 func (m *Machine) EraseDrive(index int) {
 	m.mu.Lock()
@@ -101,7 +104,11 @@ func (m *Machine) finishWipe(ending *wipe) {
 	} else {
 		m.data = false
 		m.Log.add(m.Name, WipeFinished)
-		m.reportWipe(ending, "erased|sda|960197124096|ata-sanitize|D-0\nerased|sdb|960197124096|overwrite|D-1")
+		report := "erased|sda|960197124096|ata-sanitize|D-0\nerased|sdb|960197124096|overwrite|D-1"
+		if m.hasLUN {
+			report += "\nskipped|sdc|a LUN on a storage network"
+		}
+		m.reportWipe(ending, report)
 	}
 	// No real machine boots, wipes and stops between two readings of its power.
 	m.offOnceSeen = !m.seenOn

@@ -14,12 +14,18 @@ resource "foreman_media" "wipe" {
   name      = var.name
   path      = var.medium_url
   os_family = "Redhat"
+
+  organization_ids = var.organization_ids
+  location_ids     = var.location_ids
 }
 
 resource "foreman_partitiontable" "wipe" {
   name      = "${var.name} layout"
   os_family = "Redhat"
   layout    = "# Foreman arms no host without a partition table. The wipe script does not read this one."
+
+  organization_ids = var.organization_ids
+  location_ids     = var.location_ids
 }
 
 resource "foreman_operatingsystem" "wipe" {
@@ -77,6 +83,9 @@ resource "foreman_provisioningtemplate" "wipe" {
   template            = each.value
   template_kind_id    = data.foreman_templatekind.wipe[each.key].id
   operatingsystem_ids = [foreman_operatingsystem.wipe.id]
+
+  organization_ids = var.organization_ids
+  location_ids     = var.location_ids
 }
 
 resource "foreman_defaulttemplate" "wipe" {

@@ -45,3 +45,15 @@ variable "name" {
     error_message = "Foreman allows no space in the name of an operating system."
   }
 }
+
+variable "organization_ids" {
+  description = "The organizations of the hosts that it wipes. By default the provider's organization_id, or Foreman's only one."
+  type        = set(number)
+  default     = null
+}
+
+variable "location_ids" {
+  description = "The same, for their locations."
+  type        = set(number)
+  default     = null
+}
