@@ -31,7 +31,7 @@ test: build ## Run every test, those through the real CLI included
 test-boot: provider ## Boot Linux on a QEMU guest through the real CLI. It needs Debian on amd64
 	guest=$$(scripts/guest) && export FOREMAN_TEST_GUEST=$$guest && $(GO_TEST) -timeout=20m -run='^TestLinux' $(TESTFLAGS) ./lab/qemu
 
-# docs/guides/live-tests.md lists the variables that name the server.
+# contributing/live-tests.md lists the variables that name the server.
 test-live: build ## Run the acceptance tests on a disposable real Foreman
 	@test -n "$$FOREMAN_TEST_URL" || { echo 'Set FOREMAN_TEST_URL, FOREMAN_TEST_USERNAME and FOREMAN_TEST_PASSWORD.' >&2; exit 2; }
 	export FOREMAN_TEST_LIVE=1 && $(GO_TEST) -parallel=4 -timeout=8h -v $(TESTFLAGS) ./acceptance

@@ -268,8 +268,8 @@ resource "foreman_hostgroup" "dangling" {
   domain_id = 999999
 }
 resource "foreman_hostgroup" "ignored" {
-  name            = "ignored"
-  content_view_id = 1
+  name             = "ignored"
+  puppet_class_ids = [999999]
 }`)
 	expectErrorsByAddress(t, w, "apply", map[string]string{
 		"foreman_architecture.lost_refusal": "The request was not repeated",
@@ -277,7 +277,7 @@ resource "foreman_hostgroup" "ignored" {
 		"foreman_architecture.unsent":       "Service Unavailable",
 		"foreman_hostgroup.unsent":          "Service Unavailable",
 		"foreman_hostgroup.dangling":        "no record with the id 999999 for domain_id",
-		"foreman_hostgroup.ignored":         "another value for content_view_id",
+		"foreman_hostgroup.ignored":         "another value for puppet_class_ids",
 	})
 	if got := w.Addresses(); !slices.Equal(got, []string{"foreman_hostgroup.ignored"}) || !w.Tainted(got[0]) {
 		t.Errorf("the state holds %q, want only the tainted group", got)

@@ -43,7 +43,7 @@ func startPluginLab(t *testing.T, options testlab.Options) pluginLab {
 	options.Plugins = true
 	l := pluginLab{Lab: acctest.StartLab(t, options), t: t, word: "tfacc" + strings.ToLower(rand.Text()[:8])}
 	if status, _ := l.Admin.Try(http.MethodGet, "/foreman_puppet/api/puppetclasses/ntp", nil); status == http.StatusNotFound {
-		t.Skip("needs the Puppet class ntp: see docs/guides/live-tests.md")
+		t.Skip("needs the Puppet class ntp: see contributing/live-tests.md")
 	}
 	t.Cleanup(l.deletePuppetRecords)
 	return l

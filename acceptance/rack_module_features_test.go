@@ -87,7 +87,7 @@ machines = {
 
 	// Consent for one machine is none for its neighbour.
 	l.ExpectNoWrites(func() { w.Try("apply", `-var=erase=["node02"]`).Failed("node01", "is in use") })
-	l.ExpectNoWrites(func() { w.Try("apply", "-var=if_in_use=erase").Failed("Consent to erase is for each machine") })
+	l.ExpectNoWrites(func() { w.Plan("-var=if_in_use=erase").Expect("Name the machines in erase instead") })
 	w.Apply(`-var=erase=["node01"]`)
 	l.ExpectOneInstallEach()
 	nics := l.nics("node01")

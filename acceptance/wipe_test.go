@@ -284,9 +284,9 @@ func TestAccWipeOutlastsItsRun(t *testing.T) {
 		return r.Node("node01").Wiping() && strings.Contains(request.Path, "build")
 	}, killProvider)
 
-	// The wipe's operating system is no drift, since correcting it would arm the host to install. Nor is anything else changed meanwhile.
+	// The wipe's operating system is no drift, since correcting it would arm the host to install. Nor is its boot changed meanwhile.
 	declared := r.Host("node01").Arguments
-	r.Host("node01").Arguments += "\ncomment = \"retired\""
+	r.Host("node01").Arguments += "\npxe_loader = \"None\""
 	r.write()
 	r.show(r.Try("plan")).Failed("is being wiped").Expect("is armed for a wipe")
 	r.Host("node01").Arguments = declared

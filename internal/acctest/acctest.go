@@ -19,7 +19,7 @@
 //	FOREMAN_TEST_REQUIRE_TOOLS  1 fails the tests that a missing tool would skip
 //	FOREMAN_SOAK                1 runs the long tests too
 //
-// With Main, the variables of "make test-live" put every lab on a real Foreman: see docs/guides/live-tests.md.
+// With Main, the variables of "make test-live" put every lab on a real Foreman: see contributing/live-tests.md.
 package acctest
 
 import (

@@ -32,3 +32,10 @@ locals {
     ])
   }
 }
+
+check "consent_is_for_each_machine" {
+  assert {
+    condition     = var.if_in_use != "erase"
+    error_message = "if_in_use = \"erase\" lets the rack erase any machine that is added to it, now or later. Name the machines in erase instead."
+  }
+}

@@ -57,15 +57,10 @@ variable "adopt" {
 }
 
 variable "if_in_use" {
-  description = "What to do with any other machine that is new to this rack but is running or installed: refuse or adopt."
+  description = "What to do with any other machine that is new to this rack but is running or installed: refuse, adopt or erase."
   type        = string
   default     = "refuse"
   nullable    = false
-
-  validation {
-    condition     = contains(["refuse", "adopt"], var.if_in_use)
-    error_message = "The rack's if_in_use must be refuse or adopt. Consent to erase is for each machine: name it in erase, as in erase = [\"node01\"]."
-  }
 }
 
 # The records

@@ -84,7 +84,10 @@ var hostgroup = record.Declare(record.Kind{
 
 // checkGroupPlugins rejects a value that Foreman would ignore because it lacks a plugin. After any other error, the apply's read-back does.
 func checkGroupPlugins(ctx context.Context, client *foreman.Client, config, _ record.Values, diags *diag.Diagnostics) {
-	for plugin, attributes := range map[foreman.PluginName][]string{foreman.Katello: contentAttributes, foreman.Ansible: {foreman.AnsibleRolesKey}} {
+	needed := map[foreman.PluginName][]string{
+		foreman.Katello: contentAttributes, foreman.Ansible: {foreman.AnsibleRolesKey}, foreman.Puppet: {"environment_id"},
+	}
+	for plugin, attributes := range needed {
 		index := slices.IndexFunc(attributes, func(name string) bool { return !config[name].IsNull() })
 		if index < 0 {
 			continue
