@@ -17,7 +17,7 @@ GO_TEST = cli=$$(scripts/tool cli) && TF_ACC_TERRAFORM_PATH=$$cli FOREMAN_TEST_B
 	go test -count=1 -vet=off -parallel=6
 TEST_BIN := bin
 
-.PHONY: build provider test test-boot test-live clean-live race soak bench demo docs lint install dist release clean help
+.PHONY: build provider test test-long test-boot test-live clean-live race soak bench demo docs lint install dist release clean help
 
 build: provider ## Build bin/terraform-provider-foreman and bin/lab
 	go build -ldflags '-s -w' -o bin/lab ./lab
@@ -25,8 +25,14 @@ build: provider ## Build bin/terraform-provider-foreman and bin/lab
 provider:
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/$(PROVIDER) .
 
-test: build ## Run every test, those through the real CLI included
-	$(GO_TEST) -timeout=20m $(TESTFLAGS) $(PACKAGES)
+# "make test" leaves these out unless it is given TESTFLAGS.
+LONG_TESTS := ^TestModel$$|^TestAccFaultMatrix|^TestAccCatalogChangesAndClears|^TestQEMU
+
+test: build ## Run all but the longest tests, those through the real CLI included
+	$(GO_TEST) -timeout=20m $(or $(TESTFLAGS),-skip='$(LONG_TESTS)') $(PACKAGES)
+
+test-long: build ## Run the longest tests: the model, the fault matrix and QEMU's firmware
+	$(GO_TEST) -timeout=20m -run='$(LONG_TESTS)' $(TESTFLAGS) ./acceptance ./internal/model ./lab/qemu
 
 test-boot: provider ## Boot Linux on a QEMU guest through the real CLI. It needs Debian on amd64
 	guest=$$(scripts/guest) && export FOREMAN_TEST_GUEST=$$guest && $(GO_TEST) -timeout=20m -run='^TestLinux' $(TESTFLAGS) ./lab/qemu

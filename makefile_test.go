@@ -26,8 +26,10 @@ func TestMakefileNamesOnlyTestsAndPackagesThatExist(t *testing.T) {
 	for _, names := range tests {
 		all = append(all, names...)
 	}
-	for pattern := range strings.SplitSeq(makeVariable(t, "RACE_SKIP"), "|") {
-		expectMatch("RACE_SKIP", pattern, all)
+	for _, variable := range []string{"RACE_SKIP", "LONG_TESTS"} {
+		for pattern := range strings.SplitSeq(makeVariable(t, variable), "|") {
+			expectMatch(variable, pattern, all)
+		}
 	}
 	for folder := range strings.FieldsSeq(makeVariable(t, "NO_RACE")) {
 		if len(tests[folder]) == 0 {

@@ -219,6 +219,10 @@ resource "foreman_smartproxy" "it" {
 	var mu sync.Mutex
 	sent := map[string]bool{}
 	l.Tap.Inject(func(request fault.Request) fault.Fault {
+		// The group "ignored" does not keep what was sent.
+		if !request.Write && strings.HasPrefix(request.Path, "/api/hostgroups/") && l.Admin.Get(request.Path).Get("name").String() == "ignored" {
+			l.Admin.Put(request.Path, hclBody{"hostgroup": hclBody{"description": "another"}})
+		}
 		if !request.Write {
 			return fault.None
 		}
@@ -268,8 +272,8 @@ resource "foreman_hostgroup" "dangling" {
   domain_id = 999999
 }
 resource "foreman_hostgroup" "ignored" {
-  name             = "ignored"
-  puppet_class_ids = [999999]
+  name        = "ignored"
+  description = "sent"
 }`)
 	expectErrorsByAddress(t, w, "apply", map[string]string{
 		"foreman_architecture.lost_refusal": "The request was not repeated",
@@ -277,7 +281,7 @@ resource "foreman_hostgroup" "ignored" {
 		"foreman_architecture.unsent":       "Service Unavailable",
 		"foreman_hostgroup.unsent":          "Service Unavailable",
 		"foreman_hostgroup.dangling":        "no record with the id 999999 for domain_id",
-		"foreman_hostgroup.ignored":         "another value for puppet_class_ids",
+		"foreman_hostgroup.ignored":         "another value for description",
 	})
 	if got := w.Addresses(); !slices.Equal(got, []string{"foreman_hostgroup.ignored"}) || !w.Tainted(got[0]) {
 		t.Errorf("the state holds %q, want only the tainted group", got)
