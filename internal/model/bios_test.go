@@ -29,6 +29,7 @@ func isBIOSSeed(seed uint64) bool { return seed/2%7 == 5 }
 
 var biosMoves = []move{
 	{"declare a BIOS setting", 12, onRow((*turn).declareBIOS)},
+	{"declare a BMC account", 10, onRow((*turn).declareAccount)},
 	{"change the BIOS by hand", 3, onNode((*turn).changeBIOS)},
 	{"make the firmware refuse or accept", 3, onNode((*turn).toggleRefusal)},
 }

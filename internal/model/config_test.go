@@ -19,16 +19,17 @@ const (
 
 // The resource types, in the order in which those of one row depend on each other.
 const (
-	hostType   = "foreman_host"
-	biosType   = "foreman_bios"
-	tokenType  = "foreman_build_token"
-	wipeType   = "foreman_disk_wipe"
-	readyType  = "foreman_host_ready"
-	rebootType = "foreman_reboot"
-	powerType  = "foreman_power_state"
+	hostType    = "foreman_host"
+	biosType    = "foreman_bios"
+	accountType = "foreman_bmc_account"
+	tokenType   = "foreman_build_token"
+	wipeType    = "foreman_disk_wipe"
+	readyType   = "foreman_host_ready"
+	rebootType  = "foreman_reboot"
+	powerType   = "foreman_power_state"
 )
 
-var resourceTypes = []string{hostType, biosType, tokenType, wipeType, readyType, rebootType, powerType}
+var resourceTypes = []string{hostType, biosType, accountType, tokenType, wipeType, readyType, rebootType, powerType}
 
 // row is one line of an inventory.
 type row struct {
@@ -58,7 +59,9 @@ type row struct {
 	power  string
 	// bios is the value of the one BIOS attribute, or empty for no foreman_bios.
 	bios string
-	wipe wipe
+	// account is the version of the BMC account's password, or zero for no account.
+	account int
+	wipe    wipe
 }
 
 func (r row) String() string {
@@ -68,7 +71,7 @@ func (r row) String() string {
 		{"release", strconv.Itoa(r.release)}, {"allow_reinstall", strconv.FormatBool(r.allowReinstall)}, {"if_in_use", r.ifInUse},
 		{"record_only", strconv.FormatBool(r.recordOnly)}, {"waives_identity", strconv.FormatBool(r.waivesIdentity)},
 		{"boot", r.boot}, {"shutdown", r.shutdown}, {"waits", strconv.FormatBool(r.waits)}, {"reboot", strconv.Itoa(r.kernel)}, {"power", r.power},
-		{"bios", r.bios},
+		{"bios", r.bios}, {"account", strconv.Itoa(r.account)},
 	} {
 		if !slices.Contains([]string{"", "0", "false"}, setting.value) {
 			parts = append(parts, setting.name+"="+setting.value)
@@ -138,6 +141,9 @@ func (c config) addresses(index int) []address {
 	if r.bios != "" {
 		all = append(all, address{r.block, key, biosType, ""})
 	}
+	if r.account != 0 {
+		all = append(all, address{r.block, key, accountType, ""})
+	}
 	return all
 }
 
@@ -157,6 +163,8 @@ func (c config) arguments(r row, kind string, host, token object) object {
 		return arguments
 	case biosType:
 		return object{"host_id": host["id"], "bmc": r.bmc(), "attributes": object{profile: r.bios}}
+	case accountType:
+		return r.accountArguments(host)
 	case wipeType:
 		return c.wipeArguments(r, host)
 	case readyType:

@@ -13,7 +13,8 @@
 // judged by rules_rollout_test.go as well, and -model.clusters plays only them. The provider's goroutines decide which
 // host gets the next turn, so such a history is played several times before it counts as passed in a replay.
 //
-// Another one in seven has BIOS settings, with the rules of bios_test.go. -model.bios plays only those.
+// Another one in seven has BIOS settings and a BMC account, with the rules of bios_test.go and account_test.go.
+// -model.bios plays only those.
 // And one retires machines, with those of rules_wipe_test.go. -model.wipes plays only those.
 //
 // What no reading of Foreman or a BMC could show is listed in evidence_test.go.

@@ -56,6 +56,7 @@ const (
 
 	stagedSettings        milestone = "BIOS settings staged"
 	settingsBeforeInstall milestone = "BIOS settings before an install"
+	accountWrites         milestone = "changes of a BMC account"
 	settingsByRestart     milestone = "BIOS settings applied by a restart"
 
 	wipes             milestone = "wipes"
@@ -70,8 +71,10 @@ const (
 )
 
 var (
-	sampleMilestones = []milestone{refusedPlans, savedPlans, installs, erasuresWithConsent, adoptions, kills, races, resumedTurns, settingsBeforeInstall, wipes}
-	soakMilestones   = []milestone{
+	sampleMilestones = []milestone{
+		refusedPlans, savedPlans, installs, erasuresWithConsent, adoptions, kills, races, resumedTurns, settingsBeforeInstall, wipes, accountWrites,
+	}
+	soakMilestones = []milestone{
 		imports, resumedInstalls, failedBoots, restarts, overlaps, appliesDuringLateArm, parallelTurns, failedTurns, failedDrains, repairs, skippedFailures,
 		stagedSettings, settingsByRestart, installsAfterWipe,
 	}

@@ -24,6 +24,7 @@ type node struct {
 	// biosRun is not nil while the firmware applies settings.
 	biosRun     *int
 	refusesBIOS bool
+	account     *account
 
 	// A VM has the record for which Foreman made it, unless it was made elsewhere.
 	isVM, destroyed bool

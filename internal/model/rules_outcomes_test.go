@@ -44,6 +44,7 @@ func (w *world) judgeOutcome(op *operation, succeeded bool) {
 	}
 	if succeeded {
 		w.judgeBIOSSuccess(op)
+		w.judgeAccountSuccess(op)
 	}
 	own := op.prior == nil || op.prior.record == r
 	w.require(!own || !strings.Contains(op.said, "no longer in Foreman"), "rule 7: a host that exists is taken for deleted", "%s", op)

@@ -98,6 +98,9 @@ func (w *world) judgeArm(op *operation, target *record) {
 }
 
 func (w *world) judgeCommand(op *operation, request fault.Request, command string) {
+	if w.judgeAccountCommand(op, request, command) {
+		return
+	}
 	r, n := op.record, op.reaches()
 	isToken := op.applies(tokenType)
 	isWipe := op.applies(wipeType)
