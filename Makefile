@@ -48,8 +48,8 @@ clean-live: ## Delete what a killed test-live has left in that Foreman
 # The race detector runs the unit tests of every package but these, which have no concurrency or mostly drive other programs.
 NO_RACE := lab acceptance internal/bench internal/doccheck internal/migrate lab/ipmisim lab/qemu
 RACE_PACKAGES = $(filter-out $(PROVIDER) $(addprefix $(PROVIDER)/,$(NO_RACE)),$(shell go list ./...))
-# TestModel is too slow under the detector.
-RACE_SKIP := ^TestAcc|^TestModel$$
+# TestModel is too slow under the detector, and TestBadNetwork would take its delays for losses.
+RACE_SKIP := ^TestAcc|^TestModel$$|^TestBadNetwork$$
 # It also runs these acceptance tests, in which the provider works on many hosts at once.
 RACE_ACCEPTANCE := RackOnMixedBMCs|RolloutResumes|RolloutDrains|RolloutSkips|MaxReinstalls|ParallelCreates|ReleasedStateCanBeEdited
 

@@ -113,7 +113,8 @@ func sameContent(a, b foreman.ContentFacet) bool {
 // addContentEdits adds to an update what differs in content, and all of it if the update has a hostgroup_id.
 func (c *Client) addContentEdits(ctx context.Context, body foreman.HostFields, from, to foreman.ContentFacet) (err error) {
 	_, setsGroup := body["hostgroup_id"]
-	if sameContent(from, to) && !(setsGroup && hasContent(to)) {
+	groupWouldOverwrite := setsGroup && hasContent(to)
+	if sameContent(from, to) && !groupWouldOverwrite {
 		return nil
 	}
 	body[foreman.ContentFacetKey], err = c.contentBody(ctx, to, setsGroup || !sameViews(from, to))

@@ -66,7 +66,7 @@ func (e *editor) host(host *resource) {
 	}
 	if !e.file.overrides() {
 		e.interfaceRoles(host)
-	e.interfaceLinks(host)
+		e.interfaceLinks(host)
 	}
 	e.interfaces(interfaces)
 	e.ignoredChanges(host, renamedOnHost, slices.Concat(droppedFromHost, []string{"token", "domain_name"}))

@@ -102,7 +102,7 @@ func (w *world) judgeAccountCommand(op *operation, request fault.Request, comman
 			continue
 		}
 		w.require(op.p.identified[n], "rule 5: an account is changed before its machine is checked", "%s", op)
-		w.require(command == deleteAccount || op.means(n), "rule 10: an account is changed on a machine that the BMC shows to be another", "%s, by %s", n.Name, op)
+		w.require(command == deleteAccount || op.means(n), "rule 10: an account is changed on the wrong machine", "%s, by %s", n.Name, op)
 		w.require(n.account == nil || n.account.writers[op.p.workspace], "rule 11: an account is changed by a state that never had it", "%s, by %s", n.Name, op)
 	}
 	return true

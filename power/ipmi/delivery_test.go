@@ -36,6 +36,8 @@ func TestALostPowerCommandIsCarriedOutOnceOrNotAtAll(t *testing.T) {
 	}, func(t *testing.T, test loss) {
 		each(t, map[string]func(testing.TB) *rig{"strict": plain, "lax": lax, "ipmi_sim": simulated}, func(t *testing.T, start func(testing.TB) *rig) {
 			r := start(t)
+			// The patterns count on each reply coming before a resend, which this puts off for half a second.
+			r.endpoint.Timeout = power.DefaultTimeout
 			r.machine.PowerOn()
 			r.machine.SetOffDelay(time.Hour)
 			var started atomic.Bool
