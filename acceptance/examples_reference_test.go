@@ -23,7 +23,7 @@ import (
 var referenceWaves = [][]string{
 	nil,
 	{"defaulttemplate", "host", "realm", "subnet", "templateinput", "usergroup"},
-	{"build_token", "host_ready", "power_state", "reboot", "registered_host", "registration_command"},
+	{"build_token", "host_ready", "hosts_ready", "power_state", "reboot", "registered_host", "registration_command"},
 	{"disk_wipe"},
 	// With a second of either, Foreman no longer has a default for new records.
 	{"location", "organization"},

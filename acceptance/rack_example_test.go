@@ -31,7 +31,7 @@ func TestAccRackOnIPMISim(t *testing.T) {
 
 func installRackAndReinstallOne(t *testing.T, l *acctest.Lab, reinstallArgs ...string) {
 	w := l.Example("examples/rack")
-	applyInOneWave(t, l, w, rackSize).Expect("Resources: 192 added")
+	applyInOneWave(t, l, w, rackSize).Expect("Resources: 97 added")
 	installs := oneInstallEach(l)
 	l.ExpectInstalls(installs)
 

@@ -159,7 +159,7 @@ func (m bmcSettings) installer(client *hosts.Client, hooks Hooks, diags *diag.Di
 	}
 	installer := &install.Installer{
 		Foreman: client, Records: records, Machines: machines, InstallerGrace: grace, ErrorText: shared.WithBMCAdvice, RunCommand: hooks.RunCommand,
-		Progress: func(ctx context.Context, message string) { tflog.Info(ctx, message) },
+		Progress: func(ctx context.Context, message string) { tflog.Info(ctx, message) }, ShowCounts: showCounts,
 	}
 	if shared.IsSet(m.MaxReinstalls) {
 		installer.MaxReinstalls = new(int(m.MaxReinstalls.ValueInt64()))

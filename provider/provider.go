@@ -83,7 +83,7 @@ var pluginKinds = slices.Concat(discovery.Kinds, execution.Kinds, puppet.Kinds, 
 func (p *foremanProvider) Resources(context.Context) []func() resource.Resource {
 	return append(slices.Concat(catalog.Resources(), katello.Resources(), record.Resources(pluginKinds)),
 		host.NewResource,
-		build.NewTokenResource, build.NewReadyResource,
+		build.NewTokenResource, build.NewReadyResource, build.NewReadySetResource,
 		machine.NewPowerStateResource, machine.NewRebootResource, hardware.NewBIOSResource, wipe.NewResource, bmcaccount.NewResource,
 		registration.NewHostResource, registration.NewCommandResource,
 		execution.NewJobResource,

@@ -24,9 +24,7 @@ data "foreman_hostgroup" "rack" {
 resource "foreman_host" "node" {
   for_each     = var.machines
   name         = each.key
-  comment      = "rack 7"
   hostgroup_id = data.foreman_hostgroup.rack.id
-  parameters   = { role = "storage" }
   interfaces   = { eno1 = { mac = each.value.mac, primary = true, provision = true } }
 }
 
@@ -39,22 +37,21 @@ resource "foreman_build_token" "node" {
   allow_reinstall = contains(var.reinstall, each.key)
 }
 
-# Waits until the install has finished.
-resource "foreman_host_ready" "node" {
-  for_each = var.machines
-  host_id  = foreman_build_token.node[each.key].host_id
-  build_id = foreman_build_token.node[each.key].id
+# Waits until all the installs have finished.
+resource "foreman_hosts_ready" "rack" {
+  hosts = { for name, token in foreman_build_token.node : name => { host_id = token.host_id, build_id = token.id } }
 }
 
-# Keeps the machine on.
+# Keeps the machines that are named in var.power on or off.
 resource "foreman_power_state" "node" {
-  for_each = var.machines
-  host_id  = foreman_host_ready.node[each.key].host_id
-  bmc      = { address = each.value.bmc_address, serial = each.value.serial }
-  state    = "on"
+  for_each   = var.power
+  depends_on = [foreman_hosts_ready.rack]
+  host_id    = foreman_host.node[each.key].id
+  bmc        = { address = var.machines[each.key].bmc_address, serial = var.machines[each.key].serial }
+  state      = each.value
 }
 
 output "addresses" {
-  description = "The IP address of each machine."
-  value       = { for name, host in foreman_host.node : name => host.interfaces["eno1"].ip }
+  description = "The IP address of each machine that has one in Foreman."
+  value       = { for name, host in foreman_host.node : name => host.ip if host.ip != null }
 }

@@ -61,3 +61,9 @@ variable "reinstall" {
   type        = set(string)
   default     = []
 }
+
+variable "power" {
+  description = "The power state to keep for some machines, such as { node01 = \"off\" }. The others are left as they are: on, after an install."
+  type        = map(string)
+  default     = {}
+}

@@ -16,6 +16,9 @@ import (
 // GracePeriodVariable sets the provider's installer_grace_period. A test of that period gives it a longer value than the harness does.
 const GracePeriodVariable = "FOREMAN_INSTALLER_GRACE_PERIOD"
 
+// ProgressVariable keeps the counts of long waits off the terminal that runs the tests.
+const ProgressVariable = "FOREMAN_PROGRESS"
+
 // WarningWaitVariable is 0 in the harness, so that each host has a warning of its own however busy the computer is.
 const WarningWaitVariable = "FOREMAN_WARNING_WAIT"
 
@@ -54,7 +57,7 @@ func NewBareWorkspace(t testing.TB) *Workspace {
 		"PATH": os.Getenv("PATH"), "TMPDIR": os.TempDir(), "HOME": w.Home,
 		"CHECKPOINT_DISABLE": "1", "TF_IN_AUTOMATION": "1", "TF_INPUT": "0",
 		"GOGC": "800", "GOMEMLIMIT": "1GiB", // the processes are short-lived
-		GracePeriodVariable: gracePeriod, WarningWaitVariable: "0",
+		GracePeriodVariable: gracePeriod, WarningWaitVariable: "0", ProgressVariable: os.DevNull,
 	}
 	w.failOnDataRaces()
 	return w

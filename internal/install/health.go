@@ -21,6 +21,11 @@ func checkPace() backoff.Backoff {
 	return backoff.Backoff{First: 100 * time.Millisecond, Max: 2 * time.Second}
 }
 
+// pauseChecks waits for the next round. However many hosts are waited for, a run makes about twenty rounds a second at most.
+func (in *Installer) pauseChecks(ctx context.Context, pace *backoff.Backoff) error {
+	return pace.WaitAtLeast(ctx, in.spacing(50*time.Millisecond))
+}
+
 // watchInstaller tries the checks during an install, until ctx ends, so that a quick reboot is not missed.
 func (in *Installer) watchInstaller(ctx context.Context, id foreman.ID, checks []*check) {
 	pace := checkPace()
@@ -35,7 +40,7 @@ func (in *Installer) watchInstaller(ctx context.Context, id foreman.ID, checks [
 				c.wasDown = in.hasLeftBuildMode(ctx, id)
 			}
 		}
-		if pace.Wait(ctx) != nil {
+		if in.pauseChecks(ctx, &pace) != nil {
 			return
 		}
 	}
@@ -66,7 +71,7 @@ func (in *Installer) awaitHealthy(ctx context.Context, host *foreman.Host, healt
 		if lastErr == nil || ctx.Err() == nil {
 			lastErr = err
 		}
-		if cause := pace.Wait(ctx); cause != nil {
+		if cause := in.pauseChecks(ctx, &pace); cause != nil {
 			// More time seldom helps a system that does not boot, so this is not reported as a time-out.
 			if errors.Is(cause, context.DeadlineExceeded) {
 				cause = errors.New("the limit in timeouts")

@@ -33,6 +33,8 @@ type Installer struct {
 	InstallerGrace time.Duration
 	// Progress, if set, is told how long waits are going.
 	Progress func(ctx context.Context, message string)
+	// ShowCounts, if set, is told during a long wait how many machines are installing, up and failed.
+	ShowCounts func(ctx context.Context, line string)
 	// ErrorText, if set, replaces Error for a BMC's error that is shown in a Note, so that it can add the next step.
 	ErrorText func(error) string
 	// RunCommand, if set, is called in place of starting a program.
@@ -45,6 +47,7 @@ type Installer struct {
 	reports    reports
 	hostLocks  keyed.Locks[foreman.ID]
 	poller     poller
+	stages     stages
 	starts     starts
 	background background
 	eventMarks eventMarks

@@ -166,6 +166,12 @@ func (p *poller) publish(asked, armed []foreman.ID, err error, sample bool) {
 	}
 }
 
+func (p *poller) hasLeftBuildMode(id foreman.ID) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.builds[id] != nil && p.builds[id].stale && p.builds[id].waiters == 0
+}
+
 func (p *poller) lastError() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()

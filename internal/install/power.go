@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"terraform-provider-foreman/foreman"
+	"terraform-provider-foreman/internal/backoff"
 	"terraform-provider-foreman/internal/hosts"
 	"terraform-provider-foreman/internal/machine"
 	"terraform-provider-foreman/internal/marker"
@@ -74,6 +76,9 @@ func (in *Installer) SetPower(ctx context.Context, request PowerRequest, want po
 	if err == nil {
 		state, err = in.readPower(ctx, target, machine.ReadWrite)
 	}
+	if err == nil && want == power.On && state != power.On && !request.WhileArmed {
+		state, err = in.outlastPowerCycle(ctx, target, state)
+	}
 	switch {
 	// A stored identity that was never confirmed stops only a command.
 	case state == want && errors.Is(err, machine.ErrOtherIdentity):
@@ -96,6 +101,22 @@ func (in *Installer) SetPower(ctx context.Context, request PowerRequest, want po
 		}
 		return c.turnOff(ctx)
 	})
+}
+
+// outlastPowerCycle gives a machine that this run has just booted time to come on again, since firmware power-cycles one for a few seconds.
+func (in *Installer) outlastPowerCycle(ctx context.Context, target Target, state power.State) (power.State, error) {
+	if !wasStarted(target.Marker) || !target.Host.Build {
+		return state, nil
+	}
+	if applied, isOwn := in.recall(target.Marker.BuildID); !isOwn || applied.request.NoInstall {
+		return state, nil
+	}
+	pace := backoff.Backoff{First: minReadingInterval, Max: 5 * time.Second, Deadline: time.Now().Add(in.InstallerGrace)}
+	var err error
+	for err == nil && state != power.On && pace.Wait(ctx) == nil {
+		state, err = in.readPower(ctx, target, machine.ReadWrite)
+	}
+	return state, err
 }
 
 // VerifyMachine checks that a request names the right machine, and sends it no command.

@@ -44,6 +44,13 @@ type Outcome struct {
 
 // Wait returns once a build has succeeded or was adopted, and the host is healthy. Any other end is an error.
 func (in *Installer) Wait(ctx context.Context, request WaitRequest) (Outcome, error) {
+	defer in.countWait(ctx)()
+	outcome, err := in.waitForHost(ctx, request)
+	in.stages.end(request.Host, err)
+	return outcome, err
+}
+
+func (in *Installer) waitForHost(ctx context.Context, request WaitRequest) (Outcome, error) {
 	if request.BuildID != "" || request.Probe.Port == 0 && !request.Health.asksHost() {
 		return in.waitForBuild(ctx, request)
 	}
@@ -90,6 +97,7 @@ func (in *Installer) waitForBuild(ctx context.Context, request WaitRequest) (Out
 	installing, installEnded := context.WithCancel(watching)
 	defer installEnded()
 	w.onPending = sync.OnceFunc(func() {
+		in.stages.set(w.host, stageInstalling)
 		watchMachine()
 		checks = in.checksOf(w.host, request.Health)
 		checking.Go(func() { in.watchInstaller(installing, request.Host, checks) })
@@ -103,6 +111,9 @@ func (in *Installer) waitForBuild(ctx context.Context, request WaitRequest) (Out
 	}
 	if err == nil {
 		err = w.errorFor(status)
+	}
+	if status != marker.StatusAdopted {
+		in.stages.set(w.host, stageChecking)
 	}
 
 	if err == nil && request.Health.asksHost() {
@@ -139,6 +150,7 @@ func isAboutMachine(ctx context.Context, status marker.Status) bool {
 
 // waitForAnswer is for a host that may never report, such as a clone. Its answer alone decides, unless a build is seen to go wrong first.
 func (in *Installer) waitForAnswer(ctx context.Context, request WaitRequest, host *foreman.Host) (Outcome, error) {
+	in.stages.set(host, stageChecking)
 	probing, stop := context.WithCancelCause(ctx)
 	var watcher sync.WaitGroup
 	defer watcher.Wait()

@@ -295,6 +295,9 @@ func (op *operation) noteBooted(ctx context.Context, write func(context.Context)
 	defer cancel()
 	op.marker.Phase, op.marker.Token = marker.Booted, marker.DigestOf(op.host.Token)
 	op.poller.track(op.host.ID, op.marker.ClaimedAt)
+	if op.wipe == nil {
+		op.stages.set(op.host, stageInstalling)
+	}
 	if err := write(writing); err != nil && op.wipe == nil {
 		op.note("Host "+op.host.Name+" is installing, but Foreman could not be told",
 			"The state records it, so it is not started again. The error: "+err.Error())

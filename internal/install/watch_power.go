@@ -48,7 +48,14 @@ func (in *Installer) untilOff(ctx context.Context, host *foreman.Host, last *mar
 	interval := min(max(cmp.Or(in.InstallerGrace, time.Minute)/offReadings, minReadingInterval), maxReadingInterval)
 	var offSince time.Time
 	readings := 0
-	for backoff.Sleep(ctx, interval) == nil {
+	pause := func() time.Duration {
+		// A reading through Foreman keeps one of its workers busy, so more than 15 hosts are each read less often, until one is found off.
+		if route.Endpoint.Address.Protocol == machine.ViaForeman && readings == 0 {
+			return max(interval, in.spacing(interval/15))
+		}
+		return interval
+	}
+	for backoff.Sleep(ctx, pause()) == nil {
 		// The identity costs more than the state, so it is read only when the answer would end the wait.
 		off, err := in.isOff(ctx, route, last, readings == offReadings-1)
 		switch {

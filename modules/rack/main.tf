@@ -8,11 +8,12 @@ terraform {
 # Modules are repeated, not resources: each reference to a repeated resource
 # decodes all its instances, so a plan's work would grow with the square of the rack.
 module "build" {
-  source     = "./build"
-  for_each   = local.own
-  machine    = local.machines[each.key]
-  problems   = local.problems[each.key]
-  duplicates = local.duplicates[each.key]
+  source      = "./build"
+  for_each    = local.own
+  machine     = local.machines[each.key]
+  shares_wait = local.shares_wait
+  problems    = local.problems[each.key]
+  duplicates  = local.duplicates[each.key]
 }
 
 # Every wait depends on this one value, so all the machines are booted before the
@@ -33,6 +34,29 @@ module "wait" {
   source   = "./wait"
   for_each = toset([for name, machine in local.machines : name if machine.power == "unmanaged" && !machine.retire])
   wait     = local.builds[each.key].wait
+}
+
+# Ten waits would fill Terraform's slots, and it writes the whole state after each. So from ten machines on they are skipped, and
+# their writes and those of the power states fall into the time in which the machines install.
+locals {
+  shares_wait = coalesce(var.shared_wait, length(local.own) >= 10)
+}
+
+resource "foreman_hosts_ready" "rack" {
+  count      = local.shares_wait ? 1 : 0
+  depends_on = [module.ready]
+
+  hosts = {
+    for name, own_wait in merge(module.ready, module.wait) : name => {
+      host_id  = local.builds[name].wait.host_id
+      build_id = local.builds[name].wait.build_id
+      skip     = own_wait.skipped ? null : true
+      healthy  = local.builds[name].wait.healthy
+      console  = local.builds[name].wait.console
+      bmc      = local.builds[name].wait.bmc
+      timeout  = local.machines[name].timeouts.ready
+    }
+  }
 }
 
 module "retire" {

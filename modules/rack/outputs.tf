@@ -10,7 +10,7 @@ output "machines" {
       release     = machine.release
     }
   }
-  depends_on = [module.ready, module.wait, module.retire]
+  depends_on = [module.ready, module.wait, foreman_hosts_ready.rack, module.retire]
 }
 
 output "bmcs" {

@@ -208,6 +208,12 @@ variable "timeouts" {
   default     = null
 }
 
+variable "shared_wait" {
+  description = "Whether one foreman_hosts_ready waits for all the installs, which is quicker. By default it does from ten machines on."
+  type        = bool
+  default     = null
+}
+
 # The firmware
 
 variable "bios" {

@@ -10,6 +10,10 @@ variable "machine" {
   description = "One of the rack's local.machines."
 }
 
+variable "shares_wait" {
+  description = "Whether the rack has one wait for its machines."
+}
+
 variable "problems" {
   description = "What is wrong with its settings."
 }
@@ -53,6 +57,10 @@ locals {
 
   # A count would change the token's address, so a retired machine keeps it. It then follows no release, and takes no turn.
   retire = var.machine.retire
+
+  # A power state that may send a command comes after the machine's own wait. One that only finds the machine on need not.
+  only_finds_on    = lower(var.machine.power) == "on" && lower(coalesce(var.machine.boot, "network")) != "none" && var.machine.allow_while_armed != true
+  power_needs_wait = var.machine.power != "unmanaged" && !local.only_finds_on
 }
 
 resource "foreman_host" "node" {
@@ -168,14 +176,21 @@ resource "foreman_build_token" "node" {
   }
 }
 
+# Each reference to a resource makes Terraform go through the changes of all the machines, so the output has one to each.
+locals {
+  host  = foreman_host.node
+  token = foreman_build_token.node
+}
+
 output "build" {
   value = {
-    host_id = foreman_build_token.node.host_id
-    fqdn    = foreman_host.node.fqdn
-    ip      = foreman_host.node.ip
+    host_id = local.token.host_id
+    fqdn    = local.host.fqdn
+    ip      = local.host.ip
     wait = {
-      host_id  = foreman_build_token.node.host_id
-      build_id = foreman_build_token.node.id
+      host_id  = local.token.host_id
+      build_id = local.token.id
+      skip     = var.shares_wait && !local.power_needs_wait && local.token.installs == true ? true : null
       console  = var.machine.console
       bmc      = var.machine.console == true ? var.machine.bmc : null
       timeouts = local.timeouts.ready == null ? null : { create = local.timeouts.ready, update = local.timeouts.ready }

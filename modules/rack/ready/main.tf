@@ -17,6 +17,7 @@ variable "machine" {
 resource "foreman_host_ready" "node" {
   host_id  = var.wait.host_id
   build_id = var.wait.build_id
+  skip     = var.wait.skip
   healthy  = var.wait.healthy
   console  = var.wait.console
   bmc      = var.wait.bmc
@@ -32,4 +33,9 @@ resource "foreman_power_state" "node" {
   shutdown          = var.machine.shutdown
   grace_period      = var.machine.grace_period
   timeouts          = var.machine.timeouts.power == null ? null : { for operation in ["create", "update", "delete"] : operation => var.machine.timeouts.power }
+}
+
+output "skipped" {
+  description = "Whether the waiting was left to the rack."
+  value       = var.wait.skip == true && foreman_host_ready.node.status == "skipped"
 }

@@ -1,2 +1,2 @@
-// Package build holds foreman_build_token and foreman_host_ready, which install a host and wait for it.
+// Package build holds foreman_build_token, which installs a host, and foreman_host_ready and foreman_hosts_ready, which wait for that.
 package build

@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"context"
+	"maps"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
@@ -16,7 +17,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/install"
 	"terraform-provider-foreman/provider/internal/shared"
 )
@@ -27,20 +27,18 @@ type hostReadyResource struct{ shared.Resource }
 
 var _ resource.ResourceWithModifyPlan = (*hostReadyResource)(nil)
 
+// statusSkipped is the status of a wait that left the waiting to another resource.
+const statusSkipped = "skipped"
+
 type hostReadyModel struct {
-	readyCondition
-	Healthy     types.Object   `tfsdk:"healthy"`
-	BMC         types.Object   `tfsdk:"bmc"`
-	Console     types.Bool     `tfsdk:"console"`
+	awaitedHost
+	portCheck
 	Timeouts    timeouts.Value `tfsdk:"timeouts"`
 	Status      types.String   `tfsdk:"status"`
 	InstalledAt types.String   `tfsdk:"installed_at"`
 }
 
-// readyCondition is what is waited for, besides healthy. Any change to either waits again.
-type readyCondition struct {
-	HostID     types.Int64  `tfsdk:"host_id"`
-	BuildID    types.String `tfsdk:"build_id"`
+type portCheck struct {
 	TCPPort    types.Int64  `tfsdk:"tcp_port"`
 	TCPAddress types.String `tfsdk:"tcp_address"`
 }
@@ -53,45 +51,34 @@ func (r *hostReadyResource) Metadata(_ context.Context, req resource.MetadataReq
 }
 
 func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	bmc := shared.BMCAttribute()
-	bmc.MarkdownDescription = "The machine's BMC, which is only read: to end the wait if the machine is off, and to explain a failure. " +
-		"Defaults to that of the build's token in the apply that starts the install, and otherwise to the host's BMC interface or VM."
+	attributes := awaitedHostAttributes("Return at once, for a module that leaves some of its hosts to a `foreman_hosts_ready`. " +
+		"A change of `skip` alone waits for nothing.")
+	maps.Copy(attributes, map[string]schema.Attribute{
+		"tcp_port": schema.Int64Attribute{
+			Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)},
+			MarkdownDescription: "After the install, also wait until this port accepts a connection from where Terraform runs. " +
+				"As in `healthy`, the installer's answer does not count, unless the time runs out. " +
+				"Without `build_id`, the open port alone is enough, for a clone that never reports back.",
+		},
+		"tcp_address": schema.StringAttribute{
+			Optional:            true,
+			Validators:          append(shared.ParsedBy(install.ParseProbeAddress), stringvalidator.AlsoRequires(path.MatchRoot("tcp_port"))),
+			MarkdownDescription: "The name or IP address for `tcp_port`. Defaults to the host's IP address, or else its name.",
+		},
+		"timeouts": waitTimeoutsAttribute(ctx),
+		"status": schema.StringAttribute{
+			Computed: true, MarkdownDescription: "How the wait ended: " +
+				"`installed`, `adopted`, `listening` if only `healthy` or `tcp_port` showed that the host is up, or `skipped`.",
+		},
+		"installed_at": schema.StringAttribute{Computed: true,
+			MarkdownDescription: "When the install finished, in RFC 3339 form. Null if Foreman records none."},
+	})
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Waits until a host's install has finished, by asking Foreman. Make whatever needs the installed system depend on it. " +
 			"An install that fails, expires, is cancelled or is superseded ends the wait with an error, and is not started again. " +
-			"Applying again after an error waits again.\n\nForeman permissions: `view_hosts` and `view_params`.",
-		Attributes: map[string]schema.Attribute{
-			"host_id": schema.Int64Attribute{Required: true, Validators: shared.ValidID(), MarkdownDescription: "The host to wait for."},
-			"build_id": schema.StringAttribute{
-				Optional: true, Validators: []validator.String{stringvalidator.LengthAtLeast(1)},
-				MarkdownDescription: "The `id` of the host's `foreman_build_token`, so that each reinstall is waited for. " +
-					"Leave it out for a VM that is cloned from an image.",
-			},
-			"healthy": healthAttribute("After the install, also wait until the host is up. Without `build_id`, this alone is enough for a clone."),
-			"bmc":     bmc,
-			"console": consoleAttribute(),
-			"tcp_port": schema.Int64Attribute{
-				Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)},
-				MarkdownDescription: "After the install, also wait until this port accepts a connection from where Terraform runs. " +
-					"As in `healthy`, the installer's answer does not count, unless the time runs out. " +
-					"Without `build_id`, the open port alone is enough, for a clone that never reports back.",
-			},
-			"tcp_address": schema.StringAttribute{
-				Optional:            true,
-				Validators:          append(shared.ParsedBy(install.ParseProbeAddress), stringvalidator.AlsoRequires(path.MatchRoot("tcp_port"))),
-				MarkdownDescription: "The name or IP address for `tcp_port`. Defaults to the host's IP address, or else its name.",
-			},
-			"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
-				Create: true, Update: true,
-				CreateDescription: "How long to wait, such as `45m`. Defaults to 2 hours.", UpdateDescription: "The same, for a reinstall.",
-			}),
-			"status": schema.StringAttribute{
-				Computed: true, MarkdownDescription: "How the wait ended: " +
-					"`installed`, `adopted`, or `listening` if only `healthy` or `tcp_port` showed that the host is up.",
-			},
-			"installed_at": schema.StringAttribute{Computed: true,
-				MarkdownDescription: "When the install finished, in RFC 3339 form. Null if Foreman records none."},
-		},
+			"Applying again after an error waits again. For ten hosts or more, `foreman_hosts_ready` is quicker.\n\n" +
+			"Foreman permissions: `view_hosts` and `view_params`.",
+		Attributes: attributes,
 	}
 }
 
@@ -99,7 +86,7 @@ func (r *hostReadyResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	var plan, state *hostReadyModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	if plan != nil && state != nil && plan.readyCondition == state.readyCondition && plan.Healthy.Equal(state.Healthy) {
+	if plan != nil && state != nil && plan.isSameWait(state.awaitedHost) && plan.portCheck == state.portCheck {
 		plan.Status, plan.InstalledAt = state.Status, state.InstalledAt
 		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 	}
@@ -122,13 +109,18 @@ func (r *hostReadyResource) Update(ctx context.Context, req resource.UpdateReque
 }
 
 func (r *hostReadyResource) wait(ctx context.Context, plan hostReadyModel, timeout shared.TimeoutOf, state *tfsdk.State, diags *diag.Diagnostics) {
+	if plan.Status.IsUnknown() && plan.Skip.ValueBool() {
+		plan.Status, plan.InstalledAt = types.StringValue(statusSkipped), types.StringNull()
+	}
 	if plan.Status.IsUnknown() {
 		waiting, cancel := context.WithTimeout(ctx, cmp.Or(timeout.Configured(ctx, diags), defaultInstallTimeout))
 		defer cancel()
 		if r.RequireClient(diags) == nil || diags.HasError() {
 			return
 		}
-		outcome, err := r.Installer.Wait(waiting, plan.request(ctx, diags))
+		request := plan.request(ctx, diags)
+		request.Probe = install.Probe{Address: shared.Validated(plan.TCPAddress, install.ParseProbeAddress), Port: int(plan.TCPPort.ValueInt64())}
+		outcome, err := r.Installer.Wait(waiting, request)
 		r.Report(diags, outcome.Notes, err)
 		if err != nil {
 			return
@@ -139,20 +131,6 @@ func (r *hostReadyResource) wait(ctx context.Context, plan hostReadyModel, timeo
 		}
 	}
 	diags.Append(state.Set(ctx, plan)...)
-}
-
-func (m hostReadyModel) request(ctx context.Context, diags *diag.Diagnostics) install.WaitRequest {
-	request := install.WaitRequest{
-		Host:    foreman.ID(m.HostID.ValueInt64()),
-		BuildID: m.BuildID.ValueString(),
-		Health:  healthOf(ctx, m.Healthy, diags),
-		Probe:   install.Probe{Address: shared.Validated(m.TCPAddress, install.ParseProbeAddress), Port: int(m.TCPPort.ValueInt64())},
-		Console: m.Console.ValueBool(),
-	}
-	if shared.IsSet(m.BMC) {
-		request.BMC = new(shared.BMCSettings(ctx, m.BMC, diags))
-	}
-	return request
 }
 
 // Read asks nothing: a wait that has ended stays ended.

@@ -17,7 +17,12 @@ import (
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
-const defaultInstallTimeout = 2 * time.Hour
+const (
+	defaultInstallTimeout = 2 * time.Hour
+	defaultIfInUse        = install.Refuse
+	defaultBoot           = install.BootNetwork
+	defaultShutdown       = power.Force
+)
 
 const tokenPrivateKey shared.PrivateKey[install.PrivateState] = "build"
 
@@ -106,13 +111,13 @@ func buildRequest(
 	return install.Request{
 		Host:           foreman.ID(m.HostID.ValueInt64()),
 		Triggers:       shared.TriggersDigest(ctx, m.Triggers, diags),
-		IfInUse:        shared.Choice[install.IfInUse](m.IfInUse),
+		IfInUse:        cmp.Or(shared.Choice[install.IfInUse](m.IfInUse), defaultIfInUse),
 		AllowReinstall: m.AllowReinstall.ValueBool(),
 		RecordOnly:     m.recordsOnly(prior),
-		Boot:           shared.Choice[install.Boot](m.Boot),
+		Boot:           cmp.Or(shared.Choice[install.Boot](m.Boot), defaultBoot),
 		Firmware:       shared.Choice[power.Firmware](m.BootMode),
 		ISOURL:         shared.Validated(m.ISOURL, parseISOURL),
-		Shutdown:       shared.Choice[power.Shutdown](m.Shutdown),
+		Shutdown:       cmp.Or(shared.Choice[power.Shutdown](m.Shutdown), defaultShutdown),
 		Limits:         s.PowerLimits(m.ShutdownModel, bmc, timeout),
 		BMC:            bmc,
 		Console:        m.Console.ValueBool(),
