@@ -63,9 +63,9 @@ race: ## Run the concurrent tests under the race detector, which needs a C compi
 soak: build ## Run every test, with the long variants
 	export FOREMAN_SOAK=1 && $(GO_TEST) -timeout=4h $(TESTFLAGS) $(PACKAGES)
 
-# Choose rows with, say: make bench ROWS='requests|drivers'. FOREMAN_SOAK=1 adds 1,000 hosts and 20-minute installs.
+# Choose rows with, say: make bench ROWS='requests|drivers'. FOREMAN_SOAK=1 polls for 20-minute installs.
 ROWS := .
-bench: build ## Measure speed and load against the targets, and print the table
+bench: build ## Measure speed and load, print the table, and fail if a target is missed
 	$(GO_TEST) -timeout=4h -run='^$$' -bench='Targets/($(ROWS))' -benchtime=1x $(TESTFLAGS) ./internal/bench
 
 demo: build ## Install a simulated rack, reinstall one machine, then run a rolling upgrade that meets a bad one

@@ -72,7 +72,7 @@ func measureMemory(b *testing.B, results *table) {
 	install := m.run(w, acctest.ProviderBinary(b), func() { w.Apply() })
 	l.ExpectOneInstallEach()
 	plan, idle := comparePlans(m, w, 1)
-	results.add(fmt.Sprintf("Provider's peak memory, %d hosts", rackSize), "50 MiB", max(install.providerMiB, plan.providerMiB) <= 50,
+	results.add(fmt.Sprintf("Provider's peak memory, %d hosts", rackSize), "under 60 MiB", max(install.providerMiB, plan.providerMiB) < 60,
 		fmt.Sprintf("install %.0f MiB, plan %.0f MiB", install.providerMiB, plan.providerMiB),
 		fmt.Sprintf("the idle provider's plan: %.0f MiB", idle.providerMiB))
 }

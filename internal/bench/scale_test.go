@@ -3,7 +3,6 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -13,11 +12,7 @@ import (
 
 // measureScale installs a site from many workspaces, then joins their states to plan it as one.
 func measureScale(b *testing.B, results *table) {
-	sizes := []int{100}
-	if acctest.Soaking() {
-		sizes = append(sizes, 1000)
-	}
-	for _, hosts := range sizes {
+	for _, hosts := range []int{100, 1000} {
 		b.Run(fmt.Sprint(hosts), func(b *testing.B) { measureSite(b, results, hosts) })
 	}
 }
@@ -31,12 +26,13 @@ func measureSite(b *testing.B, results *table, hosts int) {
 		fmt.Sprintf("%d duplicates, %d not installed exactly once", outcome.duplicates, outcome.notOnce),
 		fmt.Sprintf("%d addresses were allocated again; %.0f s in all", outcome.reallocated, took.Seconds()))
 
-	m, runs := newMeter(b, l), 3
+	m, runs := newMeter(b, l), 5
 	if hosts > 100 {
 		runs = 1
 	}
 	w := configuration(l, "module")
-	w.RestoreState(joinStates(b, parts, inPlace))
+	w.RestoreState(joinStates(b, parts))
+	w.Apply().Expect(onlyTheWaitIsNew)
 	actual, idle := comparePlans(m, w, runs)
 	ratio := actual.wall.Seconds() / idle.wall.Seconds()
 	results.add(fmt.Sprintf("Plan on an instant lab, %d hosts", hosts), "at most 1.15 times", ratio <= 1.15,
@@ -46,23 +42,14 @@ func measureSite(b *testing.B, results *table, hosts int) {
 		results.add(fmt.Sprintf("Provider's peak memory, plan of %d hosts", hosts), "150 MiB", actual.providerMiB <= 150,
 			fmt.Sprintf("%.0f MiB", actual.providerMiB), fmt.Sprintf("the idle provider: %.0f MiB", idle.providerMiB))
 	}
-
-	for _, other := range []struct {
-		name, description string
-		place             placement
-	}{{"per-host", "as one module for each host", inOwnModule}, {"flat", "as four resources with for_each", atTopLevel}} {
-		b.Run(other.name, func(b *testing.B) {
-			w := configuration(l.For(b), other.name)
-			w.RestoreState(joinStates(b, parts, other.place))
-			plan := m.plan(w)
-			results.note(other.description, fmt.Sprintf("%.1f s", plan.wall.Seconds()), plan.describeCPU())
-		})
-	}
 }
 
 func (c cost) describeCPU() string {
 	return fmt.Sprintf("CLI %.1f s, provider %.1f s", (c.cpu - c.providerCPU).Seconds(), c.providerCPU.Seconds())
 }
+
+// onlyTheWaitIsNew is what the first apply of a joined state does.
+const onlyTheWaitIsNew = "1 added, 0 changed, 0 destroyed"
 
 type stateResource struct {
 	Module    string          `json:"module,omitempty"`
@@ -70,28 +57,11 @@ type stateResource struct {
 	Type      string          `json:"type"`
 	Name      string          `json:"name"`
 	Provider  string          `json:"provider"`
-	Instances []stateInstance `json:"instances"`
+	Instances json.RawMessage `json:"instances"`
 }
 
-type stateInstance map[string]json.RawMessage
-
-// placement gives an instance of the rack module its module in another configuration, and sets its key.
-type placement func(module, machine string, instance stateInstance) string
-
-func inPlace(module, _ string, _ stateInstance) string { return module }
-
-func inOwnModule(_, machine string, instance stateInstance) string {
-	delete(instance, "index_key")
-	return fmt.Sprintf("module.machine[%q]", machine)
-}
-
-func atTopLevel(_, machine string, instance stateInstance) string {
-	instance["index_key"] = fmt.Appendf(nil, "%q", machine)
-	return ""
-}
-
-// joinStates returns one state with the managed resources of all the parts.
-func joinStates(t testing.TB, parts []*acctest.Workspace, place placement) string {
+// joinStates returns one state with each machine's resources from all the parts.
+func joinStates(t testing.TB, parts []*acctest.Workspace) string {
 	var state struct {
 		Version   int              `json:"version"`
 		CLI       string           `json:"terraform_version"`
@@ -100,26 +70,12 @@ func joinStates(t testing.TB, parts []*acctest.Workspace, place placement) strin
 		Resources []*stateResource `json:"resources"`
 	}
 	var joined []*stateResource
-	byAddress := map[string]*stateResource{}
 	for _, part := range parts {
 		state.Resources = nil
 		check(t, json.Unmarshal([]byte(part.RawState()), &state))
 		for _, resource := range state.Resources {
-			if resource.Mode != "managed" {
-				continue
-			}
-			for _, instance := range resource.Instances {
-				moved := *resource
-				moved.Module = place(resource.Module, machineName.FindString(resource.Module+string(instance["index_key"])), instance)
-				moved.Instances = nil
-				if moved.Module != resource.Module {
-					delete(instance, "dependencies")
-				}
-				address := strings.Join([]string{moved.Module, moved.Type, moved.Name}, ".")
-				if byAddress[address] == nil {
-					byAddress[address], joined = &moved, append(joined, &moved)
-				}
-				byAddress[address].Instances = append(byAddress[address].Instances, instance)
+			if resource.Mode == "managed" && resource.Type != "foreman_hosts_ready" {
+				joined = append(joined, resource)
 			}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"terraform-provider-foreman/internal/acctest"
 )
 
-// BenchmarkTargets runs each group of rows once: it needs -benchtime=1x.
+// BenchmarkTargets runs each group of rows once: it needs -benchtime=1x. It fails if a target is missed.
 func BenchmarkTargets(b *testing.B) {
 	acctest.NeedsStandIn(b)
 	var results table
@@ -23,6 +23,7 @@ func BenchmarkTargets(b *testing.B) {
 		{"polls", measurePolls},
 		{"slow-foreman", measureSlowForeman},
 		{"wave", measureWave},
+		{"large-rack", measureLargeRack},
 		{"drivers", measureDrivers},
 		{"memory", measureMemory},
 		{"silent", measureSilentBMCs},
@@ -38,15 +39,19 @@ func BenchmarkTargets(b *testing.B) {
 	cli := acctest.CurrentCLI(b)
 	fmt.Printf("\n%s %s, %d cores\n\n", cli.Path, cli.Version, runtime.NumCPU())
 	results.print(b)
+	for _, miss := range results.misses {
+		b.Error(miss)
+	}
 }
 
-type table struct{ rows []string }
+type table struct{ rows, misses []string }
 
 // add records a figure that has a target.
 func (t *table) add(measure, target string, met bool, figure, against string) {
-	verdict := "MISSED"
-	if met {
-		verdict = "met"
+	verdict := "met"
+	if !met {
+		verdict = "MISSED"
+		t.misses = append(t.misses, fmt.Sprintf("%s: %s, and the target is %s", measure, figure, target))
 	}
 	t.rows = append(t.rows, strings.Join([]string{measure, target, figure, verdict, against}, "\t"))
 }

@@ -1,10 +1,7 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
-	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -14,7 +11,8 @@ import (
 )
 
 const (
-	pollingHosts = 200
+	largeRack    = 200
+	shortInstall = time.Minute
 	// showTime is what a real Foreman takes to show one host.
 	showTime = 86 * time.Millisecond
 )
@@ -29,21 +27,20 @@ func measurePolls(b *testing.B, results *table) {
 	for _, others := range otherHostCounts {
 		requests := &recorder{}
 		l := acctest.StartLab(b, testlab.Options{
-			Machines: pollingHosts, OtherHosts: others, InstallTime: installTime, RealReplyTimes: true, StandIn: requests.attach,
+			Machines: largeRack, OtherHosts: others, InstallTime: installTime, RealReplyTimes: true, StandIn: requests.attach,
 		})
-		apply := configuration(l, "module").Start("apply", "-json")
+		apply := configuration(l, "module").Start("apply")
 		reports = append(reports, func() {
-			waits := waitsIn(b, apply.Wait().Succeeded())
+			apply.Wait().Succeeded()
 			l.ExpectOneInstallEach()
-			seen, where := requests.soFar(), fmt.Sprintf(", %d installs of %s%s", pollingHosts, installTime, among(others))
-			window := lastOf(installEnds(l)).Sub(requests.pollingSince())
+			seen, where := requests.soFar(), fmt.Sprintf(", %d installs of %s%s", largeRack, installTime, among(others))
+			window := lastInstallEnd(l).Sub(requests.pollingSince())
 			share := func(busy time.Duration) float64 { return 100 * busy.Seconds() / window.Seconds() }
 			results.add("Foreman's time on polls"+where, "under 5% of a worker", share(seen.busy[poll]) < 5, fmt.Sprintf("%.1f%%", share(seen.busy[poll])),
-				fmt.Sprintf("a show for each host every 10 s: %.0f%% (computed)", 100*(pollingHosts*showTime).Seconds()/10))
-			results.note("with the read that confirms each install", fmt.Sprintf("%.1f%%", share(seen.busy[poll]+pollingHosts*showTime)),
+				fmt.Sprintf("a show for each host every 10 s: %.0f%% (computed)", 100*(largeRack*showTime).Seconds()/10))
+			results.note("with the read that confirms each install", fmt.Sprintf("%.1f%%", share(seen.busy[poll]+largeRack*showTime)),
 				fmt.Sprintf("over the %.0f s from the first poll to the last install's end", window.Seconds()))
-			results.addInstall("Requests per host"+where, seen, pollingHosts)
-			results.addDelay("End of install to end of wait"+where, installTime, installEnds(l), waits)
+			results.addInstall("Requests per host"+where, seen, largeRack)
 		})
 	}
 	for _, report := range reports {
@@ -51,89 +48,48 @@ func measurePolls(b *testing.B, results *table) {
 	}
 }
 
+// timedInstall is one apply of the rack module, from its start to its end.
+type timedInstall struct {
+	took, afterLastInstall time.Duration
+	requests               traffic
+}
+
+func timeInstall(b *testing.B, hosts int) timedInstall {
+	var requests recorder
+	l := acctest.StartLab(b, testlab.Options{Machines: hosts, InstallTime: shortInstall, StandIn: requests.attach})
+	w := withDefaults(configuration(l, "module"))
+	start := time.Now()
+	w.Apply()
+	end := time.Now()
+	l.ExpectOneInstallEach()
+	return timedInstall{end.Sub(start), end.Sub(lastInstallEnd(l)), requests.soFar()}
+}
+
 func measureWave(b *testing.B, results *table) {
-	const installTime = time.Minute
-	install := func(hosts int) time.Duration {
-		var requests recorder
-		l := acctest.StartLab(b, testlab.Options{Machines: hosts, InstallTime: installTime, StandIn: requests.attach})
-		w := withDefaults(configuration(l, "module"))
-		start := time.Now()
-		applied := w.Apply("-json")
-		took := time.Since(start)
-		l.ExpectOneInstallEach()
-		where := fmt.Sprintf(", %d installing for %s", hosts, installTime)
-		results.addInstall("Requests per host"+where, requests.soFar(), hosts)
-		results.addDelay("End of install to end of wait"+where, installTime, installEnds(l), waitsIn(b, applied))
-		return took
-	}
-	one, rack := install(1), install(rackSize)
-	ratio := rack.Seconds() / one.Seconds()
-	results.add(fmt.Sprintf("%d installs of %s, default parallelism", rackSize, installTime), "at most 1.15 times", ratio <= 1.15,
-		fmt.Sprintf("%.2f times (%.1f s)", ratio, rack.Seconds()), fmt.Sprintf("an apply of one install: %.1f s", one.Seconds()))
+	one, rack := timeInstall(b, 1), timeInstall(b, rackSize)
+	results.addRatio(rackSize, 1, 1.15, rack, one)
+	results.addInstall(fmt.Sprintf("Requests per host, %d installs of %s", rackSize, shortInstall), rack.requests, rackSize)
 }
 
-// wait is when the CLI started and ended one foreman_host_ready.
-type wait struct{ start, end time.Time }
-
-var machineName = regexp.MustCompile(`node\d+`)
-
-// waitsIn reads the output of "apply -json".
-func waitsIn(b *testing.B, applied acctest.Result) map[string]wait {
-	waits := map[string]wait{}
-	for line := range strings.Lines(applied.Stdout) {
-		var message struct {
-			Time time.Time `json:"@timestamp"`
-			Type string
-			Hook struct{ Resource struct{ Addr string } }
-		}
-		check(b, json.Unmarshal([]byte(line), &message))
-		address := message.Hook.Resource.Addr
-		if !strings.Contains(address, "foreman_host_ready") {
-			continue
-		}
-		name := machineName.FindString(address)
-		switch message.Type {
-		case "apply_start":
-			waits[name] = wait{start: message.Time}
-		case "apply_complete":
-			waits[name] = wait{waits[name].start, message.Time}
-		}
-	}
-	return waits
+func measureLargeRack(b *testing.B, results *table) {
+	const few = 20
+	small, large := timeInstall(b, few), timeInstall(b, largeRack)
+	results.addRatio(largeRack, few, 1.4, large, small)
+	results.add(fmt.Sprintf("From the last of %d installs to the end of the apply", largeRack), "at most 10 s", large.afterLastInstall <= 10*time.Second,
+		fmt.Sprintf("%.1f s", large.afterLastInstall.Seconds()), fmt.Sprintf("of %d installs: %.1f s", few, small.afterLastInstall.Seconds()))
 }
 
-func installEnds(l *acctest.Lab) map[string]time.Time {
-	ends := map[string]time.Time{}
+func (t *table) addRatio(many, few int, target float64, large, small timedInstall) {
+	ratio := large.took.Seconds() / small.took.Seconds()
+	t.add(fmt.Sprintf("%d installs of %s, against %d", many, shortInstall, few), fmt.Sprintf("at most %g times", target), ratio <= target,
+		fmt.Sprintf("%.2f times (%.1f s)", ratio, large.took.Seconds()), fmt.Sprintf("%.1f s", small.took.Seconds()))
+}
+
+func lastInstallEnd(l *acctest.Lab) (last time.Time) {
 	for _, event := range l.Log.Events() {
 		if event.Kind == machine.InstallFinished {
-			ends[event.Machine] = event.Time
-		}
-	}
-	return ends
-}
-
-func lastOf(times map[string]time.Time) (last time.Time) {
-	for _, moment := range times {
-		if moment.After(last) {
-			last = moment
+			last = event.Time
 		}
 	}
 	return last
-}
-
-// addDelay tells apart the provider's delay from the CLI's, which starts a wait
-// only when one of its ten slots is free.
-func (t *table) addDelay(measure string, installTime time.Duration, installed map[string]time.Time, waits map[string]wait) {
-	var running, queued, last time.Duration
-	lastInstall := lastOf(installed)
-	for name, end := range installed {
-		wait := waits[name]
-		running = max(running, min(wait.end.Sub(end), wait.end.Sub(wait.start)))
-		queued, last = max(queued, wait.end.Sub(end)), max(last, wait.end.Sub(lastInstall))
-	}
-	limit := max(2*time.Second, installTime/50)
-	target, seconds := "at most "+limit.String(), func(delay time.Duration) string { return fmt.Sprintf("%.1f s", delay.Seconds()) }
-	t.add(measure, target, len(waits) == len(installed) && queued <= limit, seconds(queued), "the worst host, its time in the CLI's queue included")
-	t.note("once the CLI has started the wait", seconds(running), "the worst host")
-	t.note("last install to last wait", seconds(last), "")
 }

@@ -32,8 +32,8 @@ func TestAccWorkspacesShareOneForeman(t *testing.T) {
 
 	// No part's state may have been outdated by what another did later.
 	whole := configuration(l, "module")
-	whole.RestoreState(joinStates(t, parts, inPlace))
-	whole.Apply().Expect("0 added, 0 changed, 0 destroyed").ExpectNoWarnings()
+	whole.RestoreState(joinStates(t, parts))
+	whole.Apply().Expect(onlyTheWaitIsNew).ExpectNoWarnings()
 	outcome := inspectSite(l)
 	if !outcome.safe() {
 		t.Errorf("%d hosts have no address of their own, and %d machines were not installed exactly once", outcome.duplicates, outcome.notOnce)
@@ -51,6 +51,7 @@ func applyInParts(t testing.TB, l *acctest.Lab, workspaces int) (parts []*acctes
 		}
 		w := configuration(l, "module")
 		w.Set("machines", machines)
+		w.Set("shared_wait", true) // as the whole site has by default
 		parts = append(parts, w)
 	}
 	var applies []*acctest.Command

@@ -53,6 +53,13 @@ func (p idleProvider) Resources(ctx context.Context) (all []func() resource.Reso
 
 func (p idleProvider) DataSources(ctx context.Context) (all []func() datasource.DataSource) {
 	for _, build := range p.Provider.DataSources(ctx) {
+		var about datasource.MetadataResponse
+		build().Metadata(ctx, datasource.MetadataRequest{ProviderTypeName: "foreman"}, &about)
+		// It asks no server, and the rack module needs its results.
+		if about.TypeName == "foreman_addresses" {
+			all = append(all, build)
+			continue
+		}
 		all = append(all, func() datasource.DataSource { return idleDataSource{build()} })
 	}
 	return all
