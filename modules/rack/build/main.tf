@@ -176,21 +176,15 @@ resource "foreman_build_token" "node" {
   }
 }
 
-# Each reference to a resource makes Terraform go through the changes of all the machines, so the output has one to each.
-locals {
-  host  = foreman_host.node
-  token = foreman_build_token.node
-}
-
 output "build" {
   value = {
-    host_id = local.token.host_id
-    fqdn    = local.host.fqdn
-    ip      = local.host.ip
+    host_id = foreman_build_token.node.host_id
+    fqdn    = foreman_host.node.fqdn
+    ip      = foreman_host.node.ip
     wait = {
-      host_id  = local.token.host_id
-      build_id = local.token.id
-      skip     = var.shares_wait && !local.power_needs_wait && local.token.installs == true ? true : null
+      host_id  = foreman_build_token.node.host_id
+      build_id = foreman_build_token.node.id
+      skip     = var.shares_wait && !local.power_needs_wait && foreman_build_token.node.installs == true ? true : null
       console  = var.machine.console
       bmc      = var.machine.console == true ? var.machine.bmc : null
       timeouts = local.timeouts.ready == null ? null : { create = local.timeouts.ready, update = local.timeouts.ready }
