@@ -9,10 +9,14 @@ import (
 	"terraform-provider-foreman/internal/backoff"
 )
 
+// fullBatch is the number of callers after which no other is expected: Terraform runs ten calls at a time.
+const fullBatch = 10
+
 // Batcher collects items, and sends them together. It is safe for concurrent use.
 type Batcher[Item, Result any] struct {
 	Send func(context.Context, []Item) (Result, error)
 	// A batch is sent once nothing has been added for Pause, and after MaxWait at the latest.
+	// Each caller after the first shortens the pause, until a full batch has none.
 	Pause, MaxWait time.Duration
 
 	mu    sync.Mutex
@@ -23,6 +27,7 @@ type Batcher[Item, Result any] struct {
 // Batch is one call of Send. Its callers share the result, and must not change it.
 type Batch[Item, Result any] struct {
 	items   []Item
+	callers int
 	lastAdd time.Time
 
 	// The rest is set before done is closed.
@@ -32,8 +37,8 @@ type Batch[Item, Result any] struct {
 	err      error
 }
 
-// Add puts an item in the next batch, and returns that batch.
-func (b *Batcher[Item, Result]) Add(ctx context.Context, item Item) *Batch[Item, Result] {
+// Add puts one caller's items in the next batch, and returns that batch.
+func (b *Batcher[Item, Result]) Add(ctx context.Context, items ...Item) *Batch[Item, Result] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.open == nil {
@@ -41,7 +46,8 @@ func (b *Batcher[Item, Result]) Add(ctx context.Context, item Item) *Batch[Item,
 		// The batch serves other callers too, so cancelling the first must not end it.
 		go b.send(context.WithoutCancel(ctx), b.open)
 	}
-	b.open.items = append(b.open.items, item)
+	b.open.items = append(b.open.items, items...)
+	b.open.callers++
 	b.open.lastAdd = time.Now()
 	return b.open
 }
@@ -62,7 +68,7 @@ func (b *Batcher[Item, Result]) send(ctx context.Context, batch *Batch[Item, Res
 	defer close(batch.done)
 	deadline := time.Now().Add(b.MaxWait)
 	for !b.closeIfDue(deadline) {
-		_ = backoff.Sleep(ctx, b.Pause/4) // ctx cannot be cancelled
+		_ = backoff.Sleep(ctx, b.Pause/(2*fullBatch)) // ctx cannot be cancelled
 	}
 	batch.result, batch.err = b.Send(ctx, batch.items)
 	batch.answered = time.Now()
@@ -71,7 +77,8 @@ func (b *Batcher[Item, Result]) send(ctx context.Context, batch *Batch[Item, Res
 func (b *Batcher[Item, Result]) closeIfDue(deadline time.Time) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	expectsMore := b.holds > 0 || time.Since(b.open.lastAdd) < b.Pause
+	pause := b.Pause * time.Duration(fullBatch-b.open.callers) / (fullBatch - 1)
+	expectsMore := b.holds > 0 || time.Since(b.open.lastAdd) < pause
 	if expectsMore && time.Now().Before(deadline) {
 		return false
 	}

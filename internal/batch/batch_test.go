@@ -47,3 +47,21 @@ func TestAHoldDelaysABatchUpToMaxWait(t *testing.T) {
 		}
 	})
 }
+
+func TestAFullerBatchIsSentSooner(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		batcher := newEcho()
+		for callers, want := range map[int]time.Duration{1: time.Second, 7: 350 * time.Millisecond, fullBatch: 50 * time.Millisecond} {
+			start := time.Now()
+			pending := batcher.Add(t.Context(), 1, 2, 3)
+			synctest.Wait()
+			for range callers - 1 {
+				batcher.Add(t.Context(), 4)
+			}
+			items, err := pending.Wait(t.Context())
+			if err != nil || len(items) != callers+2 || time.Since(start) != want {
+				t.Errorf("%d callers got %v and %v after %s, want all their items after %s", callers, items, err, time.Since(start), want)
+			}
+		}
+	})
+}

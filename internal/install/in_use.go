@@ -124,6 +124,7 @@ func (op *operation) useInOtherRecords(ctx context.Context) (string, error) {
 		}
 		factsErr = needsPermission("view_facts", err)
 	}
+	// The audits come after the live records, so that a record which is being deleted shows in one or the other.
 	use, err = op.Records.UseInHistory(ctx, machine)
 	use = op.unlessWiped(ctx, machine, use)
 	if edit, planned := op.Hosts.editOf(op.host.ID); planned && use == "" && err == nil {

@@ -47,11 +47,15 @@ func (s *sharedSearch[Term, Row]) find(ctx context.Context, terms []Term) ([]Row
 func (s *sharedSearch[Term, Row]) batchesFor(ctx context.Context, terms []Term) []*batch.Batch[Term, []Row] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	unasked := slices.DeleteFunc(slices.Clone(terms), func(term Term) bool { return s.byTerm[term] != nil && !s.byTerm[term].Expired(answerLife) })
+	if len(unasked) > 0 {
+		next := s.batcher.Add(ctx, unasked...)
+		for _, term := range unasked {
+			s.byTerm[term] = next
+		}
+	}
 	var batches []*batch.Batch[Term, []Row]
 	for _, term := range terms {
-		if last := s.byTerm[term]; last == nil || last.Expired(answerLife) {
-			s.byTerm[term] = s.batcher.Add(ctx, term)
-		}
 		if !slices.Contains(batches, s.byTerm[term]) {
 			batches = append(batches, s.byTerm[term])
 		}
