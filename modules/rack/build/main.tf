@@ -131,9 +131,14 @@ resource "foreman_host" "node" {
   }
 }
 
+# Terraform compares a reference from one resource to another with that of every other machine. Through a local value it does so once.
+locals {
+  host_id = foreman_host.node.id
+}
+
 resource "foreman_bios" "node" {
   count       = var.machine.bios.enabled ? 1 : 0
-  host_id     = foreman_host.node.id
+  host_id     = local.host_id
   bmc         = var.machine.bmc
   attributes  = var.machine.bios.attributes
   secure_boot = var.machine.bios.secure_boot
@@ -144,7 +149,7 @@ resource "foreman_bios" "node" {
 resource "foreman_build_token" "node" {
   depends_on = [foreman_bios.node]
 
-  host_id         = foreman_host.node.id
+  host_id         = local.host_id
   bmc             = var.machine.bmc
   triggers        = local.retire ? { retired = "true" } : var.machine.triggers
   allow_reinstall = var.machine.allow_reinstall
@@ -178,11 +183,11 @@ resource "foreman_build_token" "node" {
 
 output "build" {
   value = {
-    host_id = foreman_build_token.node.host_id
+    host_id = local.host_id
     fqdn    = foreman_host.node.fqdn
     ip      = foreman_host.node.ip
     wait = {
-      host_id  = foreman_build_token.node.host_id
+      host_id  = local.host_id
       build_id = foreman_build_token.node.id
       skip     = var.shares_wait && !local.power_needs_wait && foreman_build_token.node.installs == true ? true : null
       console  = var.machine.console

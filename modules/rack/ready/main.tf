@@ -24,8 +24,13 @@ resource "foreman_host_ready" "node" {
   timeouts = var.wait.timeouts
 }
 
+# A local value is cheaper here: see ../build.
+locals {
+  host_id = foreman_host_ready.node.host_id
+}
+
 resource "foreman_power_state" "node" {
-  host_id           = foreman_host_ready.node.host_id
+  host_id           = local.host_id
   bmc               = var.machine.bmc
   state             = var.machine.power
   on_destroy        = var.machine.power_on_destroy
