@@ -26,8 +26,10 @@ type Ref struct {
 // equals is a search term in which value is only ever text.
 func equals(field, value string) string { return term(field, "=", value) }
 
+var quoteEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
 func term(field, operator, value string) string {
-	return field + " " + operator + ` "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
+	return field + " " + operator + ` "` + quoteEscaper.Replace(value) + `"`
 }
 
 // idIn is a search term for a set of ids.

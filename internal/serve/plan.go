@@ -15,6 +15,16 @@ func (s server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.Valid
 	return callDetachable(ctx, s.frameworkServer.ValidateResourceConfig, req)
 }
 
+func (s server) ValidateDataResourceConfig(
+	ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest,
+) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
+	return callDetachable(ctx, s.frameworkServer.ValidateDataResourceConfig, req)
+}
+
+func (s server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
+	return callDetachable(ctx, s.frameworkServer.ReadDataSource, req)
+}
+
 func (s server) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
 	defer s.warnings.track()()
 	if req.RawState != nil {
@@ -50,6 +60,7 @@ func (s server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceReq
 }
 
 func (s server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	s.size.count(req.TypeName)
 	end := s.warnings.track()
 	resp, err := s.planWithTags(ctx, req)
 	end()

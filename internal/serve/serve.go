@@ -58,11 +58,12 @@ type frameworkServer interface {
 type server struct {
 	frameworkServer
 	warnings *warningMerger
+	size     *runSize
 }
 
 func newServer(served provider.Provider, quiet time.Duration) server {
 	framework := providerserver.NewProtocol6(served)().(frameworkServer) //nolint:forcetypeassert // any test of the provider would panic
-	return server{framework, &warningMerger{quiet: quiet}}
+	return server{framework, &warningMerger{quiet: quiet}, &runSize{}}
 }
 
 // callDetachable calls with a context that is cancelled when ctx is, and that holds no reference to it afterwards.
