@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/fault"
@@ -62,7 +63,7 @@ func TestAccAWaitInALaterRunShowsTheScreenOfAHungInstall(t *testing.T) {
 	r.Apply()
 	expectConsoleFree(t, node)
 
-	r.setWait("node01", withConsole, `bmc = { address = "`+node.BMC.Address()+`" }`, `timeouts = { create = "3s" }`)
+	r.setWait("node01", withConsole, `bmc = { address = "`+node.BMC.Address()+`" }`, createWithin(3*time.Second))
 	apply := r.Start("apply")
 	apply.Until("the console is connected", node.IPMI().ConsoleInUse)
 	node.Console.Print("Continue without a default route?")

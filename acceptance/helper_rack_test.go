@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/machine"
@@ -92,6 +93,11 @@ func (r *rack) serial(name string) string {
 // bmcOf returns a bmc argument with a machine's address, and no serial number.
 func (r *rack) bmcOf(name, arguments string) string {
 	return fmt.Sprintf("bmc = { address = %q, %s }", r.Node(name).BMC.Address(), arguments)
+}
+
+// createWithin is a timeout that a test means to run out, though not before Foreman has answered the first requests.
+func createWithin(onStandIn time.Duration) string {
+	return fmt.Sprintf("timeouts = { create = %q }", acctest.Patience(onStandIn))
 }
 
 func (r *rack) setToken(key, release string, arguments ...string) {

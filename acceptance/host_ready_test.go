@@ -28,7 +28,7 @@ func TestAccWaitTellsHowABuildEnded(t *testing.T) {
 	for _, node := range r.Nodes {
 		r.setWait(node.Name)
 	}
-	r.setWait("node06", `timeouts = { create = "1s" }`)
+	r.setWait("node06", createWithin(time.Second))
 	r.Diagnostics("apply").ExpectErrorCount(5).
 		ExpectError("install of host node02", "failed", "change the triggers").
 		ExpectError("node03", "was cancelled").
@@ -78,7 +78,7 @@ func TestAccWaitForAPort(t *testing.T) {
 	r.setWait("node01", open)
 	r.setWait("node02", open)
 	r.setWait("node03")
-	r.setWait("node04", closed, `timeouts = { create = "2s" }`)
+	r.setWait("node04", closed, createWithin(2*time.Second))
 	r.Diagnostics("apply").ExpectErrorCount(2).ExpectError("node04", "does not accept connections", "refused").ExpectError("node03", "has not been installed")
 	r.Resource("foreman_host_ready.node01").Get("status").Expect("installed")
 	r.Resource("foreman_host_ready.node02").Get("status").Expect("listening")

@@ -3,6 +3,7 @@ package acceptance
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/fault"
@@ -11,9 +12,8 @@ import (
 	"terraform-provider-foreman/lab/testlab"
 )
 
-const briefWait = `timeouts = { create = "3s" }`
-
 func TestAccHungInstallsAreToldApart(t *testing.T) {
+	briefWait := createWithin(3 * time.Second)
 	// Odd machines have IPMI, and even ones Redfish.
 	r := startRackWithSerials(t, testlab.Options{Machines: 8, InstallTime: testlab.HoldInstalls, EachRedfish: func(config *redfishbmc.Config) {
 		config.Quirks.NoNICs = config.Machine.Name == "node02"

@@ -22,7 +22,7 @@ func TestAccPowerStateHoldsMachines(t *testing.T) {
 	r.Node("node04").SetOffDelay(2 * time.Second)
 	r.setPower("node04", "off")
 	r.Node("node05").IgnoreShutdown(true)
-	r.setPower("node05", "off", `timeouts = { create = "3s" }`)
+	r.setPower("node05", "off", createWithin(3*time.Second))
 	r.Node("node06").IgnoreShutdown(true)
 	r.setPower("node06", "off", `shutdown = "force"`)
 	r.Diagnostics("apply").ExpectErrorCount(1).ExpectError("Cannot power off host node05", "last seen on")
