@@ -3,6 +3,7 @@ package acceptance
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"terraform-provider-foreman/internal/acctest"
+	"terraform-provider-foreman/lab/fault"
 	"terraform-provider-foreman/lab/machine"
 	"terraform-provider-foreman/lab/testlab"
 )
@@ -208,11 +210,16 @@ func (r *rack) awaitPolling(apply *acctest.Command) {
 	r.t.Helper()
 	writes, since := 0, time.Now()
 	apply.Until("the provider only polls", func() bool {
-		if now := len(r.Tap.Writes()); now != writes {
+		if now := len(slices.DeleteFunc(r.Tap.Writes(), renewsLock)); now != writes {
 			writes, since = now, time.Now()
 		}
 		return time.Since(since) > acctest.Patience(time.Second)
 	})
+}
+
+// renewsLock is true of the write that a provider repeats every few seconds while it holds a host's lock.
+func renewsLock(write fault.Request) bool {
+	return write.Method == http.MethodPut && strings.Contains(write.Body, "terraform_lock")
 }
 
 func healthyPort(node *testlab.Node) string {
