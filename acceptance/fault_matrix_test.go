@@ -3,6 +3,7 @@ package acceptance
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -36,7 +37,9 @@ func TestAccFaultMatrix(t *testing.T) {
 				cases = runFaultBatches(t, scenario, cases, size)
 			}
 			for _, missed := range cases {
-				t.Errorf("the run never sent the request of %s", missed)
+				if !missed.onlyIfSlow {
+					t.Errorf("the run never sent the request of %s", missed)
+				}
 			}
 			t.Logf("%d requests give %d cases, of which %d were run", len(targets), total, chosen-len(cases))
 		})
@@ -67,6 +70,8 @@ type faultTarget struct {
 	inPlan    bool
 	// shared is true of a request that serves all the machines of a run.
 	shared bool
+	// onlyIfSlow is true of a request that a faster run need not send.
+	onlyIfSlow bool
 }
 
 // ending is what is done to the provider when it sends the request.
@@ -111,6 +116,7 @@ func cleanRequests(t *testing.T, scenario faultScenario) []faultTarget {
 	rack.workspace.SavePlan("clean", "-parallelism=1")
 	inPlan := len(rack.sent)
 	rack.workspace.Apply("-parallelism=1", "clean")
+	markRequestsOfSlowRuns(rack.sent)
 
 	var targets []faultTarget
 	for index, target := range rack.sent {
@@ -123,6 +129,27 @@ func cleanRequests(t *testing.T, scenario faultScenario) []faultTarget {
 		}
 	}
 	return targets
+}
+
+// markRequestsOfSlowRuns marks what the provider repeats by the clock: the renewal of a lock, and the reading of a machine that it waits for.
+func markRequestsOfSlowRuns(sent []faultTarget) {
+	lastPowerCommand := map[bmcDialect]int{}
+	for index, target := range sent {
+		if strings.Contains(target.signature, "chassis-control") || strings.Contains(target.signature, "ComputerSystem.Reset") {
+			lastPowerCommand[target.bmc] = index
+		}
+	}
+	read := map[string]bool{}
+	for index, target := range sent {
+		start, started := lastPowerCommand[target.bmc]
+		switch key := string(target.bmc) + target.signature; {
+		case strings.HasPrefix(target.signature, http.MethodPut) && strings.HasSuffix(target.signature, "terraform_lock"):
+			sent[index].onlyIfSlow = true
+		case started && index > start && !target.write && !strings.Contains(target.signature, " /api/"):
+			sent[index].onlyIfSlow = read[key]
+			read[key] = true
+		}
+	}
 }
 
 func faultCasesFor(targets []faultTarget) (cases []faultCase) {
