@@ -106,7 +106,7 @@ resource "foreman_parameter" "it" {
 	w := l.Workspace(fmt.Sprintf(configuration, organization, "[foreman_provisioningtemplate.listed.id]", "old", `{ own = "1" }`))
 	w.Apply()
 	expectNames(t, l.Admin.Get("/api/provisioning_templates/listed").Get("organizations"), "default")
-	expectNames(t, l.Admin.Get("/api/provisioning_templates/linking0").Get("organizations"), "Example")
+	expectNames(t, l.Admin.Get("/api/provisioning_templates/linking0").Get("organizations"), l.Admin.Get("/api/organizations/1").Get("name").String())
 
 	group := "/api/hostgroups/" + w.Resource("foreman_hostgroup.it").Get("id").String()
 	l.Admin.Put(group, `{"hostgroup": {"description": "theirs"}}`)
