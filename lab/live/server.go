@@ -126,6 +126,8 @@ func (s *Server) readSettings() error {
 	if !safeMode.Value {
 		return fmt.Errorf("%s would render templates that a default Foreman refuses: turn its setting safemode_render on", s.config.URL)
 	}
+	// A registration command has the address at which it was asked for.
+	s.publicURLs = []string{strings.TrimSuffix(s.config.URL, "/")}
 	for _, name := range []string{"foreman_url", "unattended_url"} {
 		var setting struct{ Value string }
 		if err := s.api.Call(http.MethodGet, "/api/settings/"+name, nil, &setting); err != nil {
