@@ -2,8 +2,9 @@ package acceptance
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,19 +19,19 @@ const (
 	keepOn  = `state = "on"`
 )
 
-// holdBootsUntilArmed delays each command to a BMC until the hosts have all been armed once.
-func (r *rack) holdBootsUntilArmed(names ...string) {
-	var count atomic.Int32
-	armed := make(chan struct{})
-	r.Tap.Inject(func(request fault.Request) fault.Fault {
-		if arms(request) && int(count.Add(1)) == len(names) {
-			time.AfterFunc(300*time.Millisecond, func() { close(armed) })
-		}
-		if commandsBMC(request) && strings.Contains(request.Path, "chassis-control") {
-			select {
-			case <-armed:
-			case <-time.After(5 * time.Second):
+// holdBootsUntilArmed delays the first commands to the BMCs until Foreman shows every host as armed.
+func (r *rack) holdBootsUntilArmed() {
+	awaitArmed := sync.OnceFunc(func() {
+		for deadline := time.Now().Add(acctest.Patience(5 * time.Second)); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+			status, armed := r.Admin.Try(http.MethodGet, "/api/hosts?search=build+%3D+true&thin=true", nil)
+			if status == http.StatusOK && armed.Get("subtotal").Int() == int64(len(r.Nodes)) {
+				return
 			}
+		}
+	})
+	r.Tap.Inject(func(request fault.Request) fault.Fault {
+		if commandsBMC(request) && strings.Contains(request.Path, "chassis-control") {
+			awaitArmed()
 		}
 		return fault.None
 	})
@@ -39,7 +40,7 @@ func (r *rack) holdBootsUntilArmed(names ...string) {
 // installSwapped installs two IPMI machines through each other's addresses.
 func installSwapped(t *testing.T) *rack {
 	r := startRackWithTokens(t, testlab.Options{Machines: 2, BMC: testlab.IPMI})
-	r.holdBootsUntilArmed("node01", "node02")
+	r.holdBootsUntilArmed()
 	r.swapAddresses()
 	r.install()
 	r.ExpectInstalls(map[string]int{"node01": 1, "node02": 1})
