@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	addressBatchPause   = 60 * time.Millisecond
+	addressBatchPause   = 30 * time.Millisecond
 	addressBatchMaxWait = 750 * time.Millisecond
 )
 

@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	batchPause   = 80 * time.Millisecond
-	batchMaxWait = time.Second
+	// firstSearchPause spans the time between two calls from Terraform. The callers of a search that follows another come together.
+	firstSearchPause = 60 * time.Millisecond
+	nextSearchPause  = 15 * time.Millisecond
+	batchMaxWait     = time.Second
 	// answerLife lets an apply reuse the search that its own plan step has just made.
 	answerLife = 10 * time.Second
 )
@@ -24,9 +26,9 @@ type sharedSearch[Term comparable, Row any] struct {
 	byTerm map[Term]*batch.Batch[Term, []Row]
 }
 
-func newSharedSearch[Term comparable, Row any](search func(context.Context, []Term) ([]Row, error)) *sharedSearch[Term, Row] {
+func newSharedSearch[Term comparable, Row any](search func(context.Context, []Term) ([]Row, error), pause time.Duration) *sharedSearch[Term, Row] {
 	return &sharedSearch[Term, Row]{
-		batcher: batch.Batcher[Term, []Row]{Send: search, Pause: batchPause, MaxWait: batchMaxWait},
+		batcher: batch.Batcher[Term, []Row]{Send: search, Pause: pause, MaxWait: batchMaxWait},
 		byTerm:  map[Term]*batch.Batch[Term, []Row]{},
 	}
 }

@@ -33,9 +33,9 @@ func NewRecords(client *hosts.Client) *Records {
 	if client == nil {
 		return records // a provider without a url reads only BMCs
 	}
-	records.live = newSharedSearch(client.HostsMatching)
-	records.stamps = newSharedSearch(client.HostsMatching)
-	records.deleted = newSharedSearch(client.SearchDeleted)
+	records.live = newSharedSearch(client.HostsMatching, firstSearchPause)
+	records.stamps = newSharedSearch(client.HostsMatching, firstSearchPause)
+	records.deleted = newSharedSearch(client.SearchDeleted, nextSearchPause)
 	return records
 }
 

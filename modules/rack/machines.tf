@@ -55,9 +55,10 @@ locals {
   # An inventory that is not read by csv-inventory has empty strings for its empty cells.
   blank_means_unset = ["release", "hostgroup", "interface", "power"]
   overlaid = {
-    for name, own in local.own : name => {
-      for key, value in own : key => value == null || contains(local.blank_means_unset, key) && value == "" ? local.rack[key] : value
-    }
+    for name, own in local.own : name => merge(
+      { for key, value in own : key => value == null ? local.rack[key] : value },
+      { for key in local.blank_means_unset : key => own[key] == null || own[key] == "" ? local.rack[key] : own[key] },
+    )
   }
 }
 
