@@ -17,11 +17,14 @@ type Batcher[Item, Result any] struct {
 	Send func(context.Context, []Item) (Result, error)
 	// A batch is sent once nothing has been added for Pause, and after MaxWait at the latest.
 	// Each caller after the first shortens the pause, until a full batch has none.
+	// A slow server is worth sparing, so the pause is at least as long as its last answer took.
 	Pause, MaxWait time.Duration
 
 	mu    sync.Mutex
 	open  *Batch[Item, Result]
 	holds int
+	// lastSend is how long the last call of Send took.
+	lastSend time.Duration
 }
 
 // Batch is one call of Send. Its callers share the result, and must not change it.
@@ -70,14 +73,18 @@ func (b *Batcher[Item, Result]) send(ctx context.Context, batch *Batch[Item, Res
 	for !b.closeIfDue(deadline) {
 		_ = backoff.Sleep(ctx, b.Pause/(2*fullBatch)) // ctx cannot be cancelled
 	}
+	sent := time.Now()
 	batch.result, batch.err = b.Send(ctx, batch.items)
 	batch.answered = time.Now()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.lastSend = batch.answered.Sub(sent)
 }
 
 func (b *Batcher[Item, Result]) closeIfDue(deadline time.Time) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	pause := b.Pause * time.Duration(fullBatch-b.open.callers) / (fullBatch - 1)
+	pause := max(b.Pause, b.lastSend) * time.Duration(fullBatch-b.open.callers) / (fullBatch - 1)
 	expectsMore := b.holds > 0 || time.Since(b.open.lastAdd) < pause
 	if expectsMore && time.Now().Before(deadline) {
 		return false

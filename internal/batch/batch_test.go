@@ -65,3 +65,20 @@ func TestAFullerBatchIsSentSooner(t *testing.T) {
 		}
 	})
 }
+
+func TestASlowServerLengthensThePause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const answerTime = 5 * time.Second
+		batcher := newEcho()
+		batcher.Send = func(context.Context, []int) ([]int, error) {
+			time.Sleep(answerTime)
+			return nil, nil
+		}
+		for _, pause := range []time.Duration{batcher.Pause, answerTime} {
+			start := time.Now()
+			if _, err := batcher.Add(t.Context(), 1).Wait(t.Context()); err != nil || time.Since(start) != pause+answerTime {
+				t.Errorf("got %v after %s, want a result after %s", err, time.Since(start), pause+answerTime)
+			}
+		}
+	})
+}

@@ -119,7 +119,9 @@ func measureRequests(b *testing.B, results *table) {
 
 func (t *table) addInstall(measure string, seen traffic, hosts int) {
 	perHost := func(count int) string { return fmt.Sprintf("%.2f", float64(count)/float64(hosts)) }
-	t.add(measure, "at most 10", seen.total() <= 10*hosts, perHost(seen.total()), "terraform-coop/foreman: 3, with no boot or wait (not run here)")
+	// Polls grow with the time that installs take, and have a target of their own.
+	counted := seen.total() - seen.count[poll]
+	t.add(measure+", less polls", "at most 10", counted <= 10*hosts, perHost(counted), "terraform-coop/foreman: 3, with no boot or wait (not run here)")
 	t.note("for one host alone", perHost(seen.count[forOneHost]), "")
 	t.note("shared", perHost(seen.shared()), fmt.Sprintf("in all: %d polls (%d of them full reads), %d searches, %d for the run",
 		seen.count[poll], seen.samples, seen.count[sharedSearch], seen.count[forTheRun]))

@@ -11,15 +11,20 @@ const (
 	largeRun = 64
 	// largeRunGCPercent halves the time in garbage collection, which is a third of a plan's: the framework copies a schema for each value.
 	largeRunGCPercent = 250
+	// From hugeRun on, the heap is big enough for collections to be rare at Go's default.
+	hugeRun          = 400
+	defaultGCPercent = 100
 )
 
 // runSize counts the resources that have been planned, by type. The zero value is ready for use.
 type runSize struct {
 	mu      sync.Mutex
 	planned map[string]int
+	// most is the highest of those counts.
+	most int
 }
 
-// count lets the heap grow further once the run has turned out to be large, unless the user has set GOGC.
+// count lets the heap grow further while the run is large but not huge, unless the user has set GOGC.
 func (r *runSize) count(resourceType string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -27,7 +32,13 @@ func (r *runSize) count(resourceType string) {
 		r.planned = map[string]int{}
 	}
 	r.planned[resourceType]++
-	if r.planned[resourceType] == largeRun && os.Getenv("GOGC") == "" {
+	switch planned := r.planned[resourceType]; {
+	case os.Getenv("GOGC") != "", planned <= r.most:
+		return
+	case planned == largeRun:
 		debug.SetGCPercent(largeRunGCPercent)
+	case planned == hugeRun:
+		debug.SetGCPercent(defaultGCPercent)
 	}
+	r.most++
 }
