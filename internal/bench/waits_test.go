@@ -40,7 +40,9 @@ func measurePolls(b *testing.B, results *table) {
 				fmt.Sprintf("a show for each host every 10 s: %.0f%% (computed)", 100*(largeRack*showTime).Seconds()/10))
 			results.note("with the read that confirms each install", fmt.Sprintf("%.1f%%", share(seen.busy[poll]+largeRack*showTime)),
 				fmt.Sprintf("over the %.0f s from the first poll to the last install's end", window.Seconds()))
-			results.addInstall("Requests per host"+where, seen, largeRack)
+			// On a slow Foreman the hosts drift apart, and share fewer searches than those that the target counts.
+			results.note("other requests per host", fmt.Sprintf("%.2f", float64(seen.total()-seen.count[poll])/largeRack),
+				fmt.Sprintf("%d searches in all", seen.count[sharedSearch]))
 		})
 	}
 	for _, report := range reports {

@@ -37,7 +37,8 @@ type stages struct {
 	hosts map[foreman.ID]hostStage
 	// waits is the number of calls of Wait that are running.
 	waits int
-	shown bool
+	// stopShowing ends the showing of the counts, which lasts while any wait runs.
+	stopShowing context.CancelFunc
 }
 
 type hostStage struct {
@@ -101,20 +102,24 @@ func (s *stages) counts(hasLeftBuildMode func(foreman.ID) bool) string {
 	return text
 }
 
-// countWait counts a wait until the returned function is called. The first wait of a run starts showing the counts.
+// countWait counts a wait until the returned function is called.
 func (in *Installer) countWait(ctx context.Context) (end func()) {
 	s := &in.stages
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.waits++
-	if !s.shown && in.ShowCounts != nil {
-		s.shown = true
-		in.background.start(ctx, in.showCounts)
+	if s.waits == 1 {
+		// The counts outlast the wait that started them.
+		ctx, s.stopShowing = context.WithCancel(context.WithoutCancel(ctx))
+		go in.showCounts(ctx)
 	}
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.waits--
+		if s.waits == 0 {
+			s.stopShowing()
+		}
 	}
 }
 
@@ -122,7 +127,7 @@ func (in *Installer) showCounts(ctx context.Context) {
 	start := time.Now()
 	var last string
 	var lastShown time.Time
-	for backoff.Sleep(ctx, showCountsEvery) == nil {
+	for in.ShowCounts != nil && backoff.Sleep(ctx, showCountsEvery) == nil {
 		counts := in.stages.counts(in.poller.hasLeftBuildMode)
 		if counts == "" || counts == last && time.Since(lastShown) < repeatCountsEvery {
 			continue

@@ -41,7 +41,8 @@ func TestCountsAreRepeatedEachMinuteAndEndWithTheWait(t *testing.T) {
 		}
 		result := in.WaitAll(t.Context(), map[string]HostWait{"one": {WaitRequest{Host: 1}, time.Hour}})["one"]
 		time.Sleep(5 * time.Minute)
-		in.Close()
+		mu.Lock()
+		defer mu.Unlock()
 		want := []string{
 			"Machines after 10s: 1 installing, 0 being checked, 0 up, 0 failed",
 			"Machines after 1m10s: 1 installing, 0 being checked, 0 up, 0 failed",

@@ -87,6 +87,7 @@ func TestModel(t *testing.T) {
 	how := settings{excused: func(kind string) bool {
 		return !only.MatchString(kind) || *exceptFlag != "" && except.MatchString(kind)
 	}}
+	t.Setenv("FOREMAN_PROGRESS", os.DevNull)
 	files := t.TempDir()
 	if *seedFlag != 0 {
 		chooseComputers(t, files, *seedFlag)
