@@ -43,17 +43,17 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 			},
 			"allow_reinstall": shared.OffByDefault("Consent to erase a machine in use when `triggers` changes. " +
 				"It has no other effect, so leaving it on erases nothing."),
-			"if_in_use": shared.UnstatedString(shared.ChoiceAttribute("What a new token does if the machine is in use (it is on, or Foreman or its "+
-				"firmware shows an install): `refuse`, `adopt` it as it is, or `erase` and install it.", defaultIfInUse, install.Adopt, install.Erase)),
-			"record_only": shared.UnstatedBool(shared.OffByDefault("Take `triggers` as installed without installing, whatever the machine's condition.")),
+			"if_in_use": shared.UnstatedChoice("What a new token does if the machine is in use (it is on, or Foreman or its "+
+				"firmware shows an install): `refuse`, `adopt` it as it is, or `erase` and install it.", defaultIfInUse, install.Adopt, install.Erase),
+			"record_only": shared.UnstatedOff("Take `triggers` as installed without installing, whatever the machine's condition."),
 			"adopt": schema.BoolAttribute{
 				Optional: true,
 				MarkdownDescription: "A new token takes the machine as it is, even if it shows no sign of use. " +
 					"Unlike `record_only` it can stay set: a later change of `triggers` asks for an install as usual.",
 			},
-			"boot": shared.UnstatedString(shared.ChoiceAttribute("How the armed machine is started: from the `network`, from an `iso` (Redfish only), "+
+			"boot": shared.UnstatedChoice("How the armed machine is started: from the `network`, from an `iso` (Redfish only), "+
 				"by its `default` boot order, or `none`, which sends no power command and leaves booting to you.",
-				defaultBoot, install.BootISO, install.BootDefault, install.BootNone)),
+				defaultBoot, install.BootISO, install.BootDefault, install.BootNone),
 			"boot_mode": schema.StringAttribute{
 				Optional: true, Validators: shared.OneOf(power.UEFI, power.Legacy),
 				MarkdownDescription: "`uefi` or `legacy`. By default Redfish leaves the mode as it is, and IPMI, which must state one, asks for UEFI if " +
@@ -63,7 +63,7 @@ func (r *buildTokenResource) Schema(ctx context.Context, _ resource.SchemaReques
 				Optional: true, Validators: shared.ParsedBy(parseISOURL),
 				MarkdownDescription: "The image for `boot = \"iso\"`, as the BMC can reach it. It is ejected once the installer has finished.",
 			},
-			"shutdown":     shared.UnstatedString(shared.ShutdownAttribute(defaultShutdown, power.Graceful, power.GracefulThenForce)),
+			"shutdown":     shared.UnstatedChoice(shared.ShutdownDescription, defaultShutdown, power.Graceful, power.GracefulThenForce),
 			"grace_period": shared.GracePeriodAttribute(),
 			"bmc":          shared.BMCAttribute(),
 			"rollout": schema.SingleNestedAttribute{

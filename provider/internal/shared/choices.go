@@ -27,7 +27,7 @@ func Choice[Word ~string](value types.String) Word { return Word(strings.ToLower
 func ChoiceAttribute[Word ~string](description string, words ...Word) schema.StringAttribute {
 	return schema.StringAttribute{
 		Optional: true, Computed: true, Default: stringdefault.StaticString(string(words[0])), Validators: OneOf(words...),
-		MarkdownDescription: description + " Defaults to `" + string(words[0]) + "`.",
+		MarkdownDescription: withDefault(description, words[0]),
 	}
 }
 
@@ -35,6 +35,10 @@ func ChoiceAttribute[Word ~string](description string, words ...Word) schema.Str
 func OffByDefault(description string) schema.BoolAttribute {
 	return schema.BoolAttribute{
 		Optional: true, Computed: true, Default: booldefault.StaticBool(false),
-		MarkdownDescription: description + " Defaults to `false`.",
+		MarkdownDescription: withDefault(description, "false"),
 	}
+}
+
+func withDefault[Word ~string](description string, word Word) string {
+	return description + " Defaults to `" + string(word) + "`."
 }

@@ -25,10 +25,13 @@ type ShutdownModel struct {
 	GracePeriod types.String `tfsdk:"grace_period"`
 }
 
+// ShutdownDescription describes the argument of that name.
+const ShutdownDescription = "How a running machine is turned off: `graceful` asks its OS and fails if it does not stop, " +
+	"`graceful_then_force` then cuts the power, and `force` cuts it at once."
+
 // ShutdownAttribute takes the choices with the default first.
 func ShutdownAttribute(choices ...power.Shutdown) schema.StringAttribute {
-	return ChoiceAttribute("How a running machine is turned off: `graceful` asks its OS and fails if it does not stop, "+
-		"`graceful_then_force` then cuts the power, and `force` cuts it at once.", choices...)
+	return ChoiceAttribute(ShutdownDescription, choices...)
 }
 
 func GracePeriodAttribute() schema.StringAttribute {

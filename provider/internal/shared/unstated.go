@@ -5,23 +5,24 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/defaults"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
-// UnstatedString keeps an argument's default out of plans, by leaving the argument null. Its reader must supply the default.
-func UnstatedString(attribute schema.StringAttribute) schema.StringAttribute {
-	var fallback defaults.StringResponse
-	attribute.Default.DefaultString(context.Background(), defaults.StringRequest{}, &fallback)
-	attribute.Default, attribute.PlanModifiers = nil, []planmodifier.String{unstated{fallback.PlanValue}}
-	return attribute
+// UnstatedChoice is a ChoiceAttribute that keeps its default out of plans, by staying null. Its reader supplies the default.
+func UnstatedChoice[Word ~string](description string, words ...Word) schema.StringAttribute {
+	return schema.StringAttribute{
+		Optional: true, Computed: true, Validators: OneOf(words...), MarkdownDescription: withDefault(description, words[0]),
+		PlanModifiers: []planmodifier.String{unstated{types.StringValue(string(words[0]))}},
+	}
 }
 
-// UnstatedBool is the same for a boolean whose default is false.
-func UnstatedBool(attribute schema.BoolAttribute) schema.BoolAttribute {
-	attribute.Default, attribute.PlanModifiers = nil, []planmodifier.Bool{unstated{types.BoolValue(false)}}
-	return attribute
+// UnstatedOff is the same for OffByDefault.
+func UnstatedOff(description string) schema.BoolAttribute {
+	return schema.BoolAttribute{
+		Optional: true, Computed: true, MarkdownDescription: withDefault(description, "false"),
+		PlanModifiers: []planmodifier.Bool{unstated{types.BoolValue(false)}},
+	}
 }
 
 // unstated plans null for an argument that is not set. A state that has the default keeps it, since that is no change.
