@@ -59,7 +59,7 @@ func (in *Installer) awaitPort(ctx context.Context, host *foreman.Host, probe Pr
 		if lastErr == nil || ctx.Err() == nil {
 			lastErr = err
 		}
-		if cause := pace.Wait(ctx); cause != nil {
+		if cause := in.pauseChecks(ctx, &pace); cause != nil {
 			return &Failure{"Host " + host.Name + " does not accept connections at " + address, fmt.Errorf("%w. The last try gave: %w", cause, lastErr),
 				"Check that the service starts, and that the address can be reached from where Terraform runs."}
 		}

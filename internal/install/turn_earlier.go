@@ -34,7 +34,7 @@ func (in *Installer) isUpAgain(ctx context.Context, request Request, host *forem
 	checks, pace := in.checksOf(host, request.Health), checkPace()
 	for {
 		err := in.tryChecks(ctx, host, request.Health, checks)
-		if !errors.Is(err, errMayBeInstaller) || pace.Wait(ctx) != nil {
+		if !errors.Is(err, errMayBeInstaller) || in.pauseChecks(ctx, &pace) != nil {
 			return err == nil
 		}
 	}
