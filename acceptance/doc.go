@@ -21,7 +21,7 @@
 //	resource_types.json    the release's resource types
 //
 // The tests replay the writes into an empty stand-in, and need neither the old binary nor the git history.
-// Release 0.1.0 is commit 217bff5.
+// Release 0.1.0 is commit 217bff5. testdata/rack-0.1.0 is its modules/rack, from which a test upgrades.
 //
 // Never edit a release's folder or record it again to make a test pass: users hold what it holds.
 // To pin a new release, copy the last one's .tf files to a new folder, add what is new, and run:

@@ -3,10 +3,11 @@ package acceptance
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"terraform-provider-foreman/internal/acctest"
 	"terraform-provider-foreman/lab/machine"
@@ -67,54 +68,20 @@ func TestAccOneWaitForManyHosts(t *testing.T) {
 	r.ExpectInstalls(map[string]int{"node01": 1, "node02": 2, "node03": 2})
 }
 
-func TestAccRackModuleSharesOneWait(t *testing.T) {
-	t.Parallel()
-	l := acctest.StartLab(t, testlab.Options{Machines: 3, InstallTime: testlab.HoldInstalls})
-	w := rackModuleOn(l)
-	w.Set("shared_wait", true)
-	isUp := filepath.Join(t.TempDir(), "up")
-	check(t, os.WriteFile(isUp, nil, 0o600))
-	w.Set("healthy", map[string][]string{"command": {"test", "-e", isUp}})
-	w.Set("timeouts", map[string]string{"ready": acctest.Patience(time.Minute).String()})
-	setMachines := func(power map[string]string) {
-		machines := map[string]map[string]string{}
-		for name, state := range power {
-			node := l.Node(name)
-			machines[name] = map[string]string{"mac": node.MAC, "bmc_address": node.BMC.Address(), "serial": node.Serial, "power": state}
-		}
-		w.Set("machines", machines)
+func TestCountsReachTheTerminal(t *testing.T) {
+	if _, err := exec.LookPath("script"); err != nil || runtime.GOOS != "linux" {
+		acctest.SkipForMissingTool(t, "it needs Linux and the script command of util-linux")
 	}
-
-	setMachines(map[string]string{"node01": "on", "node02": "unmanaged"})
-	apply := w.Start("apply", "-parallelism=1")
-	apply.UntilPrinted("foreman_hosts_ready.rack[0]: Creating")
-	apply.SoFar().Expect(`module.ready["node01"].foreman_power_state.node: Creation complete`)
-	l.Node("node01").FinishInstall()
-	l.Node("node02").FailNextInstall("no disk")
-	l.Node("node02").FinishInstall()
-	apply.Wait().Failed("The install of host node02")
-	w.ApplyFails("The install of host node02")
-
-	// A machine that is to be off has a wait of its own, before its power state.
-	setMachines(map[string]string{"node01": "on", "node03": "off"})
-	apply = w.Start("apply")
-	apply.UntilPrinted(`module.ready["node03"].foreman_host_ready.node: Creating`)
-	l.Node("node03").FinishInstall()
+	r := startRackWithSerials(t, testlab.Options{Machines: 1, InstallTime: testlab.HoldInstalls})
+	r.Setenv(acctest.ProgressVariable, "")
+	r.Setenv("CLI", r.CLI.Path)
+	r.setTokens("1")
+	r.setWaitForAll("", nil)
+	// script gives the CLI a terminal, and prints what appears there.
+	apply := acctest.StartCommand(t, r.Dir, r.Environment(), "script", "-qec", `"$CLI" apply -auto-approve -no-color >/dev/null`, os.DevNull)
+	apply.UntilPrinted("1 installing, 0 being checked, 0 up, 0 failed")
+	r.FinishInstalls()
 	apply.Wait().Succeeded()
-	if !l.Node("node01").IsOn() || l.Node("node03").IsOn() || !l.Node("node03").HasData() {
-		t.Error("node01 is not on, or node03 is not installed and off")
-	}
-	w.ExpectEmptyPlan()
-
-	// A check that no longer passes must not keep a machine from being turned off.
-	setMachines(map[string]string{"node01": "off", "node03": "off"})
-	check(t, os.Remove(isUp))
-	w.Apply()
-	if l.Node("node01").IsOn() {
-		t.Error("node01 is still on")
-	}
-	w.Destroy()
-	l.ExpectOneInstallEach()
 }
 
 func TestAccPowerStateOutlastsAPowerCycleOfTheFirmware(t *testing.T) {

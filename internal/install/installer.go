@@ -48,12 +48,15 @@ type Installer struct {
 	hostLocks  keyed.Locks[foreman.ID]
 	poller     poller
 	stages     stages
+	crowd      crowd
 	starts     starts
 	background background
 	eventMarks eventMarks
 	consoles   consoles
 	erasing    tally
 	deleting   tally
+	// passed is a set of PassedWait.
+	passed sync.Map
 
 	mu sync.Mutex
 	// applied has the request behind each build that a token of this run has stored.

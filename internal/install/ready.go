@@ -33,6 +33,8 @@ type WaitRequest struct {
 	// BMC is nil for that of the build's token, if this run applied it, or else the host's own.
 	BMC     *machine.Settings
 	Console bool
+	// GivesWay lets the wait end with StatusSkipped, if the install is under way when the run's waits fill Terraform's slots.
+	GivesWay bool
 }
 
 // Outcome is how a wait ended well.
@@ -46,7 +48,9 @@ type Outcome struct {
 func (in *Installer) Wait(ctx context.Context, request WaitRequest) (Outcome, error) {
 	defer in.countWait(ctx)()
 	outcome, err := in.waitForHost(ctx, request)
-	in.stages.end(request.Host, err)
+	if outcome.Status != StatusSkipped {
+		in.stages.end(request.Host, err)
+	}
 	return outcome, err
 }
 
@@ -94,17 +98,24 @@ func (in *Installer) waitForBuild(ctx context.Context, request WaitRequest) (Out
 
 	var checks []*check
 	var checking sync.WaitGroup
-	installing, installEnded := context.WithCancel(watching)
-	defer installEnded()
+	installing, installEnded := context.WithCancelCause(watching)
+	defer installEnded(nil)
 	w.onPending = sync.OnceFunc(func() {
 		in.stages.set(w.host, stageInstalling)
+		if request.GivesWay && !in.crowd.join(installEnded) {
+			return
+		}
 		watchMachine()
 		checks = in.checksOf(w.host, request.Health)
 		checking.Go(func() { in.watchInstaller(installing, request.Host, checks) })
 	})
-	status, err := w.untilEnded(watching)
-	installEnded()
+	status, err := w.untilEnded(installing)
+	installEnded(nil)
 	checking.Wait()
+	if errors.Is(err, errGaveWay) {
+		// The polls and the console's capture go on, for the wait that follows.
+		return Outcome{Host: w.host, Status: StatusSkipped, Notes: notes}, nil
+	}
 	in.poller.finish(request.Host, status)
 	if w.host == nil {
 		return Outcome{}, failed(err, "Cannot wait for host "+cmp.Or(request.Name, request.Host.String()), "")

@@ -76,13 +76,10 @@ func (s *stages) running() int {
 	return s.waits
 }
 
-// counts is empty if no wait is running. hasLeftBuildMode tells of hosts whose waits Terraform has not started yet.
+// counts is the line that a person sees. hasLeftBuildMode tells of hosts whose waits Terraform has not started yet.
 func (s *stages) counts(hasLeftBuildMode func(foreman.ID) bool) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.waits == 0 {
-		return ""
-	}
 	names := map[stage][]string{}
 	for id, host := range s.hosts {
 		if host.stage == stageInstalling && hasLeftBuildMode(id) {
@@ -108,6 +105,7 @@ func (in *Installer) countWait(ctx context.Context) (end func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.waits++
+	in.crowd.count(s.waits)
 	if s.waits == 1 {
 		// The counts outlast the wait that started them.
 		ctx, s.stopShowing = context.WithCancel(context.WithoutCancel(ctx))
@@ -129,7 +127,7 @@ func (in *Installer) showCounts(ctx context.Context) {
 	var lastShown time.Time
 	for in.ShowCounts != nil && backoff.Sleep(ctx, showCountsEvery) == nil {
 		counts := in.stages.counts(in.poller.hasLeftBuildMode)
-		if counts == "" || counts == last && time.Since(lastShown) < repeatCountsEvery {
+		if counts == last && time.Since(lastShown) < repeatCountsEvery {
 			continue
 		}
 		last, lastShown = counts, time.Now()

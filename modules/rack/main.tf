@@ -36,8 +36,8 @@ module "wait" {
   wait     = local.builds[each.key].wait
 }
 
-# Ten waits would fill Terraform's slots, and it writes the whole state after each. So from ten machines on they are skipped, and
-# their writes and those of the power states fall into the time in which the machines install.
+# Ten waits would fill Terraform's slots, and it writes the whole state after each. So in a large rack they give way to one wait,
+# and their writes and those of the power states fall into the time in which the machines install.
 locals {
   shares_wait = coalesce(var.shared_wait, length(local.own) >= 10)
 }

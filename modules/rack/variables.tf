@@ -209,7 +209,7 @@ variable "timeouts" {
 }
 
 variable "shared_wait" {
-  description = "Whether one foreman_hosts_ready waits for all the installs, which is quicker. By default it does from ten machines on."
+  description = "Whether one foreman_hosts_ready takes over when ten waits would run at a time, which is quicker. By default it does from ten machines on."
   type        = bool
   default     = null
 }

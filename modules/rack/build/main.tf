@@ -181,6 +181,11 @@ resource "foreman_build_token" "node" {
   }
 }
 
+# A token from release 0.1.0 has no installs until its next one. Its wait is left as it is, so that an upgrade changes none.
+locals {
+  shares_wait = var.shares_wait ? foreman_build_token.node.installs != null : false
+}
+
 output "build" {
   value = {
     host_id = local.host_id
@@ -189,10 +194,12 @@ output "build" {
     wait = {
       host_id  = local.host_id
       build_id = foreman_build_token.node.id
-      skip     = var.shares_wait && !local.power_needs_wait && foreman_build_token.node.installs == true ? true : null
       console  = var.machine.console
       bmc      = var.machine.console == true ? var.machine.bmc : null
       timeouts = local.timeouts.ready == null ? null : { create = local.timeouts.ready, update = local.timeouts.ready }
+
+      shared_wait = local.shares_wait ? true : null
+      blocking    = local.shares_wait && local.power_needs_wait ? true : null
 
       # An adopted machine may be off, so it is checked only when it may be reinstalled.
       healthy = var.machine.takes_turn || var.machine.adopt && !var.machine.allow_reinstall ? null : var.machine.healthy

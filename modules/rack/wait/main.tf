@@ -13,14 +13,15 @@ variable "wait" {
 resource "foreman_host_ready" "node" {
   host_id  = var.wait.host_id
   build_id = var.wait.build_id
-  skip     = var.wait.skip
   healthy  = var.wait.healthy
   console  = var.wait.console
   bmc      = var.wait.bmc
   timeouts = var.wait.timeouts
+
+  shared_wait = var.wait.shared_wait
 }
 
 output "skipped" {
   description = "Whether the waiting was left to the rack."
-  value       = var.wait.skip == true && foreman_host_ready.node.status == "skipped"
+  value       = foreman_host_ready.node.status == "skipped"
 }

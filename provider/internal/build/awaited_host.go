@@ -22,10 +22,9 @@ type awaitedHost struct {
 	Healthy types.Object `tfsdk:"healthy"`
 	BMC     types.Object `tfsdk:"bmc"`
 	Console types.Bool   `tfsdk:"console"`
-	Skip    types.Bool   `tfsdk:"skip"`
 }
 
-func awaitedHostAttributes(skipDescription string) map[string]schema.Attribute {
+func awaitedHostAttributes() map[string]schema.Attribute {
 	bmc := shared.BMCAttribute()
 	bmc.MarkdownDescription = "The machine's BMC, which is only read: to end the wait if the machine is off, and to explain a failure. " +
 		"Defaults to that of the build's token in the apply that starts the install, and otherwise to the host's BMC interface or VM."
@@ -39,7 +38,6 @@ func awaitedHostAttributes(skipDescription string) map[string]schema.Attribute {
 		"healthy": healthAttribute("After the install, also wait until the host is up. Without `build_id`, this alone is enough for a clone."),
 		"bmc":     bmc,
 		"console": consoleAttribute(),
-		"skip":    schema.BoolAttribute{Optional: true, MarkdownDescription: skipDescription},
 	}
 }
 
@@ -53,6 +51,10 @@ func waitTimeoutsAttribute(ctx context.Context) schema.Attribute {
 // isSameWait reports whether a wait that ended for one has also ended for the other.
 func (h awaitedHost) isSameWait(other awaitedHost) bool {
 	return h.HostID.Equal(other.HostID) && h.BuildID.Equal(other.BuildID) && h.Healthy.Equal(other.Healthy)
+}
+
+func (h awaitedHost) asPassed() install.PassedWait {
+	return install.PassedWait{Host: foreman.ID(h.HostID.ValueInt64()), BuildID: h.BuildID.ValueString(), Health: h.Healthy.String()}
 }
 
 func (h awaitedHost) request(ctx context.Context, diags *diag.Diagnostics) install.WaitRequest {

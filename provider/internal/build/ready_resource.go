@@ -27,12 +27,10 @@ type hostReadyResource struct{ shared.Resource }
 
 var _ resource.ResourceWithModifyPlan = (*hostReadyResource)(nil)
 
-// statusSkipped is the status of a wait that left the waiting to another resource.
-const statusSkipped = "skipped"
-
 type hostReadyModel struct {
 	awaitedHost
 	portCheck
+	sharing
 	Timeouts    timeouts.Value `tfsdk:"timeouts"`
 	Status      types.String   `tfsdk:"status"`
 	InstalledAt types.String   `tfsdk:"installed_at"`
@@ -51,8 +49,8 @@ func (r *hostReadyResource) Metadata(_ context.Context, req resource.MetadataReq
 }
 
 func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	attributes := awaitedHostAttributes("Return at once, for a module that leaves some of its hosts to a `foreman_hosts_ready`. " +
-		"A change of `skip` alone waits for nothing.")
+	attributes := awaitedHostAttributes()
+	maps.Copy(attributes, sharingAttributes())
 	maps.Copy(attributes, map[string]schema.Attribute{
 		"tcp_port": schema.Int64Attribute{
 			Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)},
@@ -83,35 +81,40 @@ func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest
 }
 
 func (r *hostReadyResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	diags := &resp.Diagnostics
 	var plan, state *hostReadyModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	if plan != nil && state != nil && plan.isSameWait(state.awaitedHost) && plan.portCheck == state.portCheck {
-		plan.Status, plan.InstalledAt = state.Status, state.InstalledAt
-		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	diags.Append(req.Plan.Get(ctx, &plan)...)
+	diags.Append(req.State.Get(ctx, &state)...)
+	if plan == nil || state == nil || !plan.isSameWait(state.awaitedHost) || plan.portCheck != state.portCheck {
+		return
 	}
+	plan.Status, plan.InstalledAt = state.Status, state.InstalledAt
+	if isSkipped(state.Status) && !plan.staysSkipped(skippedBuildKey.Get(ctx, req.Private, diags)) {
+		plan.Status, plan.InstalledAt = types.StringUnknown(), types.StringUnknown()
+	}
+	diags.Append(resp.Plan.Set(ctx, plan)...)
 }
 
 func (r *hostReadyResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	var plan hostReadyModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	if !resp.Diagnostics.HasError() {
-		r.wait(ctx, plan, plan.Timeouts.Create, &resp.State, &resp.Diagnostics)
+		r.wait(ctx, plan, false, plan.Timeouts.Create, &resp.State, &resp.Diagnostics)
 	}
 }
 
 func (r *hostReadyResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	var plan hostReadyModel
+	var plan, state hostReadyModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	if !resp.Diagnostics.HasError() {
-		r.wait(ctx, plan, plan.Timeouts.Update, &resp.State, &resp.Diagnostics)
+		r.wait(ctx, plan, isSkipped(state.Status), plan.Timeouts.Update, &resp.State, &resp.Diagnostics)
 	}
 }
 
-func (r *hostReadyResource) wait(ctx context.Context, plan hostReadyModel, timeout shared.TimeoutOf, state *tfsdk.State, diags *diag.Diagnostics) {
-	if plan.Status.IsUnknown() && plan.Skip.ValueBool() {
-		plan.Status, plan.InstalledAt = types.StringValue(statusSkipped), types.StringNull()
-	}
+func (r *hostReadyResource) wait(
+	ctx context.Context, plan hostReadyModel, wasSkipped bool, timeout shared.TimeoutOf, state *tfsdk.State, diags *diag.Diagnostics,
+) {
 	if plan.Status.IsUnknown() {
 		waiting, cancel := context.WithTimeout(ctx, cmp.Or(timeout.Configured(ctx, diags), defaultInstallTimeout))
 		defer cancel()
@@ -120,21 +123,25 @@ func (r *hostReadyResource) wait(ctx context.Context, plan hostReadyModel, timeo
 		}
 		request := plan.request(ctx, diags)
 		request.Probe = install.Probe{Address: shared.Validated(plan.TCPAddress, install.ParseProbeAddress), Port: int(plan.TCPPort.ValueInt64())}
-		outcome, err := r.Installer.Wait(waiting, request)
+		request.GivesWay = plan.givesWay()
+		var outcome install.Outcome
+		var err error
+		if wasSkipped {
+			outcome, err = r.Installer.ResumeWait(waiting, request, plan.asPassed())
+		} else {
+			outcome, err = r.Installer.Wait(waiting, request)
+		}
 		r.Report(diags, outcome.Notes, err)
 		if err != nil {
 			return
 		}
 		plan.Status, plan.InstalledAt = types.StringValue(string(outcome.Status)), types.StringNull()
-		if installed := outcome.Host.InstalledAt; !installed.IsZero() {
+		if installed := outcome.Host.InstalledAt; !installed.IsZero() && !isSkipped(plan.Status) {
 			plan.InstalledAt = types.StringValue(installed.Format(time.RFC3339))
 		}
 	}
 	diags.Append(state.Set(ctx, plan)...)
 }
-
-// Read asks nothing: a wait that has ended stays ended.
-func (r *hostReadyResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
 
 func (r *hostReadyResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {
 }

@@ -36,6 +36,7 @@ type hostsReadyModel struct {
 
 type setMember struct {
 	awaitedHost
+	Skip    types.Bool   `tfsdk:"skip"`
 	Timeout types.String `tfsdk:"timeout"`
 }
 
@@ -47,7 +48,8 @@ func (r *hostsReadyResource) Metadata(_ context.Context, req resource.MetadataRe
 }
 
 func (r *hostsReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	member := awaitedHostAttributes("Do not wait for this host. Removing `skip` waits for it.")
+	member := awaitedHostAttributes()
+	member["skip"] = schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not wait for this host. Removing `skip` waits for it."}
 	member["timeout"] = schema.StringAttribute{
 		Optional: true, Validators: shared.ParsedBy(shared.ParseDuration), MarkdownDescription: "How long to wait for this host, in place of `timeouts`.",
 	}
@@ -161,5 +163,16 @@ func (r *hostsReadyResource) report(results map[string]install.WaitResult, diags
 // Read asks nothing: a wait that has ended stays ended.
 func (r *hostsReadyResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
 
-func (r *hostsReadyResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {
+// Delete hands the hosts that were ready to their own waits. Terraform destroys a resource before it updates those that it depended on.
+func (r *hostsReadyResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var state hostsReadyModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	if resp.Diagnostics.HasError() || !r.IsConfigured() {
+		return
+	}
+	for _, host := range state.Hosts {
+		if !host.Skip.ValueBool() {
+			r.Installer.RememberPassed(host.asPassed())
+		}
+	}
 }
