@@ -77,7 +77,7 @@ func TestAccRackModuleDoesNotForgetAFailedSharedWait(t *testing.T) {
 	delete(r.machines, failed.Name)
 	r.machines[sick.Name].Power = "off"
 	r.save()
-	r.ApplyFails("node02")
+	r.Diagnostics("apply").ExpectErrorCount(1).ExpectError("node02")
 
 	// Nine machines have no shared wait.
 	delete(r.machines, "node11")

@@ -35,8 +35,8 @@ func sharingAttributes() map[string]schema.Attribute {
 		"shared_wait": schema.BoolAttribute{
 			Optional:   true,
 			Validators: []validator.Bool{boolvalidator.AlsoRequires(path.MatchRoot("build_id")), boolvalidator.ConflictsWith(path.MatchRoot("tcp_port"))},
-			MarkdownDescription: "For modules such as `modules/rack`: a `foreman_hosts_ready` after this resource waits for the host if `status` is `skipped`. " +
-				"Once ten waits run at a time, this one then gives up its slot, with that status. " +
+			MarkdownDescription: "For a module such as `modules/rack`, in which a later `foreman_hosts_ready` waits for each host that was `skipped`. " +
+				"Once ten waits run at a time, this one gives up its slot, with that `status`. " +
 				"It waits again if the install fails, or if `shared_wait` is removed before the other wait has passed.",
 		},
 		"blocking": schema.BoolAttribute{
