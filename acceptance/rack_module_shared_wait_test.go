@@ -14,51 +14,12 @@ import (
 
 const sharedWait = "foreman_hosts_ready.rack[0]"
 
-// largeRack is a modules/rack that has the shared wait by default. Its installs are held.
-type largeRack struct {
-	*acctest.Workspace
-	lab      *acctest.Lab
-	machines map[string]*largeRackMachine
-}
-
-type largeRackMachine struct {
-	rackMachine
-	Serial   string              `json:"serial"`
-	Release  string              `json:"release,omitempty"`
-	Power    string              `json:"power,omitempty"`
-	Healthy  map[string][]string `json:"healthy,omitempty"`
-	Timeouts map[string]string   `json:"timeouts,omitempty"`
-}
-
-func startLargeRack(t *testing.T, size int) *largeRack {
-	t.Parallel()
-	l := acctest.StartLab(t, testlab.Options{Machines: size, InstallTime: testlab.HoldInstalls})
-	r := &largeRack{rackModuleOn(l), l, map[string]*largeRackMachine{}}
-	for _, node := range l.Nodes {
-		r.machines[node.Name] = &largeRackMachine{rackMachine: rackMachine{node.MAC, node.BMC.Address()}, Serial: node.Serial}
-	}
-	r.save()
-	return r
-}
-
-func (r *largeRack) save() { r.Set("machines", r.machines) }
-
-// checkHealthOf makes a machine healthy for as long as the returned file exists.
-func (r *largeRack) checkHealthOf(t *testing.T, name string) (file string) {
-	file = filepath.Join(t.TempDir(), "up")
-	r.machines[name].Healthy = map[string][]string{"command": {"test", "-e", file}}
-	return file
-}
-
-func ownWait(name string) string {
-	return fmt.Sprintf(`module.ready[%q].foreman_host_ready.node`, name)
-}
-
 func TestAccRackModuleDoesNotForgetAFailedSharedWait(t *testing.T) {
-	r := startLargeRack(t, 11)
-	failed, sick := r.lab.Node("node01"), r.lab.Node("node02")
-	isUp := r.checkHealthOf(t, sick.Name)
-	r.machines[sick.Name].Timeouts = map[string]string{"ready": acctest.Patience(3 * time.Second).String()}
+	r := startEditedRack(t, 11)
+	failed, sick, well := r.lab.Node("node01"), r.lab.Node("node02"), r.lab.Node("node03")
+	sickIsUp, wellIsUp := r.checkHealthOf(t, sick.Name), r.checkHealthOf(t, well.Name)
+	check(t, os.WriteFile(wellIsUp, nil, 0o600))
+	r.machines[sick.Name].Timeouts = map[string]string{"ready": acctest.Patience(2 * time.Second).String()}
 	r.save()
 	apply := r.Start("apply")
 	apply.UntilPrinted(sharedWait + ": Creating")
@@ -67,34 +28,35 @@ func TestAccRackModuleDoesNotForgetAFailedSharedWait(t *testing.T) {
 	r.lab.FinishInstalls()
 	apply.Wait().Failed("The install of host node01", "2 of 11 hosts are not ready")
 
-	// Someone is working on the machine that failed.
+	// Someone is working on the machine that failed. The one that passed is not asked again.
 	failed.PowerOff()
-	r.lab.ExpectNoMachineEvents(func() { r.ApplyFails("The install of host node01") })
-	r.machines[failed.Name].Power = "off"
-	r.save()
-	r.ApplyFails("The install of host node01")
-
-	delete(r.machines, failed.Name)
+	check(t, os.Remove(wellIsUp))
 	r.machines[sick.Name].Power = "off"
 	r.save()
-	r.Diagnostics("apply").ExpectErrorCount(1).ExpectError("node02")
+	r.lab.ExpectNoMachineEvents(func() {
+		r.Diagnostics("apply").ExpectErrorCount(2).ExpectError("The install of host node01").ExpectError("node02", "is not healthy")
+	})
 
 	// Nine machines have no shared wait.
+	delete(r.machines, failed.Name)
 	delete(r.machines, "node11")
 	r.machines[sick.Name].Power = "on"
+	r.machines[well.Name].Power = "off"
 	r.save()
-	sick.PowerOn()
-	r.ApplyFails("node02", "is not healthy")
-	check(t, os.WriteFile(isUp, nil, 0o600))
+	r.Diagnostics("apply").ExpectErrorCount(1).ExpectError("node02", "is not healthy")
+	check(t, os.WriteFile(sickIsUp, nil, 0o600))
 	r.machines[sick.Name].Timeouts = nil
 	r.save()
 	r.Apply()
+	if well.IsOn() {
+		t.Error("node03 is still on")
+	}
 	r.ExpectEmptyPlan()
 	r.lab.ExpectOneInstallEach()
 }
 
 func TestAccRackModuleDoesNotRepeatASharedWaitThatPassed(t *testing.T) {
-	r := startLargeRack(t, 11)
+	r := startEditedRack(t, 11)
 	isUp := r.checkHealthOf(t, "node01")
 	check(t, os.WriteFile(isUp, nil, 0o600))
 	r.machines["node02"].Healthy = r.machines["node01"].Healthy
@@ -109,31 +71,30 @@ func TestAccRackModuleDoesNotRepeatASharedWaitThatPassed(t *testing.T) {
 	expectStillWaiting(t, apply, ownWait("node04"))
 	r.lab.FinishInstalls()
 	apply.Wait().Succeeded()
+	r.Resource(ownWait("node02")).Get("status").Expect("skipped")
 	if node := r.lab.Node("node04"); node.IsOn() || !node.HasData() {
 		t.Error("node04 is not installed and off")
 	}
 
 	// A check that no longer passes keeps no machine from being turned off, and no other from leaving the rack.
 	check(t, os.Remove(isUp))
-	r.Set("timeouts", map[string]string{"ready": acctest.Patience(time.Minute).String()})
+	r.Set("timeouts", map[string]string{"ready": acctest.Patience(20 * time.Second).String()})
 	r.machines["node01"].Power = "off"
 	r.save()
 	r.Apply()
 	if r.lab.Node("node01").IsOn() {
 		t.Error("node01 is still on")
 	}
-	r.Resource(ownWait("node02")).Get("status").Expect("skipped")
 	delete(r.machines, "node10")
 	delete(r.machines, "node11")
 	r.save()
 	r.Apply().Expect(sharedWait + ": Destruction complete")
-	r.Resource(ownWait("node02")).Get("status").Expect("installed")
 	r.ExpectEmptyPlan()
 	r.lab.ExpectOneInstallEach()
 }
 
 func TestAccRackModuleWaitsForATargetedMachine(t *testing.T) {
-	r := startLargeRack(t, 10)
+	r := startEditedRack(t, 10)
 	target := `-target=module.ready["node01"]`
 	applyInOneWave(t, r.lab, r.Workspace, 10, target)
 	r.Resource(ownWait("node01")).Get("status").Expect("installed")

@@ -55,8 +55,6 @@ type Installer struct {
 	consoles   consoles
 	erasing    tally
 	deleting   tally
-	// passed is a set of PassedWait.
-	passed sync.Map
 
 	mu sync.Mutex
 	// applied has the request behind each build that a token of this run has stored.

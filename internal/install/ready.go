@@ -35,6 +35,8 @@ type WaitRequest struct {
 	Console bool
 	// GivesWay lets the wait end with StatusSkipped, if the install is under way when the run's waits fill Terraform's slots.
 	GivesWay bool
+	// CheckOnce keeps a pass of Health in Foreman, and takes one that is there. It needs BuildID.
+	CheckOnce bool
 }
 
 // Outcome is how a wait ended well.
@@ -47,7 +49,11 @@ type Outcome struct {
 // Wait returns once a build has succeeded or was adopted, and the host is healthy. Any other end is an error.
 func (in *Installer) Wait(ctx context.Context, request WaitRequest) (Outcome, error) {
 	defer in.countWait(ctx)()
-	outcome, err := in.waitForHost(ctx, request)
+	wait := in.waitForHost
+	if request.CheckOnce && request.Health.IsSet() {
+		wait = in.waitOnce
+	}
+	outcome, err := wait(ctx, request)
 	if outcome.Status != StatusSkipped {
 		in.stages.end(request.Host, err)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"sync"
 
-	"terraform-provider-foreman/foreman"
 	"terraform-provider-foreman/internal/marker"
 )
 
@@ -49,40 +48,4 @@ func (c *crowd) count(waits int) {
 		end(errGaveWay)
 	}
 	c.wasFull, c.members = true, nil
-}
-
-// PassedWait names a wait that has ended well.
-type PassedWait struct {
-	Host    foreman.ID
-	BuildID string
-	// Health is any text that differs if the checks do.
-	Health string
-}
-
-// RememberPassed notes, for the rest of the run, what a wait for many hosts had seen before it was destroyed.
-func (in *Installer) RememberPassed(wait PassedWait) { in.passed.Store(wait, true) }
-
-// ResumeWait is Wait for a host that was skipped. It does not check again what RememberPassed was told of.
-func (in *Installer) ResumeWait(ctx context.Context, request WaitRequest, wait PassedWait) (Outcome, error) {
-	if _, hasPassed := in.passed.Load(wait); !hasPassed || request.Probe.Port != 0 {
-		return in.Wait(ctx, request)
-	}
-	host, err := in.Foreman.RecentHost(ctx, request.Host)
-	return Outcome{Host: host, Status: marker.StatusInstalled}, failed(err, "Cannot read host "+request.Host.String(), "")
-}
-
-// BuildStatus is what the run last saw of a build. It is unknown if the host is gone, or its marker does not name that build.
-func (in *Installer) BuildStatus(ctx context.Context, id foreman.ID, buildID string) (marker.Status, error) {
-	host, err := in.Foreman.RecentHost(ctx, id)
-	if errors.Is(err, foreman.ErrNotFound) {
-		return marker.StatusUnknown, nil
-	}
-	if err != nil {
-		return marker.StatusUnknown, failed(err, "Cannot read host "+id.String(), "")
-	}
-	last, _ := marker.On(host) // the token's refresh reports an unreadable one
-	if last == nil || last.BuildID != buildID {
-		return marker.StatusUnknown, nil
-	}
-	return last.Status(host), nil
 }

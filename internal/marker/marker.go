@@ -31,6 +31,7 @@ var (
 // Reserved lists the host parameters that belong to the provider.
 var Reserved = []string{
 	hosts.BuildMarker, hosts.CreationStamp, hosts.InheritedParameter, hosts.RegistrationStamp, lockParameter, rebootParameter, formerParameter, TurnParameter,
+	healthyParameter,
 }
 
 // IsReserved reports whether a host parameter belongs to the provider.

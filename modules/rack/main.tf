@@ -45,16 +45,21 @@ locals {
 resource "foreman_hosts_ready" "rack" {
   count      = local.shares_wait ? 1 : 0
   depends_on = [module.ready]
+  hosts      = local.left_to_the_rack
+}
 
-  hosts = {
+# The CLI would quote all of this in each host's error, if it were in the resource.
+locals {
+  left_to_the_rack = {
     for name, own_wait in merge(module.ready, module.wait) : name => {
-      host_id  = local.builds[name].wait.host_id
-      build_id = local.builds[name].wait.build_id
-      skip     = own_wait.skipped ? null : true
-      healthy  = local.builds[name].wait.healthy
-      console  = local.builds[name].wait.console
-      bmc      = local.builds[name].wait.bmc
-      timeout  = local.machines[name].timeouts.ready
+      host_id    = local.builds[name].wait.host_id
+      build_id   = local.builds[name].wait.build_id
+      skip       = own_wait.skipped ? null : true
+      healthy    = local.builds[name].wait.healthy
+      check_once = local.builds[name].wait.check_once
+      console    = local.builds[name].wait.console
+      bmc        = local.builds[name].wait.bmc
+      timeout    = local.machines[name].timeouts.ready
     }
   }
 }

@@ -181,9 +181,15 @@ resource "foreman_build_token" "node" {
   }
 }
 
-# A token from release 0.1.0 has no installs until its next one. Its wait is left as it is, so that an upgrade changes none.
 locals {
-  shares_wait = var.shares_wait ? foreman_build_token.node.installs != null : false
+  # A token from release 0.1.0 has no installs until its next one. What comes after it is left as it is, so that an upgrade changes nothing.
+  is_upgraded = foreman_build_token.node.installs == null
+
+  # A turn makes its own checks, and an adopted machine may be off. So their waits check only an install, and none that a rollout skips.
+  checks_only_installs = var.machine.takes_turn || var.machine.adopt && !var.machine.allow_reinstall
+  skipped_names        = [for name in try(concat(var.machine.rollout.skip), []) : split(".", lower(trimspace(name)))[0]]
+  has_checks           = var.machine.healthy != null && !contains(local.skipped_names, split(".", lower(var.machine.name))[0])
+  is_checked           = local.has_checks && local.checks_only_installs ? foreman_build_token.node.installs == true : local.has_checks
 }
 
 output "build" {
@@ -195,14 +201,14 @@ output "build" {
       host_id  = local.host_id
       build_id = foreman_build_token.node.id
       console  = var.machine.console
-      bmc      = var.machine.console == true ? var.machine.bmc : null
+      bmc      = var.machine.console == true || local.has_checks ? var.machine.bmc : null
       timeouts = local.timeouts.ready == null ? null : { create = local.timeouts.ready, update = local.timeouts.ready }
 
-      shared_wait = local.shares_wait ? true : null
-      blocking    = local.shares_wait && local.power_needs_wait ? true : null
+      healthy    = local.is_checked ? var.machine.healthy : null
+      check_once = local.has_checks ? true : null
 
-      # An adopted machine may be off, so it is checked only when it may be reinstalled.
-      healthy = var.machine.takes_turn || var.machine.adopt && !var.machine.allow_reinstall ? null : var.machine.healthy
+      shared_wait     = var.shares_wait && !local.power_needs_wait ? (local.is_upgraded ? null : true) : null
+      off_after_build = lower(var.machine.power) == "off" ? (local.is_upgraded ? null : foreman_build_token.node.id) : null
     }
   }
 }

@@ -22,8 +22,8 @@ resource "foreman_host_ready" "node" {
   bmc      = var.wait.bmc
   timeouts = var.wait.timeouts
 
+  check_once  = var.wait.check_once
   shared_wait = var.wait.shared_wait
-  blocking    = var.wait.blocking
 }
 
 # A local value is cheaper here: see ../build.
@@ -33,6 +33,7 @@ locals {
 
 resource "foreman_power_state" "node" {
   host_id           = local.host_id
+  build_id          = var.wait.off_after_build
   bmc               = var.machine.bmc
   state             = var.machine.power
   on_destroy        = var.machine.power_on_destroy
@@ -44,5 +45,5 @@ resource "foreman_power_state" "node" {
 
 output "skipped" {
   description = "Whether the waiting was left to the rack."
-  value       = foreman_host_ready.node.status == "skipped"
+  value       = var.wait.shared_wait == true && foreman_host_ready.node.status == "skipped"
 }

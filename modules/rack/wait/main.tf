@@ -18,10 +18,11 @@ resource "foreman_host_ready" "node" {
   bmc      = var.wait.bmc
   timeouts = var.wait.timeouts
 
+  check_once  = var.wait.check_once
   shared_wait = var.wait.shared_wait
 }
 
 output "skipped" {
   description = "Whether the waiting was left to the rack."
-  value       = foreman_host_ready.node.status == "skipped"
+  value       = var.wait.shared_wait == true && foreman_host_ready.node.status == "skipped"
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/boolvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -15,13 +17,16 @@ import (
 	"terraform-provider-foreman/provider/internal/shared"
 )
 
+const waitPermissions = "Foreman permissions: `view_hosts` and `view_params`; with `check_once`, also `edit_hosts`, `create_params` and `edit_params`."
+
 // awaitedHost has the arguments that foreman_host_ready shares with each entry of foreman_hosts_ready.
 type awaitedHost struct {
-	HostID  types.Int64  `tfsdk:"host_id"`
-	BuildID types.String `tfsdk:"build_id"`
-	Healthy types.Object `tfsdk:"healthy"`
-	BMC     types.Object `tfsdk:"bmc"`
-	Console types.Bool   `tfsdk:"console"`
+	HostID    types.Int64  `tfsdk:"host_id"`
+	BuildID   types.String `tfsdk:"build_id"`
+	Healthy   types.Object `tfsdk:"healthy"`
+	BMC       types.Object `tfsdk:"bmc"`
+	Console   types.Bool   `tfsdk:"console"`
+	CheckOnce types.Bool   `tfsdk:"check_once"`
 }
 
 func awaitedHostAttributes() map[string]schema.Attribute {
@@ -35,7 +40,13 @@ func awaitedHostAttributes() map[string]schema.Attribute {
 			MarkdownDescription: "The `id` of the host's `foreman_build_token`, so that each reinstall is waited for. " +
 				"Leave it out for a VM that is cloned from an image.",
 		},
-		"healthy": healthAttribute("After the install, also wait until the host is up. Without `build_id`, this alone is enough for a clone."),
+		"healthy": healthAttribute("After the install, also wait until the host is up. With `build_id`, an edit applies from the next install on. " +
+			"Without it, this alone is enough for a clone."),
+		"check_once": schema.BoolAttribute{
+			Optional: true, Validators: []validator.Bool{boolvalidator.AlsoRequires(path.MatchRelative().AtParent().AtName("build_id"))},
+			MarkdownDescription: "Record in the host parameter `terraform_healthy` that the build has passed `healthy`, and end at once if it has. " +
+				"Then no retry, and no other wait with this setting, checks a machine that may since have been turned off.",
+		},
 		"bmc":     bmc,
 		"console": consoleAttribute(),
 	}
@@ -49,20 +60,18 @@ func waitTimeoutsAttribute(ctx context.Context) schema.Attribute {
 }
 
 // isSameWait reports whether a wait that ended for one has also ended for the other.
+// A new check is no reason to wait for a build again: its machine may be off by now, and its power state comes after the wait.
 func (h awaitedHost) isSameWait(other awaitedHost) bool {
-	return h.HostID.Equal(other.HostID) && h.BuildID.Equal(other.BuildID) && h.Healthy.Equal(other.Healthy)
-}
-
-func (h awaitedHost) asPassed() install.PassedWait {
-	return install.PassedWait{Host: foreman.ID(h.HostID.ValueInt64()), BuildID: h.BuildID.ValueString(), Health: h.Healthy.String()}
+	return h.HostID.Equal(other.HostID) && h.BuildID.Equal(other.BuildID) && (!h.BuildID.IsNull() || h.Healthy.Equal(other.Healthy))
 }
 
 func (h awaitedHost) request(ctx context.Context, diags *diag.Diagnostics) install.WaitRequest {
 	request := install.WaitRequest{
-		Host:    foreman.ID(h.HostID.ValueInt64()),
-		BuildID: h.BuildID.ValueString(),
-		Health:  healthOf(ctx, h.Healthy, diags),
-		Console: h.Console.ValueBool(),
+		Host:      foreman.ID(h.HostID.ValueInt64()),
+		BuildID:   h.BuildID.ValueString(),
+		Health:    healthOf(ctx, h.Healthy, diags),
+		Console:   h.Console.ValueBool(),
+		CheckOnce: h.CheckOnce.ValueBool(),
 	}
 	if shared.IsSet(h.BMC) {
 		request.BMC = new(shared.BMCSettings(ctx, h.BMC, diags))

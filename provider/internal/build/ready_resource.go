@@ -30,7 +30,7 @@ var _ resource.ResourceWithModifyPlan = (*hostReadyResource)(nil)
 type hostReadyModel struct {
 	awaitedHost
 	portCheck
-	sharing
+	SharedWait  types.Bool     `tfsdk:"shared_wait"`
 	Timeouts    timeouts.Value `tfsdk:"timeouts"`
 	Status      types.String   `tfsdk:"status"`
 	InstalledAt types.String   `tfsdk:"installed_at"`
@@ -50,10 +50,11 @@ func (r *hostReadyResource) Metadata(_ context.Context, req resource.MetadataReq
 
 func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := awaitedHostAttributes()
-	maps.Copy(attributes, sharingAttributes())
 	maps.Copy(attributes, map[string]schema.Attribute{
 		"tcp_port": schema.Int64Attribute{
-			Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)},
+			Optional: true, Validators: []validator.Int64{
+				int64validator.Between(1, 65535), int64validator.ConflictsWith(path.MatchRoot("shared_wait"), path.MatchRoot("check_once")),
+			},
 			MarkdownDescription: "After the install, also wait until this port accepts a connection from where Terraform runs. " +
 				"As in `healthy`, the installer's answer does not count, unless the time runs out. " +
 				"Without `build_id`, the open port alone is enough, for a clone that never reports back.",
@@ -63,7 +64,8 @@ func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest
 			Validators:          append(shared.ParsedBy(install.ParseProbeAddress), stringvalidator.AlsoRequires(path.MatchRoot("tcp_port"))),
 			MarkdownDescription: "The name or IP address for `tcp_port`. Defaults to the host's IP address, or else its name.",
 		},
-		"timeouts": waitTimeoutsAttribute(ctx),
+		"shared_wait": sharedWaitAttribute(),
+		"timeouts":    waitTimeoutsAttribute(ctx),
 		"status": schema.StringAttribute{
 			Computed: true, MarkdownDescription: "How the wait ended: " +
 				"`installed`, `adopted`, `listening` if only `healthy` or `tcp_port` showed that the host is up, or `skipped`.",
@@ -75,7 +77,7 @@ func (r *hostReadyResource) Schema(ctx context.Context, _ resource.SchemaRequest
 		MarkdownDescription: "Waits until a host's install has finished, by asking Foreman. Make whatever needs the installed system depend on it. " +
 			"An install that fails, expires, is cancelled or is superseded ends the wait with an error, and is not started again. " +
 			"Applying again after an error waits again. For ten hosts or more, `foreman_hosts_ready` is quicker.\n\n" +
-			"Foreman permissions: `view_hosts` and `view_params`.",
+			waitPermissions,
 		Attributes: attributes,
 	}
 }
@@ -99,22 +101,19 @@ func (r *hostReadyResource) Create(ctx context.Context, req resource.CreateReque
 	var plan hostReadyModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	if !resp.Diagnostics.HasError() {
-		r.wait(ctx, plan, false, plan.Timeouts.Create, &resp.State, &resp.Diagnostics)
+		r.wait(ctx, plan, plan.Timeouts.Create, &resp.State, &resp.Diagnostics)
 	}
 }
 
 func (r *hostReadyResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	var plan, state hostReadyModel
+	var plan hostReadyModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	if !resp.Diagnostics.HasError() {
-		r.wait(ctx, plan, isSkipped(state.Status), plan.Timeouts.Update, &resp.State, &resp.Diagnostics)
+		r.wait(ctx, plan, plan.Timeouts.Update, &resp.State, &resp.Diagnostics)
 	}
 }
 
-func (r *hostReadyResource) wait(
-	ctx context.Context, plan hostReadyModel, wasSkipped bool, timeout shared.TimeoutOf, state *tfsdk.State, diags *diag.Diagnostics,
-) {
+func (r *hostReadyResource) wait(ctx context.Context, plan hostReadyModel, timeout shared.TimeoutOf, state *tfsdk.State, diags *diag.Diagnostics) {
 	if plan.Status.IsUnknown() {
 		waiting, cancel := context.WithTimeout(ctx, cmp.Or(timeout.Configured(ctx, diags), defaultInstallTimeout))
 		defer cancel()
@@ -123,14 +122,8 @@ func (r *hostReadyResource) wait(
 		}
 		request := plan.request(ctx, diags)
 		request.Probe = install.Probe{Address: shared.Validated(plan.TCPAddress, install.ParseProbeAddress), Port: int(plan.TCPPort.ValueInt64())}
-		request.GivesWay = plan.givesWay()
-		var outcome install.Outcome
-		var err error
-		if wasSkipped {
-			outcome, err = r.Installer.ResumeWait(waiting, request, plan.asPassed())
-		} else {
-			outcome, err = r.Installer.Wait(waiting, request)
-		}
+		request.GivesWay = plan.SharedWait.ValueBool()
+		outcome, err := r.Installer.Wait(waiting, request)
 		r.Report(diags, outcome.Notes, err)
 		if err != nil {
 			return

@@ -56,9 +56,9 @@ func (r *hostsReadyResource) Schema(ctx context.Context, _ resource.SchemaReques
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Waits for many hosts at once, each as `foreman_host_ready` would. It takes one of Terraform's ten slots, " +
 			"and the state is written once. Make whatever needs the installed systems depend on it.\n\n" +
-			"A host that fails does not end the wait for the others, and applying again waits for it again. " +
-			"A later edit waits only for the hosts that are new, or whose `host_id`, `build_id` or `healthy` has changed.\n\n" +
-			"Foreman permissions: `view_hosts` and `view_params`.",
+			"A host that fails does not end the wait for the others. Until one apply has succeeded, each waits for all the hosts: see `check_once`. " +
+			"A later one waits only for those that are new or not ready, or whose `host_id` or `build_id` has changed.\n\n" +
+			waitPermissions,
 		Attributes: map[string]schema.Attribute{
 			"hosts": schema.MapNestedAttribute{
 				Required: true, NestedObject: schema.NestedAttributeObject{Attributes: member}, Validators: []validator.Map{mapvalidator.NoNullValues()},
@@ -163,16 +163,5 @@ func (r *hostsReadyResource) report(results map[string]install.WaitResult, diags
 // Read asks nothing: a wait that has ended stays ended.
 func (r *hostsReadyResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
 
-// Delete hands the hosts that were ready to their own waits. Terraform destroys a resource before it updates those that it depended on.
-func (r *hostsReadyResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	var state hostsReadyModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	if resp.Diagnostics.HasError() || !r.IsConfigured() {
-		return
-	}
-	for _, host := range state.Hosts {
-		if !host.Skip.ValueBool() {
-			r.Installer.RememberPassed(host.asPassed())
-		}
-	}
+func (r *hostsReadyResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {
 }

@@ -46,6 +46,7 @@ type redfishSystem struct{ Address, Path string }
 type powerStateModel struct {
 	powerTarget
 	State           types.String   `tfsdk:"state"`
+	BuildID         types.String   `tfsdk:"build_id"`
 	OnDestroy       types.String   `tfsdk:"on_destroy"`
 	AllowWhileArmed types.Bool     `tfsdk:"allow_while_armed"`
 	Timeouts        timeouts.Value `tfsdk:"timeouts"`
@@ -62,6 +63,10 @@ func (r *powerStateResource) Metadata(_ context.Context, req resource.MetadataRe
 func (r *powerStateResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	attributes := map[string]schema.Attribute{
 		"state": schema.StringAttribute{Required: true, Validators: shared.OneOf(power.On, power.Off), MarkdownDescription: "`on` or `off`."},
+		"build_id": schema.StringAttribute{
+			Optional:            true,
+			MarkdownDescription: "The `build_id` of the host's wait. A reinstall leaves a machine on, and with this the same apply turns it off again.",
+		},
 		"on_destroy": shared.ChoiceAttribute("What destroying this resource does: `leave` the machine as it is, or turn it `off`.", leaveOnDestroy,
 			offOnDestroy),
 		"allow_while_armed": shared.OffByDefault("Change the power even if the host is in build mode, which can start an install or cut one short."),
@@ -152,9 +157,10 @@ func (m powerStateModel) mayDisrupt(ctx context.Context, state *powerStateModel,
 	return !isHarmless && (state == nil || m.maySendCommand(ctx, *state, diags))
 }
 
-// maySendCommand reports whether an update shows another power state, or another machine.
+// maySendCommand reports whether an update shows another power state, another machine or another build.
 func (m powerStateModel) maySendCommand(ctx context.Context, state powerStateModel, diags *diag.Diagnostics) bool {
 	return shared.Choice[power.State](m.State) != shared.Choice[power.State](state.State) || m.HostID != state.HostID ||
+		!m.BuildID.IsNull() && m.BuildID != state.BuildID ||
 		shared.BMCSettings(ctx, m.BMC, diags).Address != shared.BMCSettings(ctx, state.BMC, diags).Address
 }
 
