@@ -64,7 +64,7 @@ func (in *Installer) explain(ctx context.Context, host *foreman.Host, last *mark
 	switch err := in.readMachine(ctx, d, last, bmc); {
 	case err == nil:
 	case errors.Is(err, machine.ErrNoRoute), errors.Is(err, machine.ErrNoCredentials) && bmc == nil:
-		d.machineNote = "The machine's state is not known, since no BMC is. Set bmc (in modules/rack, console = true) to see its power state and event log here."
+		d.machineNote = "The machine's state is not known, since no BMC is. Set bmc (in modules/rack, console = true) to see its power state and event log."
 	default:
 		d.machineNote = "The machine's state could not be read: " + strings.Join(strings.Fields(in.errorText(err)), " ") + "."
 	}
