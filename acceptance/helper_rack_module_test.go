@@ -18,11 +18,12 @@ type editedRack struct {
 
 type editedMachine struct {
 	rackMachine
-	Serial   string              `json:"serial"`
-	Release  string              `json:"release,omitempty"`
-	Power    string              `json:"power,omitempty"`
-	Healthy  map[string][]string `json:"healthy,omitempty"`
-	Timeouts map[string]string   `json:"timeouts,omitempty"`
+	Serial     string              `json:"serial"`
+	Release    string              `json:"release,omitempty"`
+	RecordOnly bool                `json:"record_only,omitempty"`
+	Power      string              `json:"power,omitempty"`
+	Healthy    map[string][]string `json:"healthy,omitempty"`
+	Timeouts   map[string]string   `json:"timeouts,omitempty"`
 }
 
 func startEditedRack(t *testing.T, size int) *editedRack {

@@ -34,6 +34,10 @@ func TestAccRackModuleChecksNoMachineThatItHasTurnedOff(t *testing.T) {
 		machine.Power = "unmanaged"
 		r.save()
 		r.Apply().Expect("1 added")
+		// This is a new build, which installs nothing.
+		machine.Release, machine.RecordOnly = "renamed", true
+		r.save()
+		r.Apply()
 	})
 	r.ExpectEmptyPlan()
 	r.lab.ExpectInstalls(map[string]int{node.Name: 2})
@@ -61,4 +65,17 @@ func TestAccRackModuleKeepsAFailedCheckThroughEdits(t *testing.T) {
 	r.Set("rollout", map[string]any{"group": "rack", "max_parallel": 1, "skip": []string{" NODE01.example.test"}})
 	r.Apply()
 	r.lab.ExpectOneInstallEach()
+}
+
+func TestAccRackModuleTakesThePassOfATurn(t *testing.T) {
+	r := startEditedRack(t, 1)
+	r.lab.Nodes[0].SetInstallTime(0)
+	isUp := r.checkHealthOf(t, "node01")
+	check(t, os.WriteFile(isUp, nil, 0o600))
+	r.save()
+	r.Set("after_install", []string{"rm", isUp})
+	r.Set("timeouts", map[string]string{"ready": acctest.Patience(20 * time.Second).String()})
+	r.Apply().ExpectNoWarnings()
+	build := r.Resource(ownWait("node01")).Get("build_id").String()
+	r.lab.Admin.Host("node01").Get("parameters").By("name")["terraform_healthy"].Get("value").Expect(`{"v":1,"build_id":"` + build + `"}`)
 }

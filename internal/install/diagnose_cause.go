@@ -102,7 +102,8 @@ func (d *diagnosis) whyNotHealthy() string {
 	boot := d.events.last(power.EventBootFailed, power.EventDiskBoot, power.EventNetworkBoot)
 	switch {
 	case d.power == power.Off:
-		return "Likely cause: the machine is off. Someone turned it off, or the provisioning template ends with a power-off instead of a reboot."
+		return "Likely cause: the machine is off. Someone turned it off, or the provisioning template ends with a power-off instead of a reboot. " +
+			"Turn it on at its BMC, and apply again."
 	case d.progress.Stage == power.StageFirmware, d.progress.Stage == power.StageSetup:
 		return "Likely cause: the machine has stopped in its firmware. Look at its console."
 	case boot.Kind == power.EventBootFailed:

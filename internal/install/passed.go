@@ -55,22 +55,24 @@ func verdictOn(host *foreman.Host, buildID string, hasHealthCheck bool) Verdict 
 func (in *Installer) waitOnce(ctx context.Context, request WaitRequest) (Outcome, error) {
 	// The wait itself reports a host that cannot be read.
 	if host, err := in.Foreman.RecentHost(ctx, request.Host); err == nil && marker.WasHealthy(host, request.BuildID) {
-		status := marker.StatusInstalled
-		if last, _ := marker.On(host); last != nil && last.BuildID == request.BuildID && last.Phase == marker.Adopted {
-			status = marker.StatusAdopted
-		}
-		return Outcome{Host: host, Status: status}, nil
+		return Outcome{Host: host, Status: marker.StatusInstalled}, nil
 	}
 	outcome, err := in.waitForHost(ctx, request)
-	if err != nil || outcome.Status == StatusSkipped {
-		return outcome, err
+	if err == nil && outcome.Status == marker.StatusInstalled {
+		outcome.Notes = append(outcome.Notes, in.recordHealthy(ctx, outcome.Host, request.BuildID)...)
+	}
+	return outcome, err
+}
+
+// recordHealthy only warns if it fails, since a lost record costs no more than another check.
+func (in *Installer) recordHealthy(ctx context.Context, host *foreman.Host, buildID string) []Note {
+	if marker.WasHealthy(host, buildID) {
+		return nil
 	}
 	writing, cancel := withGracePeriod(ctx, finishWithin)
 	defer cancel()
-	if err := marker.RecordHealthy(writing, in.Foreman, outcome.Host, request.BuildID); err != nil {
-		outcome.Notes = append(outcome.Notes, Note{
-			"Host " + outcome.Host.Name + " is healthy, but Foreman has no record of that", "Cause: " + err.Error() + ". A later apply may check it again.",
-		})
+	if err := marker.RecordHealthy(writing, in.Foreman, host, buildID); err != nil {
+		return []Note{{"Host " + host.Name + " is healthy, but Foreman has no record of that", "Cause: " + err.Error() + ". A later apply may check it again."}}
 	}
-	return outcome, nil
+	return nil
 }

@@ -35,7 +35,7 @@ type WaitRequest struct {
 	Console bool
 	// GivesWay lets the wait end with StatusSkipped, if the install is under way when the run's waits fill Terraform's slots.
 	GivesWay bool
-	// CheckOnce keeps a pass of Health in Foreman, and takes one that is there. It needs BuildID.
+	// CheckOnce keeps a pass of Health in Foreman, takes one that is there, and checks no adopted machine. It needs BuildID.
 	CheckOnce bool
 }
 
@@ -133,7 +133,8 @@ func (in *Installer) waitForBuild(ctx context.Context, request WaitRequest) (Out
 		in.stages.set(w.host, stageChecking)
 	}
 
-	if err == nil && request.Health.asksHost() {
+	hasNoInstallToCheck := request.CheckOnce && status == marker.StatusAdopted
+	if err == nil && request.Health.asksHost() && !hasNoInstallToCheck {
 		watchMachine()
 		if checks == nil {
 			checks = in.checksOf(w.host, request.Health)

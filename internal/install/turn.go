@@ -173,6 +173,9 @@ func (in *Installer) finishTurn(ctx context.Context, request Request, name strin
 			Host: host.ID, Name: host.Name, BuildID: last.BuildID, Health: request.Health, BMC: &request.BMC, Console: request.Console,
 		})
 		notes = outcome.Notes
+		if err == nil && request.Health.IsSet() {
+			notes = append(notes, in.recordHealthy(ctx, outcome.Host, last.BuildID)...)
+		}
 	// The install was called off, and what before_install did is still to be undone.
 	case turn.Prepared || turn.Repair || turn.Failure != nil:
 		err = in.awaitHealthy(waiting, host, request.Health, in.checksOf(host, request.Health))

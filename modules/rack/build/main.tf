@@ -185,11 +185,9 @@ locals {
   # A token from release 0.1.0 has no installs until its next one. What comes after it is left as it is, so that an upgrade changes nothing.
   is_upgraded = foreman_build_token.node.installs == null
 
-  # A turn makes its own checks, and an adopted machine may be off. So their waits check only an install, and none that a rollout skips.
-  checks_only_installs = var.machine.takes_turn || var.machine.adopt && !var.machine.allow_reinstall
-  skipped_names        = [for name in try(concat(var.machine.rollout.skip), []) : split(".", lower(trimspace(name)))[0]]
-  has_checks           = var.machine.healthy != null && !contains(local.skipped_names, split(".", lower(var.machine.name))[0])
-  is_checked           = local.has_checks && local.checks_only_installs ? foreman_build_token.node.installs == true : local.has_checks
+  # A machine that its rollout skips must not stop the apply here.
+  skipped_names = [for name in try(concat(var.machine.rollout.skip), []) : split(".", lower(trimspace(name)))[0]]
+  has_checks    = var.machine.healthy != null && !contains(local.skipped_names, split(".", lower(var.machine.name))[0])
 }
 
 output "build" {
@@ -204,7 +202,7 @@ output "build" {
       bmc      = var.machine.console == true || local.has_checks ? var.machine.bmc : null
       timeouts = local.timeouts.ready == null ? null : { create = local.timeouts.ready, update = local.timeouts.ready }
 
-      healthy    = local.is_checked ? var.machine.healthy : null
+      healthy    = local.has_checks ? var.machine.healthy : null
       check_once = local.has_checks ? true : null
 
       shared_wait     = var.shares_wait && !local.power_needs_wait ? (local.is_upgraded ? null : true) : null

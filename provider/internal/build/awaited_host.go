@@ -40,11 +40,12 @@ func awaitedHostAttributes() map[string]schema.Attribute {
 			MarkdownDescription: "The `id` of the host's `foreman_build_token`, so that each reinstall is waited for. " +
 				"Leave it out for a VM that is cloned from an image.",
 		},
-		"healthy": healthAttribute("After the install, also wait until the host is up. With `build_id`, an edit applies from the next install on. " +
+		"healthy": healthAttribute("After the install, also wait until the host is up. With `build_id`, an edit repeats no wait that has passed. " +
 			"Without it, this alone is enough for a clone."),
 		"check_once": schema.BoolAttribute{
 			Optional: true, Validators: []validator.Bool{boolvalidator.AlsoRequires(path.MatchRelative().AtParent().AtName("build_id"))},
-			MarkdownDescription: "Record in the host parameter `terraform_healthy` that the build has passed `healthy`, and end at once if it has. " +
+			MarkdownDescription: "Check `healthy` once for each install, and never for a machine that was only adopted or recorded. " +
+				"A pass, here or in the token's turn, is kept in the host parameter `terraform_healthy`. " +
 				"Then no retry, and no other wait with this setting, checks a machine that may since have been turned off.",
 		},
 		"bmc":     bmc,
