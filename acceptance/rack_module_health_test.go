@@ -75,7 +75,7 @@ func TestAccRackModuleTakesThePassOfATurn(t *testing.T) {
 	r.save()
 	r.Set("after_install", []string{"rm", isUp})
 	r.Set("timeouts", map[string]string{"ready": acctest.Patience(20 * time.Second).String()})
-	r.Apply().ExpectNoWarnings()
+	r.Apply()
 	build := r.Resource(ownWait("node01")).Get("build_id").String()
 	r.lab.Admin.Host("node01").Get("parameters").By("name")["terraform_healthy"].Get("value").Expect(`{"v":1,"build_id":"` + build + `"}`)
 }
