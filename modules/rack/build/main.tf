@@ -183,7 +183,7 @@ resource "foreman_build_token" "node" {
 
 locals {
   # A token from release 0.1.0 has no installs until its next one. What comes after it is left as it is, so that an upgrade changes nothing.
-  is_upgraded = foreman_build_token.node.installs == null
+  has_old_token = foreman_build_token.node.installs == null
 
   # A machine that its rollout skips must not stop the apply here.
   skipped_names = [for name in try(concat(var.machine.rollout.skip), []) : split(".", lower(trimspace(name)))[0]]
@@ -205,8 +205,8 @@ output "build" {
       healthy    = local.has_checks ? var.machine.healthy : null
       check_once = local.has_checks ? true : null
 
-      shared_wait     = var.shares_wait && !local.power_needs_wait ? (local.is_upgraded ? null : true) : null
-      off_after_build = lower(var.machine.power) == "off" ? (local.is_upgraded ? null : foreman_build_token.node.id) : null
+      shared_wait     = var.shares_wait && !local.power_needs_wait ? (local.has_old_token ? null : true) : null
+      off_after_build = lower(var.machine.power) == "off" ? (local.has_old_token ? null : foreman_build_token.node.id) : null
     }
   }
 }
