@@ -9,10 +9,15 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 )
 
 // DiscoveryAuto is the setting with which each enabled discovery rule arms and reboots the machines that it matches.
 const DiscoveryAuto = "discovery_auto"
+
+// settingWriteGap lies between two writes of settings. Each Foreman process reloads only the settings that were stamped after
+// it last found a changed one. So if it finds one write while another is still uncommitted, it keeps that one's old value until a restart.
+const settingWriteGap = time.Second
 
 // Setting is one of Foreman's global settings. Its values are typed JSON.
 type Setting struct {
@@ -44,6 +49,12 @@ func (c *Client) Setting(ctx context.Context, name string) (Setting, error) {
 // SetSetting writes a setting as text, which Foreman casts to the setting's type.
 // An error never quotes the text of a secret.
 func (c *Client) SetSetting(ctx context.Context, setting Setting, text string) error {
+	select {
+	case c.settingWrite <- struct{}{}:
+		defer time.AfterFunc(settingWriteGap, func() { <-c.settingWrite })
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 	body := map[string]map[string]string{"setting": {"value": text}}
 	_, err := call[json.RawMessage](ctx, c, request{method: http.MethodPut, path: route("settings", setting.Name), body: body})
 	if failure, failed := errors.AsType[*Error](err); failed && setting.Encrypted {

@@ -63,6 +63,8 @@ type Client struct {
 	pluginsByName map[PluginName]*lazy[*Plugin]
 	// firstCommand is known once a registration command has been made.
 	firstCommand lazy[struct{}]
+	// settingWrite is full during a write of a setting, and for settingWriteGap after it.
+	settingWrite chan struct{}
 }
 
 // New returns a client. It sends nothing until it is used.
@@ -72,7 +74,7 @@ func New(config Config) *Client {
 	if config.Transport == nil {
 		config.Transport = newTransport(config)
 	}
-	client := &Client{config: config, sender: newSender(config), pluginsByName: map[PluginName]*lazy[*Plugin]{}}
+	client := &Client{config: config, sender: newSender(config), pluginsByName: map[PluginName]*lazy[*Plugin]{}, settingWrite: make(chan struct{}, 1)}
 	for name := range pluginRoutes {
 		client.pluginsByName[name] = &lazy[*Plugin]{}
 	}
