@@ -49,14 +49,13 @@ func (c *Client) Setting(ctx context.Context, name string) (Setting, error) {
 // SetSetting writes a setting as text, which Foreman casts to the setting's type.
 // An error never quotes the text of a secret.
 func (c *Client) SetSetting(ctx context.Context, setting Setting, text string) error {
-	select {
-	case c.settingWrite <- struct{}{}:
-		defer time.AfterFunc(settingWriteGap, func() { <-c.settingWrite })
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	unlock, err := c.settingWrite.Lock(ctx)
+	if err != nil {
+		return err
 	}
+	defer time.AfterFunc(settingWriteGap, unlock)
 	body := map[string]map[string]string{"setting": {"value": text}}
-	_, err := call[json.RawMessage](ctx, c, request{method: http.MethodPut, path: route("settings", setting.Name), body: body})
+	_, err = call[json.RawMessage](ctx, c, request{method: http.MethodPut, path: route("settings", setting.Name), body: body})
 	if failure, failed := errors.AsType[*Error](err); failed && setting.Encrypted {
 		failure.redact([]string{text})
 	}

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-cleanhttp"
+
+	"terraform-provider-foreman/internal/keyed"
 )
 
 // The defaults of Config.
@@ -63,8 +65,8 @@ type Client struct {
 	pluginsByName map[PluginName]*lazy[*Plugin]
 	// firstCommand is known once a registration command has been made.
 	firstCommand lazy[struct{}]
-	// settingWrite is full during a write of a setting, and for settingWriteGap after it.
-	settingWrite chan struct{}
+	// settingWrite is held during a write of a setting, and for settingWriteGap after it.
+	settingWrite keyed.Mutex
 }
 
 // New returns a client. It sends nothing until it is used.
@@ -74,7 +76,7 @@ func New(config Config) *Client {
 	if config.Transport == nil {
 		config.Transport = newTransport(config)
 	}
-	client := &Client{config: config, sender: newSender(config), pluginsByName: map[PluginName]*lazy[*Plugin]{}, settingWrite: make(chan struct{}, 1)}
+	client := &Client{config: config, sender: newSender(config), pluginsByName: map[PluginName]*lazy[*Plugin]{}}
 	for name := range pluginRoutes {
 		client.pluginsByName[name] = &lazy[*Plugin]{}
 	}
