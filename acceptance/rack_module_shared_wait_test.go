@@ -108,6 +108,11 @@ func TestAccRackModuleWaitsForATargetedMachine(t *testing.T) {
 	r.lab.Node("node01").FailNextInstall("no disk")
 	r.lab.FinishInstalls()
 	apply.Wait().Failed("The install of host node01")
+
+	r.Destroy().Expect(sharedWait + ": Destruction complete")
+	if r.lab.Admin.HasHost("node01") {
+		t.Error("destroy left node01 in Foreman")
+	}
 }
 
 func TestAccTwoRackModulesInstallInOneWave(t *testing.T) {
